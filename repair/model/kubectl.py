@@ -1,0 +1,99 @@
+"""Commands for a person to paste. Every word is quoted for a POSIX shell."""
+
+import json
+import shlex
+from collections.abc import Iterable, Sequence
+from typing import Any
+from urllib.parse import urlencode
+
+from repair.model.change import Change
+from repair.model.fields import Json
+from repair.model.resource import Kind, Resource
+
+
+def command(verb: str, kind: Kind, namespace: str, name: str, *flags: str) -> str:
+    # A name that starts with a dash would be read as a flag.
+    what = [f"{kind.resource}/{name}"] if name.startswith("-") else [kind.resource, name]
+    where = ["-n", namespace] if namespace else []
+    return shlex.join(["kubectl", verb, *filter(None, what), *where, *flags])
+
+
+def show(each: Resource) -> str:
+    return command("get", each.KIND, each.namespace, each.name, "-o", "yaml")
+
+
+def listing(kind: Kind, namespace: str, *flags: str) -> str:
+    return command("get", kind, namespace, "", *flags)
+
+
+def collect(kinds: Iterable[Kind]) -> str:
+    """The one line that saves these kinds for `--from`."""
+    resources = ",".join(sorted(kind.resource for kind in kinds))
+    return f"kubectl get {resources} --all-namespaces --show-managed-fields -o json"
+
+
+def preconditions(target: Resource) -> Json:
+    return {key: value for key, value in (("uid", target.uid), ("resourceVersion", target.version)) if value}
+
+
+def guarded(merge_patch: Json, guards: Json) -> Json:
+    """The API server refuses a patch whose uid or resourceVersion is not the object's."""
+    return merge_patch | {"metadata": merge_patch.get("metadata", {}) | guards} if guards else merge_patch
+
+
+def by_hand(changes: Sequence[Change]) -> list[str]:
+    """Commands that make the changes, and that fail on a cluster that has moved on."""
+    commands = []
+    for index, change in enumerate(changes):
+        target = change.target
+        earlier = [each for each in changes[:index] if each.target is target]
+        if change.after is None:
+            # `kubectl delete` has no flag for preconditions, but the API takes them in the URL.
+            options = urlencode(preconditions(target) | {"propagationPolicy": "Background"})
+            url = f"{target.KIND.path(target.namespace, target.name)}?{options}"
+            commands.append(shlex.join(["kubectl", "delete", "--raw", url]))
+        elif earlier:
+            commands.append(_patch(change, "json", _follow_up(change, earlier)))
+        else:
+            commands.append(_patch(change, "merge", guarded(change.after, preconditions(target))))
+    return commands
+
+
+def _patch(change: Change, style: str, body: object) -> str:
+    target = change.target
+    flags = [f"--subresource={change.subresource}"] if change.subresource else []
+    flags += [f"--type={style}", "-p", json.dumps(body, separators=(",", ":"))]
+    return command("patch", target.KIND, target.namespace, target.name, *flags)
+
+
+def _follow_up(change: Change, earlier: list[Change]) -> list[Json]:
+    """A status change that follows the removal of annotations, as a JSON patch.
+
+    The resourceVersion that the earlier command leaves cannot be known, so this one tests that the earlier
+    one took effect and that the old values still stand.
+    """
+    target = change.target
+    removed = [key for each in earlier for key in (each.after or {})["metadata"]["annotations"]]
+    steps = [_step("test", ["metadata", "uid"], target.uid)] if target.uid else []
+    if set(target.annotations) - set(removed):
+        steps += [_step("test", ["metadata", "annotations", key], None) for key in removed]
+    else:
+        steps.append(_step("test", ["metadata", "annotations"], None))
+    if not target.has_status:
+        steps += [_step("test", ["status"], None), _step("add", ["status"], {})]
+    for key, value in (change.after or {})["status"].items():
+        steps.append(_step("test", ["status", key], _without_nulls(change.before["status"][key])))
+        if value is None:
+            steps.append({"op": "remove", "path": f"/status/{key}"})
+        else:
+            steps.append(_step("add", ["status", key], _without_nulls(value)))
+    return steps
+
+
+def _step(op: str, path: list[str], value: object) -> Json:
+    pointer = "".join("/" + part.replace("~", "~0").replace("/", "~1") for part in path)
+    return {"op": op, "path": pointer, "value": value}
+
+
+def _without_nulls(value: Any) -> Any:
+    return {key: part for key, part in value.items() if part is not None} if isinstance(value, dict) else value

@@ -1,0 +1,131 @@
+"""Views of the kinds that hold leader locks."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+from repair.model.fields import Fields, Json, embedded
+from repair.model.resource import Detail, Kind, Resource
+from repair.model.times import newest
+
+LEADER = "control-plane.alpha.kubernetes.io/leader"
+_LOCK_NAME = re.compile(r"(^|[-.])lock$")
+_LONGEST_KEPT_VALUE = 8192
+
+
+class Record(NamedTuple):
+    """Who holds a lock, in the fields that a Lease and the older annotation share."""
+
+    holder: str
+    duration: int | None
+    acquired: datetime | None
+    renewed: datetime | None
+
+    @classmethod
+    def read(cls, fields: Fields) -> "Record":
+        return cls(
+            fields.text("holderIdentity"),
+            fields.number("leaseDurationSeconds"),
+            fields.time("acquireTime"),
+            fields.time("renewTime"),
+        )
+
+    @property
+    def is_election(self) -> bool:
+        """A leader renews. A lock that never was renewed is a mutex, and must stay held."""
+        return bool(self.duration and self.acquired and self.renewed and self.renewed > self.acquired)
+
+    @property
+    def is_released(self) -> bool:
+        return not self.holder and self.duration == 1
+
+
+class Lock(Resource):
+    WIDE = True
+
+    record: Record | None = None
+    #: Whether it holds anything besides the lock. None in a view of the metadata alone.
+    has_content: bool | None = None
+
+    def _read(self, top: Fields, meta: Fields) -> None:
+        #: The last write by the API server's clock, if `managedFields` was kept.
+        self.written = newest(*(each.time("time") for each in meta.children("managedFields")))
+
+
+class Lease(Lock):
+    KIND = Kind("Lease", "coordination.k8s.io/v1", "leases")
+
+    def _read(self, top: Fields, meta: Fields) -> None:
+        super()._read(top, meta)
+        spec = top.child("spec")
+        self.spec = spec.raw
+        self.record = Record.read(spec)
+        self.has_content = False
+        self.coordinated = bool(spec.raw.get("strategy") or spec.raw.get("preferredHolder"))
+        if self.record.is_released:
+            self.whole = top.raw
+
+
+class AnnotatedLock(Lock):
+    """A ConfigMap or Endpoints, read as metadata. A few of them are locks."""
+
+    DETAIL = Detail.METADATA
+
+    def _read(self, top: Fields, meta: Fields) -> None:
+        super()._read(top, meta)
+        self.leader_annotation = self.annotations.get(LEADER)
+        if self.leader_annotation:
+            fields = embedded(self.leader_annotation)
+            record = Record.read(fields) if fields is not None else None
+            if fields is None or fields.mistyped:
+                self._warn(f"has a {LEADER} annotation that is not a leader record")
+            else:
+                self.record = record
+
+    def _read_content(self, top: Fields, *keys: str) -> None:
+        self.has_content = any(top.raw.get(key) for key in keys)
+        if not self.has_content:
+            self.whole = top.raw
+
+    @classmethod
+    def matters(cls, raw: Json) -> bool:
+        if cls.DETAIL is Detail.WHOLE:
+            return True
+        meta = Fields(raw).child("metadata")
+        return LEADER in meta.child("annotations").raw or bool(_LOCK_NAME.search(meta.text("name")))
+
+    @property
+    def named_lock(self) -> bool:
+        return bool(_LOCK_NAME.search(self.name))
+
+
+class ConfigMapSummary(AnnotatedLock):
+    KIND = Kind("ConfigMap", "v1", "configmaps")
+
+
+class ConfigMap(ConfigMapSummary):
+    DETAIL = Detail.WHOLE
+    WIDE = False
+
+    def _read(self, top: Fields, meta: Fields) -> None:
+        super()._read(top, meta)
+        self._read_content(top, "data", "binaryData")
+        #: Only what could be a list of namespaces: most data is whole files.
+        self.settings = {
+            key: value
+            for key, value in top.mapping("data").items()
+            if len(value) <= _LONGEST_KEPT_VALUE and "\n" not in value.strip()
+        }
+
+
+class EndpointsSummary(AnnotatedLock):
+    KIND = Kind("Endpoints", "v1", "endpoints")
+
+
+class Endpoints(EndpointsSummary):
+    DETAIL = Detail.WHOLE
+    WIDE = False
+
+    def _read(self, top: Fields, meta: Fields) -> None:
+        super()._read(top, meta)
+        self._read_content(top, "subsets")

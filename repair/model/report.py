@@ -1,0 +1,124 @@
+"""What a run found and did. The JSON form is a stored format: fields are only ever added."""
+
+import json
+from dataclasses import dataclass, field, fields, is_dataclass
+from datetime import datetime
+from enum import StrEnum
+from typing import Any
+
+from repair.model.change import Change
+from repair.model.fields import Json
+from repair.model.resource import Resource
+from repair.model.times import stamp
+from repair.version import __version__
+
+SCHEMA_VERSION = 1
+
+
+class Outcome(StrEnum):
+    REPAIRED = "repaired"
+    PLANNED = "planned"
+    WAITING = "waiting"
+    REPORTED = "reported"
+    SKIPPED = "skipped"
+    FAILED = "failed"
+
+
+class Reason(StrEnum):
+    NO_SAFE_REPAIR = "no-safe-repair"
+    NOT_ENABLED = "not-enabled"
+    UNKNOWN = "unknown"
+    OPTED_OUT = "opted-out"
+    CAP = "cap"
+    LOCAL_INSTANCE = "local-instance"
+    CHANGED = "changed"
+    DECLINED = "declined"
+    STOPPED = "stopped"
+
+
+@dataclass(frozen=True, order=True)
+class Blocked:
+    kind: str
+    namespace: str
+    name: str
+
+    @classmethod
+    def of(cls, victim: Resource) -> "Blocked":
+        return cls(victim.KIND.name, victim.namespace, victim.name)
+
+
+@dataclass(frozen=True)
+class Finding:
+    code: str
+    api_version: str
+    kind: str
+    namespace: str | None
+    name: str
+    uid: str | None
+    outcome: str
+    reason: str | None
+    since: datetime | None
+    summary: str
+    evidence: list[str]
+    blocks: list[Blocked]
+    changes: list[Change]
+    commands: list[str]
+    #: What the repair does, or what a person should do where there is none.
+    advice: str
+    #: Its object carries the opt-out annotation, so nobody is to be paged for it.
+    opted_out: bool = False
+
+    @property
+    def needs_attention(self) -> bool:
+        return self.outcome not in (Outcome.REPAIRED, Outcome.WAITING) and not self.opted_out
+
+
+@dataclass(frozen=True)
+class Unchecked:
+    code: str
+    namespace: str | None
+    reason: str
+
+
+@dataclass(frozen=True)
+class Error:
+    verb: str
+    resource: str
+    namespace: str | None
+    status: int | None
+    message: str
+
+
+@dataclass(frozen=True)
+class Report:
+    cluster: str | None
+    now: datetime
+    dry_run: str
+    findings: list[Finding]
+    unchecked: list[Unchecked]
+    errors: list[Error]
+    #: How many objects of each kind were examined.
+    examined: dict[str, int] = field(default_factory=dict)
+    #: For saved objects: the command that saves what they lack.
+    collect: str | None = None
+
+    def to_dict(self) -> Json:
+        """The JSON report, as plain data."""
+        body: Json = _as_json(self)
+        return {"schemaVersion": SCHEMA_VERSION, "toolVersion": __version__} | body
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict(), indent=2)
+
+
+def _as_json(value: Any) -> Any:
+    if is_dataclass(value):
+        return {_camel(each.name): _as_json(getattr(value, each.name)) for each in fields(value) if each.repr}
+    if isinstance(value, list):
+        return [_as_json(each) for each in value]
+    return stamp(value) if isinstance(value, datetime) else value
+
+
+def _camel(name: str) -> str:
+    first, *rest = name.split("_")
+    return first + "".join(word.title() for word in rest)

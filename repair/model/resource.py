@@ -1,0 +1,154 @@
+"""What every Kubernetes object has in common, and how each kind is addressed."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum
+from typing import ClassVar, NamedTuple
+from urllib.parse import quote
+
+from repair.model.fields import Fields, Json
+from repair.model.times import newest
+
+IGNORE = "olm-repair/ignore"
+FIELD_MANAGER = "olm-repair"
+_LONGEST_KEPT_ANNOTATION = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    name: str
+    api_version: str
+    plural: str
+    namespaced: bool = True
+
+    @property
+    def group(self) -> str:
+        return self.api_version.rpartition("/")[0]
+
+    @property
+    def resource(self) -> str:
+        """The name that kubectl cannot mistake: ACM and Knative have `subscriptions` too."""
+        return f"{self.plural}.{self.group}" if self.group else self.plural
+
+    def path(self, namespace: str | None = None, name: str | None = None) -> str:
+        parts = ["/apis" if self.group else "/api", self.api_version]
+        if namespace and self.namespaced:
+            parts += ["namespaces", quote(namespace, safe="")]
+        parts.append(self.plural)
+        if name:
+            parts.append(quote(name, safe=""))
+        return "/".join(parts)
+
+
+class Detail(Enum):
+    """How much of an object a view needs."""
+
+    METADATA = "metadata"
+    TABLE = "table"
+    WHOLE = "whole"
+
+
+class Owner(NamedTuple):
+    api_version: str
+    kind: str
+    name: str
+    uid: str
+
+
+class Condition(NamedTuple):
+    status: str
+    reason: str
+    message: str
+    since: datetime | None
+
+    @property
+    def true(self) -> bool:
+        return self.status == "True"
+
+
+def read_conditions(status: Fields) -> dict[str, Condition]:
+    return {
+        each.text("type"): Condition(
+            each.text("status"), each.text("reason"), each.text("message"), each.time("lastTransitionTime")
+        )
+        for each in status.children("conditions")
+    }
+
+
+class Resource:
+    """A small typed view of one object. It keeps what checks use and lets the JSON go."""
+
+    KIND: ClassVar[Kind]
+    DETAIL: ClassVar[Detail] = Detail.WHOLE
+    #: Small enough that a scan lists it once for the whole cluster. Other kinds are read only for suspects.
+    WIDE: ClassVar[bool] = False
+    #: A label selector that leaves out objects that no check wants.
+    SELECTOR: ClassVar[str] = ""
+    #: For `Detail.TABLE`: where each printer column belongs in the object.
+    COLUMNS: ClassVar[dict[str, tuple[str, str]]] = {}
+
+    #: The whole object, in views of what may be deleted.
+    whole: Json | None = None
+    phase_changed: datetime | None = None
+
+    def __init__(self, raw: Json) -> None:
+        top = Fields(raw)
+        meta = top.child("metadata")
+        self.name = meta.text("name")
+        self.namespace = meta.text("namespace") if self.KIND.namespaced else ""
+        self.uid = meta.text("uid")
+        self.version = str(meta.raw.get("resourceVersion") or "")
+        self.created = meta.time("creationTimestamp")
+        self.deleted = meta.time("deletionTimestamp")
+        self.deleting = meta.raw.get("deletionTimestamp") is not None
+        self.has_finalizers = bool(meta.raw.get("finalizers"))
+        self.has_status = "status" in raw
+        self.labels = meta.mapping("labels")
+        self.annotations = meta.mapping("annotations")
+        self.owners = tuple(
+            Owner(ref.text("apiVersion"), ref.text("kind"), ref.text("name"), ref.text("uid"))
+            for ref in meta.children("ownerReferences")
+        )
+        self.warnings: tuple[str, ...] = ()
+        self._read(top, meta)
+        for key, value in self.annotations.items():
+            if len(value) > _LONGEST_KEPT_ANNOTATION:
+                self.annotations[key] = ""
+        #: A field has the wrong type, so the view may say something that the object does not.
+        self.damaged = bool(top.mistyped)
+        if self.damaged:
+            self._warn(f"has a value of the wrong type in {', '.join(sorted(set(top.mistyped)))}")
+
+    def _read(self, top: Fields, meta: Fields) -> None:
+        """Takes the fields of this kind."""
+
+    def _warn(self, flaw: str) -> None:
+        self.warnings += (f"{self} {flaw}",)
+
+    @classmethod
+    def matters(cls, raw: Json) -> bool:
+        """Whether any check could want this object from a list."""
+        return True
+
+    @property
+    def opted_out(self) -> bool:
+        return self.annotations.get(IGNORE, "").strip().lower() == "true"
+
+    @property
+    def changed(self) -> datetime | None:
+        """Its creation or its last change of phase, whichever is later."""
+        return newest(self.created, self.phase_changed)
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.namespace}/{self.name}" if self.namespace else self.name
+
+    def __str__(self) -> str:
+        return f"{self.KIND.name} {self.full_name}"
+
+
+class Namespace(Resource):
+    KIND = Kind("Namespace", "v1", "namespaces", namespaced=False)
+
+    def _read(self, top: Fields, meta: Fields) -> None:
+        self.terminating = self.deleting or top.child("status").text("phase") == "Terminating"

@@ -1,0 +1,129 @@
+"""Views of what runs: Pods, Deployments, Jobs and Nodes."""
+
+import re
+from typing import NamedTuple
+
+from repair.model.fields import Fields
+from repair.model.olm import PROPERTIES, Bundle, read_bundle
+from repair.model.resource import Kind, Resource, read_conditions
+from repair.model.times import newest
+
+_GENERATED_SUFFIX = re.compile(r"(-[a-z0-9]{5,10})?-[a-z0-9]{5}$")
+
+
+def workload_of(pod_name: str) -> str:
+    """A guess at the Deployment behind a pod's name. Good enough to name a victim, never to write."""
+    return _GENERATED_SUFFIX.sub("", pod_name)
+
+
+class Pod(Resource):
+    KIND = Kind("Pod", "v1", "pods")
+
+    def _read(self, top: Fields, meta: Fields) -> None:
+        spec, status = top.child("spec"), top.child("status")
+        self.node = spec.text("nodeName")
+        self.host_network = spec.flag("hostNetwork")
+        self.hostname = spec.text("hostname")
+        self.phase = status.text("phase")
+        self.reason = status.text("reason")
+        states = [
+            each.child("state")
+            for key in ("initContainerStatuses", "containerStatuses", "ephemeralContainerStatuses")
+            for each in status.children(key)
+        ]
+        self.has_running_container = any(state.raw.get("running") is not None for state in states)
+        self.phase_changed = newest(
+            *(state.child("terminated").time("finishedAt") for state in states),
+            *(each.since for each in read_conditions(status).values()),
+        )
+
+    @property
+    def ended(self) -> bool:
+        """The control plane can mark a pod `Failed` while an unreachable node still runs it."""
+        return self.phase in ("Failed", "Succeeded") and not self.has_running_container and not self.damaged
+
+    @property
+    def workload(self) -> str:
+        replica_set = next((ref.name for ref in self.owners if ref.kind == "ReplicaSet"), "")
+        return replica_set.rpartition("-")[0] or workload_of(self.name)
+
+
+class Node(Resource):
+    KIND = Kind("Node", "v1", "nodes", namespaced=False)
+
+    def _read(self, top: Fields, meta: Fields) -> None:
+        ready = read_conditions(top.child("status")).get("Ready")
+        self.not_ready = ready is not None and not ready.true
+        self.phase_changed = ready.since if ready else None
+
+
+class Job(Resource):
+    KIND = Kind("Job", "batch/v1", "jobs")
+
+    def _read(self, top: Fields, meta: Fields) -> None:
+        containers = top.child("spec").child("template").child("spec").children("containers")
+        extract = next((each for each in containers if each.text("name") == "extract"), Fields({}))
+        self.unpacks = "operatorframework.io/bundle-unpack-ref" in self.labels or (
+            bool(extract) and any(ref.kind == "ConfigMap" for ref in self.owners)
+        )
+        images = [each.text("value") for each in extract.children("env") if each.text("name") == "CONTAINER_IMAGE"]
+        self.bundle_image = images[0] if images else ""
+        failed = read_conditions(top.child("status")).get("Failed")
+        self.failed = failed is not None and failed.true
+        self.phase_changed = failed.since if failed else None
+        if self.unpacks and self.failed:
+            self.whole = top.raw
+
+
+class Variable(NamedTuple):
+    """An environment variable: a value, or where the value comes from."""
+
+    value: str | None = None
+    field: str = ""
+    config_map: str = ""
+    key: str = ""
+
+    @classmethod
+    def read(cls, entry: Fields) -> "Variable":
+        source = entry.child("valueFrom")
+        if not source:
+            return cls(entry.text("value"))
+        reference = source.child("configMapKeyRef")
+        field = source.child("fieldRef").text("fieldPath")
+        return cls(None, field, reference.text("name"), reference.text("key"))
+
+
+class Container(NamedTuple):
+    name: str
+    image: str
+    command: list[str]
+    args: list[str]
+    env: dict[str, Variable]
+    #: The ConfigMaps of `envFrom`, each with its prefix.
+    env_from: list[tuple[str, str]]
+
+    @classmethod
+    def read(cls, entry: Fields) -> "Container":
+        sources = [(each.child("configMapRef").text("name"), each.text("prefix")) for each in entry.children("envFrom")]
+        return cls(
+            entry.text("name"),
+            entry.text("image"),
+            entry.texts("command"),
+            entry.texts("args"),
+            {each.text("name"): Variable.read(each) for each in entry.children("env")},
+            [source for source in sources if source[0]],
+        )
+
+
+class Deployment(Resource):
+    KIND = Kind("Deployment", "apps/v1", "deployments")
+    WIDE = True
+
+    def _read(self, top: Fields, meta: Fields) -> None:
+        template = top.child("spec").child("template")
+        annotations = template.child("metadata").mapping("annotations")
+        self.ready = bool(top.child("status").number("readyReplicas"))
+        self.packages = (read_bundle(annotations.get(PROPERTIES, "")) or Bundle()).packages
+        self.target_namespaces = annotations.get("olm.targetNamespaces")
+        self.default_container = annotations.get("kubectl.kubernetes.io/default-container", "")
+        self.containers = [Container.read(each) for each in template.child("spec").children("containers")]
