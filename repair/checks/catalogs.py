@@ -1,0 +1,55 @@
+"""Subscriptions whose catalog cannot be asked."""
+
+from repair.checks import symptoms
+from repair.checks.check import Check, Code, Fault, Terms, may
+from repair.model import kubectl
+from repair.model.olm import CatalogSource, Subscription
+from repair.model.snapshot import Snapshot
+from repair.model.times import newest
+from repair.model.workloads import Pod
+
+UNAVAILABLE = Code(
+    "catalog-unavailable",
+    "A Subscription's CatalogSource is missing or not READY",
+    symptom='CatalogSourcesUnhealthy, or ResolutionFailed with "constraints not satisfiable: no operators found '
+    'from catalog" or "failed to populate resolver cache". The catalog shows TRANSIENT_FAILURE.',
+    cause="The CatalogSource was deleted or is misnamed in the Subscription, or its pod does not run.",
+    remedy="Bring the catalog back, or point the Subscription at one that exists. No change of status helps.",
+    reads=may("list", Subscription, CatalogSource),
+)
+
+
+def examine(sub: Subscription, snapshot: Snapshot, terms: Terms) -> Fault | None:
+    if not sub.source:
+        return None
+    catalogs = snapshot.list(CatalogSource, sub.source_namespace)
+    catalog = next((each for each in catalogs if each.name == sub.source), None)
+    if catalog and catalog.state == "READY":
+        return None
+    name = f"{sub.source_namespace}/{sub.source}"
+    if catalog:
+        state = f"is {catalog.state or 'not connected'}"
+        advice = "Find out why the catalog's pod does not serve. Often its image cannot be pulled."
+        steps = [kubectl.listing(Pod.KIND, catalog.namespace, "-l", f"olm.catalogSource={catalog.name}")]
+    else:
+        state = "does not exist"
+        advice = "Create the CatalogSource again, or set spec.source and spec.sourceNamespace to one that exists."
+        steps = [kubectl.listing(CatalogSource.KIND, "", "--all-namespaces")]
+    unhealthy = sub.conditions.get("CatalogSourcesUnhealthy")
+    # A failing connection changes state with each attempt, so the Subscription's condition is the better clock.
+    noticed = (unhealthy.since if unhealthy else None) or (catalog.changed if catalog else None)
+    return Fault(
+        UNAVAILABLE,
+        sub,
+        f"Its catalog {name} {state}, which stops every install and upgrade in the namespace.",
+        [f"CatalogSource {name} {state}", *([catalog.message] if catalog and catalog.message else [])],
+        advice,
+        began=newest(sub.created, catalog.created if catalog else None, noticed),
+        blocks=snapshot.list(Subscription, sub.namespace),
+        next_steps=steps,
+        cause=name,
+        explains=[symptoms.resolution(sub.namespace)],
+    )
+
+
+CHECKS = (Check((UNAVAILABLE,), (Subscription,), examine),)

@@ -1,0 +1,107 @@
+"""What a check declares, and what it returns."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, NamedTuple
+
+from repair.model.change import Change
+from repair.model.resource import Kind, Resource
+from repair.model.scope import Scope
+from repair.model.snapshot import Snapshot, Unknown
+from repair.model.times import newest
+
+
+class Right(NamedTuple):
+    """One RBAC permission."""
+
+    verb: str
+    kind: Kind
+    subresource: str = ""
+
+    @property
+    def plural(self) -> str:
+        return f"{self.kind.plural}/{self.subresource}" if self.subresource else self.kind.plural
+
+    def __str__(self) -> str:
+        return f"{self.verb} {self.kind.resource}{'/' if self.subresource else ''}{self.subresource}"
+
+
+def may(verb: str, *views: type[Resource], subresource: str = "") -> tuple[Right, ...]:
+    return tuple(Right(verb, view.KIND, subresource) for view in views)
+
+
+@dataclass(frozen=True, eq=False)
+class Code:
+    """One kind of fault. `explain`, the docs and the RBAC tests all come from here."""
+
+    name: str
+    title: str
+    #: What a person sees, in the words that they would search for.
+    symptom: str
+    cause: str
+    #: What the repair changes, or what a person should do where there is none.
+    remedy: str
+    reads: tuple[Right, ...]
+    #: Empty where there is no repair.
+    writes: tuple[Right, ...] = ()
+    risk: str = ""
+    #: Part of `--repair default`. No release may add to that set.
+    default: bool = False
+    #: Puts a Warning Event on the objects involved.
+    warns: bool = False
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The settings that decide what counts as a fault."""
+
+    scope: Scope
+    min_age: timedelta
+    lease_ttl: timedelta
+    protected_locks: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Fault:
+    code: Code
+    on: Resource
+    summary: str
+    evidence: Sequence[str]
+    #: What the repair does, or else what a person should do. Two repairs with the same advice are the same
+    #: repair, so it names what the changes rest on and holds no time.
+    advice: str
+    #: The other objects that the decision rests on.
+    involves: Sequence[Resource] = ()
+    #: When it began, if not at the newest creation or phase change among its objects.
+    began: datetime | None = None
+    #: How long to leave it alone at least, whatever `--min-age` says.
+    patience: timedelta = timedelta(0)
+    blocks: Sequence[Resource] = ()
+    changes: Sequence[Change] = ()
+    #: Commands that only read, for a fault with no repair.
+    next_steps: Sequence[str] = ()
+    #: The fault is certain, but its repair rests on this.
+    unknown: Unknown | None = None
+    #: For a cluster-scoped object: the namespace that it serves.
+    home: str = ""
+    #: Faults of one code with the same cause are one finding.
+    cause: Hashable = None
+    #: A fault is dropped as a mere symptom when another one `explains` something that it is `explained_by`.
+    explains: Sequence[Hashable] = ()
+    explained_by: Sequence[Hashable] = ()
+
+    @property
+    def since(self) -> datetime | None:
+        return self.began or newest(*(each.changed for each in (self.on, *self.involves)))
+
+    @property
+    def namespace(self) -> str:
+        return self.on.namespace or self.home
+
+
+@dataclass(frozen=True, eq=False)
+class Check:
+    codes: tuple[Code, ...]
+    subjects: tuple[type[Resource], ...]
+    examine: Callable[[Any, Snapshot, Terms], Fault | None]

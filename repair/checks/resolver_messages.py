@@ -1,0 +1,85 @@
+"""The resolver's messages in plain words."""
+
+import re
+from typing import NamedTuple
+
+_NAME = r"[^\s,]+"
+_LONGEST_QUOTE = 200
+
+
+class Reading(NamedTuple):
+    summary: str
+    advice: str
+
+
+#: The most telling clause first. A message lists its clauses in no useful order.
+_READINGS = (
+    (
+        rf"no operators found with name (?P<csv>{_NAME}) in channel (?P<channel>\S*) of package (?P<package>{_NAME})"
+        rf" in the catalog referenced by subscription (?P<sub>{_NAME})",
+        "Subscription {sub} starts from {csv}, which is not in channel {channel} of package {package}.",
+        "Correct or remove spec.startingCSV in Subscription {sub}.",
+    ),
+    (
+        rf"no operators found in channel (?P<channel>\S*) of package (?P<package>{_NAME})"
+        rf" in the catalog referenced by subscription (?P<sub>{_NAME})",
+        "Subscription {sub} asks for channel {channel}, which package {package} does not have.",
+        "Set spec.channel in Subscription {sub} to one of the package's channels.",
+    ),
+    (
+        rf"no operators found in package (?P<package>{_NAME})"
+        rf" in the catalog referenced by subscription (?P<sub>{_NAME})",
+        "Subscription {sub} asks for package {package}, which is not in its catalog.",
+        "Correct spec.name or spec.source in Subscription {sub}, or add the package to the catalog.",
+    ),
+    (
+        rf"no operators found from catalog (?P<catalog>{_NAME}) in namespace (?P<namespace>{_NAME})"
+        rf" referenced by subscription (?P<sub>{_NAME})",
+        "Subscription {sub} uses catalog {namespace}/{catalog}, which is empty or cannot be seen from here.",
+        "A catalog serves only its own namespace, unless it is in OLM's global one. Check Subscription {sub}.",
+    ),
+    (
+        r"(?:error using catalogsource|failed to populate resolver cache from source) (?P<catalog>[^\s:]+)",
+        "Catalog {catalog} does not answer, and OLM resolves nothing while any catalog in sight is down.",
+        "Mend or remove that CatalogSource, even if no Subscription here uses it.",
+    ),
+    (
+        rf"(?<!\S)(?P<one>{_NAME}/{_NAME}) and (?P<other>{_NAME}/{_NAME}) provide (?P<api>\S+ \([^)]*\))",
+        "{one} and {other} both provide the API {api}, and only one operator in a namespace may.",
+        "Remove one of the two operators from the namespace.",
+    ),
+    (
+        rf"clusterserviceversion (?P<csv>{_NAME}) exists and is not referenced by a subscription",
+        "CSV {csv} belongs to no Subscription, and conflicts with what the Subscriptions ask for.",
+        "Subscribe to the package of {csv}, or delete that CSV if it is left over.",
+    ),
+    (
+        rf"bundle (?P<csv>{_NAME}) requires an operator (?P<need>(?:(?!, (?:subscription|bundle|clusterservice)).)+)",
+        "{csv} needs an operator {need}, and no catalog in sight offers one that fits.",
+        "Add a catalog that has the dependency, or choose a version of {csv} that does not need it.",
+    ),
+    (
+        rf"originate from package (?P<package>{_NAME})|pkgunique/(?P<old>{_NAME}) permits",
+        "Two different versions of package {package}{old} are asked for at once.",
+        "Bring the Subscriptions and the dependencies on that package to one channel.",
+    ),
+    (
+        r"a unique replacement chain within a channel is required|multiple channel heads",
+        "A channel in the catalog has more than one head, so OLM cannot order its versions.",
+        "The catalog is broken. Its publisher has to mend the channel's upgrade graph.",
+    ),
+)
+
+
+def read(message: str) -> Reading:
+    for pattern, summary, advice in _READINGS:
+        if match := re.search(pattern, message):
+            # A bundle is written `catalog/namespace/channel/csv`.
+            parts = {
+                key: (text or "").rpartition("/")[2] if key in ("one", "other") else text or ""
+                for key, text in match.groupdict().items()
+            }
+            return Reading(summary.format_map(parts), advice.format_map(parts))
+    gist = message.removeprefix("constraints not satisfiable: ")
+    gist = gist if len(gist) <= _LONGEST_QUOTE else f"{gist[:_LONGEST_QUOTE]}..."
+    return Reading(f"OLM cannot work out what to install here: {gist}", "Read the resolver's whole message.")

@@ -1,0 +1,147 @@
+"""What a run looks for and may do."""
+
+import re
+from datetime import timedelta
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+
+from repair.checks.check import Code, Terms
+from repair.checks.registry import CODES
+from repair.model.scope import Scope
+from repair.model.times import parse_duration
+
+_YES, _NO = ("true", "1", "yes", "on"), ("false", "0", "no", "off")
+
+
+def suggestion(word: str, choices: list[str]) -> str:
+    close = get_close_matches(word, choices, n=1)
+    return f"; did you mean {close[0]}?" if close else ""
+
+
+def check_namespace(name: str) -> str:
+    if not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
+        raise ValueError(f"{name!r} is not a namespace's name")
+    return name
+
+
+def _dry_run(value: Any) -> Any:
+    word = str(value).lower() if isinstance(value, str | bool) else None
+    if word in ("client", "server", "none"):
+        return word
+    if word in _YES + _NO:
+        return "client" if word in _YES else "none"
+    raise ValueError(f"{value!r} is not one of client, server or none")
+
+
+def _duration(value: Any) -> timedelta:
+    if isinstance(value, str):
+        return parse_duration(value.strip())
+    if isinstance(value, int | float) and not isinstance(value, bool) and value >= 0:
+        return parse_duration(f"{value:.6f}s")
+    if isinstance(value, timedelta) and value >= timedelta(0):
+        return value
+    raise ValueError(f"{value!r} is not a duration; write it like 0s, 90s, 1h30m or 7d")
+
+
+def _positive(span: timedelta) -> timedelta:
+    if not span:
+        raise ValueError("it must be longer than 0s")
+    return span
+
+
+def _words(value: Any) -> Any:
+    """A list, or one string, with commas in either."""
+    parts = [value] if isinstance(value, str) else [] if value is None else value
+    if not isinstance(parts, list | tuple | set | frozenset) or not all(isinstance(part, str) for part in parts):
+        raise ValueError(f"{value!r} is not a string or a list of strings")
+    words = [word.strip() for part in parts for word in part.split(",") if word.strip()]
+    # An unset shell variable must not widen a run to every namespace, or drop a protection.
+    if parts and not words:
+        raise ValueError("it is empty")
+    return tuple(dict.fromkeys(words))
+
+
+def _namespaces(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(sorted(check_namespace(name) for name in names))
+
+
+def _code_globs(globs: tuple[str, ...]) -> tuple[str, ...]:
+    for glob in globs:
+        if not _matching((glob,)):
+            raise ValueError(f"{glob!r} matches no code{suggestion(glob, list(CODES)) or '; see olm-repair explain'}")
+    return globs
+
+
+def _repairs(words: tuple[str, ...]) -> tuple[str, ...]:
+    allowed = ["default", "none", *(name for name, code in CODES.items() if code.writes)]
+    for word in words:
+        if word in CODES and word not in allowed:
+            raise ValueError(f"{word} is only ever reported, and has no repair")
+        if word not in allowed:
+            raise ValueError(f"{word!r} is not an exact code, default or none{suggestion(word, allowed)}")
+    if "none" in words and len(words) > 1:
+        raise ValueError("none cannot be combined with a repair")
+    return words
+
+
+def _lock_globs(globs: tuple[str, ...]) -> tuple[str, ...]:
+    for glob in globs:
+        # Such a glob would match nothing, and so protect nothing.
+        if "/" not in glob and not glob.startswith("*") and not glob.endswith("*"):
+            raise ValueError(f"{glob!r} is not namespace/name; for any namespace, write '*/{glob}'")
+    return tuple(alias for glob in globs for alias in ((glob,) if "/" in glob else (glob, f"*/{glob}")))
+
+
+def _matching(globs: tuple[str, ...]) -> set[str]:
+    return {name for name in CODES for glob in globs if fnmatchcase(name, glob)}
+
+
+Duration = Annotated[timedelta, BeforeValidator(_duration)]
+Words = Annotated[tuple[str, ...], BeforeValidator(_words)]
+
+
+class Settings(BaseModel):
+    """Each field is the flag of the same name. Durations and lists may be given as the command takes them."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    dry_run: Annotated[Literal["none", "client", "server"], BeforeValidator(_dry_run)] = "none"
+    namespace: Annotated[Words, AfterValidator(_namespaces)] = ()
+    exclude_namespace: Words = ()
+    checks: Annotated[Words, AfterValidator(_code_globs)] = ("*",)
+    skip_checks: Annotated[Words, AfterValidator(_code_globs)] = ()
+    repair: Annotated[Words, AfterValidator(_repairs)] = ("default",)
+    min_age: Duration = timedelta(minutes=5)
+    lease_ttl: Annotated[Duration, AfterValidator(_positive)] = timedelta(hours=24)
+    protect_lock: Annotated[Words, AfterValidator(_lock_globs)] = ()
+    max_changes: int = Field(default=20, ge=0)
+    timeout: Annotated[Duration, AfterValidator(_positive)] = timedelta(minutes=4)
+
+    if TYPE_CHECKING:
+        # The fields accept more than the types that they end up with.
+        def __init__(self, **fields: Any) -> None: ...
+
+    @model_validator(mode="after")
+    def _something_is_checked(self) -> "Settings":
+        if not selected_codes(self):
+            raise ValueError("--checks and --skip-checks leave nothing to look for")
+        if self.namespace and not any(name in terms(self).scope for name in self.namespace):
+            raise ValueError("--namespace and --exclude-namespace leave no namespace to look at")
+        return self
+
+
+def selected_codes(settings: Settings) -> list[Code]:
+    names = _matching(settings.checks) - _matching(settings.skip_checks)
+    return [code for name, code in CODES.items() if name in names]
+
+
+def may_repair(settings: Settings, code: Code) -> bool:
+    return code.name in settings.repair or (code.default and "default" in settings.repair)
+
+
+def terms(settings: Settings) -> Terms:
+    scope = Scope(settings.namespace, settings.exclude_namespace)
+    return Terms(scope, settings.min_age, settings.lease_ttl, settings.protect_lock)
