@@ -1,0 +1,1 @@
+"""Reads saved objects: kubectl output, must-gather trees and their archives."""
