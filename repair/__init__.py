@@ -1,0 +1,19 @@
+"""Repairs stuck OLM operators in place. These names are the whole public interface."""
+
+from repair.library import clean_stale_locks, plan, repair_apiservices, repair_subscriptions, run
+from repair.model.report import Report
+from repair.model.snapshot import Snapshot
+from repair.settings import Settings
+from repair.version import __version__
+
+__all__ = [
+    "Report",
+    "Settings",
+    "Snapshot",
+    "__version__",
+    "clean_stale_locks",
+    "plan",
+    "repair_apiservices",
+    "repair_subscriptions",
+    "run",
+]

@@ -1,0 +1,3 @@
+from repair.cli.main import main
+
+raise SystemExit(main())

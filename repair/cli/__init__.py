@@ -1,0 +1,1 @@
+"""The command: flags and environment in, a report and an exit status out."""

@@ -1,0 +1,104 @@
+"""The command's settings: the library's, its own, and the environment beneath the flags."""
+
+import os
+import re
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, create_model, model_validator
+from pydantic_settings import BaseSettings, EnvSettingsSource
+
+from repair.cli.arguments import UsageError
+from repair.model.times import parse_time
+from repair.settings import Settings, check_namespace, suggestion
+
+PREFIX = "OLM_REPAIR_"
+#: What Kubernetes sets in a pod when its namespace has a Service whose name starts with olm-repair.
+_SERVICE_LINK = re.compile(r"_(SERVICE_HOST|SERVICE_PORT(_\w+)?|PORT(_[0-9]+_(TCP|UDP|SCTP)(_\w+)?)?)$")
+
+
+def _time(value: Any) -> datetime:
+    moment = parse_time(value)
+    if moment is None:
+        raise ValueError(f"{value!r} is not a time; write it like 2026-01-02T03:04:05Z")
+    return moment
+
+
+def _url(value: str) -> str:
+    url = value if "://" in value else f"http://{value}"
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or " " in url:
+        raise ValueError("it is not an http or https URL")
+    return url.rstrip("/")
+
+
+def _not_empty(value: str) -> str:
+    # An unset shell variable must not fall back to another cluster.
+    if not value:
+        raise ValueError("it is empty")
+    return value
+
+
+Text = Annotated[str, AfterValidator(_not_empty)]
+
+
+class Options(Settings):
+    yes: bool = False
+    output: Literal["text", "json"] = "text"
+    log_format: Literal["text", "json"] = "text"
+    fail_on_findings: bool = False
+    pushgateway: Annotated[str, AfterValidator(_url)] | None = None
+    kubeconfig: Text | None = None
+    context: Text | None = None
+    sources: Annotated[tuple[Text, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] = Field(
+        default=(), alias="from"
+    )
+    now: Annotated[datetime, BeforeValidator(_time)] | None = None
+
+    @model_validator(mode="after")
+    def _fit_together(self) -> Self:
+        if self.now and not self.sources:
+            raise ValueError("--now goes with --from; a cluster's time comes from its API server")
+        if self.sources and (self.pushgateway or self.dry_run == "server"):
+            raise ValueError("--from opens no connection, so it cannot go with --pushgateway or --dry-run=server")
+        return self
+
+
+_NAMES = [field.alias or name for name, field in Options.model_fields.items()]
+
+
+def _from_environment() -> dict[str, Any]:
+    """The variables as text. They are checked with the flags, once it is known which of them count."""
+    for name in sorted(os.environ):
+        key = name.upper()
+        if key.startswith(PREFIX) and key.removeprefix(PREFIX).lower() not in _NAMES and not _SERVICE_LINK.search(key):
+            close = suggestion(key.removeprefix(PREFIX), [each.upper() for each in _NAMES])
+            raise UsageError(
+                f"unknown variable {name}{close.replace('mean ', f'mean {PREFIX}') or ' (see olm-repair --help)'}"
+            )
+    fields: dict[str, Any] = dict.fromkeys(_NAMES, (str, ...))
+    return EnvSettingsSource(create_model("Variables", __base__=BaseSettings, **fields), env_prefix=PREFIX)()
+
+
+def resolve(flags: dict[str, Any]) -> Options:
+    try:
+        return Options(**_from_environment() | flags)
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        cause = error["msg"].removeprefix("Value error, ")
+        if not error["loc"]:
+            raise UsageError(cause) from None
+        name = str(error["loc"][0])
+        source = f"--{name.replace('_', '-')}" if name in flags else f"{PREFIX}{name.upper()}"
+        given = "" if error["type"] == "value_error" else f", not {error['input']!r}"
+        raise UsageError(f"{source}: {cause[0].lower()}{cause[1:]}{given}") from None
+
+
+def pod_namespace() -> str:
+    """Where the run's own Lease lives. There is no fallback, least of all to `default`."""
+    name = os.environ.get("POD_NAMESPACE", "")
+    try:
+        return check_namespace(name) if name else ""
+    except ValueError as error:
+        raise UsageError(f"POD_NAMESPACE: {error}") from None

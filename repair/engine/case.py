@@ -1,0 +1,68 @@
+"""A fault on its way to becoming a finding."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from repair.checks.check import Check, Fault
+from repair.model import kubectl
+from repair.model.change import Change
+from repair.model.report import Blocked, Finding, Outcome, Reason
+from repair.model.resource import Resource
+from repair.model.snapshot import Unknown
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """What the policy needs to know about a fault's namespaces."""
+
+    opted_out: bool = False
+    local_instance: bool = False
+    #: A namespace could not be read, so it may have opted out.
+    unknown: Unknown | None = None
+
+
+@dataclass(eq=False)
+class Case:
+    check: Check
+    subject: Resource
+    fault: Fault
+    surroundings: Surroundings
+    outcome: Outcome = Outcome.REPORTED
+    reason: Reason | None = None
+    #: What happened to it, for the evidence.
+    notes: list[str] = field(default_factory=list)
+    #: The changes that the API server took.
+    applied: Sequence[Change] = ()
+
+    def end(self, outcome: Outcome, reason: Reason | None = None, note: str = "") -> None:
+        self.outcome, self.reason = outcome, reason
+        if note:
+            self.notes.append(note)
+
+    @property
+    def gap(self) -> Unknown | None:
+        """What its repair rests on, and is not known."""
+        return self.fault.unknown or (self.surroundings.unknown if self.fault.changes else None)
+
+    def finding(self) -> Finding:
+        fault, on = self.fault, self.fault.on
+        changes = list(self.applied if self.outcome is Outcome.REPAIRED else fault.changes)
+        unknown = [f"The repair rests on something unknown: {self.gap.reason}"] if self.gap else []
+        return Finding(
+            code=fault.code.name,
+            api_version=on.KIND.api_version,
+            kind=on.KIND.name,
+            namespace=on.namespace or None,
+            name=on.name,
+            uid=on.uid or None,
+            outcome=self.outcome.value,
+            reason=self.reason.value if self.reason else None,
+            since=fault.since,
+            summary=fault.summary,
+            evidence=[*fault.evidence, *unknown, *self.notes],
+            blocks=sorted({Blocked.of(each) for each in fault.blocks} - {Blocked.of(on)}),
+            changes=changes,
+            commands=kubectl.by_hand(changes) or list(fault.next_steps) or [kubectl.show(on)],
+            advice=fault.advice,
+            opted_out=self.surroundings.opted_out,
+        )

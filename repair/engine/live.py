@@ -1,0 +1,143 @@
+"""One run against a cluster."""
+
+import time
+
+from repair.engine import policy
+from repair.engine.case import Case
+from repair.engine.instance import Instance
+from repair.engine.loader import Loader
+from repair.engine.observer import Observer
+from repair.engine.own_lease import HeldByAnother, OwnLease
+from repair.engine.scan import Results, Scan, as_report, nothing_checked
+from repair.engine.writer import Writer
+from repair.gateway.budget import Budget, Pace
+from repair.gateway.cluster import Cluster
+from repair.gateway.failure import ApiFailure
+from repair.gateway.transport import Transport
+from repair.model.locks import Lease
+from repair.model.report import Error, Outcome, Reason, Report
+from repair.model.resource import Namespace, Resource
+from repair.model.snapshot import Query, Snapshot, Unknown
+from repair.settings import Settings, terms
+
+
+class Run:
+    def __init__(
+        self,
+        transport: Transport,
+        settings: Settings,
+        budget: Budget | None = None,
+        observer: Observer | None = None,
+        pod_namespace: str = "",
+        pace: Pace | None = None,
+    ) -> None:
+        self._settings = settings
+        self._budget = budget or Budget(settings.timeout.total_seconds())
+        self._observer = observer or Observer()
+        self._cluster = Cluster(transport, self._budget, pace or Pace())
+        self._instance = Instance(terms(settings).scope, pod_namespace)
+        takes_lease = pod_namespace and settings.dry_run == "none"
+        self._lease = OwnLease(self._cluster, self._instance) if takes_lease else None
+        self._errors: list[Error] = []
+        #: Why writing was given up, if it was.
+        self._halted = ""
+        #: Another run held the Lease, so this one did nothing.
+        self.stood_down = False
+
+    def execute(self) -> Report:
+        try:
+            self._acquire()
+            return self._scan_and_repair()
+        except HeldByAnother as held:
+            self.stood_down = True
+            self._observer.info(f"Nothing to do: {held}")
+            return self._report(nothing_checked(self._settings, str(held)), Snapshot(self._cluster.transport.now()))
+        finally:
+            if self._lease:
+                self._lease.release()
+
+    def _acquire(self) -> None:
+        if self._lease:
+            try:
+                self._lease.acquire()
+            except ApiFailure as failure:
+                # The scan is still worth having. Without the Lease, nothing will be written.
+                self._errors.append(failure.as_error(self._lease.verb, Lease.KIND, self._instance.namespace))
+
+    def _scan_and_repair(self) -> Report:
+        loader = Loader(self._cluster, self._instance.scope, self._observer, consistent=False)
+        results = Scan(loader.snapshot, loader.load, self._settings, self._instance).everything()
+        self._errors += loader.errors + self._misspelt_namespaces()
+        for warning in sorted(loader.snapshot.warnings):
+            self._observer.warn(warning)
+        if self._settings.dry_run != "client":
+            self._write(results, loader.snapshot)
+        if self._budget.left() <= 0 or self._budget.stopped:
+            self._halted = self._budget.stopped or "the run reached its --timeout"
+        if self._halted:
+            self._errors.append(Error("run", "olm-repair", None, None, self._halted))
+        return self._report(results, loader.snapshot)
+
+    def _misspelt_namespaces(self) -> list[Error]:
+        """Lists in a namespace that does not exist are empty, and would read as healthy."""
+        names = self._instance.scope.namespaces
+        loader = Loader(self._cluster, self._instance.scope, self._observer, consistent=True)
+        loader.load([Query(Namespace, None, name) for name in names])
+        errors = []
+        for name in names:
+            try:
+                if loader.snapshot.get(Namespace, None, name) is None:
+                    errors.append(Error("get", "namespaces", name, 404, f"namespace {name} does not exist"))
+            except Unknown:
+                continue  # It is an error only where a repair needs it, and the scan has said so then.
+        return errors
+
+    def _write(self, results: Results, snapshot: Snapshot) -> None:
+        dry = self._settings.dry_run == "server"
+        planned = policy.in_order_of_need(results.cases)
+        if planned and not dry and self._may_write() and not self._confirmed(self._report(results, snapshot)):
+            for case in planned:
+                case.end(Outcome.SKIPPED, Reason.STOPPED if self._budget.stopped else Reason.DECLINED)
+            return
+        writer = Writer(self._cluster, self._recheck, self._may_write, self._observer, dry)
+        writer.repair(planned)
+        for case in results.cases:
+            if case.outcome is Outcome.REPAIRED:
+                self._observer.info(f"Repaired {case.fault.code.name} on {case.fault.on}")
+            for on in [] if dry else self._to_warn(case):
+                writer.warn(case, on)
+        self._errors += writer.errors
+
+    def _confirmed(self, plan: Report) -> bool:
+        asked = time.monotonic()
+        try:
+            return self._observer.confirm(plan)
+        finally:
+            self._budget.extend(time.monotonic() - asked)
+
+    def _to_warn(self, case: Case) -> list[Resource]:
+        if not case.fault.code.warns or case.outcome is Outcome.WAITING:
+            return []
+        loader = Loader(self._cluster, self._instance.scope, self._observer, consistent=True)
+        scan = Scan(loader.snapshot, loader.load, self._settings, self._instance)
+        objects = [each for each in (case.fault.on, *case.fault.involves) if each.namespace in self._instance.scope]
+        return scan.open_to_writes(case, objects)
+
+    def _recheck(self, case: Case) -> Case | Unknown | None:
+        loader = Loader(self._cluster, self._instance.scope, Observer(), consistent=True)
+        fresh = Scan(loader.snapshot, loader.load, self._settings, self._instance).again(case)
+        self._errors += loader.errors
+        return fresh
+
+    def _may_write(self) -> bool:
+        budget = self._budget
+        # A write that there is no time left to read back is not begun.
+        if not budget.stopped and budget.left() < min(1.0, budget.total / 10):
+            self._halted = "the run reached its --timeout"
+        elif self._lease and not self._lease.held:
+            self._halted = self._halted or "the run does not hold its Lease, so it may not write"
+        return not (self._halted or budget.stopped)
+
+    def _report(self, results: Results, snapshot: Snapshot) -> Report:
+        results.errors = self._errors
+        return as_report(results, self._cluster.transport.server, snapshot, self._settings.dry_run)

@@ -1,0 +1,78 @@
+"""Fills a snapshot from a cluster."""
+
+from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor, as_completed
+
+from repair.engine.observer import Observer
+from repair.gateway.cluster import Cluster, Unserved
+from repair.gateway.failure import ApiFailure, Stopped
+from repair.model.report import Error
+from repair.model.resource import Detail, Namespace
+from repair.model.scope import Scope
+from repair.model.snapshot import Query, Snapshot
+from repair.model.views import WHOLE_VIEWS
+
+CONCURRENCY = 6
+
+
+class Loader:
+    """For a scan it reads small kinds once, from the server's cache. If `consistent`, it reads just what is asked."""
+
+    def __init__(self, cluster: Cluster, scope: Scope, observer: Observer, *, consistent: bool) -> None:
+        self.snapshot = Snapshot(cluster.transport.now())
+        self.errors: list[Error] = []
+        self._cluster = cluster
+        self._scope = scope
+        self._observer = observer
+        self._consistent = consistent
+        self._failed: dict[Query, str] = {}
+
+    def load(self, queries: Collection[Query]) -> None:
+        reads = {query: self._read_for(query) for query in queries}
+        due = [read for read in dict.fromkeys(reads.values()) if read not in self._failed]
+        with ThreadPoolExecutor(CONCURRENCY) as pool:
+            futures = {pool.submit(self._cluster.read, read, not self._consistent): read for read in due}
+            try:
+                for done, future in enumerate(as_completed(futures), 1):
+                    read = futures[future]
+                    self._observer.progress(f"Reading {read.view.KIND.plural} ({done} of {len(due)})")
+                    try:
+                        self.snapshot.learn(read, future.result())
+                    except Unserved:
+                        self.snapshot.unserved.add(read.view.KIND)
+                        self.snapshot.learn(read, [])
+                    except ApiFailure as failure:
+                        self._fail(read, failure)
+            except KeyboardInterrupt:
+                # In the library, so that leaving the pool does not wait for every read.
+                self._cluster.budget.stop("the run was interrupted")
+                raise
+        for query, read in reads.items():
+            if read in self._failed:
+                self.snapshot.give_up(query, self._failed[read])
+        self.snapshot.now = self._cluster.transport.now()
+
+    def _read_for(self, query: Query) -> Query:
+        view, namespace, name = query
+        if view.DETAIL is Detail.TABLE:
+            # Before a write, one read serves summaries and whole objects alike, so that the two agree.
+            view, name = WHOLE_VIEWS[view.KIND] if self._consistent else view, None
+        if view.WIDE and name is None and not self._consistent and not self._scope.namespaces:
+            namespace = None
+        return Query(view, namespace, name)
+
+    def _fail(self, read: Query, failure: ApiFailure) -> None:
+        view, namespace, name = read
+        verb = "get" if name and (namespace or not view.KIND.namespaced) else "list"
+        place = name if view is Namespace else namespace
+        error = failure.as_error(verb, view.KIND, place)
+        # A run with --namespace is not expected to have rights elsewhere.
+        excused = failure.status == 403 and not self._scope.sees(place)
+        if excused:
+            self._failed[read] = f"may not {verb} {error.resource} {f'in {place}' if place else 'cluster-wide'}"
+        elif failure.status == 403 or failure.status is None or failure.status == 401:
+            self._failed[read] = error.message
+        else:
+            self._failed[read] = f"could not {verb} {error.resource}: {error.message}"
+        if not excused and not isinstance(failure, Stopped):
+            self.errors.append(error)

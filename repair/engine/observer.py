@@ -1,0 +1,16 @@
+"""How a run talks to whoever started it."""
+
+from repair.model.report import Report
+
+
+class Observer:
+    """Says nothing and agrees to everything, as the library does. The command overrides it."""
+
+    def info(self, message: str) -> None: ...
+
+    def warn(self, message: str) -> None: ...
+
+    def progress(self, message: str) -> None: ...
+
+    def confirm(self, plan: Report) -> bool:
+        return True

@@ -1,0 +1,126 @@
+"""The Lease that keeps two runs in one namespace from both writing."""
+
+import socket
+import threading
+import time
+import uuid
+from contextlib import suppress
+
+from repair.engine.instance import LEASE_NAME, SCOPE_MARK, Instance
+from repair.gateway.cluster import Cluster
+from repair.gateway.failure import ApiFailure, Stopped
+from repair.gateway.retry import Attempt
+from repair.model.fields import Json
+from repair.model.kubectl import guarded, preconditions
+from repair.model.locks import Lease
+from repair.model.times import micro_stamp
+
+#: No run waits longer than this for another, whatever the Lease says.
+_LONGEST_WAIT = 60
+
+
+class HeldByAnother(Exception):
+    """A run that is alive holds the Lease. The message names it."""
+
+
+class OwnLease:
+    def __init__(self, cluster: Cluster, instance: Instance) -> None:
+        self._cluster = cluster
+        self._instance = instance
+        self._seconds = cluster.pace.lease
+        self._identity = f"{socket.gethostname()}_{uuid.uuid4()}"
+        self._valid_until = 0.0
+        self._wrote = False
+        self._done = threading.Event()
+        self._renewer = threading.Thread(target=self._keep_renewed, daemon=True)
+        #: The request that is being made, for an error to name.
+        self.verb = "get"
+
+    @property
+    def held(self) -> bool:
+        """False from the moment that another run could take it."""
+        return time.monotonic() < self._valid_until
+
+    def acquire(self) -> None:
+        """Raises `HeldByAnother` or `ApiFailure`."""
+        seen = self._read(self._cluster)
+        abandoned = self._outwait(seen) if seen and self._other_holder(seen) else None
+        self._cluster.retry("own lease", lambda attempt: self._hold(attempt, abandoned))
+        self._renewer.start()
+
+    def release(self) -> None:
+        """`renewTime` stays as the time of the last run. A failure is harmless, since the Lease expires."""
+        self._done.set()
+        self._valid_until = 0
+        cluster = self._cluster.closing()
+
+        def attempt(limits: Attempt) -> None:
+            lease = self._read(cluster)
+            if lease and lease.record and lease.record.holder == self._identity:
+                self._write(cluster, lease, {"holderIdentity": "", "leaseDurationSeconds": 1}, limits)
+
+        if self._wrote:
+            with suppress(ApiFailure):
+                cluster.retry("release", attempt)
+
+    def _outwait(self, seen: Lease) -> str | None:
+        """Watches for one duration, by this machine's stopwatch. Returns the version that nobody renewed."""
+        budget = self._cluster.budget
+        duration = min((seen.record.duration if seen.record else None) or self._seconds, _LONGEST_WAIT)
+        until = time.monotonic() + duration
+        while (left := until - time.monotonic()) > 0:
+            budget.pause(min(left, self._seconds / 10))
+            if budget.stopped or budget.left() < 1:
+                raise Stopped(budget.stopped or "the run reached its --timeout while another held the Lease")
+            lease = self._read(self._cluster)
+            if lease is None or lease.version != seen.version:
+                return None
+        return seen.version
+
+    def _hold(self, limits: Attempt, abandoned: str | None = None) -> None:
+        """Takes or renews it."""
+        lease = self._read(self._cluster)
+        if lease and (holder := self._other_holder(lease)) and lease.version != abandoned:
+            raise HeldByAnother(f"another run, {holder}, holds the Lease {lease.full_name}")
+        if self._done.is_set():
+            return
+        spec: Json = {"holderIdentity": self._identity, "leaseDurationSeconds": self._seconds}
+        if not (lease and lease.record and lease.record.holder == self._identity):
+            spec["acquireTime"] = micro_stamp(self._cluster.transport.now())
+        began, self._wrote = time.monotonic(), True
+        self._write(self._cluster, lease, spec, limits)
+        self._valid_until = began + self._seconds
+
+    def _keep_renewed(self) -> None:
+        while not self._done.wait(self._seconds / 3):
+            try:
+                # An attempt that hangs must give way to the next while the Lease still stands.
+                self._hold(Attempt(self._seconds / 4, self._seconds / 4))
+            except ApiFailure:
+                continue
+            except HeldByAnother:
+                self._valid_until = 0
+                return
+
+    def _other_holder(self, lease: Lease) -> str:
+        holder = lease.record.holder if lease.record else ""
+        return "" if holder == self._identity else holder
+
+    def _read(self, cluster: Cluster) -> Lease | None:
+        self.verb = "get"
+        raw = cluster.get(Lease.KIND, self._instance.namespace, LEASE_NAME)
+        return Lease(raw) if raw else None
+
+    def _write(self, cluster: Cluster, lease: Lease | None, spec: Json, limits: Attempt) -> None:
+        mark = {"annotations": {SCOPE_MARK: "local" if self._instance.is_local else "cluster"}}
+        body: Json = {"metadata": mark, "spec": spec | {"renewTime": micro_stamp(cluster.transport.now())}}
+        self.verb = "patch" if lease else "create"
+        try:
+            if lease:
+                cluster.patch(lease, None, guarded(body, preconditions(lease)), limits)
+            else:
+                body |= {"apiVersion": Lease.KIND.api_version, "kind": "Lease", "metadata": mark | {"name": LEASE_NAME}}
+                cluster.create(Lease.KIND, self._instance.namespace, body, limits)
+        except ApiFailure as failure:
+            failure.passing = failure.passing or failure.status == 409
+            raise

@@ -1,0 +1,219 @@
+"""Runs the checks, loading what they turn out to need. The same loop serves a cluster, a dump and a recheck."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TypeVar
+
+from repair.checks.check import Check, Fault
+from repair.checks.registry import CHECKS
+from repair.engine import policy
+from repair.engine.case import Case, Surroundings
+from repair.engine.instance import LEASE_NAME, Instance, local_instance_is_active
+from repair.model.locks import Lease
+from repair.model.report import Error, Outcome, Reason, Report, Unchecked
+from repair.model.resource import Kind, Namespace, Resource
+from repair.model.snapshot import NotLoaded, Query, Snapshot, Unknown
+from repair.settings import Settings, may_repair, selected_codes, terms
+
+_T = TypeVar("_T")
+
+#: Answers each query in the snapshot, or gives it up.
+Load = Callable[[Collection[Query]], None]
+
+
+@dataclass
+class Results:
+    cases: list[Case] = field(default_factory=list)
+    unchecked: set[Unchecked] = field(default_factory=set)
+    errors: list[Error] = field(default_factory=list)
+    examined: Counter[str] = field(default_factory=Counter)
+    #: The kinds that were wanted and unknown.
+    missing: set[Kind] = field(default_factory=set)
+
+
+def as_report(results: Results, cluster: str | None, snapshot: Snapshot, dry_run: str) -> Report:
+    findings = [case.finding() for case in results.cases]
+    return Report(
+        cluster=cluster,
+        now=snapshot.now,
+        dry_run=dry_run,
+        findings=sorted(findings, key=lambda each: (each.code, each.namespace or "", each.name, each.kind)),
+        unchecked=sorted(results.unchecked, key=lambda each: (each.code, each.namespace or "", each.reason)),
+        errors=sorted(set(results.errors), key=str),
+        examined=dict(sorted(results.examined.items())),
+    )
+
+
+def nothing_checked(settings: Settings, reason: str) -> Results:
+    return Results(unchecked={Unchecked(code.name, None, reason) for code in selected_codes(settings)})
+
+
+class Scan:
+    def __init__(self, snapshot: Snapshot, load: Load, settings: Settings, instance: Instance) -> None:
+        self._snapshot = snapshot
+        self._load = load
+        self._settings = settings
+        self._instance = instance
+        self._terms = terms(settings)
+        self._codes = set(selected_codes(settings))
+        self._results = Results()
+
+    def everything(self) -> Results:
+        checks = [check for check in CHECKS if not self._codes.isdisjoint(check.codes)]
+        subjects = self._subjects(checks)
+        pairs = [(check, each) for check in checks for view in check.subjects for each in subjects[view]]
+        cases = []
+        for (check, subject), result in zip(
+            pairs, self._settle([partial(self._case, *pair) for pair in pairs]), strict=True
+        ):
+            if isinstance(result, Unknown):
+                self._note_unchecked(check, subject.namespace or None, result)
+            elif result:
+                cases.append(result)
+        self._results.cases = cases = _without_symptoms(_one_per_cause(cases))
+        for case in cases:
+            self._decide(case)
+            if case.gap and case.gap.kind:
+                self._results.missing.add(case.gap.kind)
+        for case in policy.in_order_of_need(cases)[self._settings.max_changes :]:
+            case.end(Outcome.SKIPPED, Reason.CAP)
+        return self._results
+
+    def again(self, earlier: Case) -> Case | Unknown | None:
+        """The case of one subject, as it stands in this snapshot."""
+
+        def afresh() -> Case | None:
+            subject = self._snapshot.get(type(earlier.subject), earlier.subject.namespace, earlier.subject.name)
+            return self._case(earlier.check, subject) if subject else None
+
+        [result] = self._settle([afresh])
+        if isinstance(result, Case):
+            self._decide(result)
+        return result
+
+    def open_to_writes(self, case: Case, objects: Sequence[Resource]) -> list[Resource]:
+        """Those of a case's objects that may get an Event. Each answers for itself and its own namespace."""
+        surveys = self._settle([partial(self._survey, replace(case.fault, on=each), each) for each in objects])
+        return [each for each, around in zip(objects, surveys, strict=True) if around == Surroundings()]
+
+    def _decide(self, case: Case) -> None:
+        case.end(*policy.decide(case.fault, case.surroundings, self._settings, self._snapshot.now))
+
+    def _settle(self, tasks: Sequence[Callable[[], _T]]) -> list[_T | Unknown]:
+        """Runs each task until it lacks nothing. What a round of them asks for is loaded together."""
+        results: dict[int, _T | Unknown] = {}
+        loaded: set[Query] = set()
+        while len(results) < len(tasks):
+            wanted: dict[Query, None] = {}
+            for index, task in enumerate(tasks):
+                if index in results:
+                    continue
+                try:
+                    results[index] = task()
+                except NotLoaded as lack:
+                    assert lack.query not in loaded, f"{lack.query} was neither answered nor given up"
+                    wanted[lack.query] = None
+                except Unknown as gap:
+                    results[index] = gap.with_traceback(None)
+            if wanted:
+                self._load(wanted)
+                loaded.update(wanted)
+        return [results[index] for index in range(len(tasks))]
+
+    def _subjects(self, checks: list[Check]) -> dict[type[Resource], list[Resource]]:
+        scope = self._terms.scope
+        views = dict.fromkeys(view for check in checks for view in check.subjects)
+        places = [
+            (view, namespace)
+            for view in views
+            for namespace in (scope.lists if view.KIND.namespaced else (None,))
+            if namespace is None or namespace in scope
+        ]
+        subjects: dict[type[Resource], list[Resource]] = {view: [] for view in views}
+        lists = self._settle([partial(self._snapshot.list, *place) for place in places])
+        for (view, namespace), listed in zip(places, lists, strict=True):
+            gap = listed if isinstance(listed, Unknown) else self._incomplete(view.KIND, namespace)
+            for check in checks:
+                if gap and view in check.subjects:
+                    self._note_unchecked(check, namespace, gap)
+            if not isinstance(listed, Unknown) and view.KIND not in self._snapshot.unserved:
+                kept = [
+                    each for each in listed if not each.deleting and (not each.namespace or each.namespace in scope)
+                ]
+                subjects[view] += kept
+                self._results.examined[view.KIND.name] += len(kept)
+        return subjects
+
+    def _incomplete(self, kind: Kind, namespace: str | None) -> Unknown | None:
+        if kind in self._snapshot.unserved:
+            return Unknown("OLM is not installed: the cluster does not have its CRDs")
+        lacking = [each for each in self._snapshot.partial.get(kind, ()) if each in self._terms.scope]
+        if namespace or not lacking:
+            return None
+        more = f" and {len(lacking) - 3} more namespaces" if len(lacking) > 3 else ""
+        return Unknown(f"no {kind.resource} were saved for {', '.join(lacking[:3])}{more}", kind)
+
+    def _note_unchecked(self, check: Check, namespace: str | None, gap: Unknown) -> None:
+        self._results.unchecked |= {
+            Unchecked(code.name, namespace, gap.reason) for code in check.codes if code in self._codes
+        }
+        if gap.kind:
+            self._results.missing.add(gap.kind)
+
+    def _case(self, check: Check, subject: Resource) -> Case | None:
+        fault = None if subject.deleting else check.examine(subject, self._snapshot, self._terms)
+        if fault is None or fault.code not in self._codes or fault.on.deleting:
+            return None
+        fault = policy.vetted(fault)
+        around = self._survey(fault, subject)
+        return Case(check, subject, fault, around) if around else None
+
+    def _survey(self, fault: Fault, subject: Resource) -> Surroundings | None:
+        """None if it is in a terminating namespace, where everything is on its way out."""
+        objects = [subject, fault.on, *(change.target for change in fault.changes)]
+        inside = {each.namespace for each in objects} - {""}
+        names = sorted((inside | {fault.home}) - {""})
+        opted_out, unknown = any(each.opted_out for each in objects), None
+        for name in names:
+            try:
+                namespace = self._snapshot.get(Namespace, None, name)
+            except Unknown as gap:
+                unknown = Unknown(f"whether namespace {name} has opted out ({gap.reason})", gap.kind)
+                continue
+            if namespace and namespace.terminating and name in inside:
+                return None
+            opted_out = opted_out or bool(namespace and namespace.opted_out)
+        would_write = fault.code.warns or (fault.changes and may_repair(self._settings, fault.code))
+        return Surroundings(opted_out, bool(would_write) and any(map(self._has_local_instance, names)), unknown)
+
+    def _has_local_instance(self, namespace: str) -> bool:
+        if not self._instance.defers_in(namespace):
+            return False
+        try:
+            return local_instance_is_active(self._snapshot.get(Lease, namespace, LEASE_NAME), self._snapshot.now)
+        except Unknown:
+            # Precedence only says who makes a repair. The preconditions keep two instances from both making it.
+            return False
+
+
+def _one_per_cause(cases: Iterable[Case]) -> list[Case]:
+    """A cause that several subjects share goes on the first by name, and the others become its victims."""
+    groups: dict[Hashable, list[Case]] = {}
+    for case in sorted(cases, key=lambda case: (case.subject.name, case.subject.namespace)):
+        groups.setdefault(case if case.fault.cause is None else (case.fault.code, case.fault.cause), []).append(case)
+    for first, *others in groups.values():
+        if others:
+            faults = [first.fault, *(case.fault for case in others)]
+            first.fault = replace(
+                first.fault,
+                blocks=list({each: None for fault in faults for each in (fault.on, *fault.blocks)}),
+                explains=list({each: None for fault in faults for each in fault.explains}),
+            )
+    return [group[0] for group in groups.values()]
+
+
+def _without_symptoms(cases: list[Case]) -> list[Case]:
+    explained = {each for case in cases for each in case.fault.explains}
+    return [case for case in cases if explained.isdisjoint(case.fault.explained_by)]

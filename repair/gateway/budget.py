@@ -1,0 +1,52 @@
+"""The time that a run has left. Monotonic, so that a wrong wall clock changes nothing."""
+
+import time
+from dataclasses import dataclass
+
+_GRACE = 5.0
+_TICK = 0.05
+
+
+@dataclass(frozen=True)
+class Pace:
+    """The waits of a run, in seconds."""
+
+    #: Before the first retry. It doubles with each.
+    backoff: float = 0.2
+    #: The longest that one request may take, however much time is left.
+    attempt: float = 120.0
+    #: Between the last write and reading the repairs back.
+    settle: float = 3.0
+    #: The duration of the run's own Lease.
+    lease: int = 15
+
+
+class Budget:
+    def __init__(self, seconds: float) -> None:
+        self.total = seconds
+        self._deadline = time.monotonic() + seconds
+        #: Why the run was told to stop, if it was.
+        self.stopped = ""
+
+    def stop(self, why: str) -> None:
+        """Leaves a few seconds to wind up. It takes no lock, so a signal handler may call it."""
+        self.stopped = self.stopped or why
+        self._deadline = min(self._deadline, time.monotonic() + _GRACE)
+
+    def extend(self, seconds: float) -> None:
+        """Gives back time spent waiting for a person."""
+        self._deadline += 0 if self.stopped else seconds
+
+    def left(self) -> float:
+        return max(0.0, self._deadline - time.monotonic())
+
+    def share(self) -> float:
+        """What one operation may take, retries included. One that hangs must leave time for the others."""
+        left = self.left()
+        return max(left / 3, min(left * 0.8, 1.5))
+
+    def pause(self, seconds: float) -> None:
+        """Sleeps, but wakes when the run is stopped."""
+        until = time.monotonic() + min(seconds, self.left())
+        while not self.stopped and (left := until - time.monotonic()) > 0:
+            time.sleep(min(left, _TICK))

@@ -1,0 +1,184 @@
+"""The requests that the tool makes."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator
+from copy import copy
+from typing import TypeVar
+
+from repair.gateway.budget import Budget, Pace
+from repair.gateway.failure import ApiFailure, Stopped
+from repair.gateway.listing import ColumnsMissing, accept, read_page
+from repair.gateway.retry import Attempt, retrying
+from repair.gateway.transport import Request, Transport
+from repair.model.fields import Fields, Json
+from repair.model.olm import GROUP
+from repair.model.resource import FIELD_MANAGER, Detail, Kind, Resource
+from repair.model.snapshot import Query
+
+_T = TypeVar("_T")
+_PAGE = 500
+_LIST_STARTS = 3
+#: After this many operations on one kind have failed in a row despite retries, the rest are not sent.
+_FAILURES_IN_A_ROW = 3
+
+
+class Unserved(Exception):
+    """The cluster has no such CRD, so it has no such objects."""
+
+
+class Cluster:
+    def __init__(self, transport: Transport, budget: Budget, pace: Pace) -> None:
+        self.transport = transport
+        self.budget = budget
+        self.pace = pace
+        self._closing = False
+        self._failures: Counter[str] = Counter()
+        self._last_failure: dict[str, ApiFailure] = {}
+
+    def closing(self) -> "Cluster":
+        """The same cluster, for the requests that still go out after the run was told to stop."""
+        twin = copy(self)
+        twin._closing = True
+        return twin
+
+    def retry(self, topic: str, operation: Callable[[Attempt], _T]) -> _T:
+        """Runs the operation under the retry policy. A `topic` that keeps failing is left in peace."""
+        if self._failures[topic] >= _FAILURES_IN_A_ROW:
+            raise self._last_failure[topic]
+        try:
+            result = retrying(operation, self.budget, self.pace)
+        except ApiFailure as failure:
+            sick = failure.passing and failure.status != 409
+            self._last_failure[topic] = failure
+            self._failures[topic] = self._failures[topic] + 1 if sick else 0
+            raise
+        self._failures[topic] = 0
+        return result
+
+    def read(self, query: Query, cached: bool) -> list[Resource]:
+        """All that matches. A list may come from the server's cache if `cached`; one object never does."""
+        view, namespace, name = query
+        if name and (namespace or not view.KIND.namespaced):
+            raw = self.get(view.KIND, namespace, name, view.DETAIL)
+            return [view(raw)] if raw and view.matters(raw) else []
+        try:
+            try:
+                return self._list(query, view.DETAIL, cached)
+            except ColumnsMissing:
+                return self._list(query, Detail.WHOLE, cached)
+        except ApiFailure as failure:
+            if failure.status == 404 and view.KIND.group == GROUP and not self._serves(view.KIND):
+                raise Unserved from None
+            raise
+
+    def get(self, kind: Kind, namespace: str | None, name: str, detail: Detail = Detail.WHOLE) -> Json | None:
+        """The object, or None if the API server says that there is none."""
+        request = Request("GET", kind.path(namespace, name), accept=accept(detail, listed=False))
+        try:
+            return self.retry(f"get {kind.plural}", lambda attempt: self._send(request, attempt, _named(name)))
+        except ApiFailure as failure:
+            if failure.says_absent(name):
+                return None
+            raise
+
+    def _list(self, query: Query, detail: Detail, cached: bool) -> list[Resource]:
+        for _ in range(_LIST_STARTS - 1):
+            try:
+                return self._pages(query, detail, cached)
+            except ApiFailure as failure:
+                # The list's version has expired. Pages of two versions do not make one list.
+                if failure.status != 410:
+                    raise
+        return self._pages(query, detail, cached)
+
+    def _pages(self, query: Query, detail: Detail, cached: bool) -> list[Resource]:
+        view, namespace, name = query
+        selectors = {"labelSelector": view.SELECTOR, "fieldSelector": f"metadata.name={name}" if name else ""}
+        options = {"limit": str(_PAGE)} | {key: value for key, value in selectors.items() if value}
+        position = {"resourceVersion": "0"} if cached else {}
+        objects: list[Resource] = []
+        while True:
+            request = Request("GET", view.KIND.path(namespace), options | position, accept=accept(detail, listed=True))
+            page = self.retry(
+                f"list {view.KIND.plural}",
+                lambda attempt: self._send(request, attempt, lambda text: read_page(view, text)),  # noqa: B023
+            )
+            objects += page.objects
+            if not page.continue_token:
+                return objects
+            if page.continue_token == position.get("continue"):
+                raise ApiFailure("the server sends the same page again and again")
+            position = {"continue": page.continue_token}
+
+    def _serves(self, kind: Kind) -> bool:
+        """Asks discovery, since a 404 alone may come from a proxy that has lost its way."""
+        groups = self._discover("/apis", "APIGroupList").children("groups")
+        if kind.api_version not in [
+            each.text("groupVersion") for group in groups for each in group.children("versions")
+        ]:
+            return False
+        resources = self._discover(f"/apis/{kind.api_version}", "APIResourceList").children("resources")
+        return any(each.text("name") == kind.plural for each in resources)
+
+    def _discover(self, path: str, expected: str) -> Fields:
+        def read(text: Iterator[str]) -> Fields:
+            document = Fields(_object(text))
+            if document.text("kind") != expected:
+                raise ValueError(f"it is not an {expected}")
+            return document
+
+        return self.retry("discovery", lambda attempt: self._send(Request("GET", path), attempt, read))
+
+    # A write is one attempt. Its caller has to read again before the next.
+
+    def create(self, kind: Kind, namespace: str, body: Json, attempt: Attempt) -> Json:
+        request = Request("POST", kind.path(namespace), _write_options(False), body)
+        return self._write(request, attempt, _named(body["metadata"]["name"]))
+
+    def patch(self, target: Resource, subresource: str | None, body: Json, attempt: Attempt, dry: bool = False) -> Json:
+        path = target.KIND.path(target.namespace, target.name) + (f"/{subresource}" if subresource else "")
+        return self._write(Request("PATCH", path, _write_options(dry), body), attempt, _named(target.name))
+
+    def delete(self, target: Resource, preconditions: Json, attempt: Attempt, dry: bool = False) -> None:
+        # A Job's pods would be orphaned by default.
+        body: Json = {"preconditions": preconditions, "propagationPolicy": "Background"}
+        # With a body, the API server ignores dryRun in the URL and deletes for real.
+        body |= {"kind": "DeleteOptions", "apiVersion": "v1"} | ({"dryRun": ["All"]} if dry else {})
+        path = target.KIND.path(target.namespace, target.name)
+        self._write(Request("DELETE", path, {"dryRun": "All"} if dry else {}, body), attempt, _object)
+
+    def _write(self, request: Request, attempt: Attempt, read: Callable[[Iterator[str]], Json]) -> Json:
+        if self.budget.stopped and not self._closing:
+            raise Stopped(self.budget.stopped)
+        # Once it is on its way, it is waited for, so that the report can say what became of it.
+        return self.closing()._send(request, attempt, read)
+
+    def _send(self, request: Request, attempt: Attempt, read: Callable[[Iterator[str]], _T]) -> _T:
+        def abort() -> str:
+            if self.budget.left() <= 0:
+                return self.budget.stopped or "the run reached its --timeout"
+            return "" if self._closing else self.budget.stopped
+
+        return self.transport.send(request, attempt, read, abort)
+
+
+def _write_options(dry: bool) -> dict[str, str]:
+    return {"fieldManager": FIELD_MANAGER} | ({"dryRun": "All"} if dry else {})
+
+
+def _object(text: Iterator[str]) -> Json:
+    value = json.loads("".join(text))
+    if not isinstance(value, dict):
+        raise ValueError("it is not an object")
+    return value
+
+
+def _named(name: str) -> Callable[[Iterator[str]], Json]:
+    def read(text: Iterator[str]) -> Json:
+        raw = _object(text)
+        if Fields(raw).child("metadata").text("name") != name:
+            raise ValueError("it is not the object that was asked for")
+        return raw
+
+    return read

@@ -1,0 +1,43 @@
+"""The one retry policy."""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exponential, wait_random
+
+from repair.gateway.budget import Budget, Pace
+from repair.gateway.failure import ApiFailure
+
+_T = TypeVar("_T")
+ATTEMPTS = 5
+_SILENCE = 10.0
+
+
+class Attempt(NamedTuple):
+    #: For the whole exchange. A server that trickles never trips a socket's time-out.
+    seconds: float
+    #: For any one wait on the socket.
+    silence: float
+
+
+def retrying(operation: Callable[[Attempt], _T], budget: Budget, pace: Pace) -> _T:
+    """Runs the operation until it succeeds, fails for good, or has had its attempts or its share of the time."""
+    share = budget.share()
+    deadline = time.monotonic() + share
+    jittered = wait_exponential(multiplier=pace.backoff) + wait_random(0, pace.backoff)
+
+    def wait(state: RetryCallState) -> float:
+        failure = state.outcome.exception() if state.outcome else None
+        return jittered(state) + (failure.retry_after if isinstance(failure, ApiFailure) else 0)
+
+    def stop(state: RetryCallState) -> bool:
+        too_late = time.monotonic() + state.upcoming_sleep + 0.05 >= deadline
+        return state.attempt_number >= ATTEMPTS or too_late or bool(budget.stopped)
+
+    passing = retry_if_exception(lambda error: isinstance(error, ApiFailure) and error.passing)
+    for attempt in Retrying(retry=passing, wait=wait, stop=stop, sleep=budget.pause, reraise=True):
+        with attempt:
+            seconds = max(0.05, min(share / 2, pace.attempt, deadline - time.monotonic()))
+            return operation(Attempt(seconds, min(seconds, _SILENCE * attempt.retry_state.attempt_number)))
+    raise AssertionError("tenacity returns a result or raises")

@@ -1,0 +1,209 @@
+"""One HTTP exchange with the API server, with a hard limit on its time."""
+
+import codecs
+import json
+import ssl
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from http.client import HTTPException
+from typing import Any, TypeVar
+from urllib.parse import urlencode, urlsplit
+
+from kubernetes.client import ApiClient as ApiClient
+from urllib3 import BaseHTTPResponse, Timeout
+from urllib3.exceptions import HTTPError, NewConnectionError
+from urllib3.exceptions import TimeoutError as SocketTimeout
+
+from repair.gateway.failure import ApiFailure, Stopped
+from repair.gateway.retry import Attempt
+from repair.model.fields import Json, embedded
+from repair.version import __version__
+
+_T = TypeVar("_T")
+_CHUNK = 1 << 18
+_LONGEST_ERROR_PAGE = 1 << 16
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    path: str
+    query: Mapping[str, str] = field(default_factory=dict)
+    body: Json | None = None
+    accept: str = "application/json"
+
+
+def without_credentials(url: str) -> str:
+    parts = urlsplit(url)
+    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
+
+
+def in_background(work: Callable[[], _T]) -> Future[_T]:
+    """On a daemon thread, which can be walked away from. A pool's threads are joined at exit."""
+    future: Future[_T] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return future
+
+
+class Transport:
+    """Uses the client's connections and credentials, and changes nothing in it."""
+
+    def __init__(self, client: ApiClient, renew: Callable[[], None] | None = None) -> None:
+        if not isinstance(client, ApiClient):
+            raise TypeError(f"api_client must be a kubernetes.client.ApiClient, not {type(client).__name__}")
+        self._client: Any = client
+        self._renew = renew
+        self._host: str = self._client.configuration.host.rstrip("/")
+        self.server = without_credentials(self._host)
+        # Refreshing credentials is not thread-safe.
+        self._credentials = threading.Lock()
+        self._clock: tuple[datetime, float] | None = None
+
+    def now(self) -> datetime:
+        """The API server's time. Before its first answer, nothing is judged and the local clock will do."""
+        if self._clock is None:
+            return datetime.now(UTC).replace(microsecond=0)
+        seen, at = self._clock
+        return seen + timedelta(seconds=int(time.monotonic() - at))
+
+    def send(
+        self, request: Request, attempt: Attempt, read: Callable[[Iterator[str]], _T], abort: Callable[[], str]
+    ) -> _T:
+        """Hands a successful answer's text to `read`. Gives up early when `abort` gives a reason."""
+        if why := abort():
+            raise Stopped(why)
+        deadline = time.monotonic() + attempt.seconds
+        # No socket option bounds a name look-up, a credential plugin or headers that trickle.
+        exchange = in_background(lambda: self._exchange(request, attempt, deadline, read))
+        while not wait([exchange], timeout=0.05).done:
+            if why := abort():
+                raise Stopped(why)
+            if time.monotonic() >= deadline:
+                raise self._timed_out()
+        return exchange.result()
+
+    def _exchange(self, request: Request, attempt: Attempt, deadline: float, read: Callable[[Iterator[str]], _T]) -> _T:
+        authorization = self._authorization()
+        if time.monotonic() >= deadline:
+            # The caller has walked away, and must not be surprised by a late write.
+            raise self._timed_out()
+        response = None
+        try:
+            response = self._client.rest_client.pool_manager.request(
+                request.method,
+                self._host + request.path + (f"?{urlencode(request.query)}" if request.query else ""),
+                body=None if request.body is None else json.dumps(request.body).encode(),
+                headers=self._headers(request, authorization),
+                timeout=Timeout(connect=attempt.silence, read=attempt.silence),
+                retries=False,
+                redirect=False,
+                preload_content=False,
+            )
+            if not 200 <= response.status < 300:
+                raise self._refusal(response, authorization)
+            result = read(self._text(response, deadline))
+            if not self._set_clock(response):
+                raise ValueError("it has no Date header")
+            return result
+        except (HTTPError, HTTPException, OSError) as error:
+            raise self._broken(error) from None
+        except (ValueError, RecursionError) as error:
+            reason = "it is not JSON, or was cut short" if isinstance(error, json.JSONDecodeError) else error
+            raise ApiFailure(f"the answer from {self.server} is unusable: {reason}", passing=True) from None
+        finally:
+            if response is not None:
+                # A connection with an unread answer on it must not serve the next request.
+                if not response.closed:
+                    response.close()
+                response.release_conn()
+
+    def _headers(self, request: Request, authorization: str) -> dict[str, str]:
+        headers = dict(self._client.default_headers)
+        headers |= {"User-Agent": f"olm-repair/{__version__}", "Accept": request.accept, "Accept-Encoding": "gzip"}
+        if request.body is not None:
+            headers["Content-Type"] = f"application/{'merge-patch+json' if request.method == 'PATCH' else 'json'}"
+        if self._client.cookie:
+            headers["Cookie"] = self._client.cookie
+        return headers | {"Authorization": authorization} if authorization else headers
+
+    def _authorization(self, renew: bool = False) -> str:
+        with self._credentials:
+            try:
+                if renew and self._renew:
+                    self._renew()
+                settings = self._client.configuration.auth_settings()
+            except ApiFailure:
+                raise
+            except Exception as error:  # The refresh hook is the caller's code.
+                raise ApiFailure(f"could not get credentials: {error}") from None
+        value = str(settings.get("BearerToken", {}).get("value") or "").strip()
+        if not (value.isascii() and value.isprintable()):
+            # The HTTP library's own complaint would quote the token.
+            raise ApiFailure("the token holds characters that a header cannot carry")
+        return value
+
+    def _text(self, response: BaseHTTPResponse, deadline: float) -> Iterator[str]:
+        decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        while chunk := response.read(_CHUNK, decode_content=True):
+            if time.monotonic() >= deadline:
+                raise self._timed_out()
+            yield decoder.decode(chunk)
+
+    def _refusal(self, response: BaseHTTPResponse, authorization: str) -> ApiFailure:
+        status = response.status
+        body = embedded(response.read(_LONGEST_ERROR_PAGE, decode_content=True).decode(errors="replace"))
+        if body is not None and body.text("kind") == "Status":
+            self._set_clock(response)
+        else:
+            body = None
+        if status == 401:
+            rotated = self._authorization(renew=True) != authorization
+            message = f"{self.server} refused the credentials (401 Unauthorized): the token has expired or is invalid"
+            return ApiFailure(message, status, passing=rotated)
+        said = body.text("message") if body else f"{response.reason}, and not from the Kubernetes API"
+        retry_after = response.headers.get("Retry-After", "")
+        return ApiFailure(
+            f"the server answered {status}: {said}",
+            status,
+            passing=status in (408, 429) or status >= 500,
+            retry_after=int(retry_after) if retry_after.isdecimal() else 0,
+            body=body,
+        )
+
+    def _set_clock(self, response: BaseHTTPResponse) -> bool:
+        with suppress(ValueError, TypeError):
+            seen = parsedate_to_datetime(response.headers.get("Date", "")).replace(tzinfo=UTC)
+            # A long answer carries the time at which it began, and the clock must not run backwards.
+            if self._clock is None or seen >= self.now():
+                self._clock = (seen, time.monotonic())
+            return True
+        return False
+
+    def _timed_out(self) -> ApiFailure:
+        return ApiFailure(f"{self.server} did not answer in time", passing=True)
+
+    def _broken(self, error: Exception) -> ApiFailure:
+        cause: BaseException = error
+        while inner := cause.__cause__ or next((each for each in cause.args if isinstance(each, Exception)), None):
+            cause = inner
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return ApiFailure(f"the certificate of {self.server} is not trusted: {cause.verify_message}")
+        detail = getattr(cause, "strerror", None) or cause
+        if isinstance(error, NewConnectionError):
+            return ApiFailure(f"cannot connect to {self.server}, which is unreachable: {detail}", passing=True)
+        if isinstance(error, SocketTimeout | TimeoutError):
+            return self._timed_out()
+        return ApiFailure(f"the connection to {self.server} broke: {detail}", passing=True)

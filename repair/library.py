@@ -1,0 +1,57 @@
+"""The functions that programs and tests call. They read no kubeconfig or environment, and print nothing."""
+
+from fnmatch import filter as matching
+from typing import TYPE_CHECKING, Any
+
+from repair.engine.offline import plan_snapshot
+from repair.model.report import Report
+from repair.model.snapshot import Snapshot
+from repair.settings import Settings, selected_codes
+
+if TYPE_CHECKING:
+    from repair.gateway.transport import ApiClient
+
+
+def plan(snapshot: Snapshot, settings: Settings | None = None) -> Report:
+    """What a run would find and do in the snapshot. No cluster, no I/O."""
+    if not isinstance(snapshot, Snapshot):
+        raise TypeError(f"plan takes Snapshot.from_objects(objects), not {type(snapshot).__name__}")
+    return plan_snapshot(snapshot, _checked(settings))
+
+
+def run(api_client: "ApiClient", settings: Settings | None = None) -> Report:
+    """Scans the client's cluster and repairs it, unless `dry_run` is set. Trouble goes into `report.errors`."""
+    # Importing the Kubernetes client takes longer than a `plan` does.
+    from repair.engine.live import Run
+    from repair.gateway.transport import Transport
+
+    return Run(Transport(api_client), _checked(settings)).execute()
+
+
+def repair_subscriptions(api_client: "ApiClient", **settings: Any) -> Report:
+    """`run` with the `subscription-*` checks. The keywords are `Settings` fields."""
+    return run(api_client, _within("subscription-*", settings))
+
+
+def repair_apiservices(api_client: "ApiClient", **settings: Any) -> Report:
+    """`run` with the `apiservice-*` checks. The keywords are `Settings` fields."""
+    return run(api_client, _within("apiservice-*", settings))
+
+
+def clean_stale_locks(api_client: "ApiClient", **settings: Any) -> Report:
+    """`run` with the `lock-*` checks. The keywords are `Settings` fields."""
+    return run(api_client, _within("lock-*", settings))
+
+
+def _checked(settings: Settings | None) -> Settings:
+    if not isinstance(settings, Settings | None):
+        raise TypeError(f"settings must be a Settings, not {type(settings).__name__}")
+    return settings or Settings()
+
+
+def _within(family: str, fields: dict[str, Any]) -> Settings:
+    """`checks` can narrow a family, and never widen it."""
+    codes = matching([code.name for code in selected_codes(Settings(**fields))], family)
+    if not codes:
+        raise ValueError(f"checks and skip_checks leave none of {family}")
+    return Settings(**fields | {"checks": codes})

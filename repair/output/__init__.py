@@ -1,0 +1,1 @@
+"""Renderings of a report, and of the checks."""

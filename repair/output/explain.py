@@ -1,0 +1,61 @@
+"""The checks in words: for `olm-repair explain`, and for the page in the docs."""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable
+
+from repair.checks.check import Code, Right
+from repair.checks.protected_locks import PROTECTED
+from repair.checks.registry import CODES
+from repair.engine.rights import to_look, to_repair
+from repair.output.terminal import Pen
+
+
+def _by_default(code: Code) -> str:
+    return "repairs" if code.default else "opt-in repair" if code.writes else "reports"
+
+
+def _rights(rights: Iterable[Right]) -> str:
+    by_verb = defaultdict(list)
+    for right in rights:
+        by_verb[right.verb].append(str(right).removeprefix(f"{right.verb} "))
+    return "; ".join(f"{verb} {', '.join(sorted(names))}" for verb, names in sorted(by_verb.items()))
+
+
+def _sections(code: Code) -> list[tuple[str, str]]:
+    enable = f"Enable it with --repair default,{code.name}." if code.writes and not code.default else ""
+    sections = [
+        ("Symptom", code.symptom),
+        ("Cause", code.cause),
+        ("Repair" if code.writes else "What to do", f"{code.remedy} {enable}".strip()),
+        ("Risk", code.risk or "None. It is only reported."),
+        ("Rights to look", _rights(to_look(code))),
+        ("Rights to repair" if code.writes else "Rights to warn", _rights(to_repair(code) - to_look(code))),
+    ]
+    return [(label, text) for label, text in sections if text]
+
+
+def overview(pen: Pen) -> str:
+    rows = [f"{pen(name.ljust(25), 'bold')} {_by_default(code):14} {code.title}" for name, code in CODES.items()]
+    return "\n".join([*rows, "", "Run `olm-repair explain CODE` for the symptom, cause, repair, risk and rights.", ""])
+
+
+def one(code: Code, pen: Pen, width: int) -> str:
+    lines = [f"{pen(code.name, 'bold')} ({_by_default(code)}): {code.title}"]
+    for label, text in _sections(code):
+        body = textwrap.wrap(text, width, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
+        lines += ["", pen(label, "bold"), *body]
+    return "\n".join([*lines, ""])
+
+
+def markdown() -> str:
+    lines = ["| Code | By default | What it means |", "|---|---|---|"]
+    lines += [f"| [`{name}`](#{name}) | {_by_default(code)} | {code.title} |" for name, code in CODES.items()]
+    for name, code in CODES.items():
+        lines += ["", f"## {name}", "", f"{code.title}.", ""]
+        lines += [f"- **{label}:** {text}".replace("*-lock", "`*-lock`") for label, text in _sections(code)]
+    lines += ["", "## Locks that are never touched", "", "| Whose | Why | Matched by |", "|---|---|---|"]
+    for rule in PROTECTED:
+        globs = ", ".join(f"`{glob}`" for glob in (*rule.names, *rule.marks, *rule.owners))
+        lines.append(f"| {rule.who} | {rule.reason} | {globs} |")
+    return "\n".join([*lines, ""])
