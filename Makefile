@@ -1,0 +1,46 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PYTEST := $(BIN)/pytest -q -n auto --maxprocesses=4
+
+.PHONY: demo playground test lint test-oldest test-shipping mutations bench bench-dump docs
+
+demo: $(VENV)/.demo
+	@$(BIN)/python -m tests.demo
+
+playground: $(VENV)/.demo
+	@$(BIN)/python -m tests.demo --keep
+
+test: lint
+	$(PYTEST)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+test-oldest: $(VENV)/.dev
+	KUBERNETES_VERSION=1.29 $(PYTEST) tests/cluster
+
+# Needs root, and Debian's buildah, debootstrap, prometheus and prometheus-pushgateway.
+test-shipping: $(VENV)/.dev
+	$(BIN)/pytest -q tests/shipping
+
+mutations: $(VENV)/.dev
+	$(BIN)/python -m tests.mutations
+
+bench: $(VENV)/.demo
+	$(BIN)/python -m tests.bench.cluster
+
+bench-dump: $(VENV)/.demo
+	$(BIN)/python -m tests.bench.dump
+
+docs: $(VENV)/.demo
+	$(BIN)/python -m tests.generated_docs
+
+$(VENV)/.demo $(VENV)/.dev: $(VENV)/.%: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit("olm-repair needs Python 3.11 or later; set PYTHON=" if sys.version_info < (3, 11) else 0)'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@

@@ -1,0 +1,94 @@
+"""The objects of a large cluster, at realistic sizes."""
+
+import json
+import random
+from base64 import b64encode
+
+from tests.support import objects as o
+
+OPERATORS = ("alpha", "beta", "gamma")
+
+
+def filler(size, seed):
+    """Text that compresses about as well as an icon or a certificate does."""
+    return b64encode(random.Random(seed).randbytes(size * 3 // 4)).decode()
+
+
+def big_csv(name, ns, **fields):
+    """40 KB, half of it structure."""
+    made = o.csv(name, ns, **fields)
+    rules = [
+        {
+            "apiGroups": [f"group{n}.example.test"],
+            "resources": [f"things{n}", f"things{n}/status"],
+            "verbs": ["get", "list", "watch", "update"],
+        }
+        for n in range(150)
+    ]
+    made["spec"]["install"]["spec"] = {"deployments": [], "permissions": [{"serviceAccountName": name, "rules": rules}]}
+    made["spec"]["description"] = "An operator that manages things. " * 150
+    made["spec"]["icon"] = [{"base64data": filler(15_000, name), "mediatype": "image/png"}]
+    return made
+
+
+def copied_csv(index, ns):
+    return big_csv(f"global{index}.v1.0.0", ns, reason="Copied", labels={"olm.copiedFrom": "operators"})
+
+
+def big_pod(name, ns):
+    made = o.pod(name, ns, spec={"nodeName": f"node-{random.Random(ns).randrange(20)}"})
+    made["spec"]["containers"][0]["env"] = [{"name": f"SETTING_{n}", "value": filler(60, n)} for n in range(22)]
+    return made
+
+
+def big_plan(name, csv_name, ns, generation):
+    def step(index):
+        resource = {"group": "", "version": "v1", "kind": "ConfigMap", "name": f"part-{index}"}
+        manifest = json.dumps({"kind": "ConfigMap", "name": filler(60, index), "properties": o.properties(csv_name)})
+        source = {"manifest": manifest, "sourceName": "catalog", "sourceNamespace": ns}
+        return {"resolving": csv_name, "resource": resource | source, "status": "Created"}
+
+    return o.install_plan(name, [csv_name], ns, generation=generation, status={"plan": [step(n) for n in range(60)]})
+
+
+def operator(package, ns, index, bound):
+    version, pod = f"{package}.v1.1.0", big_pod(f"{package}-7d9f8c6b5-aaaaa", ns)
+    watch = {"fieldRef": {"fieldPath": "metadata.annotations['olm.targetNamespaces']"}}
+    annotations = {"olm.targetNamespaces": ns, o.PROPERTIES: o.properties(package)}
+    status = {"installed": version, "plan": f"install-{package}-2"} if bound else {}
+    return [
+        o.subscription(package, ns, **status),
+        big_csv(version, ns),
+        big_plan(f"install-{package}-1", f"{package}.v1.0.0", ns, 2 * index + 1),
+        big_plan(f"install-{package}-2", version, ns, 2 * index + 2),
+        o.deployment(
+            ns,
+            o.container(image=f"example.test/acme/{package}:1.1", watch=watch),
+            name=package,
+            template_annotations=annotations,
+        ),
+        pod,
+        o.lease(f"{package}-leader", ns, f"{package}-7d9f8c6b5-aaaaa_1", renewed=o.ago(seconds=1), written=None),
+    ]
+
+
+def namespace(index, unbound=False):
+    ns = f"ns-{index:05}"
+    made = [
+        o.namespace(ns),
+        *(copied_csv(n, ns) for n in range(5)),
+        *(o.config_map(f"settings-{n}", ns, {"config": filler(8_000, n)}) for n in range(5)),
+        *(big_pod(f"app-{n}", ns) for n in range(10)),
+        *(o.deployment(ns, o.container(image=f"example.test/app{n}:1"), name=f"app{n}") for n in range(2)),
+    ]
+    if index % 5 == 0:
+        made += o.ground(ns)[1:]
+        for position, package in enumerate(OPERATORS):
+            made += operator(package, ns, position, bound=not (unbound and position == 0))
+        made.append(o.config_map("alpha-lock", ns, owners=[o.pod("alpha-7d9f8c6b5-aaaaa", ns)]))
+    return made
+
+
+def is_unbound(index):
+    """Ten in all, and all of them in the first hundred namespaces."""
+    return index < 100 and index % 10 == 0

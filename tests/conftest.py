@@ -1,0 +1,40 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.controlplane.server import control_plane
+from tests.support.proxy import proxy_to
+from tests.support.world import World
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_real_cluster(monkeypatch):
+    """No test may load the developer's kubeconfig or settings, or leave loopback through a proxy."""
+    for name in list(os.environ):
+        if name.upper().startswith(("OLM_REPAIR_", "KUBERNETES_SERVICE", "POD_NAMESPACE")) or "_PROXY" in name.upper():
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("KUBECONFIG", "/nonexistent/kubeconfig")
+
+
+@pytest.fixture(scope="session")
+def plane(tmp_path_factory):
+    with control_plane(tmp_path_factory.mktemp("plane")) as running:
+        yield running
+
+
+@pytest.fixture
+def world(plane, tmp_path):
+    yield World(plane, tmp_path)
+    plane.admin.wipe()
+
+
+@pytest.fixture
+def proxy(world):
+    with proxy_to(world.plane) as running:
+        yield running

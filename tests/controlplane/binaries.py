@@ -1,0 +1,47 @@
+"""Finds the control plane's programs, and installs them from conda-forge on first use."""
+
+import asyncio
+import fcntl
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+VERSION = os.environ.get("KUBERNETES_VERSION", "1.34")
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "olm-repair"
+PACKAGES = {
+    "kube-apiserver": f"kubernetes-server {VERSION}.*",
+    "etcd": "etcd",
+    "kubectl": f"kubernetes-client {VERSION}.*",
+}
+
+
+def binary(name):
+    """A missing program is an error. No test is ever skipped for it."""
+    if assets := os.environ.get("KUBEBUILDER_ASSETS"):
+        path = Path(assets) / name
+        if not os.access(path, os.X_OK):
+            raise FileNotFoundError(f"KUBEBUILDER_ASSETS has no {name}: {path}")
+        return str(path)
+    prefix = CACHE / f"kubernetes-{VERSION}"
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with (CACHE / "install.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (prefix / "installed").exists():
+            print(f"Installing Kubernetes {VERSION} and etcd into {prefix} ...", file=sys.stderr)
+            subprocess.run([sys.executable, __file__, str(prefix)], check=True)
+            (prefix / "installed").touch()
+    return str(prefix / "bin" / name)
+
+
+async def install(prefix):
+    import rattler
+
+    records = await rattler.solve(["conda-forge"], PACKAGES.values(), virtual_packages=rattler.VirtualPackage.detect())
+    await rattler.install(records, prefix, show_progress=False)
+
+
+if __name__ == "__main__":
+    asyncio.run(install(sys.argv[1]))
+    # The installer's threads can still be running, and would crash an interpreter that shuts down.
+    os._exit(0)

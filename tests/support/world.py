@@ -1,0 +1,70 @@
+"""One test's use of the control plane."""
+
+import subprocess
+from pathlib import Path
+
+from kubernetes.client import ApiClient, Configuration
+
+from repair import Settings
+from repair.engine.live import Run
+from repair.gateway.budget import Pace
+from repair.gateway.transport import Transport
+from tests.controlplane.binaries import binary
+from tests.support import command
+
+#: The real waits, shortened. Tests of the command itself use the real ones.
+QUICK = Pace(backoff=0.005, settle=0.02, lease=3)
+
+
+class World:
+    def __init__(self, plane, folder):
+        self.plane, self.admin, self.folder = plane, plane.admin, folder
+        self.kubeconfig = plane.kubeconfig(folder / "kubeconfig")
+        self._position = plane.audit_position()
+
+    def load(self, objects):
+        return self.admin.load(objects)
+
+    def client(self, via=None, token=None):
+        configuration = Configuration(host=via.url if via else self.plane.url, proxy="")
+        configuration.ssl_ca_cert = str(self.plane.ca)
+        configuration.api_key["BearerToken"] = f"Bearer {token or self.plane.tokens['repair']}"
+        return ApiClient(configuration)
+
+    def run(self, via=None, token=None, pod_namespace="", pace=QUICK, budget=None, **settings):
+        settings = Settings(**{"min_age": "0s"} | settings)
+        return Run(Transport(self.client(via, token)), settings, budget, None, pod_namespace, pace).execute()
+
+    def flags(self, via=None, token=None):
+        kubeconfig = self.plane.kubeconfig(self.folder / "run.kubeconfig", token, via and via.url)
+        return [f"--kubeconfig={kubeconfig}", "--min-age=0s"]
+
+    def command(self, *arguments, via=None, token=None, **options):
+        return command.olm_repair(*self.flags(via, token), *arguments, **options)
+
+    def shell(self, line, token=None, **options):
+        """A real `sh`, with a `kubectl` that reaches this control plane."""
+        kubeconfig = self.plane.kubeconfig(self.folder / "shell.kubeconfig", token or self.plane.tokens["admin"])
+        env = command.environment(KUBECONFIG=kubeconfig, HOME=str(self.plane.folder))
+        env["PATH"] = f"{Path(binary('kubectl')).parent}:{Path(command.COMMAND).parent}:{env['PATH']}"
+        options = {"capture_output": True, "text": True, "timeout": 120, "cwd": self.folder} | options
+        return subprocess.run(["sh", "-c", line], env=env, **options)
+
+    def requests(self):
+        """What the audit log has gained since it was last asked."""
+        position, self._position = self._position, self.plane.audit_position()
+        return self.plane.audited(position)
+
+    def writes(self):
+        return [
+            (each["verb"], "/".join(filter(None, (ref["resource"], ref.get("subresource")))), ref.get("name"))
+            for each in self.requests()
+            if each["verb"] not in ("get", "list", "watch")
+            for ref in [each["objectRef"]]
+        ]
+
+
+def outcomes(report):
+    return {
+        each.code: each.outcome if each.reason is None else f"{each.outcome}: {each.reason}" for each in report.findings
+    }
