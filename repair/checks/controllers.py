@@ -75,13 +75,13 @@ def flags(container: Container) -> dict[str, str | None]:
     return found
 
 
-def may_have_scope(deployment: Deployment, container: Container) -> bool:
-    """Without any lookup. Most Deployments are not operators, and their `envFrom` is not worth a read."""
-    return (
-        any(name in container.env for name in _SCOPE_VARIABLES)
-        or not flags(container).keys().isdisjoint(_SCOPE_FLAGS + _ALL_FLAGS)
-        or bool(container.env_from and (deployment.packages or _CONTROLLER.search(deployment.name + container.image)))
-    )
+def states_scope(container: Container) -> bool:
+    in_flags = not flags(container).keys().isdisjoint(_SCOPE_FLAGS + _ALL_FLAGS)
+    return in_flags or any(name in container.env for name in _SCOPE_VARIABLES)
+
+
+def may_have_scope(container: Container) -> bool:
+    return bool(container.env_from) or states_scope(container)
 
 
 class Controller:
@@ -92,6 +92,10 @@ class Controller:
         self.container = container
         self._snapshot = snapshot
         self._flags = flags(container)
+
+    def looks_like_an_operator(self) -> bool:
+        names = f"{self.deployment.name} {self.container.name} {self.container.image}"
+        return bool(states_scope(self.container) or self.deployment.packages or _CONTROLLER.search(names))
 
     def watched(self) -> Watched | None:
         """None if it says nothing, or contradicts itself. Silence does not mean all namespaces."""

@@ -9,15 +9,15 @@ C = TypeVar("C", bound=CSVSummary)
 
 
 def replaces(newer: CSVSummary, older: CSVSummary) -> bool:
-    return newer.namespace == older.namespace and newer.replaces == older.name and newer is not older
+    return newer.namespace == older.namespace and newer.replaces == older.name != newer.name
 
 
 def successors(csv: CSVSummary, among: Iterable[C]) -> list[C]:
-    return [each for each in among if replaces(each, csv) and each.name != csv.name]
+    return [each for each in among if replaces(each, csv)]
 
 
 def predecessor(csv: CSVSummary, among: Iterable[C]) -> C | None:
-    return next((each for each in among if replaces(csv, each) and each.name != csv.name), None)
+    return next((each for each in among if replaces(csv, each)), None)
 
 
 def lines(csvs: Sequence[C]) -> list[list[C]]:

@@ -64,10 +64,10 @@ def examine(deployment: Deployment, snapshot: Snapshot, terms: Terms) -> Fault |
 def _candidate(deployment: Deployment) -> Container | None:
     if not deployment.ready or deployment.deleting:
         return None
-    if not any(controllers.may_have_scope(deployment, each) for each in deployment.containers):
+    if not any(controllers.may_have_scope(each) for each in deployment.containers):
         return None
     container = controllers.controller_of(deployment)
-    return container if container and controllers.may_have_scope(deployment, container) else None
+    return container if container and controllers.may_have_scope(container) else None
 
 
 def _identities(deployment: Deployment, container: Container, snapshot: Snapshot) -> list[str]:
@@ -95,7 +95,8 @@ def _by_identity(snapshot: Snapshot, terms: Terms) -> dict[str, list[Controller]
         if container := _candidate(deployment):
             for identity in _identities(deployment, container, snapshot):
                 groups[identity].append(Controller(deployment, container, snapshot))
-    return groups
+    # An application in every namespace is not worth a read of each one's `envFrom`.
+    return {key: group for key, group in groups.items() if any(each.looks_like_an_operator() for each in group)}
 
 
 def _overlapping(wide: _Copy, identity: str, group: list[Controller], snapshot: Snapshot) -> Iterator[_Copy]:

@@ -10,13 +10,10 @@ from typing import NamedTuple
 
 from semver import Version
 
+from repair.checks.resolver_messages import rivals
 from repair.model.olm import CSV, GROUP, CSVSummary, InstallPlan, Subscription, package_label
 from repair.model.snapshot import Snapshot
 
-_RIVALS = (
-    re.compile(r"pkgunique/(?P<package>\S+) permits at most 1 of (?P<bundles>\S+/\S+(?:, \S+/[^\s,]+)*)"),
-    re.compile(r"(?<!\S)(?P<bundles>(?:\S+/\S+, )*\S+/\S+,? and \S+/\S+) originate from package (?P<package>[^\s,]+)"),
-)
 _VERSION_IN_NAME = re.compile(r"[.-]v?([0-9]+\.[0-9]+(?:\.[0-9]+)?(?:[-+].*)?)$")
 
 
@@ -55,13 +52,8 @@ def _evidence(csv: CSVSummary, snapshot: Snapshot) -> Iterator[tuple[set[str], s
 
 def _named_by_resolver(csv: CSVSummary, subscriptions: Sequence[Subscription]) -> set[str]:
     messages = {each.conditions["ResolutionFailed"].message for each in subscriptions if each.resolution_failed}
-    return {
-        match["package"]
-        for message in messages
-        for pattern in _RIVALS
-        for match in pattern.finditer(message)
-        if f"@existing/{csv.namespace}//{csv.name}" in re.split(r",? and |, |,$", match["bundles"])
-    }
+    existing = f"@existing/{csv.namespace}//{csv.name}"
+    return {package for message in messages for package, bundles in rivals(message) if existing in bundles}
 
 
 def labelled_packages(csv: CSVSummary, subscriptions: Sequence[Subscription]) -> set[str]:

@@ -1,6 +1,8 @@
-"""The resolver's messages in plain words."""
+"""What the resolver's messages say."""
 
 import re
+from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 _NAME = r"[^\s,]+"
@@ -83,3 +85,23 @@ def read(message: str) -> Reading:
     gist = message.removeprefix("constraints not satisfiable: ")
     gist = gist if len(gist) <= _LONGEST_QUOTE else f"{gist[:_LONGEST_QUOTE]}..."
     return Reading(f"OLM cannot work out what to install here: {gist}", "Read the resolver's whole message.")
+
+
+def rivals(message: str) -> Iterator[tuple[str, list[str]]]:
+    """Each package that the message names with its bundles, in the old form or the new.
+
+    Commas separate both the clauses and the bundles within one, so a piece with no space in it is a bundle.
+    """
+    pieces = message.rpartition("not satisfiable: ")[2].split(", ")
+    for index, piece in enumerate(pieces):
+        if old := re.fullmatch(r"pkgunique/(\S+) permits at most 1 of (\S+)", piece):
+            yield old[1], [old[2], *takewhile(_is_bundle, pieces[index + 1 :])]
+        elif new := re.fullmatch(r"(?:(\S+) )?and (\S+) originate from package (\S+)", piece):
+            before = list(takewhile(_is_bundle, reversed(pieces[:index])))
+            clause = pieces[index - len(before) - 1] if index > len(before) else ""
+            # They may just as well be the end of the list in the clause before.
+            yield new[3], [new[1], new[2], *(() if re.search(r" of \S+$", clause) else before)]
+
+
+def _is_bundle(piece: str) -> bool:
+    return " " not in piece

@@ -131,7 +131,7 @@ def _twins(sub: Subscription, twins: list[Subscription], snapshot: Snapshot) -> 
 
 def _bound(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Fault | None:
     csvs = _csvs(sub, snapshot)
-    if any(each.going for each in csvs if each is installed or sub.package in each.bundle.packages):
+    if any(each.going for each in csvs if each == installed or sub.package in each.bundle.packages):
         return None
     if _is_foreign(installed, sub):
         return _ambiguous(

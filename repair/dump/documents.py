@@ -8,7 +8,7 @@ from datetime import datetime
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from repair.dump import limits, yaml_builder
+from repair.dump import limits, shortcuts, yaml_builder
 from repair.dump.limits import BadInput
 from repair.dump.splitting import JsonSpan, YamlSpan, line_at, spans
 from repair.model.fields import Fields, Json
@@ -145,51 +145,42 @@ def _require_shallow(value: Any) -> None:
 
 
 def _read_yaml(text: str, span: YamlSpan) -> Document:
-    if span.items:
-        try:
-            return _read_item_by_item(text, span)
-        except BadInput:
-            # An alias may reach from one item into another. If it is something else, this finds its line.
-            pass
+    try:
+        return _read_piece_by_piece(text, span)
+    except BadInput:
+        # An alias may reach from one piece into another. If it is something else, this finds its line.
+        pass
+    try:
+        envelope = yaml_builder.build(text[span.start : span.end])
+    except BadInput as bad:
+        bad.line = line_at(text, span.start) + (bad.line or 1) - 1
+        raise
     document = Document()
-    if not _passed_over_as_copy(text, span.start, span.end, "", document):
-        try:
-            envelope = yaml_builder.build(text[span.start : span.end])
-        except BadInput as bad:
-            bad.line = line_at(text, span.start) + (bad.line or 1) - 1
-            raise
-        document.finish(envelope)
-    return document
-
-
-def _read_item_by_item(text: str, span: YamlSpan) -> Document:
-    """Keeps memory small, and leaves unparsed what no check wants."""
-    document = Document()
-    envelope = yaml_builder.build(text[span.start : span.items[0]] + text[span.items[-1] : span.end])
-    for start, end in pairwise(span.items):
-        kind = _ITEM_KIND.search(text, start, end)
-        if kind and kind[1] not in _KIND_NAMES and not kind[1].endswith("List"):
-            document.count += 1
-        elif not _passed_over_as_copy(text, start, end, "  ", document):
-            for item in yaml_builder.build(text[start:end]):
-                document.take(item)
     document.finish(envelope)
     return document
 
 
-def _passed_over_as_copy(text: str, start: int, end: int, indent: str, document: Document) -> bool:
-    """Copied CSVs are most of a dump's YAML. In kubectl's layout, they can be told without parsing."""
-    label = text.find(f"\n{indent}    olm.copiedFrom: ", start, end)
-    if label < 0:
-        return False
-    spec = text.find(f"\n{indent}spec:\n", start, end)
-    head = text[start : max(spec, start)]
-    namespace = re.search(rf"\n{indent}  namespace: ([-a-z0-9]+)\n", head + "\n")
-    if not (label < spec and namespace and f"\n{indent}kind: {CSV.KIND.name}\n" in head):
-        return False
-    document.count += 1
-    document.met(CSV.KIND, namespace[1])
-    return True
+def _read_piece_by_piece(text: str, span: YamlSpan) -> Document:
+    """Keeps memory small, and leaves unparsed what no check wants."""
+    document = Document()
+
+    def build(piece: str, indent: str) -> Any:
+        if namespace := shortcuts.copy_in(piece, indent):
+            document.count += 1
+            document.met(CSV.KIND, namespace)
+            return None
+        return yaml_builder.build(shortcuts.trimmed(piece, indent))
+
+    for start, end in pairwise(span.items):
+        kind = _ITEM_KIND.search(text, start, end)
+        if kind and kind[1] not in _KIND_NAMES and not kind[1].endswith("List"):
+            document.count += 1
+        else:
+            for item in build(text[start:end], "  ") or ():
+                document.take(item)
+    first, last = (span.items[0], span.items[-1]) if span.items else (span.end, span.end)
+    document.finish(build(text[span.start : first] + text[last : span.end], ""))
+    return document
 
 
 def _latest(raw: Json) -> datetime | None:

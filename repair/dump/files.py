@@ -29,6 +29,13 @@ class File(NamedTuple):
     path: str
     size: int
     opener: Callable[[], Any]
+    #: Reading it again means unpacking the archive up to it.
+    slow_to_reopen: bool = False
+
+    def kept(self, data: bytes) -> tuple["File", int]:
+        """The same file, held compressed in memory, and the size of that."""
+        packed = zlib.compress(data, 1)
+        return File(self.name, self.path, self.size, lambda: io.BytesIO(zlib.decompress(packed))), len(packed)
 
     def read(self, wanted: Callable[[bytes], bool] | None = None) -> bytes | None:
         """Its bytes, or None if `wanted` turns down the first of them."""
@@ -140,7 +147,8 @@ def _tar(stream: IO[bytes], name: str) -> Iterator[File]:
     while member := archive.next():
         archive.members.clear()
         if member.isfile():
-            yield File(f"{name}:{member.name}", member.name, member.size, partial(archive.extractfile, member))
+            opener = partial(archive.extractfile, member)
+            yield File(f"{name}:{member.name}", member.name, member.size, opener, slow_to_reopen=True)
     # The tar module takes a file that stops between two members for one that is whole.
     if stream.tell() - archive.offset < tarfile.BLOCKSIZE:
         raise EOFError("it has no end marker")

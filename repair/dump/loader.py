@@ -25,6 +25,8 @@ from repair.model.workloads import Job, Node, Pod
 _ON_DEMAND = (Pod.KIND, InstallPlan.KIND, Service.KIND, Job.KIND, Node.KIND)
 #: This much of them is parsed at once all the same, so that a small tree has every broken file reported.
 _EAGER_BYTES = MIB
+#: How much of them may be held compressed in memory, to spare a tar archive further passes.
+_KEPT_BYTES = 64 * MIB
 _SIGNS_OF_OBJECTS = re.compile(r"""^(- )?(apiVersion|kind|items):|"(apiVersion|kind|items)" *:""", re.MULTILINE)
 _TIME = rb"""["']?([0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:]{8}Z)"""
 _TIMES = (re.compile(rb"ime: " + _TIME), re.compile(rb"creationTimestamp: " + _TIME))
@@ -48,7 +50,7 @@ class DumpLoader:
         self._coverage = Coverage()
         self._objects: dict[Kind, dict[str, dict[str, Saved]]] = defaultdict(lambda: defaultdict(dict))
         self._later: dict[Place, list[_Later]] = defaultdict(list)
-        self._eager_left = _EAGER_BYTES
+        self._eager_left, self._kept_left = _EAGER_BYTES, _KEPT_BYTES
         self._latest: datetime | None = None
         self._count = 0
 
@@ -117,13 +119,20 @@ class DumpLoader:
         if place and place.kind in _ON_DEMAND and data.startswith((b"---", b"apiVersion")):
             self._eager_left -= len(data)
             if self._eager_left < 0:
-                self._later[place].append(entry)
-                self._count += 1
-                self._coverage.namespaces.update(filter(None, [place.namespace]))
-                times = [max(pattern.findall(data), default=b"") for pattern in _TIMES]
-                self._latest = newest(self._latest, parse_time(max(times).decode()))
+                self._defer(entry, place, data)
                 return
         self._read_in_tree(entry.hint, data)
+
+    def _defer(self, entry: _Later, place: Place, data: bytes) -> None:
+        if entry.file.slow_to_reopen and self._kept_left > 0:
+            file, size = entry.file.kept(data)
+            entry, self._kept_left = entry._replace(file=file), self._kept_left - size
+        self._later[place].append(entry)
+        self._count += 1
+        self._coverage.namespaces.update(filter(None, [place.namespace]))
+        # The dump's own time must not depend on what happens to be parsed.
+        times = [max(pattern.findall(data), default=b"") for pattern in _TIMES]
+        self._latest = newest(self._latest, parse_time(max(times).decode()))
 
     def _read_in_tree(self, hint: Hint, data: bytes) -> None:
         text = encoding.decode(data)

@@ -49,7 +49,7 @@ def in_order_of_need(cases: Sequence[Case]) -> list[Case]:
 
     def need(case: Case) -> tuple[bool, bool, datetime, str]:
         fault = case.fault
-        blocks_others = any(str(each) != str(fault.on) for each in fault.blocks)
+        blocks_others = any(each != fault.on for each in fault.blocks)
         return (not blocks_others, not (fault.blocks or fault.explains), fault.since or LONG_AGO, str(fault.on))
 
     return sorted((case for case in cases if case.outcome is Outcome.PLANNED), key=need)

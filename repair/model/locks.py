@@ -10,7 +10,7 @@ from repair.model.times import newest
 
 LEADER = "control-plane.alpha.kubernetes.io/leader"
 _LOCK_NAME = re.compile(r"(^|[-.])lock$")
-_LONGEST_KEPT_VALUE = 8192
+_SETTING = re.compile(r".{0,256}|[-a-z0-9,\s]+")
 
 
 class Record(NamedTuple):
@@ -110,12 +110,8 @@ class ConfigMap(ConfigMapSummary):
     def _read(self, top: Fields, meta: Fields) -> None:
         super()._read(top, meta)
         self._read_content(top, "data", "binaryData")
-        #: Only what could be a list of namespaces: most data is whole files.
-        self.settings = {
-            key: value
-            for key, value in top.mapping("data").items()
-            if len(value) <= _LONGEST_KEPT_VALUE and "\n" not in value.strip()
-        }
+        #: Only short values and lists of namespaces: most data is whole files.
+        self.settings = {key: value for key, value in top.mapping("data").items() if _SETTING.fullmatch(value)}
 
 
 class EndpointsSummary(AnnotatedLock):

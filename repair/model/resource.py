@@ -146,6 +146,16 @@ class Resource:
     def __str__(self) -> str:
         return f"{self.KIND.name} {self.full_name}"
 
+    def __eq__(self, other: object) -> bool:
+        """One object may be read twice, in a namespace's list and in the cluster's, or as a summary and whole."""
+        return isinstance(other, Resource) and self._identity() == other._identity()
+
+    def __hash__(self) -> int:
+        return hash(self._identity())
+
+    def _identity(self) -> tuple[Kind, str, str, str]:
+        return (self.KIND, self.namespace, self.name, self.uid)
+
 
 class Namespace(Resource):
     KIND = Kind("Namespace", "v1", "namespaces", namespaced=False)

@@ -1,16 +1,19 @@
 """One test's use of the control plane."""
 
 import subprocess
+import time
 from pathlib import Path
 
 from kubernetes.client import ApiClient, Configuration
 
 from repair import Settings
 from repair.engine.live import Run
+from repair.engine.observer import Observer
 from repair.gateway.budget import Pace
 from repair.gateway.transport import Transport
 from tests.controlplane.binaries import binary
 from tests.support import command
+from tests.support.objects import make
 
 #: The real waits, shortened. Tests of the command itself use the real ones.
 QUICK = Pace(backoff=0.005, settle=0.02, lease=3)
@@ -31,9 +34,31 @@ class World:
         configuration.api_key["BearerToken"] = f"Bearer {token or self.plane.tokens['repair']}"
         return ApiClient(configuration)
 
-    def run(self, via=None, token=None, pod_namespace="", pace=QUICK, budget=None, **settings):
+    def run(self, via=None, token=None, pod_namespace="", pace=QUICK, budget=None, before_writing=None, **settings):
+        class Interrupting(Observer):
+            def confirm(self, plan):
+                before_writing()
+                return True
+
         settings = Settings(**{"min_age": "0s"} | settings)
-        return Run(Transport(self.client(via, token)), settings, budget, None, pod_namespace, pace).execute()
+        observer = Interrupting() if before_writing else None
+        return Run(Transport(self.client(via, token)), settings, budget, observer, pod_namespace, pace).execute()
+
+    def grant(self, rules, namespace=None, name="limited"):
+        """Gives the user `limited` these rules, in a namespace or everywhere."""
+        kind, group = "Role" if namespace else "ClusterRole", "rbac.authorization.k8s.io"
+        binding = {
+            "roleRef": {"apiGroup": group, "kind": kind, "name": name},
+            "subjects": [{"kind": "User", "name": "limited"}],
+        }
+        self.load(
+            [
+                make(f"{group}/v1", kind, name, namespace, {"rules": rules}),
+                make(f"{group}/v1", f"{kind}Binding", name, namespace, binding),
+            ]
+        )
+        # The authorizer learns of it through a watch.
+        time.sleep(0.3)
 
     def flags(self, via=None, token=None):
         kubeconfig = self.plane.kubeconfig(self.folder / "run.kubeconfig", token, via and via.url)

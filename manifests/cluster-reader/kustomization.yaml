@@ -1,0 +1,6 @@
+# The rights to look at a whole cluster. Install observe or cluster, which build on this.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - ../base
+  - rbac.yaml

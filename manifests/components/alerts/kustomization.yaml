@@ -1,0 +1,5 @@
+# Alerts on the pushed metrics, for the Prometheus Operator.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+resources:
+  - rules.yaml

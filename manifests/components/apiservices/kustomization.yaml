@@ -1,0 +1,14 @@
+# Sets the owner labels of APIServices. Not for a tenant.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+patches:
+  - target: {kind: CronJob, name: olm-repair}
+    patch: |-
+      - op: add
+        path: /spec/jobTemplate/spec/template/spec/containers/0/args/-
+        value: --repair=apiservice-owner-stale
+  - target: {kind: (Cluster)?Role, name: olm-repair}
+    patch: |-
+      - op: add
+        path: /rules/-
+        value: {apiGroups: [apiregistration.k8s.io], resources: [apiservices], verbs: [get, patch]}

@@ -1,0 +1,17 @@
+# Opt-in: deletes failed unpack Jobs.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+patches:
+  - target: {kind: CronJob, name: olm-repair}
+    patch: |-
+      - op: add
+        path: /spec/jobTemplate/spec/template/spec/containers/0/args/-
+        value: --repair=bundle-unpack-failed
+  - target: {kind: (Cluster)?Role, name: olm-repair}
+    patch: |-
+      - op: add
+        path: /rules/-
+        value: {apiGroups: [operators.coreos.com], resources: [subscriptions], verbs: [get]}
+      - op: add
+        path: /rules/-
+        value: {apiGroups: [batch], resources: [jobs], verbs: [delete, get]}

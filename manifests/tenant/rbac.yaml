@@ -1,0 +1,46 @@
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: olm-repair
+rules:
+  - apiGroups: [operators.coreos.com]
+    resources: [catalogsources, clusterserviceversions, installplans, operatorgroups, subscriptions]
+    verbs: [list]
+  - apiGroups: [""]
+    resources: [configmaps, endpoints, pods]
+    verbs: [get, list]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [get, list]
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [list]
+  - apiGroups: [batch]
+    resources: [jobs]
+    verbs: [list]
+  # In a Role, this covers just the namespace that the Role is in.
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create, get]
+  # For locks. Endpoints are left out: a namespace admin may not write them, and so cannot grant it.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [delete, patch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: olm-repair
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: olm-repair
+subjects:
+  - kind: ServiceAccount
+    name: olm-repair

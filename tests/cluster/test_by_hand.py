@@ -1,0 +1,99 @@
+"""The printed kubectl commands, run by a real shell."""
+
+import json
+import re
+
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from tests.support import objects as o
+from tests.support import scenes
+
+EVERYTHING = {"repair": scenes.EVERY_REPAIR}
+
+
+def state(world, objects):
+    """Without what differs between two loads of the same objects."""
+    found = []
+    for each in filter(None, map(world.admin.get, objects)):
+        meta = {key: each["metadata"].get(key) for key in ("name", "labels", "annotations")}
+        kept = [meta, each.get("spec"), each.get("status")] if each["kind"] in ("Subscription", "Lease") else meta
+        found.append(re.sub(r"[0-9a-f-]{36}|\d{4}-\d\d-\d\dT[\d:.]+Z", "_", json.dumps(kept, sort_keys=True)))
+    return found
+
+
+def commands(world):
+    return [line for each in world.run(dry_run=True, **EVERYTHING).findings for line in each.commands]
+
+
+def assert_same_effect(world, objects):
+    world.load(objects)
+    untouched = state(world, objects)
+    world.run(**EVERYTHING)
+    repaired = state(world, objects)
+    world.admin.wipe()
+    world.load(objects)
+    for line in commands(world):
+        done = world.shell(line)
+        assert done.returncode == 0, (line, done.stderr)
+    assert untouched != state(world, objects) == repaired
+    assert not (world.folder / "pwned").exists()
+    world.admin.wipe()
+
+
+def test_the_commands_have_the_same_effect_as_every_repair(world):
+    assert_same_effect(world, scenes.every_repair())
+
+
+@settings(max_examples=6)
+@given(st.text(st.characters(codec="utf-8"), min_size=1) | st.text("'\"`$\\!\n;&|(){}% a", min_size=1))
+@example("'; touch pwned; '$(touch pwned)`touch pwned`\"\\\n")
+def test_the_commands_have_the_same_effect_whatever_characters_the_objects_hold(world, text):
+    lock = o.annotated_lock(holder=text)
+    lock["metadata"]["annotations"][o.LEADER] = json.dumps(
+        json.loads(lock["metadata"]["annotations"][o.LEADER]) | {text: text}
+    )
+    sub = o.subscription(generated_by=text, plan=f"{text}-plan", annotations={"note": text})
+    assert_same_effect(world, [*o.ground(), sub, o.csv(), lock, o.lease(holder=text)])
+
+
+def test_the_commands_fail_on_a_cluster_that_has_moved_on(world):
+    objects = world.load(scenes.every_repair())
+    lines = commands(world)
+    for each in objects:
+        world.admin.patch(each, {"metadata": {"labels": {"moved": "on"}}})
+    before = state(world, objects)
+    assert [line for line in lines if world.shell(line).returncode == 0] == []
+    assert state(world, objects) == before
+
+
+def test_the_next_steps_of_reported_findings_run_and_only_read(world):
+    lines = []
+    for scene in (
+        scenes.every_report(),
+        *map(scenes.capture, ("plan-failed.stuck", "two-groups.stuck", "catalog-missing.stuck")),
+    ):
+        world.load(scene)
+        for line in commands(world):
+            lines.append(line)
+            assert world.shell(line, token=world.plane.tokens["repair"]).returncode == 0, line
+        assert world.writes() == []
+        world.admin.wipe()
+    assert len(lines) >= 8
+
+
+def test_the_line_that_collects_what_a_dump_lacks_works(world):
+    world.load(scenes.lost_status())
+    first = (
+        "kubectl get subscriptions.operators.coreos.com -A -o yaml > first.yaml && olm-repair --from first.yaml -o json"
+    )
+    collect = json.loads(world.shell(first).stdout)["collect"]
+    for _ in range(3):
+        report = json.loads(
+            world.shell(f"{collect} >> more.json && olm-repair --from first.yaml more.json --min-age=0s -o json").stdout
+        )
+        if [each["outcome"] for each in report["findings"]] == ["planned"]:
+            break
+        collect = report["collect"]
+    assert world.shell(report["findings"][0]["commands"][0]).returncode == 0
+    assert world.run(dry_run=True).findings == []

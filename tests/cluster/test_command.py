@@ -1,0 +1,80 @@
+import json
+import signal
+
+import pytest
+
+from tests.support import objects as o
+from tests.support import scenes
+from tests.support.command import at_a_terminal
+
+
+def test_it_says_where_it_is_then_repairs_without_asking_a_pipe(world):
+    world.load(scenes.three_faults())
+    done = world.command()
+    assert done.err.splitlines()[0] == f"Context local, server {world.plane.url}, all namespaces: repairing"
+    assert (done.status, done.out.splitlines()[-1]) == (0, "3 findings: 3 repaired.")
+    assert "\x1b" not in done.out + done.err
+    assert world.command().out.startswith("Nothing is stuck. Looked at ")
+
+
+def test_the_json_report_is_alone_on_stdout_and_the_log_can_be_json_too(world):
+    world.load([*scenes.lost_status(), o.csv("broken.v1.0.0", package=None, annotations={o.PROPERTIES: "{"})])
+    done = world.command("--dry-run", "-o", "json", env={"OLM_REPAIR_LOG_FORMAT": "json"})
+    assert (done.status, done.verdicts) == (0, [("subscription-unbound", "alpha", "planned")])
+    assert (done.report["cluster"], done.report["dryRun"], done.report["errors"]) == (world.plane.url, "client", [])
+    log = [json.loads(line) for line in done.err.splitlines()]
+    assert [each["level"] for each in log] == ["info", "warning"]
+    assert "team-a/broken.v1.0.0 has broken JSON" in log[1]["message"]
+
+
+def test_a_variable_is_a_flag_and_the_flag_wins(world):
+    world.load(scenes.three_faults())
+    env = {"OLM_REPAIR_DRY_RUN": "true", "OLM_REPAIR_NAMESPACE": "storage,team-a", "OLM_REPAIR_OUTPUT": "json"}
+    assert len(world.command(env=env).verdicts) == 2
+    assert world.command("-n", "storage", env=env).verdicts == [("lock-owner-gone", "backup-lock", "planned")]
+    assert world.writes() == []
+
+
+def test_fail_on_findings_is_3_unless_waiting_or_opted_out_and_1_beats_it(world):
+    world.load(scenes.dead_leader())
+    flags = ("--dry-run", "--fail-on-findings")
+    assert world.command(*flags).status == 3
+    assert world.command(*flags, "--min-age=1h").status == 0
+    assert world.command(*flags, "-n", "storage,missing").status == 1
+    world.admin.patch(o.namespace("storage"), {"metadata": {"annotations": o.IGNORE}})
+    assert world.command(*flags).status == 0
+
+
+def test_commands_name_the_context_that_was_asked_for(world):
+    world.load(scenes.dead_leader())
+    [line] = world.command("--dry-run", "--context=local", "-o", "json").report["findings"][0]["commands"]
+    assert line.endswith(" --context=local")
+    assert world.shell(line).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("keys", "word", "written"), [(b"y\n", "REPAIRED", True), (b"\n", "declined", False), (b"\x04", "declined", False)]
+)
+def test_at_a_terminal_it_shows_the_plan_and_asks(world, keys, word, written):
+    world.load(scenes.dead_leader())
+    status, shown = at_a_terminal(*world.flags(), at_the_question=lambda child, type_in: type_in(keys))
+    plan, _, rest = shown.partition("[y/N]")
+    assert (status, "\x1b[36mPLANNED" in plan, word in rest, bool(world.writes())) == (0, True, True, written)
+
+
+def test_ctrl_c_at_the_question_writes_nothing(world):
+    world.load(scenes.dead_leader())
+    status, shown = at_a_terminal(
+        *world.flags(), at_the_question=lambda child, type_in: child.send_signal(signal.SIGINT)
+    )
+    assert (status, "SKIPPED" in shown, world.writes()) == (1, True, [])
+
+
+def test_yes_skips_the_question_and_no_color_the_colour(world):
+    world.load(scenes.dead_leader())
+    status, shown = at_a_terminal(*world.flags(), "-y", env={"NO_COLOR": "1"})
+    assert (status, "[y/N]" in shown, "\x1b[3" in shown, "REPAIRED" in shown) == (0, False, False, True)
+
+
+def test_it_is_a_kubectl_plugin(world):
+    assert world.shell("kubectl olm-repair --dry-run").stdout.startswith("Nothing is stuck.")

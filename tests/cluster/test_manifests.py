@@ -1,0 +1,179 @@
+"""Each flavour, under its own service account's real token."""
+
+import json
+import re
+
+import pytest
+
+from repair.checks.registry import CODES
+from repair.engine.rights import to_look, to_repair
+from repair.version import __version__
+from tests.support import objects as o
+from tests.support import scenes
+from tests.support.manifests import MANIFESTS, ROOT, Installed, build, overlay, pod_spec, rights
+
+FAMILIES = {
+    "subscriptions": ["subscription-unbound", "subscription-plan-lost"],
+    "apiservices": ["apiservice-owner-stale"],
+    "locks": ["lock-owner-gone", "lock-abandoned"],
+}
+COMPONENTS = FAMILIES | {code: [code] for code in scenes.OPT_IN}
+RESTRICTED = {"pod-security.kubernetes.io/enforce": "restricted"}
+
+
+def triples(declared):
+    return {(each.verb, each.kind.group, each.plural) for each in declared}
+
+
+TO_LOOK = triples(each for code in CODES.values() for each in to_look(code))
+TO_RUN = triples(to_repair(CODES["operator-overlap"])) | {
+    (verb, "coordination.k8s.io", "leases") for verb in ("create", "patch")
+}
+
+
+def used(world):
+    return {
+        (each["verb"], ref.get("apiGroup", ""), "/".join(filter(None, (ref["resource"], ref.get("subresource")))))
+        for each in world.requests()
+        for ref in [each["objectRef"]]
+    }
+
+
+def repaired(done):
+    assert (done.status, done.report["errors"]) == (0, [])
+    return {code for code, _, outcome in done.verdicts if outcome == "repaired"}
+
+
+def test_observe_sees_everything_writes_nothing_and_uses_every_right_that_it_holds(world):
+    world.load(scenes.every_repair() + scenes.every_report())
+    installed = Installed(world, "observe", "ops")
+    done = installed.run()
+    assert (repaired(done), done.report["unchecked"]) == (set(), [])
+    assert {"planned", "reported"} == {outcome for *_, outcome in done.verdicts}
+    assert repaired(installed.run("--checks=subscription-*")) == set()
+    assert used(world) == rights(installed.objects) == TO_LOOK
+
+
+def test_repair_makes_the_default_repairs_and_uses_every_right_that_it_holds(world):
+    world.load(scenes.every_repair() + scenes.every_report())
+    installed = Installed(world, "repair", "ops")
+    assert repaired(installed.run()) == {name for name, code in CODES.items() if code.default}
+    assert used(world) == rights(installed.objects)
+
+
+@pytest.mark.parametrize(("component", "codes"), COMPONENTS.items())
+def test_a_component_brings_its_repairs_and_just_their_rights(world, component, codes):
+    world.load(scenes.every_repair())
+    installed = Installed(world, "cluster", "ops", component)
+    added = triples(each for code in codes for each in to_repair(CODES[code]))
+    assert rights(installed.objects) == TO_LOOK | TO_RUN | added
+    assert repaired(installed.run()) == set(codes)
+    assert added <= used(world)
+
+
+def test_every_repair_has_a_component():
+    assert {code for codes in COMPONENTS.values() for code in codes} == {
+        name for name, code in CODES.items() if code.writes
+    }
+    assert {path.name for path in (MANIFESTS / "components").iterdir()} == {*COMPONENTS, "alerts"}
+
+
+def test_tenants_each_repair_their_own_namespace_and_use_every_right_that_they_hold(world):
+    unpack = o.subscription("gamma", conditions=[o.condition("BundleUnpackFailed")])
+    locks = [
+        *scenes.dead_leader(o.NS),
+        o.lease(),
+        o.annotated_lock(),
+        o.annotated_lock("Endpoints", "idle", holder="", duration=1, renewed=o.ago(days=40)),
+    ]
+    copies = [
+        o.deployment(o.NS, o.container(watch=watch, args=["--leader-elect=false"]), name=name)
+        for name, watch in (("a", ""), ("b", o.NS))
+    ]
+    world.load(
+        [
+            *scenes.lost_status(),
+            *locks,
+            *copies,
+            unpack,
+            o.subscription("dep", generated_by="gone"),
+            o.csv("dep.v1.0.0"),
+            *scenes.lost_status("team-b"),
+        ]
+    )
+    first, second = Installed(world, "tenant", o.NS), Installed(world, "tenant", "team-b")
+    assert all(
+        each["metadata"]["namespace"] == o.NS and not each["kind"].startswith("Cluster") for each in first.objects
+    )
+    done = first.run()
+    assert repaired(done) == {"subscription-unbound", "lock-owner-gone", "lock-abandoned"}
+    assert {each["namespace"] for each in done.report["findings"]} == {o.NS}
+    assert rights(first.objects) <= used(world)
+    assert repaired(second.run()) == {"subscription-unbound"}
+
+
+def test_a_namespace_admin_can_install_the_tenant_once_the_aggregated_role_is_there(world):
+    # No controller aggregates here, so the admin gets the sum: Kubernetes' part, and OLM's.
+    roles = [
+        world.admin.call("GET", f"/apis/rbac.authorization.k8s.io/v1/clusterroles/system:aggregate-to-{name}")
+        for name in ("admin", "edit", "view")
+    ]
+    viewed = ["clusterserviceversions", "catalogsources", "installplans", "subscriptions", "operatorgroups"]
+    from_olm = [
+        {"apiGroups": ["operators.coreos.com"], "resources": viewed, "verbs": ["get", "list", "watch"]},
+        {
+            "apiGroups": ["operators.coreos.com"],
+            "resources": ["subscriptions"],
+            "verbs": ["create", "update", "patch", "delete"],
+        },
+    ]
+    world.grant([rule for role in roles for rule in role["rules"]] + from_olm, o.NS)
+    for each in build(world, "tenant", o.NS):
+        world.admin.adopt(each)
+    line, token = f"kubectl apply -k {overlay(world, 'tenant', o.NS)}", world.plane.tokens["limited"]
+    assert "subscriptions/status" in world.shell(line, token).stderr
+    [aggregated] = build(world, "tenant-admin", o.NS)
+    assert aggregated["metadata"]["labels"] == {"rbac.authorization.k8s.io/aggregate-to-admin": "true"}
+    world.grant(aggregated["rules"], o.NS, name="aggregated")
+    done = world.shell(line, token)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("flavour", ["observe", "repair", "tenant"])
+def test_a_flavour_is_locked_down_and_its_pod_is_admitted_as_restricted(world, flavour):
+    world.load([o.namespace("ops", labels=RESTRICTED)])
+    objects = build(world, flavour, "ops", *(["alerts", *scenes.OPT_IN] if flavour == "repair" else []))
+    assert not [each for each in rights(objects) if "*" in "".join(each) or "secrets" in each]
+    assert {subject["namespace"] for each in objects for subject in each.get("subjects", ())} == {"ops"}
+    [schedule] = [each["spec"] for each in objects if each["kind"] == "CronJob"]
+    assert (schedule["concurrencyPolicy"], schedule["jobTemplate"]["spec"]["backoffLimit"]) == ("Forbid", 0)
+    spec = pod_spec(objects)
+    assert (spec["enableServiceLinks"], spec["containers"][0]["image"]) == (False, f"olm-repair:{__version__}")
+    path = "/api/v1/namespaces/ops/pods?dryRun=All"
+    assert world.admin.request("POST", path, o.pod(ns="ops", resourceVersion="")).status == 403
+    assert world.admin.request("POST", path, {"metadata": {"name": "job"}, "spec": spec}).status == 201
+
+
+def test_no_manifest_names_a_namespace():
+    assert [path for path in MANIFESTS.rglob("*.yaml") if re.search(r"^\s*namespace:", path.read_text(), re.M)] == []
+
+
+def documented(start):
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/install.md").read_text(), re.S)
+    return next(block for block in blocks if block.startswith(start))
+
+
+def test_the_documented_kubectl_run_is_admitted_and_its_arguments_work(world):
+    world.load([o.namespace("olm-repair", labels=RESTRICTED), *scenes.lost_status()])
+    installed = Installed(world, "observe", "olm-repair")
+    done = world.shell(documented("kubectl run").replace("--rm -i", "--dry-run=server -o json"))
+    assert done.returncode == 0, done.stderr
+    spec = json.loads(done.stdout)["spec"]
+    assert (spec["serviceAccountName"], spec["containers"][0]["args"]) == ("olm-repair", ["--dry-run"])
+    assert "PLANNED" in world.command(*spec["containers"][0]["args"], token=installed.token).out
+
+
+def test_the_documented_job_from_the_cronjob_is_made(world):
+    Installed(world, "repair", "olm-repair")
+    done = world.shell(documented("kubectl create job").splitlines()[0] + " --dry-run=server -o json")
+    assert json.loads(done.stdout)["spec"]["backoffLimit"] == 0

@@ -1,0 +1,123 @@
+"""What the command does before it reaches a cluster."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from repair.checks.registry import CODES
+from repair.cli import arguments
+from repair.cli.main import main
+from repair.cli.options import Options
+from tests import generated_docs
+from tests.support.command import olm_repair
+from tests.support.scenes import CAPTURES
+
+ROOT = Path(__file__).parents[2]
+HEALTHY = str(CAPTURES / "status-lost.healthy.json")
+
+
+def refusal(capsys, *flags):
+    assert main(flags) == 2
+    out, err = capsys.readouterr()
+    assert (out, err.count("\n")) == ("", 1)
+    return err
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--dryrun"], "did you mean --dry-run?"),
+        (["--dry"], "unknown argument --dry"),
+        (["--dry-run=sever"], "--dry-run: 'sever' is not one of"),
+        (["--dry-run="], "--dry-run: '' is not one of"),
+        (["--min-age", "5"], "--min-age: '5' is not a duration"),
+        (["--min-age"], "expected one argument"),
+        (["--max-changes", "many"], "--max-changes: input should be a valid integer"),
+        (["--checks", "lock-x"], "--checks: 'lock-x' matches no code"),
+        (["-n", ""], "--namespace: it is empty"),
+        (["--context", ""], "--context: it is empty"),
+        (["-o", "yaml"], "--output: input should be 'text' or 'json', not 'yaml'"),
+        (["--pushgateway", "ftp://x"], "--pushgateway: it is not an http"),
+        (["--now", "2026-01-01T00:00:00Z"], "--now goes with --from"),
+        (["--from", HEALTHY, "--now", "noon"], "--now: 'noon' is not a time"),
+        (["--from", HEALTHY, "--dry-run=server"], "opens no connection"),
+        (["explian"], "did you mean explain?"),
+        (["explain", "csv-stuk"], "did you mean csv-stuck?"),
+        ([], "cannot read kubeconfig /nonexistent/kubeconfig"),
+    ],
+)
+def test_a_wrong_flag_exits_2_with_one_line(capsys, flags, cause):
+    assert cause in refusal(capsys, *flags)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [
+        ("OLM_REPAIR_DRYRUN", "true", "did you mean OLM_REPAIR_DRY_RUN?"),
+        ("OLM_REPAIR_DRY_RUN", "", "OLM_REPAIR_DRY_RUN: '' is not one of"),
+        ("OLM_REPAIR_TIMEOUT", "soon", "OLM_REPAIR_TIMEOUT: 'soon' is not a duration"),
+        ("OLM_REPAIR_YES", "perhaps", "OLM_REPAIR_YES: input should be a valid boolean"),
+        ("POD_NAMESPACE", "$(POD_NAMESPACE)", "POD_NAMESPACE: '$(POD_NAMESPACE)' is not a namespace"),
+    ],
+)
+def test_a_wrong_variable_exits_2_with_one_line(capsys, monkeypatch, name, value, cause):
+    monkeypatch.setenv(name, value)
+    assert cause in refusal(capsys)
+
+
+CONFIG = "current-context: a\ncontexts: [{name: a, context: {cluster: c, user: u}}]\nclusters: [{name: c, cluster: {server: 'https://127.0.0.1:1'}}]\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "cause"),
+    [
+        ("token: s3cr3t: [", [], "is not valid YAML (line 1)"),
+        ("just text", [], "is not a kubeconfig"),
+        ("", [], "has no current context"),
+        ("clusters: 5", [], "is malformed"),
+        (CONFIG, ["--context=b"], "context 'b' is not in kubeconfig"),
+        (CONFIG, [], "names user 'u', who is not in"),
+        (CONFIG + "users: [{name: u, user: {client-certificate: absent.pem}}]", [], "absent.pem"),
+        (
+            CONFIG + "users: [{name: u, user: {client-certificate-data: eA==, client-key-data: eA==}}]",
+            [],
+            "cannot be loaded",
+        ),
+        (CONFIG + "users: [{name: u, user: {as: x, as-groups: [y]}}]", [], "as-groups, which is not supported"),
+    ],
+)
+def test_an_unusable_kubeconfig_exits_2_with_one_line(capsys, tmp_path, content, flags, cause):
+    (tmp_path / "config").write_text(content)
+    said = refusal(capsys, f"--kubeconfig={tmp_path / 'config'}", *flags)
+    assert (cause in said, "s3cr3t" in said) == (True, False)
+
+
+def test_service_links_are_not_the_users_variables():
+    links = ["SERVICE_HOST", "SERVICE_PORT_HTTP", "PORT", "PORT_80_TCP_ADDR", "METRICS_PORT_9091_TCP"]
+    assert olm_repair(env={f"OLM_REPAIR_{name}": "x" for name in links} | {"OLM_REPAIR_FROM": HEALTHY}).status == 0
+
+
+@pytest.mark.parametrize("flags", [["--help"], ["--version"], ["explain"], ["--from", HEALTHY]])
+def test_this_does_not_import_the_kubernetes_client(flags):
+    done = olm_repair(*flags, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert (done.status, "repair.cli" in done.err, "kubernetes" in done.err) == (0, True, False)
+
+
+@pytest.mark.parametrize("code", CODES)
+def test_explain_gives_the_symptom_cause_risk_and_rights(capsys, code):
+    assert main(["explain", code]) == 0
+    assert {"Symptom", "Cause", "Risk", "Rights to look"} <= set(capsys.readouterr().out.splitlines())
+
+
+def test_the_page_of_checks_is_current():
+    assert generated_docs.PAGE.read_text() == generated_docs.expected(), "run `make docs`"
+
+
+def test_every_flag_is_a_setting_and_is_documented():
+    flags = set(re.findall(r"^  (?:-\w(?: \S+)?, )?(--[a-z-]+)", arguments.parser().format_help(), re.M)) - {
+        "--help",
+        "--version",
+    }
+    assert flags == {f"--{(field.alias or name).replace('_', '-')}" for name, field in Options.model_fields.items()}
+    assert [flag for flag in flags if f"`{flag}" not in (ROOT / "docs/settings.md").read_text()] == []

@@ -1,0 +1,71 @@
+import pytest
+
+from repair.checks.registry import CODES
+from tests.support import objects as o
+from tests.support import scenes
+from tests.support.planning import findings, only
+
+STUCK = [*o.ground()[1:], *o.installed(bound=False)]
+
+
+def test_the_default_repairs_never_grow():
+    assert {name for name, code in CODES.items() if code.default} == {
+        "subscription-unbound",
+        "subscription-plan-lost",
+        "apiservice-owner-stale",
+        "lock-owner-gone",
+        "lock-abandoned",
+    }
+    assert {name for name, code in CODES.items() if code.writes and not code.default} == set(scenes.OPT_IN)
+
+
+@pytest.mark.parametrize(
+    "objects",
+    [[o.namespace(annotations=o.IGNORE), *STUCK], [*o.ground(), *o.installed(bound=False, annotations=o.IGNORE)]],
+)
+def test_an_object_or_its_namespace_can_opt_out(objects):
+    finding = only(objects)
+    assert (finding.outcome, finding.reason, finding.needs_attention) == ("skipped", "opted-out", False)
+
+
+def test_only_true_opts_out():
+    assert only(o.namespace(annotations={"olm-repair/ignore": "false"}), STUCK).outcome == "planned"
+
+
+@pytest.mark.parametrize("repair", ["none", "lock-abandoned"])
+def test_what_is_not_enabled_is_reported_with_the_change_it_would_make(repair):
+    finding = only(STUCK, repair=repair)
+    assert (finding.outcome, finding.reason, len(finding.changes)) == ("reported", "not-enabled", 1)
+
+
+def test_the_cap_goes_first_to_what_blocks_something():
+    found = findings(o.lease(), scenes.lost_status(), max_changes=1)
+    assert [(each.code, each.reason) for each in found] == [("lock-abandoned", "cap"), ("subscription-unbound", None)]
+    assert {each.reason for each in findings(o.lease(), STUCK, max_changes=0)} == {"cap"}
+
+
+def test_namespaces_and_checks_can_be_picked():
+    def codes(**settings):
+        return [each.code for each in findings(scenes.three_faults(), **settings)]
+
+    assert codes(namespace="storage,team-a") == ["lock-owner-gone", "subscription-unbound"]
+    assert codes(exclude_namespace=["team-*", "monitoring"]) == codes(checks="lock-*") == ["lock-owner-gone"]
+    assert codes(skip_checks="lock-*,subscription-unbound") == ["apiservice-owner-stale"]
+
+
+def own_lease(ns=o.NS, scope="local", **age):
+    return o.lease("olm-repair", ns, "", 1, renewed=o.ago(**age), annotations={"olm-repair/scope": scope})
+
+
+@pytest.mark.parametrize(
+    ("lease", "reason"),
+    [
+        (own_lease(minutes=59), "local-instance"),
+        (own_lease(minutes=61), None),
+        (own_lease(days=-1), None),
+        (own_lease(scope="cluster", minutes=1), None),
+        (own_lease("team-b", minutes=1), None),
+    ],
+)
+def test_a_local_instances_lease_speaks_for_its_own_namespace_for_an_hour(lease, reason):
+    assert only(STUCK, lease).reason == reason

@@ -1,0 +1,61 @@
+"""Builds the manifests as a user's overlay does, and runs the CronJob's own arguments under its own account."""
+
+import os
+from pathlib import Path
+
+import yaml
+
+from tests.support.command import olm_repair
+
+ROOT = Path(__file__).parents[2]
+MANIFESTS = ROOT / "manifests"
+
+
+def overlay(world, flavour, namespace, *components):
+    folder = world.folder / f"{flavour}-{namespace}"
+    folder.mkdir(exist_ok=True)
+    where = os.path.relpath(MANIFESTS, folder)
+    document = {
+        "namespace": namespace,
+        "resources": [f"{where}/{flavour}"],
+        "components": [f"{where}/components/{each}" for each in components],
+    }
+    (folder / "kustomization.yaml").write_text(yaml.safe_dump(document))
+    return folder
+
+
+def build(world, *arguments):
+    done = world.shell(f"kubectl kustomize {overlay(world, *arguments)}")
+    assert done.returncode == 0, done.stderr
+    return list(yaml.safe_load_all(done.stdout))
+
+
+def pod_spec(objects):
+    [cron_job] = [each for each in objects if each["kind"] == "CronJob"]
+    return cron_job["spec"]["jobTemplate"]["spec"]["template"]["spec"]
+
+
+def rights(objects):
+    return {
+        (verb, group, resource)
+        for each in objects
+        for rule in each.get("rules", ())
+        for verb in rule["verbs"]
+        for group in rule["apiGroups"]
+        for resource in rule["resources"]
+    }
+
+
+class Installed:
+    def __init__(self, world, flavour, namespace, *components):
+        self.world, self.namespace = world, namespace
+        self.objects = build(world, flavour, namespace, *components)
+        world.load(self.objects)
+        path = f"/api/v1/namespaces/{namespace}/serviceaccounts/olm-repair/token"
+        self.token = world.admin.call("POST", path, {"spec": {}})["status"]["token"]
+        [container] = pod_spec(self.objects)["containers"]
+        self.env = {each["name"]: each.get("value", namespace) for each in container["env"]}
+        self.arguments = [each.replace("$(POD_NAMESPACE)", namespace) for each in container["args"]]
+
+    def run(self, *more):
+        return olm_repair(*self.world.flags(token=self.token), *self.arguments, "-o", "json", *more, env=self.env)
