@@ -5,7 +5,7 @@ resources:
   - ../cluster-reader
   - ../own-lease
 patches:
-  - target: {kind: (Cluster)?Role, name: olm-repair}
+  - target: {kind: "Role|ClusterRole", name: olm-repair}
     patch: |-
       - op: add
         path: /rules/-

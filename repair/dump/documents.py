@@ -21,7 +21,7 @@ from repair.model.views import WHOLE_VIEWS, view_for
 _KIND_NAMES = {kind.name for kind in WHOLE_VIEWS}
 _CONDITION_TIMES = ("lastTransitionTime", "lastUpdateTime", "lastProbeTime", "lastHeartbeatTime")
 _ITEM_KIND = re.compile(r"\n  kind: (\w+)\n")
-_OBJECT_KEYS = {"apiVersion", "items", "metadata", "spec", "status"}
+_OBJECT_KEYS = {"apiVersion", "metadata", "spec"}
 
 
 class Saved(NamedTuple):
@@ -78,7 +78,8 @@ class Document:
     def _finish_object(self, envelope: Json) -> None:
         fields = Fields(envelope)
         kind, version = fields.text("kind"), fields.text("apiVersion")
-        if not kind and not _OBJECT_KEYS.isdisjoint(envelope) and (version or "metadata" in envelope or self.count):
+        unfinished_list = (self.count or self._kindless or envelope.get("items")) and not kind.endswith("List")
+        if unfinished_list or (not kind and not _OBJECT_KEYS.isdisjoint(envelope)):
             raise BadInput("it is cut off: a document ends before its kind")
         if kind.endswith("List") and "items" in envelope:
             # One page of a longer list proves nothing absent.

@@ -52,6 +52,8 @@ def build(text: str) -> Any:
         return _build(_LOADER(text))
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
+        if "nesting depth" in str(error.problem):  # Recent builds of libyaml have a limit of their own.
+            raise limits.too_deep(mark.line + 1 if mark else None) from None
         ended = "end of stream" in str(error.problem) or (mark is not None and mark.index >= len(text.rstrip()))
         cause = "it is cut off" if ended else f"it is not valid YAML: {error.problem}"
         raise BadInput(cause, min(mark.line, text.rstrip().count("\n")) + 1 if mark else None) from None

@@ -165,6 +165,7 @@ class Transport:
     def _refusal(self, response: BaseHTTPResponse, authorization: str) -> ApiFailure:
         status = response.status
         body = embedded(response.read(_LONGEST_ERROR_PAGE, decode_content=True).decode(errors="replace"))
+        cut_short = body is None and "json" in response.headers.get("Content-Type", "")
         if body is not None and body.text("kind") == "Status":
             self._set_clock(response)
         else:
@@ -178,7 +179,7 @@ class Transport:
         return ApiFailure(
             f"the server answered {status}: {said}",
             status,
-            passing=status in (408, 429) or status >= 500,
+            passing=status in (408, 429) or status >= 500 or (status == 404 and cut_short),
             retry_after=int(retry_after) if retry_after.isdecimal() else 0,
             body=body,
         )

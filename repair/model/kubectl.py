@@ -1,6 +1,7 @@
 """Commands for a person to paste. Every word is quoted for a POSIX shell."""
 
 import json
+import re
 import shlex
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -62,8 +63,14 @@ def by_hand(changes: Sequence[Change]) -> list[str]:
 def _patch(change: Change, style: str, body: object) -> str:
     target = change.target
     flags = [f"--subresource={change.subresource}"] if change.subresource else []
-    flags += [f"--type={style}", "-p", json.dumps(body, separators=(",", ":"))]
+    flags += [f"--type={style}", "-p", _json(body)]
     return command("patch", target.KIND, target.namespace, target.name, *flags)
+
+
+def _json(body: object) -> str:
+    """Escaped, but for what needs a surrogate pair: kubectl reads a patch as YAML, which has none."""
+    text = json.dumps(body, separators=(",", ":"), ensure_ascii=False)
+    return re.sub("[\x7f-\uffff]", lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def _follow_up(change: Change, earlier: list[Change]) -> list[Json]:

@@ -27,6 +27,7 @@ def commands(world):
 
 
 def assert_same_effect(world, objects):
+    world.admin.wipe()
     world.load(objects)
     untouched = state(world, objects)
     world.run(**EVERYTHING)
@@ -38,7 +39,6 @@ def assert_same_effect(world, objects):
         assert done.returncode == 0, (line, done.stderr)
     assert untouched != state(world, objects) == repaired
     assert not (world.folder / "pwned").exists()
-    world.admin.wipe()
 
 
 def test_the_commands_have_the_same_effect_as_every_repair(world):
@@ -47,7 +47,7 @@ def test_the_commands_have_the_same_effect_as_every_repair(world):
 
 @settings(max_examples=6)
 @given(st.text(st.characters(codec="utf-8"), min_size=1) | st.text("'\"`$\\!\n;&|(){}% a", min_size=1))
-@example("'; touch pwned; '$(touch pwned)`touch pwned`\"\\\n")
+@example("'; touch pwned; '$(touch pwned)`touch pwned`\"\\\n\U0001f600\u2028\x85")
 def test_the_commands_have_the_same_effect_whatever_characters_the_objects_hold(world, text):
     lock = o.annotated_lock(holder=text)
     lock["metadata"]["annotations"][o.LEADER] = json.dumps(

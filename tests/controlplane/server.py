@@ -5,7 +5,7 @@ import secrets
 import socket
 import subprocess
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from cryptography.hazmat.primitives import serialization
@@ -32,8 +32,13 @@ AUDIT_POLICY = {
 
 
 def free_ports(count):
-    with ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+    """Below the range that the kernel hands to clients, so that none is taken before its server binds it."""
+    ports = set()
+    while len(ports) < count:
+        port = 10000 + secrets.randbelow(22000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            ports.add(port)
+    return list(ports)
 
 
 @contextmanager

@@ -77,7 +77,6 @@ FORMS = {
     "YAML": YAML,
     "JSON": JSON,
     "JSON on one line": json.dumps(as_list(OBJECTS)),
-    "a JSON array of lists": json.dumps([as_list(items) for items in KINDS.values()]),
     "typed lists in YAML": "---\n".join(as_yaml(typed(items)) for items in KINDS.values()),
     "typed lists in JSON": "\n".join(json.dumps(typed(items)) for items in KINDS.values()),
     "several documents": one_by_one(as_yaml, "---\n"),

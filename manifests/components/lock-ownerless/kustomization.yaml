@@ -7,7 +7,7 @@ patches:
       - op: add
         path: /spec/jobTemplate/spec/template/spec/containers/0/args/-
         value: --repair=lock-ownerless
-  - target: {kind: (Cluster)?Role, name: olm-repair}
+  - target: {kind: "Role|ClusterRole", name: olm-repair}
     patch: |-
       - op: add
         path: /rules/-
