@@ -104,7 +104,8 @@ def test_pods_that_cannot_be_read_are_not_absent(world, proxy, fault):
     assert "lock-owner-gone" in {each.code for each in report.unchecked}
 
 
-KINDS = "subscriptions clusterserviceversions installplans catalogsources operatorgroups apiservices services configmaps endpoints leases pods deployments namespaces webhookconfigurations"
+KINDS = """subscriptions clusterserviceversions installplans catalogsources operatorgroups apiservices services
+configmaps endpoints leases pods deployments namespaces webhookconfigurations"""
 
 
 @pytest.mark.parametrize("kind", KINDS.split())

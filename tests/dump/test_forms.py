@@ -95,7 +95,7 @@ FORMS = {
     "UTF-16 appended": b"".join(as_yaml(as_list(items)).encode("utf-16") for items in KINDS.values()),
     "UTF-16 with no BOM": JSON.encode("utf-16-le"),
     "unquoted times": re.sub(r"'(\d{4}-[^']*Z)'", r"\1", YAML),
-    "a prompt and a warning": f"user@host:~$ kubectl get -o yaml\nWarning: v1 Endpoints is deprecated: use: this\n{YAML}",
+    "a prompt and a warning": f"me@host:~$ kubectl get\nWarning: v1 Endpoints is deprecated: use: this\n{YAML}",
     "a prompt above JSON": f"PS C:\\> kubectl get -o json\nW0102 03:04:05.000 1 warnings.go:70] old\n{JSON}",
     "a coloured prompt": f"\x1b[32muser@host\x1b[0m$ kubectl get\n{YAML}",
     "indented in a ticket": "".join(f"    {line}" for line in YAML.splitlines(keepends=True)),

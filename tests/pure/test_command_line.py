@@ -66,7 +66,10 @@ def test_a_wrong_variable_exits_2_with_one_line(capsys, monkeypatch, name, value
     assert cause in refusal(capsys)
 
 
-CONFIG = "current-context: a\ncontexts: [{name: a, context: {cluster: c, user: u}}]\nclusters: [{name: c, cluster: {server: 'https://127.0.0.1:1'}}]\n"
+CONFIG = """current-context: a
+contexts: [{name: a, context: {cluster: c, user: u}}]
+clusters: [{name: c, cluster: {server: 'https://127.0.0.1:1'}}]
+"""
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,7 @@ EVIDENCE = {
     "step by reference": [SUB, SILENT, o.install_plan(csvs=[], status=step({"kind": "ConfigMap", "properties": OURS}))],
     "old message": [
         resolver_says(
-            f"pkgunique/ibm-odlm permits at most 1 of cat/olm/v3/x.v1.7.0, @existing/team-a//{ODLM}, ibm-odlm is mandatory"
+            f"pkgunique/ibm-odlm permits at most 1 of cat/olm/v3/x.v1.7.0, @existing/team-a//{ODLM}, x is mandatory"
         ),
         SILENT,
     ],
@@ -132,7 +132,8 @@ NO_EVIDENCE = {
     "currentCSV against the annotation": [o.subscription("ibm-odlm", current=ODLM), o.csv(ODLM, package="other")],
     "another package's clause": [
         resolver_says(
-            f"c/o/v/x and @existing/team-a//{ODLM} originate from package other, a/b/c/d and a/b/c/e originate from package ibm-odlm"
+            f"c/o/v/x and @existing/team-a//{ODLM} originate from package other, "
+            "a/b/c/d and a/b/c/e originate from package ibm-odlm"
         ),
         SILENT,
     ],
