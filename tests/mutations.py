@@ -10,26 +10,32 @@ ROOT = Path(__file__).parents[1]
 
 #: By source file and the tests that should notice: a guard's text, and what takes its place.
 GUARDS = {
-    ("checks/subscriptions.py", "pure/test_subscriptions.py"): [
-        ("if len(twins) > 1:", "if False:"),
-        ("if any(each.going for each in members):", "if False:"),
+    ("checks/subscriptions/__init__.py", "pure/test_subscriptions.py"): [("if len(twins) > 1:", "if False:")],
+    ("checks/subscriptions/unbound.py", "pure/test_subscriptions.py"): [
+        ("if any(each.going for each in relatives):", "if False:"),
         ("if not successors(each, csvs)]", "]"),
         ('if csv.phase == "Replacing":', "if False:"),
-        ('if installed.phase == "Replacing":', "if False:"),
-        ('if len(members) > 1 and csv.phase != "Succeeded":', "if False:"),
-        ("len(attribution.packages) == 1 and not holders", "not holders"),
-        ("len(attribution.packages) == 1 and not holders", "len(attribution.packages) == 1"),
+        ('if predecessor(csv, csvs) and csv.phase != "Succeeded":', "if False:"),
         ("is_older(csv, name, plans) is not False", "is_older(csv, name, plans)"),
-        ("plan.name == sub.plan or (plan.under_way and sub.current_csv in plan.bundles)", "False"),
         ('if sub.starting_csv not in ("", gone):', "if False:"),
         ("plan.under_way or (", "False or ("),
     ],
-    ("checks/packages.py", "pure/test_subscriptions.py"): [
+    ("checks/subscriptions/bound.py", "pure/test_subscriptions.py"): [
+        ('if installed.phase == "Replacing":', "if False:"),
+        ("plan.name == sub.plan or (plan.under_way and sub.current_csv in plan.bundles)", "False"),
+        ("if attribution.packages and sub.package not in attribution.packages:", "if False:"),
+        ("if fault or len(attribution.packages) > 1", "if False"),
+    ],
+    ("checks/subscriptions/faults.py", "pure/test_subscriptions.py"): [
+        ("len(attribution.packages) == 1 and not holders", "not holders"),
+        ("len(attribution.packages) == 1 and not holders", "len(attribution.packages) == 1"),
+    ],
+    ("checks/subscriptions/packages.py", "pure/test_subscriptions.py"): [
         ("plan.complete and csv_name in plan.bundles", "plan.complete"),
         ("plan.complete and csv_name in plan.bundles", "csv_name in plan.bundles"),
         ("if existing in bundles", ""),
     ],
-    ("checks/binding.py", "pure/test_subscriptions.py"): [("if sub.generated_by is None:", "if True:")],
+    ("checks/subscriptions/binding.py", "pure/test_subscriptions.py"): [("if sub.generated_by is None:", "if True:")],
     ("model/olm.py", "pure/test_subscriptions.py"): [
         ('COPIED_FROM in meta.child("labels").raw', "False"),
         ('text("reason") == "Copied"', 'text("reason") == "?"'),
@@ -40,7 +46,7 @@ GUARDS = {
         ('owner.phase == "Replacing" and cannot_adopt', "cannot_adopt"),
         ('owner.phase == "Replacing" and cannot_adopt', 'owner.phase == "Replacing"'),
         ("if len(lines(claiming)) > 1:", "if False:"),
-        ("if len(lines(everywhere)) > 1:", "if False:"),
+        ("if len(lines(everywhere)) > 1 else", "if False else"),
         ("if any(each.going for each in claiming):", "if False:"),
         ("if api.installed_by:", "if False:"),
         ("if line[0].namespace != service.namespace:", "if False:"),

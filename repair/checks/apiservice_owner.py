@@ -64,26 +64,25 @@ def examine(api: APIService, snapshot: Snapshot, terms: Terms) -> Fault | None:
         fault = _with_live_owner(api, service, owner, claiming)
     else:
         fault = _without_owner(api, service, owner, claiming, snapshot)
-    if fault and fault.changes:
-        try:
-            return _confirm(fault, api, service, snapshot)
-        except Unknown as gap:
-            return replace(fault, changes=(), unknown=gap)
-    return fault
-
-
-def _confirm(fault: Fault, api: APIService, service: ServiceName, snapshot: Snapshot) -> Fault | None:
-    if not api.owner_namespace:
-        # No label says that the owner is inside --namespace, so a claimant anywhere has to be ruled out.
-        everywhere = claimants(api, snapshot, [None])
-        if len(lines(everywhere)) > 1:
-            return _rival_lines(api, service, everywhere)
+    if fault is None or _is_terminating(service.namespace, snapshot):
+        return None
+    if not fault.changes or api.owner_namespace:
+        return fault
+    # No label says that the owner is inside --namespace, so a claimant anywhere has to be ruled out.
     try:
-        namespace = snapshot.get(Namespace, None, service.namespace)
+        everywhere = claimants(api, snapshot, [None])
+    except Unknown as gap:
+        return replace(fault, changes=(), unknown=gap)
+    return _rival_lines(api, service, everywhere) if len(lines(everywhere)) > 1 else fault
+
+
+def _is_terminating(name: str, snapshot: Snapshot) -> bool:
+    try:
+        namespace = snapshot.get(Namespace, None, name)
     except Unknown:
         # The policy reads it too, and writes nothing without it.
-        return fault
-    return None if namespace and namespace.terminating else fault
+        return False
+    return namespace is not None and namespace.terminating
 
 
 def _with_live_owner(api: APIService, service: ServiceName, owner: CSV, claiming: list[CSV]) -> Fault | None:

@@ -1,5 +1,7 @@
 """Subscriptions whose catalog cannot be asked."""
 
+from datetime import datetime
+
 from repair.checks import symptoms
 from repair.checks.check import Check, Code, Fault, Terms, may
 from repair.model import kubectl
@@ -35,21 +37,26 @@ def examine(sub: Subscription, snapshot: Snapshot, terms: Terms) -> Fault | None
         state = "does not exist"
         advice = "Create the CatalogSource again, or set spec.source and spec.sourceNamespace to one that exists."
         steps = [kubectl.listing(CatalogSource.KIND, "", "--all-namespaces")]
-    unhealthy = sub.conditions.get("CatalogSourcesUnhealthy")
-    # A failing connection changes state with each attempt, so the Subscription's condition is the better clock.
-    noticed = (unhealthy.since if unhealthy else None) or (catalog.changed if catalog else None)
     return Fault(
         UNAVAILABLE,
         sub,
         f"Its catalog {name} {state}, which stops every install and upgrade in the namespace.",
         [f"CatalogSource {name} {state}", *([catalog.message] if catalog and catalog.message else [])],
         advice,
-        began=newest(sub.created, catalog.created if catalog else None, noticed),
+        began=newest(sub.created, catalog.created if catalog else None, _noticed(sub, catalog)),
         blocks=snapshot.list(Subscription, sub.namespace),
         next_steps=steps,
         cause=name,
         explains=[symptoms.resolution(sub.namespace)],
     )
+
+
+def _noticed(sub: Subscription, catalog: CatalogSource | None) -> datetime | None:
+    if unhealthy := sub.conditions.get("CatalogSourcesUnhealthy"):
+        return unhealthy.since
+    # A failing connection changes state with each attempt, and would look young for ever.
+    failing = catalog and catalog.state == "TRANSIENT_FAILURE" and sub.resolution_failed
+    return catalog.changed if catalog and not failing else None
 
 
 CHECKS = (Check((UNAVAILABLE,), (Subscription,), examine),)

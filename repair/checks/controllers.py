@@ -75,13 +75,9 @@ def flags(container: Container) -> dict[str, str | None]:
     return found
 
 
-def states_scope(container: Container) -> bool:
-    in_flags = not flags(container).keys().isdisjoint(_SCOPE_FLAGS + _ALL_FLAGS)
-    return in_flags or any(name in container.env for name in _SCOPE_VARIABLES)
-
-
 def may_have_scope(container: Container) -> bool:
-    return bool(container.env_from) or states_scope(container)
+    in_flags = not flags(container).keys().isdisjoint(_SCOPE_FLAGS + _ALL_FLAGS)
+    return in_flags or bool(container.env_from) or any(name in container.env for name in _SCOPE_VARIABLES)
 
 
 class Controller:
@@ -95,7 +91,9 @@ class Controller:
 
     def looks_like_an_operator(self) -> bool:
         names = f"{self.deployment.name} {self.container.name} {self.container.image}"
-        return bool(states_scope(self.container) or self.deployment.packages or _CONTROLLER.search(names))
+        # A bare --namespace is not enough: it may be a Temporal namespace, or what an exporter only reads.
+        settings = " ".join([*self.container.env, *self._flags]).lower()
+        return bool(self.deployment.packages or _CONTROLLER.search(names) or re.search("watch|leader", settings))
 
     def watched(self) -> Watched | None:
         """None if it says nothing, or contradicts itself. Silence does not mean all namespaces."""

@@ -97,10 +97,12 @@ def abandoned(lock: Lock, snapshot: Snapshot, terms: Terms) -> Fault | None:
         if not silent:
             raise
         return replace(fault, summary=f"Its holder {record.holder} has gone silent.", unknown=gap)
-    ended = next((pod for pod in pods if holders.is_pod(record.holder, pod)), None)
+    # A namesake that has ended in another namespace proves nothing about this holder.
+    ended = next((pod for pod in pods if holders.is_pod(record.holder, pod) and pod.namespace == lock.namespace), None)
     if holders.alive(pods) or not (silent or ended):
         return None
-    proof = f"Pod {ended.full_name} is {ended.phase}" if ended else "No live pod matches the holder"
+    searched = f" in {', '.join(terms.scope.namespaces)}" if terms.scope.namespaces else ""
+    proof = f"Pod {ended.full_name} is {ended.phase}" if ended else f"No live pod{searched} matches the holder"
     fault = replace(fault, evidence=[*fault.evidence, proof])
     if blocking:
         fault = naming_waiters(fault, holders.host_of(record.holder), ended, snapshot)

@@ -28,6 +28,10 @@ OVERLAP = Code(
 )
 
 
+#: The controllers that are the same operator, by what makes them so.
+_Groups = dict[str, list[Controller]]
+
+
 class _Copy(NamedTuple):
     controller: Controller
     watched: Watched
@@ -46,16 +50,31 @@ def examine(deployment: Deployment, snapshot: Snapshot, terms: Terms) -> Fault |
     container = _candidate(deployment)
     if container is None:
         return None
-    groups = snapshot.derived("operators", lambda: _by_identity(snapshot, terms))
-    identities = [each for each in _identities(deployment, container, snapshot) if len(groups.get(each, ())) > 1]
     controller = Controller(deployment, container, snapshot)
+    fault = _as_the_wider(controller, _groups(terms.scope.lists, snapshot), snapshot)
+    if fault or not terms.scope.namespaces or not controller.looks_like_an_operator() or controller.watched() is None:
+        return fault
+    # The global copy is the one that a tenant suffers from, and it runs outside --namespace.
+    everywhere = _groups((None,), snapshot)
+    peers = [each for key in _identities(deployment, container, snapshot) for each in everywhere.get(key, ())]
+    for peer in peers:
+        if not terms.scope.sees(peer.deployment.namespace):
+            fault = _as_the_wider(peer, everywhere, snapshot)
+            if fault and deployment in fault.involves:
+                return fault
+    return None
+
+
+def _as_the_wider(controller: Controller, groups: _Groups, snapshot: Snapshot) -> Fault | None:
+    identities = _identities(controller.deployment, controller.container, snapshot)
+    identities = [each for each in identities if len(groups.get(each, ())) > 1]
     watched = controller.watched() if identities else None
     if watched is None:
         return None
     wide = _Copy(controller, watched)
     rivals: dict[str, _Copy] = {}
     for identity in identities:
-        for other in _overlapping(wide, identity, groups[identity], snapshot):
+        for other in _overlapping(wide, groups[identity], snapshot):
             if wide.rank < other.rank and _fight(wide.controller, other.controller, identity, snapshot):
                 rivals[other.deployment.full_name] = other
     return _fault(wide, [rivals[name] for name in sorted(rivals)], identities[0]) if rivals else None
@@ -89,9 +108,13 @@ def _packages(deployment: Deployment, snapshot: Snapshot) -> frozenset[str]:
     return csv.bundle.packages if csv else found
 
 
-def _by_identity(snapshot: Snapshot, terms: Terms) -> dict[str, list[Controller]]:
+def _groups(namespaces: tuple[str | None, ...], snapshot: Snapshot) -> _Groups:
+    return snapshot.derived(("operators", namespaces), lambda: _by_identity(namespaces, snapshot))
+
+
+def _by_identity(namespaces: tuple[str | None, ...], snapshot: Snapshot) -> _Groups:
     groups = defaultdict(list)
-    for deployment in [each for namespace in terms.scope.lists for each in snapshot.list(Deployment, namespace)]:
+    for deployment in [each for namespace in namespaces for each in snapshot.list(Deployment, namespace)]:
         if container := _candidate(deployment):
             for identity in _identities(deployment, container, snapshot):
                 groups[identity].append(Controller(deployment, container, snapshot))
@@ -99,7 +122,7 @@ def _by_identity(snapshot: Snapshot, terms: Terms) -> dict[str, list[Controller]
     return {key: group for key, group in groups.items() if any(each.looks_like_an_operator() for each in group)}
 
 
-def _overlapping(wide: _Copy, identity: str, group: list[Controller], snapshot: Snapshot) -> Iterator[_Copy]:
+def _overlapping(wide: _Copy, group: list[Controller], snapshot: Snapshot) -> Iterator[_Copy]:
     def by_namespace() -> dict[str, list[_Copy]]:
         index = defaultdict(list)
         for controller in group:
@@ -111,7 +134,7 @@ def _overlapping(wide: _Copy, identity: str, group: list[Controller], snapshot: 
                 index[namespace].append(_Copy(controller, watched or frozenset()))
         return index
 
-    index = snapshot.derived(("watchers", identity), by_namespace)
+    index = snapshot.derived(("watchers", id(group)), by_namespace)
     for namespace in wide.watched or list(index):
         yield from index.get(namespace, ())
 
@@ -173,7 +196,7 @@ def _fault(wide: _Copy, rivals: list[_Copy], identity: str) -> Fault:
         involves=others,
         blocks=others,
         next_steps=[kubectl.show(each) for each in (wide.deployment, *others)],
-        cause=(identity, wide.deployment.namespace) if identity.startswith("OLM") else None,
+        cause=(identity, wide.deployment.namespace) if identity.startswith("OLM") else wide.deployment,
     )
 
 

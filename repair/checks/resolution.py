@@ -8,7 +8,7 @@ from repair.model.olm import CSV, CSVSummary, InstallPlan, Subscription
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
 
-_MOVING = ("", "Pending", "InstallReady", "Installing", "Replacing", "Deleting")
+_MOVING = ("", "InstallReady", "Installing", "Replacing", "Deleting")
 
 RESOLUTION_FAILED = Code(
     "resolution-failed",
@@ -28,13 +28,9 @@ def examine(sub: Subscription, snapshot: Snapshot, terms: Terms) -> Fault | None
         return None
     subs = snapshot.list(Subscription, sub.namespace)
     csvs = snapshot.list(CSVSummary, sub.namespace)
-    # The resolver fails for a while in every healthy upgrade, as long as both CSVs exist.
-    if any(csv.phase in _MOVING or csv.deleting or successors(csv, csvs) for csv in csvs):
-        return None
-    plans = snapshot.list(InstallPlan, sub.namespace) if any(each.state == "UpgradePending" for each in subs) else ()
-    if any(plan.phase in ("Planning", "Installing") for plan in plans):
-        return None
     reading = resolver_messages.read(condition.message)
+    if reading.may_pass and _upgrade_under_way(sub.namespace, snapshot):
+        return None
     return Fault(
         RESOLUTION_FAILED,
         sub,
@@ -47,6 +43,14 @@ def examine(sub: Subscription, snapshot: Snapshot, terms: Terms) -> Fault | None
         cause=sub.namespace,
         explained_by=[symptoms.resolution(sub.namespace)],
     )
+
+
+def _upgrade_under_way(namespace: str, snapshot: Snapshot) -> bool:
+    csvs = snapshot.list(CSVSummary, namespace)
+    if any(csv.phase in _MOVING or csv.deleting or successors(csv, csvs) for csv in csvs):
+        return True
+    pending = any(each.state == "UpgradePending" for each in snapshot.list(Subscription, namespace))
+    return pending and any(plan.phase in ("Planning", "Installing") for plan in snapshot.list(InstallPlan, namespace))
 
 
 CHECKS = (Check((RESOLUTION_FAILED,), (Subscription,), examine),)

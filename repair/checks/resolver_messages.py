@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 _NAME = r"[^\s,]+"
 _LONGEST_QUOTE = 200
+_LASTING = re.compile(r"no operators found|catalogsource|resolver cache|replacement chain|channel heads")
 
 
 class Reading(NamedTuple):
     summary: str
     advice: str
+    #: The resolver says such things for a while in every healthy upgrade, as long as both CSVs exist.
+    may_pass: bool
 
 
 #: The most telling clause first. A message lists its clauses in no useful order.
@@ -74,6 +77,7 @@ _READINGS = (
 
 
 def read(message: str) -> Reading:
+    may_pass = not _LASTING.search(message)
     for pattern, summary, advice in _READINGS:
         if match := re.search(pattern, message):
             # A bundle is written `catalog/namespace/channel/csv`.
@@ -81,10 +85,10 @@ def read(message: str) -> Reading:
                 key: (text or "").rpartition("/")[2] if key in ("one", "other") else text or ""
                 for key, text in match.groupdict().items()
             }
-            return Reading(summary.format_map(parts), advice.format_map(parts))
+            return Reading(summary.format_map(parts), advice.format_map(parts), may_pass)
     gist = message.removeprefix("constraints not satisfiable: ")
     gist = gist if len(gist) <= _LONGEST_QUOTE else f"{gist[:_LONGEST_QUOTE]}..."
-    return Reading(f"OLM cannot work out what to install here: {gist}", "Read the resolver's whole message.")
+    return Reading(f"OLM cannot work out what to install here: {gist}", "Read the resolver's whole message.", may_pass)
 
 
 def rivals(message: str) -> Iterator[tuple[str, list[str]]]:

@@ -67,7 +67,7 @@ class Run:
     def _scan_and_repair(self) -> Report:
         loader = Loader(self._cluster, self._instance.scope, self._observer, consistent=False)
         results = Scan(loader.snapshot, loader.load, self._settings, self._instance).everything()
-        self._errors += loader.errors + self._misspelt_namespaces()
+        self._errors += results.errors + loader.errors + self._misspelt_namespaces()
         for warning in sorted(loader.snapshot.warnings):
             self._observer.warn(warning)
         if self._settings.dry_run != "client":

@@ -163,12 +163,23 @@ class Scan:
             self._results.missing.add(gap.kind)
 
     def _case(self, check: Check, subject: Resource) -> Case | None:
-        fault = None if subject.deleting else check.examine(subject, self._snapshot, self._terms)
+        fault = None if subject.deleting else self._examine(check, subject)
         if fault is None or fault.code not in self._codes or fault.on.deleting:
             return None
         fault = policy.vetted(fault)
         around = self._survey(fault, subject)
         return Case(check, subject, fault, around) if around else None
+
+    def _examine(self, check: Check, subject: Resource) -> Fault | None:
+        try:
+            return check.examine(subject, self._snapshot, self._terms)
+        except (NotLoaded, Unknown):
+            raise
+        except Exception as bug:
+            # An object that a check was not made for must not cost the report, or the other repairs.
+            message = f"a bug in olm-repair stopped the check of {subject}: {bug!r}"
+            self._results.errors.append(Error("check", subject.KIND.plural, subject.namespace or None, None, message))
+            raise Unknown(message) from None
 
     def _survey(self, fault: Fault, subject: Resource) -> Surroundings | None:
         """None if it is in a terminating namespace, where everything is on its way out."""
@@ -208,6 +219,10 @@ def _one_per_cause(cases: Iterable[Case]) -> list[Case]:
             faults = [first.fault, *(case.fault for case in others)]
             first.fault = replace(
                 first.fault,
+                # A newcomer among the victims does not make an old cause young.
+                began=first.fault.since
+                if first.fault.changes
+                else min(filter(None, (each.since for each in faults)), default=None),
                 blocks=list({each: None for fault in faults for each in (fault.on, *fault.blocks)}),
                 explains=list({each: None for fault in faults for each in fault.explains}),
             )

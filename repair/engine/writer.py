@@ -68,7 +68,7 @@ class Writer:
         self._observer.progress(f"Repairing {case.fault.on}")
         repair = _Repair(case, self._cluster, self._recheck, self._may_write, self._dry)
         try:
-            return self._cluster.retry(f"write {case.fault.code.name}", repair.attempt)
+            return self._cluster.retry(f"repair {case.fault.on}", repair.attempt)
         except ApiFailure as failure:
             if repair.landed():
                 return True

@@ -7,10 +7,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future, wait
-from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
-from email.utils import parsedate_to_datetime
+from datetime import datetime
 from http.client import HTTPException
 from typing import Any, TypeVar
 from urllib.parse import urlencode, urlsplit
@@ -20,6 +18,7 @@ from urllib3 import BaseHTTPResponse, Timeout
 from urllib3.exceptions import HTTPError, NewConnectionError
 from urllib3.exceptions import TimeoutError as SocketTimeout
 
+from repair.gateway.clock import ServerClock
 from repair.gateway.failure import ApiFailure, Stopped
 from repair.gateway.retry import Attempt
 from repair.model.fields import Json, embedded
@@ -70,14 +69,10 @@ class Transport:
         self.server = without_credentials(self._host)
         # Refreshing credentials is not thread-safe.
         self._credentials = threading.Lock()
-        self._clock: tuple[datetime, float] | None = None
+        self._clock = ServerClock()
 
     def now(self) -> datetime:
-        """The API server's time. Before its first answer, nothing is judged and the local clock will do."""
-        if self._clock is None:
-            return datetime.now(UTC).replace(microsecond=0)
-        seen, at = self._clock
-        return seen + timedelta(seconds=int(time.monotonic() - at))
+        return self._clock.now()
 
     def send(
         self, request: Request, attempt: Attempt, read: Callable[[Iterator[str]], _T], abort: Callable[[], str]
@@ -114,8 +109,9 @@ class Transport:
             )
             if not 200 <= response.status < 300:
                 raise self._refusal(response, authorization)
+            received = time.monotonic()
             result = read(self._text(response, deadline))
-            if not self._set_clock(response):
+            if not self._clock.observe(response.headers.get("Date", ""), received):
                 raise ValueError("it has no Date header")
             return result
         except (HTTPError, HTTPException, OSError) as error:
@@ -167,7 +163,7 @@ class Transport:
         body = embedded(response.read(_LONGEST_ERROR_PAGE, decode_content=True).decode(errors="replace"))
         cut_short = body is None and "json" in response.headers.get("Content-Type", "")
         if body is not None and body.text("kind") == "Status":
-            self._set_clock(response)
+            self._clock.observe(response.headers.get("Date", ""), time.monotonic())
         else:
             body = None
         if status == 401:
@@ -183,15 +179,6 @@ class Transport:
             retry_after=int(retry_after) if retry_after.isdecimal() else 0,
             body=body,
         )
-
-    def _set_clock(self, response: BaseHTTPResponse) -> bool:
-        with suppress(ValueError, TypeError):
-            seen = parsedate_to_datetime(response.headers.get("Date", "")).replace(tzinfo=UTC)
-            # A long answer carries the time at which it began, and the clock must not run backwards.
-            if self._clock is None or seen >= self.now():
-                self._clock = (seen, time.monotonic())
-            return True
-        return False
 
     def _timed_out(self) -> ApiFailure:
         return ApiFailure(f"{self.server} did not answer in time", passing=True)

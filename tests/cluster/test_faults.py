@@ -1,6 +1,7 @@
 """A network and a server that misbehave, at every request of a run that makes all three repairs."""
 
 import threading
+import time
 from collections import Counter
 from dataclasses import replace
 
@@ -175,3 +176,19 @@ def test_a_write_that_cannot_be_read_back_is_not_called_repaired(world, proxy):
     report = world.run(via=proxy)
     assert outcomes(report) == {CODES[0]: "failed"}
     assert "written, but could not be read back" in report.errors[0].message
+
+
+def test_namespaces_whose_writes_keep_failing_do_not_starve_another(world, proxy):
+    world.load([each for ns in "abcd" for each in scenes.lost_status(ns)])
+    proxy.rule = lambda seen: faults.status(500) if seen.is_repair and "/namespaces/d/" not in seen.path else None
+    assert [each.outcome for each in world.run(via=proxy).findings] == ["failed"] * 3 + ["repaired"]
+
+
+def test_one_answer_with_a_wrong_date_does_not_age_a_live_lease(world, proxy):
+    def tomorrow(seen):
+        code, body, headers = seen.forward()
+        seen.answer(code, body, headers | {"Date": seen.handler.date_time_string(time.time() + 25 * 3600)})
+
+    world.load([o.lease(renewed=o.ago(seconds=1))])
+    proxy.rule = lambda seen: tomorrow if seen.path.endswith("/leases") else None
+    assert world.run(via=proxy).findings == []

@@ -106,7 +106,7 @@ def test_the_first_page_of_a_list_that_always_expires_is_not_taken_for_all(world
 
 
 def test_a_namespace_needs_rights_there_alone(world):
-    world.load([*scenes.lost_status(), *scenes.dead_leader()])
+    world.load([*scenes.lost_status(), *scenes.dead_leader(), o.deployment(o.NS, o.container(watch=o.NS))])
     world.grant([{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}], o.NS)
     report = world.run(token=world.plane.tokens["limited"], namespace=o.NS)
     assert (outcomes(report), report.errors) == ({"subscription-unbound": "repaired"}, [])
@@ -115,6 +115,7 @@ def test_a_namespace_needs_rights_there_alone(world):
         "apiservice-contested",
         "apiservice-dead",
         "webhook-dead",
+        "operator-overlap",
     }
 
 

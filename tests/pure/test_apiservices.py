@@ -96,6 +96,7 @@ LEFT_ALONE = {
     "a local APIService": [o.api_service(A, local=True), claimant(B)],
     "an owner of another kind": [o.api_service(A, labels={"olm.owner.kind": "OperatorGroup"}), claimant(B)],
     "a terminating namespace": [o.namespace(deleting=True), o.api_service(A), claimant(B)],
+    "a contest in a terminating namespace": [o.namespace(deleting=True), o.api_service(A), claimant(A), claimant(C)],
     "nobody's, and served": [o.api_service()],
 }
 

@@ -48,6 +48,10 @@ LEFT_ALONE = {
     "a heartbeat with no acquireTime": [o.lease(acquired=None)],
     "no holder": [o.lease(holder="")],
     "a long duration and no such pod": [o.lease(duration=86400, renewed=HOUR_AGO)],
+    "a long duration and an ended namesake elsewhere": [
+        o.lease(duration=86400, renewed=HOUR_AGO),
+        o.pod(ns="ci", phase="Succeeded"),
+    ],
     "a short duration and an ended pod": [o.lease(renewed=HOUR_AGO), DEAD],
     "a broken annotation": [o.config_map("x", annotations={o.LEADER: "{"}, written=o.OLD)],
 }

@@ -76,7 +76,7 @@ def test_an_ownerless_lock_is_deleted_only_on_request():
     assert only(o.config_map(), newer, o.pod("ended", phase="Failed"), **ALL).outcome == "planned"
 
 
-@pytest.mark.parametrize("created", [o.ago(days=3), o.ago(days=1), o.ago(hours=1)])
-def test_an_ownerless_lock_stays_while_a_pod_is_older_than_its_last_write(created):
-    finding = only(o.config_map(written=o.ago(hours=1)), o.pod(created=created), **ALL)
+@pytest.mark.parametrize("hours", [72, 24, 1])
+def test_an_ownerless_lock_stays_while_a_pod_is_older_than_its_last_write(hours):
+    finding = only(o.config_map(written=o.ago(hours=1)), o.pod(created=o.ago(hours=hours)), **ALL)
     assert (finding.code, finding.changes) == ("lock-ownerless", [])

@@ -79,6 +79,9 @@ LOOK_ALIKES = {
     "a ConfigMap that is gone": [GLOBAL, local(watch={"configMapKeyRef": {"name": "scope", "key": "k"}})],
     "targets that are not set": [GLOBAL, local(watch=TARGETS)],
     "a scope that contradicts itself": [GLOBAL, local(watch="", args=["--namespace=shop"])],
+    "workers with a --namespace of their own kind": [
+        o.deployment(ns, o.container("worker", args=["--namespace", "default"])) for ns in ("a", "b")
+    ],
     "no ready replica": [GLOBAL, o.deployment("shop", o.container(watch="shop"), ready=0)],
     "a shared lock": pair(narrow=["--leader-election-namespace=operators"]),
     "a shared lock by default": [GLOBAL, o.deployment("operators", o.container(watch="shop"), name="second")],
@@ -107,3 +110,8 @@ def test_this_is_no_overlap(objects):
 def test_the_same_default_lock_name_in_two_namespaces_is_no_shared_lock():
     flags = ["--leader-elect", "--leader-election-id=widgets"]
     assert only(pair(wide=flags, narrow=flags)).code == "operator-overlap"
+
+
+def test_with_a_namespace_the_global_copy_outside_it_is_found():
+    finding = only(GLOBAL, local(watch=OWN), namespace="shop")
+    assert (finding.namespace, [each.namespace for each in finding.blocks]) == ("operators", ["shop"])

@@ -3,7 +3,7 @@ import pytest
 from repair.checks.registry import CODES
 from tests.support import objects as o
 from tests.support import scenes
-from tests.support.planning import findings, only
+from tests.support.planning import findings, only, report
 
 STUCK = [*o.ground()[1:], *o.installed(bound=False)]
 
@@ -69,3 +69,10 @@ def own_lease(ns=o.NS, scope="local", **age):
 )
 def test_a_local_instances_lease_speaks_for_its_own_namespace_for_an_hour(lease, reason):
     assert only(STUCK, lease).reason == reason
+
+
+def test_a_bug_in_one_check_costs_only_that_check(monkeypatch):
+    monkeypatch.setattr("repair.checks.subscriptions.unbound.examine", None)
+    result = report(scenes.three_faults())
+    assert [each.code for each in result.findings] == ["apiservice-owner-stale", "lock-owner-gone"]
+    assert ([each.verb for each in result.errors], len(result.unchecked)) == (["check"], 4)

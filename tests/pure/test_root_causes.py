@@ -151,3 +151,17 @@ def test_only_an_olm_webhook_that_fails_closed_without_its_service_is_dead(kind)
     assert findings(o.webhook(kind=kind), o.service("hook")) == []
     assert findings(o.webhook(kind=kind, policy="Ignore")) == []
     assert findings(o.webhook(kind=kind, labels=None)) == []
+
+
+def test_an_upgrade_does_not_hide_what_no_upgrade_causes():
+    wrong = [o.condition("ResolutionFailed", f"no operators found in package betta {REFERENCED}")]
+    objects = [o.subscription("beta", conditions=wrong), o.csv(phase="Replacing"), o.csv(V2, replaces=V1)]
+    assert verdicts(o.ground(), objects) == [("resolution-failed", "reported")]
+
+
+def test_a_catalog_that_keeps_reconnecting_is_not_young_and_nor_does_a_new_victim_make_it_so():
+    flapping = o.catalog(state="TRANSIENT_FAILURE")
+    flapping["status"]["connectionState"]["lastConnect"] = o.ago(seconds=40)
+    subs = [o.subscription("a", created=o.ago(seconds=10)), o.subscription("b", conditions=FAILED)]
+    assert verdicts(o.operator_group(), flapping, subs) == [("catalog-unavailable", "reported")]
+    assert verdicts(o.operator_group(), flapping, o.subscription()) == [("catalog-unavailable", "waiting")]

@@ -214,6 +214,21 @@ HEALTHY = {
         o.install_plan(),
     ],
     "a CSV that is being deleted": [o.subscription(), o.csv(deleting=True)],
+    "a held-up upgrade from a CSV of no known package": [
+        o.subscription(),
+        o.csv(package=None, phase="Replacing"),
+        o.csv(V2, replaces=V1, phase="Pending"),
+    ],
+    "such a predecessor that is being deleted": [
+        o.subscription(),
+        o.csv(package=None, deleting=True),
+        o.csv(V2, replaces=V1),
+    ],
+    "a generated one with no startingCSV": [
+        o.subscription(installed=V1, generated_by="install-1"),
+        o.csv(),
+        o.install_plan(),
+    ],
     "a CSV in phase Deleting": [o.subscription(), o.csv(phase="Deleting")],
     "a Subscription that is being deleted": [o.subscription(deleting=True), o.csv()],
     "a twin that is being deleted": [o.subscription(), o.subscription("old", package="alpha", deleting=True), o.csv()],
@@ -246,6 +261,13 @@ UNPROVABLE = {
         o.install_plan(),
         o.install_plan("two", ["alpha-next"], generation=2),
     ],
+    "older than a recorded rebuild": [o.subscription(installed=f"{V1}-0.1676475747.p"), o.csv()],
+    "rebuild 9 against 10": [o.subscription(installed=f"{V1}-opr-10"), o.csv(f"{V1}-opr-9")],
+    "another package's CSV by its plan, and a lost upgrade": [
+        o.subscription(installed=ODLM, current=V2, plan="gone"),
+        SILENT,
+        o.install_plan(csvs=[ODLM], status=step({"properties": OURS})),
+    ],
     "no way to tell which is older": [o.subscription(installed="alpha-next"), o.csv()],
     "two Subscriptions": [o.subscription(), o.subscription("again", package="alpha"), o.csv()],
     "two unrelated CSVs": [o.subscription(), o.csv(), o.csv(V2)],
@@ -265,6 +287,16 @@ def test_this_is_ambiguous_and_not_written(objects):
 
 def test_a_csv_that_another_subscription_records_is_never_bound():
     assert verdicts(o.subscription(), o.subscription("beta", installed=V1), o.csv(), **ONLY) == AMBIGUOUS * 2
+
+
+def test_a_lost_plan_is_not_repaired_towards_a_csv_that_another_subscription_records():
+    subs = [o.subscription(installed=V1, current=V2, plan="gone"), o.subscription("beta", installed=V1)]
+    assert verdicts(subs, o.csv(), **ONLY) == AMBIGUOUS * 2
+
+
+def test_a_rebuild_is_bound_when_its_plan_is_the_later_one():
+    plans = [o.install_plan(), o.install_plan("two", [f"{V1}-0.1.p"], generation=2)]
+    assert verdicts(o.subscription(installed=V1), o.csv(f"{V1}-0.1.p"), plans, **ONLY) == UNBOUND
 
 
 def test_a_csv_newer_than_the_recorded_one_is_bound():

@@ -16,8 +16,9 @@ CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"
 
 class Buildah:
     def __init__(self, folder):
-        self.command = ["buildah", f"--root={folder / 'storage'}", f"--runroot={folder / 'run'}"]
-        self.env = os.environ | {"BUILDAH_ISOLATION": "chroot", "STORAGE_DRIVER": "vfs"}
+        storage = ["--storage-driver=vfs", f"--root={folder / 'storage'}", f"--runroot={folder / 'run'}"]
+        self.command = ["buildah", *storage]
+        self.env = os.environ | {"BUILDAH_ISOLATION": "chroot"}
 
     def __call__(self, *arguments, check=True):
         done = subprocess.run(
@@ -82,7 +83,7 @@ def test_it_repairs_with_in_cluster_credentials_under_any_uid_with_nowhere_to_wr
         "--user=1000770000:0",
         f"--volume={secrets}:/var/run/secrets/kubernetes.io/serviceaccount:ro",
         # buildah has no read-only root. For this uid, covering the folders that anyone may write comes to the same.
-        *(f"--volume={nothing}:{folder}:ro" for folder in ("/tmp", "/var/tmp", "/run/lock")),
+        *(f"--volume={nothing}:{folder}:ro" for folder in ("/tmp", "/var/tmp", "/var/mail", "/var/local", "/run/lock")),
         *(f"--env={key}={value}" for key, value in env.items()),
         "pod",
         "--",

@@ -85,12 +85,13 @@ def is_older(csv: CSV, recorded: str, plans: Sequence[InstallPlan]) -> bool | No
         return True
     ours = _version(csv.release, csv.name)
     theirs = _version(next((bundle.version for bundle in bundles if bundle.version), ""), recorded)
-    if ours and theirs:
+    if ours and theirs and ours.finalize_version() != theirs.finalize_version():
         return ours < theirs
+    # A rebuild of one release has a suffix, and publishers do not agree on how those sort.
     our_plan, their_plan = latest_plan_for(csv.name, plans), latest_plan_for(recorded, plans)
     if our_plan and their_plan and our_plan.generation != their_plan.generation:
         return our_plan.generation < their_plan.generation
-    return None
+    return False if ours and theirs and str(ours) == str(theirs) else None
 
 
 def _version(declared: str, csv_name: str) -> Version | None:
