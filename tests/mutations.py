@@ -102,7 +102,11 @@ GUARDS = {
     ],
     ("dump/coverage.py", "dump/test_partial.py"): [
         (" and place.kind not in _NEED_A_LIST", ""),
-        (" and not broken", ""),
+        (" and not _within(place, self._broken)", ""),
+    ],
+    ("dump/store.py", "dump/test_partial.py"): [
+        ("view is Pod and self._has_newer_lock(place)", "False"),
+        ("if coverage.is_a_sample(place):", "if False:"),
     ],
     ("engine/writer.py", "cluster/test_races.py"): [
         ("fresh = self._recheck(self._case) if self._may_write() else None", "fresh = self._case"),

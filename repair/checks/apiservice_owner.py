@@ -63,6 +63,8 @@ def examine(api: APIService, snapshot: Snapshot, terms: Terms) -> Fault | None:
     if owner and api.fully_labelled:
         fault = _with_live_owner(api, service, owner, claiming)
     else:
+        if api.fully_labelled:
+            snapshot.require_all(CSV, home)
         fault = _without_owner(api, service, owner, claiming, snapshot)
     if fault is None or _is_terminating(service.namespace, snapshot):
         return None

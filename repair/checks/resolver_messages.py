@@ -40,8 +40,8 @@ _READINGS = (
     (
         rf"no operators found from catalog (?P<catalog>{_NAME}) in namespace (?P<namespace>{_NAME})"
         rf" referenced by subscription (?P<sub>{_NAME})",
-        "Subscription {sub} uses catalog {namespace}/{catalog}, which is empty or cannot be seen from here.",
-        "A catalog serves only its own namespace, unless it is in OLM's global one. Check Subscription {sub}.",
+        "Subscription {sub} uses catalog {namespace}/{catalog}, which is gone, empty or out of sight.",
+        "Make sure that the catalog exists, and that it is in this namespace or in OLM's global one.",
     ),
     (
         r"(?:error using catalogsource|failed to populate resolver cache from source) (?P<catalog>[^\s:]+)",

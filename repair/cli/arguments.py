@@ -16,7 +16,8 @@ Finds OLM operators that are stuck, and repairs them in place.
   olm-repair explain [CODE]      describe the checks
 """
 _EPILOG = """\
-Lists repeat the flag or use commas. Each flag is also a variable, such as OLM_REPAIR_MIN_AGE, and the flag wins.
+Lists repeat the flag or, except for --from, use commas.
+Each flag is also a variable, such as OLM_REPAIR_MIN_AGE, and the flag wins.
 
 Exit status: 0 the run was complete; 1 something could not be read, or a repair failed;
 2 bad flag, setting or input; 3 findings are left, with --fail-on-findings.
@@ -88,6 +89,8 @@ def parse(argv: Sequence[str] | None) -> dict[str, Any]:
     flags, unknown = made.parse_known_args(argv)
     if unknown:
         flag = unknown[0].partition("=")[0]
+        if flag in ("-A", "--all-namespaces"):
+            raise UsageError(f"unknown argument {flag}; all namespaces is the default")
         known = [each for each in made.format_help().replace(",", " ").split() if each.startswith("--")]
         raise UsageError(f"unknown argument {flag}{suggestion(flag, known) or ' (see olm-repair --help)'}")
     return vars(flags)

@@ -67,17 +67,21 @@ class Console(Observer):
         if not self._asks:
             return True
         self.clear()
-        stream = sys.stdout if sys.stdout.isatty() and not sys.stderr.isatty() else sys.stderr
-        show(plan, stream)
         count = sum(each.outcome == Outcome.PLANNED for each in plan.findings)
         answer = ""
-        with suppress(KeyboardInterrupt):
-            self.asking = True
-            stream.write(f"\nMake {count} repair{'' if count == 1 else 's'} on {printable(plan.cluster or '')}? [y/N] ")
-            stream.flush()
-            answer = sys.stdin.readline()
-        self.asking = False
-        stream.write("\n")
+        # On the terminal itself, since stdout and stderr may both go to files.
+        with os.fdopen(os.dup(sys.stdin.fileno()), "w", errors="backslashreplace") as terminal:
+            stream = next((each for each in (sys.stderr, sys.stdout) if each.isatty()), terminal)
+            show(plan, stream)
+            with suppress(KeyboardInterrupt):
+                self.asking = True
+                stream.write(
+                    f"\nMake {count} repair{'' if count == 1 else 's'} on {printable(plan.cluster or '')}? [y/N] "
+                )
+                stream.flush()
+                answer = sys.stdin.readline()
+            self.asking = False
+            stream.write("\n")
         return answer.strip().lower() in ("y", "yes")
 
     def _write(self, message: Any) -> None:

@@ -32,8 +32,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("olm-repair: interrupted", file=sys.stderr)
         return 1
-    except BrokenPipeError:
-        # The reader has left, as `head` does. Python would complain again when it flushes at exit.
+    except OSError as error:
+        # Files and sockets have their own handling, so this is stdout. A reader that leaves, as `head` does, is normal.
+        if not isinstance(error, BrokenPipeError):
+            print(f"olm-repair: cannot write the report: {error.strerror}", file=sys.stderr)
+        # Python would complain again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
 

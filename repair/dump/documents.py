@@ -52,7 +52,8 @@ class Document:
             for inner in item["items"]:
                 self.take(inner)
             return
-        self.count += 1
+        # A kubeconfig or a kustomization has a kind too.
+        self.count += "metadata" in item
         view = view_for(item["apiVersion"], item["kind"])
         if view is None:
             return
@@ -80,7 +81,7 @@ class Document:
         kind, version = fields.text("kind"), fields.text("apiVersion")
         unfinished_list = (self.count or self._kindless or envelope.get("items")) and not kind.endswith("List")
         if unfinished_list or (not kind and not _OBJECT_KEYS.isdisjoint(envelope)):
-            raise BadInput("it is cut off: a document ends before its kind")
+            raise BadInput("it is cut off, or has stray lines in it: a document ends before its kind")
         if kind.endswith("List") and "items" in envelope:
             # One page of a longer list proves nothing absent.
             self.is_list = not fields.child("metadata").text("continue")

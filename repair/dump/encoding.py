@@ -16,7 +16,9 @@ _BINARY = re.compile(r"[\x00-\x06\x0e-\x19]")
 
 def decode(data: bytes) -> str:
     """A byte of another encoding, as in a description saved by a Windows console, spoils only its own word."""
-    text = data.decode(_encoding(data), errors="replace")
+    # PowerShell's `>>` appends UTF-16 to a file that may have begun as UTF-8.
+    switch = data.find(b"\n" + codecs.BOM_UTF16_LE) + 1 if _encoding(data) == "utf-8" else 0
+    text = data[:switch].decode(errors="replace") + data[switch:].decode(_encoding(data[switch:]), errors="replace")
     # Each output that PowerShell appends can bring its own mark.
     if "\ufeff" in text:
         text = text.replace("\ufeff", "")

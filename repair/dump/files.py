@@ -87,6 +87,8 @@ def _contents(source: str, name: str, stack: ExitStack) -> Iterator[File]:
     if source != "-" and path.is_dir():
         yield from _folder(path)
         return
+    if source == "-" and (sys.stdin is None or sys.stdin.isatty()):
+        raise BadInput("nothing is piped in", file=name)
     stream: IO[bytes] = sys.stdin.buffer if source == "-" else stack.enter_context(path.open("rb"))
     if source == "-" or not stream.seekable():
         stream = io.BytesIO(File(name, "", 0, partial(nullcontext, stream)).read() or b"")

@@ -11,6 +11,7 @@ from repair.engine.scan import Scan, as_report
 from repair.model import kubectl
 from repair.model.report import Reason, Report
 from repair.model.snapshot import Query, Snapshot
+from repair.model.times import stamp
 from repair.settings import Settings, terms
 
 
@@ -27,6 +28,8 @@ def plan_dump(paths: Sequence[str], now: datetime | None, settings: Settings, ob
     """Raises `BadInput` for a file that cannot be used."""
     with DumpLoader(paths, now, observer.progress) as dump:
         results = Scan(dump.snapshot, dump.load, settings, Instance(terms(settings).scope)).everything()
+    source = "from --now" if now else "the newest time in the files; --now sets another"
+    observer.info(f"Saved files, reading only. Ages run to {stamp(dump.snapshot.now)}, {source}")
     for warning in sorted(dump.snapshot.warnings):
         observer.warn(warning)
     results.errors += dump.errors

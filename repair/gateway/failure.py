@@ -6,7 +6,7 @@ from repair.model.fields import Fields
 from repair.model.report import Error
 from repair.model.resource import Kind
 
-_NOT_RBAC = re.compile(r"admission|denied|being terminated|exceeded quota|ValidatingAdmissionPolicy")
+_NOT_RBAC = re.compile(r"admission webhook|denied|being terminated|exceeded quota|ValidatingAdmissionPolicy")
 
 
 class ApiFailure(Exception):

@@ -55,6 +55,8 @@ class Snapshot:
         self.unserved: set[Kind] = set()
         #: For a kind that was saved in some namespaces only: the namespaces that lack it.
         self.partial: dict[Kind, list[str]] = {}
+        #: Kinds and namespaces of which only some objects were saved, each by its name.
+        self.sampled: set[tuple[Kind, str]] = set()
         self._answers: dict[Query, dict[str, dict[str, Resource]]] = {}
         self._gaps: dict[Query, str] = {}
         self._derived: dict[Hashable, Any] = {}
@@ -106,6 +108,11 @@ class Snapshot:
             return [cast(R, each) for group in groups for each in group.values()]
         return [cast(R, group[name]) for group in groups if name in group]
 
+    def require_all(self, view: type[Resource], namespace: str) -> None:
+        """For a check that is about to conclude, from a list that it has read, that an object is gone."""
+        if (view.KIND, namespace) in self.sampled:
+            raise Unknown(f"only single {view.KIND.resource} were saved for this namespace", view.KIND)
+
     def holds(self, view: type[Resource], namespace: str) -> bool:
         """Whether this list is at hand, so that looking at it costs nothing."""
         return any(each in self._answers for each in Query(view, namespace).wider())
@@ -139,6 +146,10 @@ def _flatten(objects: Iterable[object]) -> Iterable[Json]:
     for each in objects:
         if not isinstance(each, Mapping):
             raise TypeError(f"objects must be dicts, as `kubectl get -o json` prints them, not {type(each).__name__}")
+        if "api_version" in each:
+            raise ValueError(
+                "objects must have the API's own keys; use ApiClient.sanitize_for_serialization on a model"
+            )
         items = each.get("items")
         if isinstance(items, list):
             yield from _flatten(items)

@@ -48,7 +48,7 @@ def _finding(finding: Finding, report: Report, pen: Pen, width: int) -> Iterator
         yield from prose("Blocks", [_some([f"{each.kind} {each.namespace}/{each.name}" for each in finding.blocks])])
     yield from prose("Evidence", finding.evidence)
     if finding.reason or outcome is Outcome.WAITING:
-        why = _REASONS[Reason(finding.reason)] if finding.reason else "too young; OLM may still mend it"
+        why = _REASONS[Reason(finding.reason)] if finding.reason else "younger than --min-age, so OLM may still mend it"
         yield from prose("Left", [why.format(code=finding.code)])
     yield from prose("Repair" if finding.changes else "To do", [finding.advice])
     yield from _section("Change", (line for change in finding.changes for line in _difference(change, pen)), pen)
@@ -106,7 +106,7 @@ def _unchecked(report: Report, pen: Pen, width: int) -> Iterator[str]:
         yield f"{pen('NOT CHECKED', 'yellow')}  {pen(reason + where)}"
         yield from (pen(f"  {line.strip()}", "dim") for line in _wrapped(", ".join(names), width - 2))
     if report.collect:
-        yield "To collect what is missing, save this command's output and add it with another --from:"
+        yield "To collect what is missing, add this command's output with another --from. An empty kind stays unknown."
         yield pen(f"  {report.collect}")
 
 
@@ -124,11 +124,13 @@ def _closing(report: Report, pen: Pen) -> str:
     seen: Counter[str] = Counter()
     for kind, count in report.examined.items():
         seen["webhook" if "Webhook" in kind else _NOUNS.get(kind, kind)] += count
-    looked = ", ".join(_counted(count, noun) for noun, count in seen.items()) or "nothing"
-    gaps = [_counted(len(report.errors), "error")] if report.errors else []
+    looked = ", ".join(_counted(count, noun) for noun, count in seen.items())
+    gaps = [_counted(len({each.message for each in report.errors}), "error")] if report.errors else []
     if codes := {each.code for each in report.unchecked}:
         gaps.append(f"{_counted(len(codes), 'check')} could not look everywhere")
     if not report.findings:
+        if gaps and not seen:
+            return pen(f"Incomplete: {'; '.join(gaps)}. Nothing could be looked at.", "yellow")
         if gaps:
             return pen(f"Incomplete: {'; '.join(gaps)}. Found nothing in the rest. Looked at {looked}.", "yellow")
         return f"{pen('Nothing is stuck.', 'green')} Looked at {looked}."

@@ -118,7 +118,7 @@ def test_a_403_on_a_kind_is_not_retried_and_names_the_rule(world, proxy, kind):
         resource = parts[2] if parts[0] == "namespaces" and len(parts) > 2 else parts[0]
         return resource == kind or (kind.startswith("webhook") and resource.endswith(kind))
 
-    proxy.rule = lambda seen: faults.status(403) if is_kind(seen) else None
+    proxy.rule = lambda seen: faults.status(403, f"cannot get {seen.path}") if is_kind(seen) else None
     report = world.run(via=proxy, dry_run=True)
     assert report.errors
     assert all(each.status == 403 and f'{kind}"], verbs: ["{each.verb}"]' in each.message for each in report.errors)

@@ -33,6 +33,7 @@ BAD = {
     "empty": ("", "it is empty"),
     "prose": ("Dear support,\nmy operator is stuck.\n", "holds no Kubernetes object"),
     "other JSON": ('{"hello": 1}', "holds no Kubernetes object"),
+    "a kubeconfig": ("apiVersion: v1\nkind: Config\nclusters: []\n", "holds no Kubernetes object"),
     "an empty List": (as_yaml(as_list([])), "holds no Kubernetes object"),
     "describe": ("Name:         alpha\nNamespace:    team-a\nSpec:\n  Channel:  stable\n", "`kubectl describe` output"),
     "a table": ("NAME    PACKAGE   SOURCE\nalpha   alpha     catalog\n", "table output"),
@@ -89,3 +90,17 @@ def test_the_command_exits_2_for_a_named_file_and_1_for_one_in_a_tree(tmp_path):
         assert (done.status, done.out, done.err.count("\n"), name in done.err) == (2, "", 1, True)
     done = olm_repair("--from", tmp_path, "--min-age=0s", "-o", "json")
     assert (done.status, done.verdicts) == (1, [("subscription-unbound", "alpha", "planned")])
+
+
+def test_what_is_passed_over_or_doubtful_gets_a_warning(tmp_path):
+    files = {
+        "good.yaml": YAML,
+        "other-cluster.yaml": as_yaml(o.namespace(uid="another")),
+        "described.yaml": "Name:   alpha\n",
+        "must-gather.tar.gz": b"",
+        "cut.yaml": as_yaml(o.csv("cut.v1.0.0"))[:-4],
+    }
+    done = olm_repair("--from", write_files(tmp_path, files), "--now=2020-01-01T00:00:00Z")
+    for words in ("two uids", "`kubectl describe`", "name it with --from", "may be cut off", "--now is earlier"):
+        assert words in done.err
+    assert done.status == 0

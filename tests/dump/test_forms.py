@@ -93,6 +93,7 @@ FORMS = {
     "CRLF": YAML.replace("\n", "\r\n"),
     "PowerShell's UTF-16": YAML.replace("\n", "\r\n").encode("utf-16"),
     "UTF-16 appended": b"".join(as_yaml(as_list(items)).encode("utf-16") for items in KINDS.values()),
+    "UTF-16 appended to UTF-8": as_yaml(as_list(OBJECTS[:5])).encode() + as_yaml(as_list(OBJECTS[5:])).encode("utf-16"),
     "UTF-16 with no BOM": JSON.encode("utf-16-le"),
     "unquoted times": re.sub(r"'(\d{4}-[^']*Z)'", r"\1", YAML),
     "a prompt and a warning": f"me@host:~$ kubectl get\nWarning: v1 Endpoints is deprecated: use: this\n{YAML}",

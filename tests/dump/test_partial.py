@@ -101,3 +101,29 @@ def test_ages_run_to_the_dumps_own_time(tmp_path):
     assert [each.outcome for each in from_files(tmp_path, listed(*objects)).findings] == ["waiting"]
     later = from_files(tmp_path, listed(*objects, o.lease(renewed=o.ago(days=-9), written=o.ago(days=1))))
     assert (later.to_dict()["now"], planned(later)) == (o.ago(days=1), ["subscription-unbound"])
+
+
+def test_pods_that_were_saved_before_a_lock_was_made_do_not_show_its_owner_gone(tmp_path):
+    lock = o.config_map(owners=[o.pod()], created=o.ago(hours=1))
+    files = listed(o.namespace(), OTHER_POD) | {"later.yaml": as_yaml(as_list([lock]))}
+    report = from_files(tmp_path, files, now=NOW, checks="lock-owner-gone")
+    assert (report.findings, [each.namespace for each in report.unchecked]) == ([], ["team-a"])
+    waiting = {"waiting.yaml": as_yaml(as_list([o.pod("waiting", created=o.ago(minutes=30))]))}
+    assert planned(from_files(tmp_path, waiting, now=NOW)) == ["lock-owner-gone"]
+
+
+def test_a_csv_saved_by_name_can_be_bound_and_does_not_make_the_others_look_gone(tmp_path):
+    others = [
+        each for each in scenes.renamed_api(o.NS) + scenes.lost_status() if each["kind"] != "ClusterServiceVersion"
+    ]
+    heir = o.csv("telemetry.v2.0.0", claims=True)
+    files = listed(*others) | {"a.yaml": as_yaml(o.csv()), "b.yaml": as_yaml(heir)}
+    assert [(each.code, each.outcome) for each in from_files(tmp_path, files, now=NOW).findings] == [
+        ("subscription-unbound", "planned")
+    ]
+
+
+def test_a_manifest_from_git_is_not_a_subscription_that_lost_its_status(tmp_path):
+    manifest = o.subscription() | {"metadata": {"name": "alpha", "namespace": o.NS}}
+    files = listed(*o.ground(), *o.installed()[1:]) | {"subscription.yaml": as_yaml(manifest)}
+    assert from_files(tmp_path, files, now=NOW).findings == []

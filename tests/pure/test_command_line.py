@@ -124,3 +124,9 @@ def test_every_flag_is_a_setting_and_is_documented():
     }
     assert flags == {f"--{(field.alias or name).replace('_', '-')}" for name, field in Options.model_fields.items()}
     assert [flag for flag in flags if f"`{flag}" not in (ROOT / "docs/settings.md").read_text()] == []
+
+
+def test_a_full_disk_is_one_line():
+    with Path("/dev/full").open("w") as full:
+        done = olm_repair("explain", stdout=full)
+    assert (done.status, done.err) == (1, "olm-repair: cannot write the report: No space left on device\n")

@@ -70,6 +70,11 @@ def test_bad_arguments_raise(call):
         call()
 
 
+def test_a_client_models_to_dict_is_refused_and_not_taken_for_a_healthy_cluster():
+    with pytest.raises(ValueError, match="sanitize_for_serialization"):
+        Snapshot.from_objects([{"api_version": None, "kind": None, "metadata": {"name": "x"}}])
+
+
 def test_planning_leaves_its_input_alone_and_can_be_repeated():
     objects = scenes.every_repair()
     before, snapshot = deepcopy(objects), Snapshot.from_objects(objects)

@@ -66,6 +66,7 @@ def _upgrade_lost(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Faul
     # An upgrade that awaits approval is healthy. Binding again would make a new plan every run.
     if any(plan.name == sub.plan or (plan.under_way and sub.current_csv in plan.bundles) for plan in plans):
         return None
+    snapshot.require_all(InstallPlan, sub.namespace)
     if installed.phase == "Replacing":
         return faults.rolled_back(sub, installed, snapshot)
     fault = faults.on_subscription(

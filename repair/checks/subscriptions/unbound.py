@@ -55,6 +55,8 @@ def _rebind(sub: Subscription, csv: CSV, snapshot: Snapshot) -> Fault:
         plans = snapshot.list(InstallPlan, sub.namespace)
     except Unknown as gap:
         return replace(fault, unknown=gap, advice="Binding it needs the namespace's InstallPlans.")
+    if sub.installed_csv:
+        snapshot.require_all(CSV, sub.namespace)
     for name in sub.recorded:
         if is_older(csv, name, plans) is not False:
             return faults.rolled_back(sub, csv, snapshot, name)
@@ -69,6 +71,7 @@ def _csv_missing(sub: Subscription, snapshot: Snapshot) -> Fault | None:
     # A plan that failed is the root cause, and is reported as such.
     if any(plan.under_way or (plan.name == sub.plan and plan.phase == "Failed") for plan in own):
         return None
+    snapshot.require_all(CSV, sub.namespace)
     gone = sub.recorded[0]
     fault = faults.on_subscription(
         CSV_MISSING,
