@@ -59,7 +59,7 @@ class Run:
     def _acquire(self) -> None:
         if self._lease:
             try:
-                self._lease.acquire()
+                self._lease.acquire(self._observer)
             except ApiFailure as failure:
                 # The scan is still worth having. Without the Lease, nothing will be written.
                 self._errors.append(failure.as_error(self._lease.verb, Lease.KIND, self._instance.namespace))

@@ -1,13 +1,13 @@
 """Fills a snapshot from a cluster."""
 
 from collections.abc import Collection
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 
 from repair.engine.observer import Observer
 from repair.gateway.cluster import Cluster, Unserved
 from repair.gateway.failure import ApiFailure, Stopped
 from repair.model.report import Error
-from repair.model.resource import Detail, Namespace
+from repair.model.resource import Detail, Namespace, Resource
 from repair.model.scope import Scope
 from repair.model.snapshot import Query, Snapshot
 from repair.model.views import WHOLE_VIEWS
@@ -31,18 +31,13 @@ class Loader:
         reads = {query: self._read_for(query) for query in queries}
         due = [read for read in dict.fromkeys(reads.values()) if read not in self._failed]
         with ThreadPoolExecutor(CONCURRENCY) as pool:
-            futures = {pool.submit(self._cluster.read, read, not self._consistent): read for read in due}
+            pending = {pool.submit(self._cluster.read, read, not self._consistent): read for read in due}
             try:
-                for done, future in enumerate(as_completed(futures), 1):
-                    read = futures[future]
-                    self._observer.progress(f"Reading {read.view.KIND.plural} ({done} of {len(due)})")
-                    try:
-                        self.snapshot.learn(read, future.result())
-                    except Unserved:
-                        self.snapshot.unserved.add(read.view.KIND)
-                        self.snapshot.learn(read, [])
-                    except ApiFailure as failure:
-                        self._fail(read, failure)
+                while pending:
+                    plural = next(iter(pending.values())).view.KIND.plural
+                    self._observer.progress(f"Reading {plural} ({len(due) - len(pending)} of {len(due)} done)")
+                    for future in wait(pending, timeout=0.2).done:
+                        self._learn(pending.pop(future), future)
             except KeyboardInterrupt:
                 # In the library, so that leaving the pool does not wait for every read.
                 self._cluster.budget.stop("the run was interrupted")
@@ -51,6 +46,15 @@ class Loader:
             if read in self._failed:
                 self.snapshot.give_up(query, self._failed[read])
         self.snapshot.now = self._cluster.transport.now()
+
+    def _learn(self, read: Query, answer: Future[list[Resource]]) -> None:
+        try:
+            self.snapshot.learn(read, answer.result())
+        except Unserved:
+            self.snapshot.unserved.add(read.view.KIND)
+            self.snapshot.learn(read, [])
+        except ApiFailure as failure:
+            self._fail(read, failure)
 
     def _read_for(self, query: Query) -> Query:
         view, namespace, name = query
@@ -70,7 +74,7 @@ class Loader:
         excused = failure.status == 403 and not self._scope.sees(place)
         if excused:
             self._failed[read] = f"may not {verb} {error.resource} {f'in {place}' if place else 'cluster-wide'}"
-        elif failure.status == 403 or failure.status is None or failure.status == 401:
+        elif failure.status in (None, 401, 403):
             self._failed[read] = error.message
         else:
             self._failed[read] = f"could not {verb} {error.resource}: {error.message}"

@@ -7,6 +7,7 @@ import uuid
 from contextlib import suppress
 
 from repair.engine.instance import LEASE_NAME, SCOPE_MARK, Instance
+from repair.engine.observer import Observer
 from repair.gateway.cluster import Cluster
 from repair.gateway.failure import ApiFailure, Stopped
 from repair.gateway.retry import Attempt
@@ -41,10 +42,13 @@ class OwnLease:
         """False from the moment that another run could take it."""
         return time.monotonic() < self._valid_until
 
-    def acquire(self) -> None:
+    def acquire(self, observer: Observer) -> None:
         """Raises `HeldByAnother` or `ApiFailure`."""
         seen = self._read(self._cluster)
-        abandoned = self._outwait(seen) if seen and self._other_holder(seen) else None
+        abandoned = None
+        if seen and (holder := self._other_holder(seen)):
+            observer.info(f"Waiting to see whether {holder} still renews the Lease {seen.full_name}")
+            abandoned = self._outwait(seen)
         self._cluster.retry("own lease", lambda attempt: self._hold(attempt, abandoned))
         self._renewer.start()
 

@@ -4,6 +4,7 @@ import signal
 import pytest
 
 from tests.support import objects as o
+from tests.support import proxy as faults
 from tests.support import scenes
 from tests.support.command import at_a_terminal
 
@@ -78,3 +79,9 @@ def test_yes_skips_the_question_and_no_color_the_colour(world):
 
 def test_it_is_a_kubectl_plugin(world):
     assert world.shell("kubectl olm-repair --dry-run").stdout.startswith("Nothing is stuck.")
+
+
+def test_a_long_scan_shows_at_a_terminal_what_it_is_waiting_for(world, proxy):
+    proxy.rule = faults.once(lambda seen: seen.path.endswith("/deployments"), lambda seen: proxy.closing.wait(1.5))
+    status, shown = at_a_terminal(*world.flags(proxy), "--dry-run")
+    assert (status, "Reading deployments" in shown) == (0, True)
