@@ -135,21 +135,17 @@ def mutations():
     return [(file, tests, *edit) for (file, tests), edits in GUARDS.items() for edit in edits]
 
 
+def pytest(copy, tests):
+    command = [sys.executable, "-B", "-m", "pytest", "-xq", "--deselect=tests/pure/test_mutations.py"]
+    return subprocess.run([*command, *f"tests/{tests}".split()], cwd=copy, capture_output=True, text=True)
+
+
 def is_noticed(copy, file, tests, guard, replacement):
     path = copy / "repair" / file
     original = path.read_text()
     path.write_text(original.replace(guard, replacement, 1))
     try:
-        command = [
-            sys.executable,
-            "-B",
-            "-m",
-            "pytest",
-            "-xq",
-            "--deselect=tests/pure/test_mutations.py",
-            *f"tests/{tests}".split(),
-        ]
-        done = subprocess.run(command, cwd=copy, capture_output=True, text=True)
+        done = pytest(copy, tests)
     finally:
         path.write_text(original)
     # Anything but a failed test, such as a syntax error, proves nothing.
@@ -161,6 +157,9 @@ def main():
     missed = 0
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(shutil.copytree(ROOT, Path(folder) / "copy", ignore=shutil.ignore_patterns(".*", "__pycache__")))
+        for tests in dict.fromkeys(each[1] for each in chosen):
+            if pytest(copy, tests).returncode:
+                sys.exit(f"tests/{tests} fails with every guard in place, so it can show nothing")
         for each in chosen:
             noticed = is_noticed(copy, *each)
             missed += not noticed
