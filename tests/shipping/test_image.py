@@ -81,7 +81,8 @@ def test_it_repairs_with_in_cluster_credentials_under_any_uid_with_nowhere_to_wr
     pod = [
         "run",
         "--user=1000770000:0",
-        f"--volume={secrets}:/var/run/secrets/kubernetes.io/serviceaccount:ro",
+        # /var/run links to /run, and buildah would follow that link out of the image.
+        f"--volume={secrets}:/run/secrets/kubernetes.io/serviceaccount:ro",
         # buildah has no read-only root. For this uid, covering the folders that anyone may write comes to the same.
         *(f"--volume={nothing}:{folder}:ro" for folder in ("/tmp", "/var/tmp", "/var/mail", "/var/local", "/run/lock")),
         *(f"--env={key}={value}" for key, value in env.items()),
