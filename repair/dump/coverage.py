@@ -7,7 +7,7 @@ from repair.dump.documents import Document
 from repair.dump.layout import Hint, Place
 from repair.model.extensions import Service
 from repair.model.resource import Kind, Namespace
-from repair.model.times import LONG_AGO, newest
+from repair.model.times import newest
 from repair.model.views import WHOLE_VIEWS
 from repair.model.workloads import Pod
 
@@ -33,25 +33,25 @@ class Coverage:
         latest = newest(*(saved.latest for document in documents for saved in document.objects))
         alone = not hint.place and sum(document.count for document in documents) == 1
         for document in documents:
-            places = {
-                Place(kind, namespace) for kind, namespaces in document.places.items() for namespace in namespaces
-            }
+            places = {Place(kind, each) for kind, namespaces in document.places.items() for each in namespaces}
             if hint.place and hint.is_list and document.is_list:
                 places.add(hint.place)
             for place in places:
                 self.expect(place)
-                if not document.is_list:
-                    self._alone[place] = alone and self._alone.get(place, True)
-            self.namespaces.update(
-                each.resource.name for each in document.objects if isinstance(each.resource, Namespace)
-            )
+            self.namespaces.update(each.name for each, _ in document.objects if isinstance(each, Namespace))
             if document.is_list:
-                # One `kubectl get` reads one namespace or all of them.
-                places |= {Place(kind, _ALL) for kind, namespaces in document.places.items() if len(namespaces) > 1}
-                self._listed.update(places)
                 # A tree is saved in one go. Other files may be from different times.
-                for place in places if latest and not hint.place else ():
-                    self._saved_by[place] = newest(latest, self._saved_by.get(place)) or LONG_AGO
+                self._add_list(document, places, None if hint.place else latest)
+            else:
+                self._alone |= {place: alone and self._alone.get(place, True) for place in places}
+
+    def _add_list(self, document: Document, places: set[Place], latest: datetime | None) -> None:
+        # One `kubectl get` reads one namespace or all of them.
+        everywhere = {Place(kind, _ALL) for kind, namespaces in document.places.items() if len(namespaces) > 1}
+        for place in places | everywhere:
+            self._listed.add(place)
+            if latest:
+                self._saved_by[place] = max(latest, self._saved_by.get(place, latest))
 
     def expect(self, place: Place) -> None:
         self._kinds.add(place.kind)

@@ -60,7 +60,6 @@ class Subscription(Resource):
     def _read(self, top: Fields, meta: Fields) -> None:
         spec, status = top.child("spec"), top.child("status")
         self.package = spec.text("name")
-        self.channel = spec.text("channel")
         self.source = spec.text("source")
         self.source_namespace = spec.text("sourceNamespace") or self.namespace
         self.starting_csv = spec.text("startingCSV")
