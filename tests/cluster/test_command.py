@@ -4,7 +4,6 @@ import signal
 import pytest
 
 from tests.support import objects as o
-from tests.support import proxy as faults
 from tests.support import scenes
 from tests.support.command import at_a_terminal
 
@@ -82,6 +81,10 @@ def test_it_is_a_kubectl_plugin(world):
 
 
 def test_a_long_scan_shows_at_a_terminal_what_it_is_waiting_for(world, proxy):
-    proxy.rule = faults.once(lambda seen: seen.path.endswith("/deployments"), lambda seen: proxy.closing.wait(1.5))
+    def slow_deployments(seen):
+        if seen.path.endswith("/deployments"):
+            proxy.closing.wait(3)
+
+    proxy.rule = slow_deployments
     status, shown = at_a_terminal(*world.flags(proxy), "--dry-run")
     assert (status, "Reading deployments" in shown) == (0, True)
