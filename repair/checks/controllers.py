@@ -17,7 +17,7 @@ _CONTROLLER = re.compile(r"operator|controller|manager")
 _SCOPE_VARIABLES = ("WATCH_NAMESPACE", "WATCH_NAMESPACES")
 _SCOPE_FLAGS = ("watch-namespace", "watch-namespaces", "namespace", "namespaces")
 _ALL_FLAGS = ("watch-all-namespaces", "all-namespaces")
-_SHARDING = re.compile(r"shard|selector|watch-filter|(ingress|controller)-class|(instance|operator|controller)-?id")
+_SHARDING = r"shard|selector|watch-filter|(ingress|controller)-class|(instance|operator|controller)-?id"
 _NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?")
 _TARGETS_FIELD = re.compile(r"metadata\.annotations\[['\"]olm\.targetNamespaces['\"]\]")
 
@@ -120,7 +120,7 @@ class Controller:
         return LockSetting(namespace, name)
 
     def is_sharded(self) -> bool:
-        return any(value != "" for value in self._settings(_SHARDING.pattern).values())
+        return any(value != "" for value in self._settings(_SHARDING).values())
 
     def _settings(self, pattern: str) -> dict[str, str | None]:
         variables = {name.lower().replace("_", "-"): name for name in self.container.env}

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from repair.checks import controllers
 from repair.checks.check import Check, Code, Fault, Terms, may
 from repair.checks.controllers import Controller, Watched
+from repair.checks.holders import host_of
 from repair.model import kubectl
 from repair.model.locks import ConfigMap, Lease
 from repair.model.olm import CSV, GROUP, OWNER, CSVSummary
@@ -164,9 +165,7 @@ def _share_a_lock(one: Controller, other: Controller, snapshot: Snapshot) -> boo
     except Unknown:
         return False
     names = {one.deployment.name, other.deployment.name}
-    held_in = {
-        each.namespace for each in leases if each.record and workload_of(each.record.holder.partition("_")[0]) in names
-    }
+    held_in = {each.namespace for each in leases if each.record and workload_of(host_of(each.record.holder)) in names}
     return not held_in.isdisjoint({"default", "kube-system"}) and held_in.isdisjoint({ours.namespace, theirs.namespace})
 
 

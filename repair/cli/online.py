@@ -19,9 +19,10 @@ from repair.gateway.budget import Budget
 from repair.gateway.connect import connect, find_context
 from repair.gateway.failure import ApiFailure
 from repair.gateway.kubeconfig import BadConfig
-from repair.gateway.transport import in_background, without_credentials
+from repair.gateway.transport import in_background
 from repair.model.report import Error, Report
 from repair.model.snapshot import Snapshot
+from repair.model.urls import without_credentials
 
 _MODES = {"none": "repairing", "client": "dry run, reading only", "server": "server-side dry run"}
 

@@ -67,7 +67,7 @@ class Loader:
 
     def _fail(self, read: Query, failure: ApiFailure) -> None:
         view, namespace, name = read
-        verb = "get" if name and (namespace or not view.KIND.namespaced) else "list"
+        verb = "get" if read.is_one_object else "list"
         place = name if view is Namespace else namespace
         error = failure.as_error(verb, view.KIND, place)
         # A run with --namespace is not expected to have rights elsewhere.

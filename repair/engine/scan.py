@@ -217,12 +217,11 @@ def _one_per_cause(cases: Iterable[Case]) -> list[Case]:
     for first, *others in groups.values():
         if others:
             faults = [first.fault, *(case.fault for case in others)]
+            # A newcomer among the victims does not make an old cause young.
+            oldest = min(filter(None, (each.since for each in faults)), default=None)
             first.fault = replace(
                 first.fault,
-                # A newcomer among the victims does not make an old cause young.
-                began=first.fault.since
-                if first.fault.changes
-                else min(filter(None, (each.since for each in faults)), default=None),
+                began=first.fault.since if first.fault.changes else oldest,
                 blocks=list({each: None for fault in faults for each in (fault.on, *fault.blocks)}),
                 explains=list({each: None for fault in faults for each in fault.explains}),
             )

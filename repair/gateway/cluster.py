@@ -59,7 +59,7 @@ class Cluster:
     def read(self, query: Query, cached: bool) -> list[Resource]:
         """All that matches. A list may come from the server's cache if `cached`; one object never does."""
         view, namespace, name = query
-        if name and (namespace or not view.KIND.namespaced):
+        if name and query.is_one_object:
             raw = self.get(view.KIND, namespace, name, view.DETAIL)
             return [view(raw)] if raw and view.matters(raw) else []
         try:

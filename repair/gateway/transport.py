@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from http.client import HTTPException
 from typing import Any, TypeVar
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 from kubernetes.client import ApiClient as ApiClient
 from urllib3 import BaseHTTPResponse, Timeout
@@ -22,6 +22,7 @@ from repair.gateway.clock import ServerClock
 from repair.gateway.failure import ApiFailure, Stopped
 from repair.gateway.retry import Attempt
 from repair.model.fields import Json, embedded
+from repair.model.urls import without_credentials
 from repair.version import __version__
 
 _T = TypeVar("_T")
@@ -36,11 +37,6 @@ class Request:
     query: Mapping[str, str] = field(default_factory=dict)
     body: Json | None = None
     accept: str = "application/json"
-
-
-def without_credentials(url: str) -> str:
-    parts = urlsplit(url)
-    return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
 
 
 def in_background(work: Callable[[], _T]) -> Future[_T]:

@@ -21,6 +21,11 @@ class Query(NamedTuple):
     namespace: str | None = None
     name: str | None = None
 
+    @property
+    def is_one_object(self) -> bool:
+        """A `get`. A name with no namespace, of a kind that has them, is a search and takes a `list`."""
+        return bool(self.name and (self.namespace or not self.view.KIND.namespaced))
+
     def wider(self) -> tuple["Query", ...]:
         """This lookup and those whose answers contain its answer, the narrowest first."""
         view, namespace, _ = self

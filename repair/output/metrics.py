@@ -9,6 +9,7 @@ from prometheus_client import CollectorRegistry, Gauge, push_to_gateway
 from prometheus_client.exposition import basic_auth_handler
 
 from repair.model.report import Report
+from repair.model.urls import without_credentials
 from repair.settings import Settings
 
 JOB = "olm-repair"
@@ -52,5 +53,4 @@ def _put(url: str, group: dict[str, str], registry: CollectorRegistry) -> None:
         user, password = (each and unquote(each) for each in (parts.username, parts.password))
         return basic_auth_handler(url, method, timeout, headers, data, user, password)
 
-    bare = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
-    push_to_gateway(bare, JOB, registry, group, TIMEOUT, handler)
+    push_to_gateway(without_credentials(url), JOB, registry, group, TIMEOUT, handler)
