@@ -11,7 +11,6 @@ from repair.cli.arguments import UsageError
 from repair.cli.console import Console, show, width
 from repair.cli.options import Options, resolve
 from repair.dump.limits import BadInput
-from repair.engine.offline import plan_dump
 from repair.model.report import Report
 from repair.output import explain
 from repair.output.terminal import Pen, printable, wants_colour
@@ -74,9 +73,11 @@ def _run(options: Options) -> int:
 
 
 def _report(options: Options, console: Console) -> Report:
+    # Each source imports its own reader. The Kubernetes client takes longer than all else that `--from` does.
     if options.sources:
+        from repair.engine.saved import plan_dump
+
         return plan_dump(options.sources, options.now, options, console)
-    # Importing the Kubernetes client takes longer than all else that `--help` or `--from` does.
     from repair.cli.online import run_online
 
     return run_online(options, console)

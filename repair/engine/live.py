@@ -64,9 +64,14 @@ class Run:
                 # The scan is still worth having. Without the Lease, nothing will be written.
                 self._errors.append(failure.as_error(self._lease.verb, Lease.KIND, self._instance.namespace))
 
+    def _look(self, observer: Observer, *, consistent: bool) -> tuple[Loader, Scan]:
+        """A new look at the cluster, from an empty snapshot."""
+        loader = Loader(self._cluster, self._instance.scope, observer, consistent=consistent)
+        return loader, Scan(loader.snapshot, loader.load, self._settings, self._instance)
+
     def _scan_and_repair(self) -> Report:
-        loader = Loader(self._cluster, self._instance.scope, self._observer, consistent=False)
-        results = Scan(loader.snapshot, loader.load, self._settings, self._instance).everything()
+        loader, scan = self._look(self._observer, consistent=False)
+        results = scan.everything()
         self._errors += results.errors + loader.errors + self._misspelt_namespaces()
         for warning in sorted(loader.snapshot.warnings):
             self._observer.warn(warning)
@@ -81,7 +86,7 @@ class Run:
     def _misspelt_namespaces(self) -> list[Error]:
         """Lists in a namespace that does not exist are empty, and would read as healthy."""
         names = self._instance.scope.namespaces
-        loader = Loader(self._cluster, self._instance.scope, self._observer, consistent=True)
+        loader, _ = self._look(self._observer, consistent=True)
         loader.load([Query(Namespace, None, name) for name in names])
         errors = []
         for name in names:
@@ -118,14 +123,13 @@ class Run:
     def _to_warn(self, case: Case) -> list[Resource]:
         if not case.fault.code.warns or case.outcome is Outcome.WAITING:
             return []
-        loader = Loader(self._cluster, self._instance.scope, self._observer, consistent=True)
-        scan = Scan(loader.snapshot, loader.load, self._settings, self._instance)
+        _, scan = self._look(self._observer, consistent=True)
         objects = [each for each in (case.fault.on, *case.fault.involves) if each.namespace in self._instance.scope]
         return scan.open_to_writes(case, objects)
 
     def _recheck(self, case: Case) -> Case | Unknown | None:
-        loader = Loader(self._cluster, self._instance.scope, Observer(), consistent=True)
-        fresh = Scan(loader.snapshot, loader.load, self._settings, self._instance).again(case)
+        loader, scan = self._look(Observer(), consistent=True)
+        fresh = scan.again(case)
         self._errors += loader.errors
         return fresh
 

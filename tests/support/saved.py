@@ -2,7 +2,7 @@
 
 from repair import Settings
 from repair.engine.observer import Observer
-from repair.engine.offline import plan_dump
+from repair.engine.saved import plan_dump
 from repair.model.times import parse_time
 from tests.support.trees import write_files
 
