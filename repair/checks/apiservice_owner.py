@@ -59,7 +59,7 @@ def examine(api: APIService, snapshot: Snapshot, terms: Terms) -> Fault | None:
     # Saved objects may lack this namespace, and then the claimants that matter most are unknown.
     snapshot.list(CSV, service.namespace)
     home = api.owner_namespace or service.namespace
-    owner = next((each for each in snapshot.list(CSV, home) if each.name == api.owner), None)
+    owner = snapshot.pick(CSV, home, api.owner)
     if owner and api.fully_labelled:
         fault = _with_live_owner(api, service, owner, claiming)
     else:

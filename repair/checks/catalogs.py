@@ -24,8 +24,7 @@ UNAVAILABLE = Code(
 def examine(sub: Subscription, snapshot: Snapshot, terms: Terms) -> Fault | None:
     if not sub.source:
         return None
-    catalogs = snapshot.list(CatalogSource, sub.source_namespace)
-    catalog = next((each for each in catalogs if each.name == sub.source), None)
+    catalog = snapshot.pick(CatalogSource, sub.source_namespace, sub.source)
     if catalog and catalog.state == "READY":
         return None
     name = f"{sub.source_namespace}/{sub.source}"

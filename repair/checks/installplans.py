@@ -21,7 +21,7 @@ PLAN_FAILED = Code(
 def examine(sub: Subscription, snapshot: Snapshot, terms: Terms) -> Fault | None:
     if not sub.plan or not (snapshot.holds(InstallPlan, sub.namespace) or _may_have_failed(sub, snapshot)):
         return None
-    plan = next((each for each in snapshot.list(InstallPlan, sub.namespace) if each.name == sub.plan), None)
+    plan = snapshot.pick(InstallPlan, sub.namespace, sub.plan)
     if plan is None or plan.phase != "Failed":
         return None
     return Fault(

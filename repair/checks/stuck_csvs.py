@@ -24,15 +24,14 @@ def examine(summary: CSVSummary, snapshot: Snapshot, terms: Terms) -> Fault | No
     namespace = summary.namespace
     if summary.phase not in _STUCK or successors(summary, snapshot.list(CSVSummary, namespace)):
         return None
-    csvs = snapshot.list(CSV, namespace)
-    csv = next((each for each in csvs if each.name == summary.name and each.phase in _STUCK), None)
-    if csv is None:
+    csv = snapshot.pick(CSV, namespace, summary.name)
+    if csv is None or csv.phase not in _STUCK:
         return None
     # Every healthy install passes through these phases.
     if terms.min_age and csv.unsettled_since and snapshot.now - csv.unsettled_since < terms.min_age:
         return None
     why = f"it lacks {csv.unmet[0]}" if csv.unmet else csv.message or csv.reason or "OLM gives no reason"
-    older = predecessor(csv, csvs)
+    older = predecessor(csv, snapshot.list(CSV, namespace))
     return Fault(
         STUCK,
         csv,

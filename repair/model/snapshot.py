@@ -106,6 +106,10 @@ class Snapshot:
         found = self.find(view, namespace, name) if name else ()
         return found[0] if found else None
 
+    def pick(self, view: type[R], namespace: str, name: str) -> R | None:
+        """As `get`, but out of the namespace's list, so that it takes the right to list and no request of its own."""
+        return next((each for each in self.list(view, namespace) if each.name == name), None)
+
     def find(self, view: type[R], namespace: str | None, name: str | None) -> Sequence[R]:
         answer = self._answer(Query(view, namespace or None, name))
         groups = [answer.get(namespace, {})] if namespace else answer.values()

@@ -19,7 +19,7 @@ def examine(sub: Subscription, snapshot: Snapshot, terms: Terms) -> Fault | None
     if installed and not bound.looks_wrong(sub, installed, snapshot):
         return None
     # Only now are whole CSVs and plans worth reading.
-    whole = next((each for each in snapshot.list(CSV, sub.namespace) if each.name == sub.installed_csv), None)
+    whole = snapshot.pick(CSV, sub.namespace, sub.installed_csv)
     return bound.examine(sub, whole, snapshot) if whole else unbound.examine(sub, snapshot)
 
 
