@@ -10,7 +10,7 @@ from repair.engine.observer import Observer
 from repair.engine.own_lease import HeldByAnother, OwnLease
 from repair.engine.scan import Results, Scan, as_report, nothing_checked
 from repair.engine.writer import Writer
-from repair.gateway.budget import Budget, Pace
+from repair.gateway.budget import TIMED_OUT, Budget, Pace
 from repair.gateway.cluster import Cluster
 from repair.gateway.failure import ApiFailure
 from repair.gateway.transport import Transport
@@ -77,8 +77,7 @@ class Run:
             self._observer.warn(warning)
         if self._settings.dry_run != "client":
             self._write(results, loader.snapshot)
-        if self._budget.left() <= 0 or self._budget.stopped:
-            self._halted = self._budget.stopped or "the run reached its --timeout"
+        self._halted = self._budget.ended or self._halted
         if self._halted:
             self._errors.append(Error("run", "olm-repair", None, None, self._halted))
         return self._report(results, loader.snapshot)
@@ -137,7 +136,7 @@ class Run:
         budget = self._budget
         # A write that there is no time left to read back is not begun.
         if not budget.stopped and budget.left() < min(1.0, budget.total / 10):
-            self._halted = "the run reached its --timeout"
+            self._halted = TIMED_OUT
         elif self._lease and not self._lease.held:
             self._halted = self._halted or "the run does not hold its Lease, so it may not write"
         return not (self._halted or budget.stopped)

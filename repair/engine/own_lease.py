@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from repair.engine.instance import LEASE_NAME, SCOPE_MARK, Instance
 from repair.engine.observer import Observer
+from repair.gateway.budget import TIMED_OUT
 from repair.gateway.cluster import Cluster
 from repair.gateway.failure import ApiFailure, Stopped
 from repair.gateway.retry import Attempt
@@ -75,7 +76,7 @@ class OwnLease:
         while (left := until - time.monotonic()) > 0:
             budget.pause(min(left, self._seconds / 10))
             if budget.stopped or budget.left() < 1:
-                raise Stopped(budget.stopped or "the run reached its --timeout while another held the Lease")
+                raise Stopped(budget.stopped or f"{TIMED_OUT} while another held the Lease")
             lease = self._read(self._cluster)
             if lease is None or lease.version != seen.version:
                 return None

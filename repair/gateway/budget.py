@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 
+TIMED_OUT = "the run reached its --timeout"
 _GRACE = 5.0
 _TICK = 0.05
 
@@ -39,6 +40,11 @@ class Budget:
 
     def left(self) -> float:
         return max(0.0, self._deadline - time.monotonic())
+
+    @property
+    def ended(self) -> str:
+        """Why the run is over, if it was stopped or has no time left."""
+        return self.stopped or ("" if self.left() > 0 else TIMED_OUT)
 
     def share(self) -> float:
         """What one operation may take, retries included. One that hangs must leave time for the others."""

@@ -156,9 +156,7 @@ class Cluster:
 
     def _send(self, request: Request, attempt: Attempt, read: Callable[[Iterator[str]], _T]) -> _T:
         def abort() -> str:
-            if self.budget.left() <= 0:
-                return self.budget.stopped or "the run reached its --timeout"
-            return "" if self._closing else self.budget.stopped
+            return "" if self._closing and self.budget.left() > 0 else self.budget.ended
 
         return self.transport.send(request, attempt, read, abort)
 
