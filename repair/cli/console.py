@@ -75,9 +75,7 @@ class Console(Observer):
             show(plan, stream)
             with suppress(KeyboardInterrupt):
                 self.asking = True
-                stream.write(
-                    f"\nMake {count} repair{'' if count == 1 else 's'} on {printable(plan.cluster or '')}? [y/N] "
-                )
+                stream.write(f"\nMake {text.counted(count, 'repair')} on {printable(plan.cluster or '')}? [y/N] ")
                 stream.flush()
                 answer = sys.stdin.readline()
             self.asking = False

@@ -4,13 +4,13 @@ import os
 import re
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, create_model, model_validator
 from pydantic_settings import BaseSettings, EnvSettingsSource
 
 from repair.cli.arguments import UsageError
 from repair.model.times import parse_time
+from repair.model.urls import is_http
 from repair.settings import Settings, check_namespace, suggestion
 
 PREFIX = "OLM_REPAIR_"
@@ -27,8 +27,7 @@ def _time(value: Any) -> datetime:
 
 def _url(value: str) -> str:
     url = value if "://" in value else f"http://{value}"
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or " " in url:
+    if not is_http(url) or " " in url:
         raise ValueError("it is not an http or https URL")
     return url.rstrip("/")
 

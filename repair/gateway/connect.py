@@ -19,6 +19,7 @@ from repair.gateway.kubeconfig import BadConfig, Context
 from repair.gateway.tokens import ExecPlugin, TokenFile
 from repair.gateway.transport import Transport
 from repair.model.fields import Fields, Json
+from repair.model.urls import is_http
 
 IN_CLUSTER = "in-cluster"
 _SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
@@ -43,8 +44,7 @@ def _with_valid_server(context: Context) -> Context:
     server = context.cluster["server"]
     server = server if "://" in server else f"https://{server}"
     try:
-        parts = urlsplit(server)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        valid = is_http(server)
     except ValueError:
         valid = False
     if not valid:

@@ -1,6 +1,12 @@
-"""URLs that are safe to show."""
+"""The URLs of servers: whether one can be used, and how it is safe to show."""
 
 from urllib.parse import urlsplit
+
+
+def is_http(url: str) -> bool:
+    """Raises `ValueError` for a host or a port that cannot be parsed."""
+    parts = urlsplit(url)
+    return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
 
 
 def without_credentials(url: str) -> str:

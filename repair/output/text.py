@@ -124,10 +124,10 @@ def _closing(report: Report, pen: Pen) -> str:
     seen: Counter[str] = Counter()
     for kind, count in report.examined.items():
         seen["webhook" if "Webhook" in kind else _NOUNS.get(kind, kind)] += count
-    looked = ", ".join(_counted(count, noun) for noun, count in seen.items())
-    gaps = [_counted(len({each.message for each in report.errors}), "error")] if report.errors else []
+    looked = ", ".join(counted(count, noun) for noun, count in seen.items())
+    gaps = [counted(len({each.message for each in report.errors}), "error")] if report.errors else []
     if codes := {each.code for each in report.unchecked}:
-        gaps.append(f"{_counted(len(codes), 'check')} could not look everywhere")
+        gaps.append(f"{counted(len(codes), 'check')} could not look everywhere")
     if not report.findings:
         if gaps and not seen:
             return pen(f"Incomplete: {'; '.join(gaps)}. Nothing could be looked at.", "yellow")
@@ -138,8 +138,8 @@ def _closing(report: Report, pen: Pen) -> str:
     tally = ", ".join(f"{outcomes[each]} {each}" for each in Outcome if outcomes[each])
     incomplete = f" Incomplete: {'; '.join(gaps)}." if gaps else ""
     dry = " Nothing was written." if report.dry_run != "none" else ""
-    return pen(f"{_counted(len(report.findings), 'finding')}: {tally}.{incomplete}{dry}", "bold")
+    return pen(f"{counted(len(report.findings), 'finding')}: {tally}.{incomplete}{dry}", "bold")
 
 
-def _counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
