@@ -23,8 +23,9 @@ class Right(NamedTuple):
     def plural(self) -> str:
         return f"{self.kind.plural}/{self.subresource}" if self.subresource else self.kind.plural
 
-    def __str__(self) -> str:
-        return f"{self.verb} {self.kind.resource}{'/' if self.subresource else ''}{self.subresource}"
+    @property
+    def resource(self) -> str:
+        return f"{self.kind.resource}/{self.subresource}" if self.subresource else self.kind.resource
 
 
 def may(verb: str, *views: type[Resource], subresource: str = "") -> tuple[Right, ...]:

@@ -20,15 +20,14 @@ def decode(data: bytes) -> str:
     switch = data.find(b"\n" + codecs.BOM_UTF16_LE) + 1 if _encoding(data) == "utf-8" else 0
     text = data[:switch].decode(errors="replace") + data[switch:].decode(_encoding(data[switch:]), errors="replace")
     # Each output that PowerShell appends can bring its own mark.
-    if "\ufeff" in text:
-        text = text.replace("\ufeff", "")
+    text = text.replace("\ufeff", "")
     if "\r" in text:
         text = re.sub(r"\r+\n?", "\n", text)
     if "\x1b" in text:
         text = _TERMINAL_CODES.sub("", text)
     if text.lstrip("\n").startswith((" ", "\t")):
         text = textwrap.dedent(text)
-    return text.rstrip("\x1a") if text.endswith("\x1a") else text
+    return text.rstrip("\x1a")
 
 
 def is_binary(head: str) -> bool:

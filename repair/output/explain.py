@@ -18,7 +18,7 @@ def _by_default(code: Code) -> str:
 def _rights(rights: Iterable[Right]) -> str:
     by_verb = defaultdict(list)
     for right in rights:
-        by_verb[right.verb].append(str(right).removeprefix(f"{right.verb} "))
+        by_verb[right.verb].append(right.resource)
     return "; ".join(f"{verb} {', '.join(sorted(names))}" for verb, names in sorted(by_verb.items()))
 
 
