@@ -18,8 +18,8 @@ from repair.gateway import kubeconfig
 from repair.gateway.budget import Budget
 from repair.gateway.transport import in_background
 from repair.model.report import Error, Report
+from repair.model.words import counted, some
 from repair.output import summary
-from repair.output.words import counted, some
 
 _AT_ONCE = 8
 #: After this many seconds a cluster gives up its place and goes on, so that slow ones cannot keep the rest waiting.

@@ -13,6 +13,7 @@ from repair.model.resource import Kind, Resource
 from repair.model.scope import Scope
 from repair.model.times import parse_time
 from repair.model.views import WHOLE_VIEWS, view_for, whole_view
+from repair.model.words import some
 
 R = TypeVar("R", bound=Resource)
 _T = TypeVar("_T")
@@ -191,6 +192,13 @@ class Snapshot:
         found = self.find(view, namespace, name) if name else ()
         return found[0] if found else None
 
+    def get_or_none(self, view: type[R], namespace: str | None, name: str) -> R | None:
+        """As `get`, and None too if it cannot be read. Never conclude from it that the object is gone."""
+        try:
+            return self.get(view, namespace, name)
+        except Unknown:
+            return None
+
     def pick(self, view: type[R], namespace: str | None, name: str) -> R | None:
         """As `get`, but out of the namespace's list, so that it takes the right to list and no request of its own."""
         if not name:
@@ -223,8 +231,7 @@ class Snapshot:
         if namespace:
             return None
         lacking = [each for each in self.partial.get(kind, ()) if scope is None or each in scope]
-        more = f" and {len(lacking) - 3} more namespaces" if len(lacking) > 3 else ""
-        return Unknown(f"no {kind.resource} were saved for {', '.join(lacking[:3])}{more}", kind) if lacking else None
+        return Unknown(f"no {kind.resource} were saved for {some(lacking, 3, 'namespaces')}", kind) if lacking else None
 
     def holds(self, view: type[Resource], namespace: str) -> bool:
         """Whether this list is at hand, so that looking at it costs nothing."""

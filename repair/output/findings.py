@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from repair.model.change import Change
 from repair.model.report import Finding, Outcome, Reason, Report, Upgrade
 from repair.model.times import brief
+from repair.model.words import full_name, some
 from repair.output.terminal import WIDTH, Pen
-from repair.output.words import full_name, some
 
 _REASONS = {
     Reason.NO_SAFE_REPAIR: "needs a person",

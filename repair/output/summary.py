@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from repair.model.report import Outcome, Report, State
-from repair.output.words import counted, some, tally
+from repair.model.words import counted, some, tally
 
 COLLECT = "To collect what is missing, add this command's output with another --from. An empty kind stays unknown."
 _NOUNS = {"ClusterServiceVersion": "CSV", "ConfigMap": "lock", "Endpoints": "lock", "Lease": "lock"}

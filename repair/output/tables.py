@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from repair.model.report import Operator, Outcome, Report, State
+from repair.model.words import tally
 from repair.output import findings as finding_words
 from repair.output import summary
 from repair.output.terminal import Pen, printable
-from repair.output.words import tally
 
 _STATE_ORDER = {state.value: index for index, state in enumerate(State)}
 _STYLED = ("OUTCOME", "STATE", "RESULT")

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from repair.model.report import Finding, Outcome, Report
+from repair.model.words import counted
 from repair.output import findings, summary, tables
 from repair.output.terminal import WIDTH, Pen, printable
-from repair.output.words import counted
 
 _LABEL = 12
 

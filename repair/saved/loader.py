@@ -12,6 +12,7 @@ from repair.model.report import Error
 from repair.model.resource import Kind, Resource
 from repair.model.snapshot import Query, Snapshot
 from repair.model.times import stamp
+from repair.model.words import some
 from repair.saved import encoding, files, layout, limits, parsing, triage
 from repair.saved.document import Document
 from repair.saved.files import File
@@ -53,8 +54,7 @@ class SavedFiles:
             if not (self._store.count or self._without_kind):
                 raise BadInput("it holds no Kubernetes object, only an empty list", file=self._sources[0])
             if self._without_kind:
-                others = f" and {len(self._without_kind) - 1} more" if len(self._without_kind) > 1 else ""
-                self.snapshot.warnings.add(f"{min(self._without_kind)}{others}: passed over, since {_NO_KIND}")
+                self.snapshot.warnings.add(f"{some(sorted(self._without_kind), 1)}: passed over, since {_NO_KIND}")
             self._store.drop_manifests()
             latest = self._store.latest
             self.snapshot.now = self._now or latest or self.snapshot.now

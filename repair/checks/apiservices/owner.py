@@ -81,11 +81,8 @@ def examine(api: APIService, snapshot: Snapshot, settings: CheckSettings) -> Fau
 
 
 def _is_terminating(name: str, snapshot: Snapshot) -> bool:
-    try:
-        namespace = snapshot.get(Namespace, None, name)
-    except Unknown:
-        # The policy reads it too, and writes nothing without it.
-        return False
+    # The policy reads it too, and writes nothing without it.
+    namespace = snapshot.get_or_none(Namespace, None, name)
     return namespace is not None and namespace.terminating
 
 

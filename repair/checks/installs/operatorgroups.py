@@ -9,7 +9,7 @@ from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
 from repair.model.resource import Namespace, Resource
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot
 from repair.model.times import brief, newest, stamp
 
 INVALID = Code(
@@ -78,11 +78,7 @@ def _described(group: OperatorGroup, snapshot: Snapshot) -> str:
 
 def _namespace(name: str, snapshot: Snapshot) -> Namespace:
     """It exists, since an operator is in it, even where it cannot be read."""
-    try:
-        found = snapshot.get(Namespace, None, name)
-    except Unknown:
-        found = None
-    return found or Namespace({"metadata": {"name": name}})
+    return snapshot.get_or_none(Namespace, None, name) or Namespace({"metadata": {"name": name}})
 
 
 CHECKS = (Check((INVALID,), (Subscription,), examine), Check((INVALID,), (CSVSummary,), examine_csv))

@@ -5,12 +5,12 @@ from datetime import datetime
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.installs import readings
-from repair.checks.olm.ages import UNPACK_DEADLINE, is_unpacking, is_young
+from repair.checks.olm.ages import is_unpacking, is_young
 from repair.checks.olm.victims import is_upgrade
 from repair.model import kubectl
 from repair.model.olm.catalogs import CatalogSource, PackageManifest
 from repair.model.olm.csv import CSV, CSVSummary
-from repair.model.olm.installplan import InstallPlan
+from repair.model.olm.installplan import UNPACK_DEADLINE, InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest

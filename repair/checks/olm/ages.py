@@ -3,13 +3,11 @@
 from datetime import datetime, timedelta
 
 from repair.checks.check import CheckSettings
+from repair.model.olm.installplan import UNPACK_DEADLINE
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import newest
 from repair.model.workloads import Job
-
-#: The default of OLM's --bundle-unpack-timeout.
-UNPACK_DEADLINE = timedelta(minutes=10)
 
 
 def is_young(

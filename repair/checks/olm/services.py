@@ -17,10 +17,7 @@ def outage(name: ServiceName, snapshot: Snapshot) -> str:
     if service.external:
         return ""
     # Every Role may get Endpoints. They are deprecated, so the slices have the last word.
-    try:
-        endpoints = snapshot.get(Endpoints, *name)
-    except Unknown:
-        endpoints = None
+    endpoints = snapshot.get_or_none(Endpoints, *name)
     if endpoints and endpoints.serving:
         return ""
     try:

@@ -27,15 +27,15 @@ def is_upgrade(csv: CSVSummary, snapshot: Snapshot) -> bool:
     return csv.replaces != csv.name and csv.replaces in csv_names(snapshot, csv.namespace)
 
 
-def fails_forward(csv: CSVSummary, snapshot: Snapshot) -> bool:
+def fails_forward(namespace: str, snapshot: Snapshot) -> bool:
     """The resolver then leaves the CSVs that a failed one replaces out, and so goes on working."""
-    groups = snapshot.seen_or_none(OperatorGroup, csv.namespace)
+    groups = snapshot.seen_or_none(OperatorGroup, namespace)
     return len(groups) == 1 and groups[0].fails_forward
 
 
 def blocked_by(csv: CSVSummary, snapshot: Snapshot) -> Sequence[Subscription]:
     """While both CSVs of an upgrade exist, the resolver fails for the whole namespace."""
     subs = snapshot.seen_or_none(Subscription, csv.namespace)
-    if is_upgrade(csv, snapshot) and not fails_forward(csv, snapshot):
+    if is_upgrade(csv, snapshot) and not fails_forward(csv.namespace, snapshot):
         return subs
     return neighbours_in(snapshot, csv.namespace).recording(csv.name) if subs else ()

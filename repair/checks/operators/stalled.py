@@ -5,13 +5,13 @@ from datetime import datetime
 
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Fault
-from repair.checks.olm.ages import UNPACK_DEADLINE, is_young
+from repair.checks.olm.ages import is_young
 from repair.checks.olm.stalls import STALLED, controllers, stalled, with_controllers
 from repair.checks.operators.entries import entry
 from repair.model.olm import OWNER
 from repair.model.olm.catalogs import CatalogSource
 from repair.model.olm.csv import CSVSummary
-from repair.model.olm.installplan import InstallPlan
+from repair.model.olm.installplan import UNPACK_DEADLINE, InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot

@@ -8,13 +8,13 @@ from datetime import datetime
 from repair.checks import symptoms
 from repair.checks.account import Entry, Verdict
 from repair.checks.check import CheckSettings
-from repair.checks.olm.ages import UNPACK_DEADLINE, is_unpacking, is_young
+from repair.checks.olm.ages import is_unpacking, is_young
 from repair.checks.olm.catalog_health import vouches_for_catalog
 from repair.checks.olm.deployments import deployment_flaws, deployments_of
 from repair.model.apiserver import APIService
 from repair.model.olm.catalogs import CatalogSource
 from repair.model.olm.csv import CSV, CSVSummary
-from repair.model.olm.installplan import InstallPlan
+from repair.model.olm.installplan import UNPACK_DEADLINE, InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.report import State
 from repair.model.resource import Namespace
@@ -168,10 +168,7 @@ def _binding(
 
 def _in_its_namespace(verdict: Verdict, name: str, snapshot: Snapshot) -> Verdict:
     """In a terminating namespace everything goes, in no order."""
-    try:
-        namespace = snapshot.get(Namespace, None, name)
-    except Unknown:
-        return verdict
+    namespace = snapshot.get_or_none(Namespace, None, name)
     if namespace is None or not namespace.terminating:
         return verdict
     stuck = _stuck(f"namespace {name} is being deleted", namespace.deleted, True, namespace)

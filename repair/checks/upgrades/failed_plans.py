@@ -6,6 +6,7 @@ from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.olm import services
 from repair.checks.olm.plans import plan_with_error
+from repair.checks.olm.victims import fails_forward
 from repair.checks.upgrades import resuming
 from repair.checks.upgrades.causes import WEBHOOKS, Cause, cause_of
 from repair.model import kubectl
@@ -78,7 +79,7 @@ def on_plan(code: Code, sub: Subscription, plan: InstallPlan, because: str, advi
         next_steps=[kubectl.command("describe", plan.KIND, plan.namespace, plan.name)],
         cause=plan.full_name,
         explains=[
-            *([] if _fails_forward(plan, snapshot) else [symptoms.resolution(sub.namespace)]),
+            *([] if fails_forward(plan.namespace, snapshot) else [symptoms.resolution(sub.namespace)]),
             *(symptoms.csv(sub.namespace, name) for name in plan.bundles),
         ],
     )
@@ -86,13 +87,6 @@ def on_plan(code: Code, sub: Subscription, plan: InstallPlan, because: str, advi
 
 def _advice(cause: Cause) -> str:
     return f"{cause.advice} {_KEEP_IT}" if cause.can_pass else cause.advice
-
-
-def _fails_forward(plan: InstallPlan, snapshot: Snapshot) -> bool:
-    try:
-        return resuming.fails_forward(plan.namespace, snapshot)
-    except Unknown:
-        return False
 
 
 def _by_the_condition(sub: Subscription, gap: Unknown) -> Fault:

@@ -24,10 +24,6 @@ WRITES = may("patch", InstallPlan) + may("patch", InstallPlan, subresource="stat
 ADMIN_RIGHT = "The right to patch installplans/status lets its holder make OLM create anything: it is cluster-admin."
 
 
-def fails_forward(namespace: str, snapshot: Snapshot) -> bool:
-    return any(each.fails_forward for each in snapshot.list(OperatorGroup, namespace))
-
-
 def why_not_runnable(plan: InstallPlan, snapshot: Snapshot) -> str:
     """What holds for any run of a plan. Empty if nothing is in the way."""
     if not plan.approved:
@@ -44,7 +40,8 @@ def why_not_runnable(plan: InstallPlan, snapshot: Snapshot) -> str:
 
 def why_not_again(plan: InstallPlan, snapshot: Snapshot) -> str:
     """The same, for a run that nobody has asked for by name."""
-    if fails_forward(plan.namespace, snapshot):
+    # Stricter than OLM, which needs it to be the only group: a write must not go against what any of them asks for.
+    if any(each.fails_forward for each in snapshot.list(OperatorGroup, plan.namespace)):
         return "the namespace fails forward, so OLM goes past it as soon as the catalog has a later version"
     why = why_not_runnable(plan, snapshot)
     # The attempt that this repair has just counted must not stand in its own way.

@@ -124,10 +124,8 @@ def _off_limits(crd: CRD, snapshot: Snapshot, settings: CheckSettings) -> list[s
 
 
 def _has_opted_out(name: str, snapshot: Snapshot) -> bool:
-    try:
-        return any(each.opted_out for each in snapshot.find(Namespace, None, name)) if name else False
-    except Unknown:
-        return False
+    namespace = snapshot.get_or_none(Namespace, None, name)
+    return namespace is not None and namespace.opted_out
 
 
 @cache

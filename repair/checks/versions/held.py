@@ -13,9 +13,9 @@ from repair.model.olm.subscription import Subscription
 from repair.model.report import State
 from repair.model.resource import Kind
 from repair.model.snapshot import Snapshot
+from repair.model.words import some
 
 _CONDITION = Kind("OperatorCondition", f"{GROUP}/v2", "operatorconditions")
-_MOST_NAMED = 5
 
 HELD = Code(
     "upgrade-held",
@@ -34,21 +34,20 @@ def examine_subscription(sub: Subscription, snapshot: Snapshot, settings: CheckS
     if sub.manual or not sub.plan or (sub.state == "AtLatestKnown" and "InstallPlanPending" not in sub.conditions):
         return None
     manual = snapshot.derived(
-        ("manual", sub.namespace), lambda: [each for each in snapshot.seen(Subscription, sub.namespace) if each.manual]
+        ("manual", sub.namespace),
+        lambda: some([each.name for each in snapshot.seen(Subscription, sub.namespace) if each.manual], 5),
     )
     plan = snapshot.pick(InstallPlan, sub.namespace, sub.plan) if manual else None
     if plan is None or plan.phase != "RequiresApproval" or plan.approved or sub.current_csv == sub.installed_csv != "":
         return None
-    more = f" and {len(manual) - _MOST_NAMED} more" if len(manual) > _MOST_NAMED else ""
-    named = ", ".join(each.name for each in manual[:_MOST_NAMED]) + more
     return Fault(
         HELD,
         sub,
-        f"It is Automatic, but waits for approval because Subscription {named} in its namespace is Manual.",
+        f"It is Automatic, but waits for approval because Subscription {manual} in its namespace is Manual.",
         [f"InstallPlan {plan.name} for {sub.current_csv or sub.package} is RequiresApproval"],
         f"Review InstallPlan {plan.name}, and set its spec.approved to true. To avoid the wait, set "
-        f"spec.installPlanApproval of {named} to Automatic, or move that operator to a namespace of its own.",
-        gist=f"held by Manual Subscription {named}",
+        f"spec.installPlanApproval of {manual} to Automatic, or move that operator to a namespace of its own.",
+        gist=f"held by Manual Subscription {manual}",
         involves=[plan],
         state=State.AWAITING_APPROVAL,
         next_steps=[kubectl.show(plan)],

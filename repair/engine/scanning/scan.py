@@ -210,8 +210,5 @@ class Scan:
     def _has_local_instance(self, namespace: str) -> bool:
         if not self._instance.defers_in(namespace):
             return False
-        try:
-            return local_instance_is_active(self._snapshot.get(Lease, namespace, LEASE_NAME), self._snapshot.now)
-        except Unknown:
-            # Precedence only says who makes a repair. The preconditions keep two instances from both making it.
-            return False
+        # Precedence only says who makes a repair. The preconditions keep two instances from both making it.
+        return local_instance_is_active(self._snapshot.get_or_none(Lease, namespace, LEASE_NAME), self._snapshot.now)

@@ -11,7 +11,8 @@ from repair.model.times import LONG_AGO, newest, stamp
 
 #: On a plan that this tool has resumed. Part of a stored format.
 ATTEMPTS = "olm-repair/attempts"
-_UNPACK_DEADLINE = timedelta(minutes=10)
+#: The default of OLM's --bundle-unpack-timeout.
+UNPACK_DEADLINE = timedelta(minutes=10)
 _RETRYING = "retrying execution due to error: "
 
 
@@ -60,7 +61,7 @@ class Unpack(NamedTuple):
     is_pending: bool
 
     def has_failed(self, now: datetime) -> bool:
-        return not self.is_pending or now - (self.condition.since or now) > _UNPACK_DEADLINE
+        return not self.is_pending or now - (self.condition.since or now) > UNPACK_DEADLINE
 
 
 class InstallPlan(Resource):

@@ -3,6 +3,7 @@
 from repair.model.fields import Fields
 from repair.model.olm import GROUP
 from repair.model.resource import Kind, Resource, read_conditions
+from repair.model.words import some
 
 
 class OperatorGroup(Resource):
@@ -33,7 +34,4 @@ class OperatorGroup(Resource):
     @property
     def watched(self) -> str:
         """Its targets, for people."""
-        if self.targets == [""]:
-            return "all namespaces"
-        more = f" and {len(self.targets) - 5} more" if len(self.targets) > 5 else ""
-        return ", ".join(self.targets[:5]) + more or "no namespace"
+        return "all namespaces" if self.targets == [""] else some(self.targets, 5) or "no namespace"

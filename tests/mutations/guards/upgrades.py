@@ -2,7 +2,7 @@ GUARDS = {
     ("checks/upgrades/resuming.py", "pure/checks/upgrades"): [
         ("if not plan.approved:", "if False:"),
         ("if bundle is None or bundle.deleting or not bundle.has_content:", "if False:"),
-        ("if fails_forward(plan.namespace, snapshot):", "if False:"),
+        ("if any(each.fails_forward for", "if any(False for"),
         ("if other.order > plan.order:", "if False:"),
         ("if plan.installed(csv_name) and (", "if False and ("),
         ("if csv and (newer :=", "if False and (newer :="),

@@ -1,9 +1,7 @@
 """Counts and names in a sentence."""
 
 from collections import Counter
-from collections.abc import Iterable
-
-_MOST_NAMED = 8
+from collections.abc import Iterable, Sequence
 
 
 def counted(count: int, noun: str) -> str:
@@ -15,9 +13,10 @@ def tally(values: Iterable[str], order: Iterable[str]) -> str:
     return ", ".join(f"{counts[each]} {each}" for each in order if counts[each])
 
 
-def some(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
+def some(names: Sequence[str], most: int = 8, of: str = "") -> str:
+    """As in `a, b and 3 more namespaces`."""
+    more = f" and {len(names) - most} more {of}".rstrip() if len(names) > most else ""
+    return ", ".join(names[:most]) + more
 
 
 def full_name(kind: str, namespace: str | None, name: str) -> str:
