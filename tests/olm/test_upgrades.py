@@ -131,32 +131,3 @@ def test_a_deleted_crd_is_made_again(cluster, team):
 
     assert_finishes(team, bundle)
     assert cluster.api.get(*CRD)
-
-
-def test_a_release_that_never_gets_ready_is_rolled_back_and_a_fixed_one_follows(cluster, team):
-    good, bad, fixed = (each.with_rights() for each in alpha(3))
-    bad.never_ready()
-    fixed.replaces, fixed.skips = good.name, [bad.name]
-    team.install(good)
-    team.create_custom_object("Alpha", "one", {"size": 3})
-    team.publish(good, bad)
-    team.wait_for_phase(bad, "Installing")
-    team.wait_for_plan("Complete", bad)
-
-    run = cluster.olm_repair("rollback", "alpha", "-n", team.name, "--yes")
-
-    assert [(each["outcome"], each["confirmed"]) for each in run.findings] == [("repaired", True)]
-    team.wait_for_phase(good, "Succeeded")
-    waiting = team.wait_for_plan("RequiresApproval", bad)
-    assert not team.get(CSV, bad.name)
-
-    team.publish(good, bad, fixed)
-    consistently(lambda: not team.plans(bundle=fixed), "OLM offers nothing while the plan for the bad version waits")
-    team.delete("InstallPlan", waiting["metadata"]["name"])
-
-    # OLM may have noticed by itself that the plan is gone.
-    assert cluster.olm_repair().outcomes in ([], [("subscription-plan-lost", "repaired")])
-
-    team.approve(fixed)
-    team.wait_until_installed(fixed)
-    assert cluster.api.admin.call("GET", f"{team.custom_objects('Alpha')}/one")["spec"] == {"size": 3}

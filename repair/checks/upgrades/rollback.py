@@ -108,7 +108,7 @@ def _restore(old: CSV, too_early_to_tell: bool, is_bound: bool, snapshot: Snapsh
         rights = [step for step in rights if not is_bound and is_deleted(step, old.namespace, snapshot)]
     if not (taken or rights):
         return []
-    again = resuming.run_again(plan, [*taken, *rights])
+    again = resuming.run_again(plan, [*taken, *(step for step in rights if step not in taken)])
     if too_early_to_tell:
         certain = f"Create {', '.join(map(str, taken))} again, as {old.name} had it. " if taken else ""
         again = replace(

@@ -7,7 +7,6 @@ from repair.checks.olm.packages import attribute, deleted_upgrade, is_older
 from repair.checks.olm.plans import plans_in
 from repair.checks.olm.replacement_chains import chains_in, names
 from repair.checks.upgrades import resuming
-from repair.checks.upgrades.requirements import steps_for_rights
 from repair.model.apiserver import APIService
 from repair.model.crds import CRD
 from repair.model.olm.csv import CSV
@@ -108,12 +107,13 @@ def _refuse_harmful_delete(old: CSV, new: CSV, snapshot: Snapshot) -> None:
 
 
 def taken_over(old: CSV, plan: InstallPlan, snapshot: Snapshot) -> list[Step]:
-    """The old bundle's other objects, such as ConfigMaps, that a later plan has given to the new CSV alone."""
+    """The old bundle's other objects, such as ConfigMaps and roles, that a later plan has replaced."""
     later = [
         each for each in plans_in(snapshot, old.namespace).perhaps_concerning("", old.name) if each.order > plan.order
     ]
     updated = {(step.kind, step.name) for each in later for step in each.steps if step.done}
-    kept = {CSV.KIND.name, CRD.KIND.name, Subscription.KIND.name, *(step.kind for step in steps_for_rights(old, plan))}
+    # OLM adds an owner to a service account. Any other object it replaces, a role's rules included.
+    kept = {view.KIND.name for view in (CSV, CRD, Subscription, ServiceAccount)}
     return [
         step
         for step in plan.steps

@@ -74,6 +74,23 @@ class Bundle:
         self.spec["apiservicedefinitions"] = {"owned": [api | {"deploymentName": self.package, "containerPort": 443}]}
         return self
 
+    def with_conversion_webhook(self):
+        """OLM allows one only to an operator that always watches all namespaces."""
+        self.spec["installModes"] = [{"type": mode, "supported": mode == "AllNamespaces"} for mode in INSTALL_MODES]
+        self.spec["webhookdefinitions"] = [
+            {
+                "type": "ConversionWebhook",
+                "generateName": f"convert.{GROUP}",
+                "deploymentName": self.package,
+                "containerPort": 443,
+                "webhookPath": "/convert",
+                "admissionReviewVersions": ["v1"],
+                "sideEffects": "None",
+                "conversionCRDs": [self.crd["metadata"]["name"]],
+            }
+        ]
+        return self
+
     def never_ready(self):
         self.container["image"] = BROKEN_IMAGE
         return self

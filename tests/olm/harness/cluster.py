@@ -14,11 +14,11 @@ SHOWN_ON_FAILURE = ("Subscription", "InstallPlan", "ClusterServiceVersion", "Clu
 class Run:
     """What one run of the command reported, and what the API server's audit log saw it do."""
 
-    def __init__(self, finished, requests):
+    def __init__(self, finished, requests, status):
         print(finished.err, finished.out, sep="\n")
-        assert finished.status == 0
+        assert finished.status == status
         self.report, self.requests = finished.report, requests
-        assert self.report["errors"] == []
+        assert status or self.report["errors"] == []
         self.findings = self.report["findings"]
 
     @property
@@ -76,12 +76,13 @@ class Cluster:
     def tenant(self, name="team-a", targets=None):
         return Tenant(self, name, targets)
 
-    def olm_repair(self, *arguments):
+    def olm_repair(self, *arguments, status=0):
         plane = self.api.plane
         position = plane.audit_position()
         flags = [f"--kubeconfig={plane.kubeconfig(self.folder / 'repair.kubeconfig')}", "-o", "json"]
         finished = command.olm_repair(*arguments, *flags, *([] if "rollback" in arguments else ["--min-age=0s"]))
-        return Run(finished, [each for each in plane.audited(position) if each["user"]["username"] == "repair"])
+        requests = [each for each in plane.audited(position) if each["user"]["username"] == "repair"]
+        return Run(finished, requests, status)
 
     def describe(self):
         """Where OLM has got to, for the output of a failing test."""

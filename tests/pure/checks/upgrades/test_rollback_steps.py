@@ -131,3 +131,17 @@ ANSWERS = {
 def test_the_sign_of_the_old_csv_when(csv, sub, expected):
     fault = examined(SCENE)
     assert sign(fault, edited(edited(written(SCENE, fault), *OLD_CSV, csv), *SUB, sub)) == expected
+
+
+def both_bring(kind, scene):
+    for plan, csv, steps in (("install-1", OLD, u.first_plan()["status"]["plan"]), ("install-2", NEW, [])):
+        scene = edited(scene, "InstallPlan", plan, {"status": {"plan": [*steps, u.step(kind, "both", csv=csv)]}})
+    return scene
+
+
+@pytest.mark.parametrize("kind", ["ConfigMap", "Service", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"])
+def test_an_object_that_the_new_bundle_replaced_is_made_again_though_the_old_csv_lacks_nothing(kind):
+    [again] = [each for each in examined(both_bring(kind, OLD_RUNS)).changes if each.name == "install-1"]
+    steps = again.after["status"]["plan"]
+    assert [each["resource"]["name"] for each in steps if each["status"] == "Unknown"] == ["both"]
+    assert "would go with" in examined(edited(both_bring(kind, SCENE), "ConfigMap", "bundle", None)).summary
