@@ -1,4 +1,7 @@
 GUARDS = {
+    ("checks/subscriptions/bound.py", "pure/checks/subscriptions/test_status.py -k blamed"): [
+        ("len(attribution.packages) > 1", "len(attribution.packages) >= 1")
+    ],
     ("checks/subscriptions/status.py", "pure/checks/subscriptions/test_status.py"): [
         ("if len(twins) > 1:", "if False:")
     ],

@@ -124,3 +124,16 @@ def test_a_lock_that_has_been_quiet_for_exactly_the_minimum_age_is_suspect():
 
 def test_a_duration_of_an_hour_does_not_block():
     assert findings(o.lease(duration=3600, renewed=o.ago(minutes=30)), DEAD) == []
+
+
+def test_an_unused_lock_that_goes_between_two_reads_is_no_error():
+    snapshot = Snapshot.from_objects([], now=o.NOW)
+    lock = o.annotated_lock(name="alpha-lock", holder="", duration=1, renewed=o.ago(days=40))
+    snapshot.learn(Query(ConfigMapSummary), [ConfigMapSummary(lock)])
+    report = plan(snapshot, Settings())
+    assert (report.findings, report.errors) == ([], [])
+
+
+def test_a_live_holder_whose_name_was_cut_is_found_though_there_may_be_more_pods():
+    name = "a" * 70
+    assert findings_with_gap([o.lease(holder=name[:63]), o.pod(name, "team-b")], Pod, sampled=True) == []

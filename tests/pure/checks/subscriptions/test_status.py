@@ -417,3 +417,14 @@ def test_an_upgrade_is_not_bound_back_while_the_csv_that_the_installed_one_repla
 def test_a_successor_of_another_package_that_is_being_deleted_is_no_rival():
     rival = o.csv("beta.v1.0.0", replaces=V1, deleting=True)
     assert findings(o.subscription(), o.csv(), rival, **ONLY) == []
+
+
+def test_two_unrelated_csvs_are_no_fault_while_one_of_them_is_being_deleted():
+    unbound = o.installed(bound=False)
+    assert verdicts(unbound, o.csv(V2), **ONLY) == AMBIGUOUS
+    assert verdicts(unbound, o.csv(V2, deleting=True), **ONLY) == []
+
+
+def test_a_subscription_that_records_its_own_csv_is_not_blamed_for_anothers_claim_on_it():
+    found = findings(o.installed(), o.subscription("beta", installed=V1), **ONLY)
+    assert [(each.code, each.name) for each in found] == [("subscription-ambiguous", "beta")]
