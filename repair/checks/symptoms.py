@@ -8,6 +8,16 @@ def resolution(namespace: str) -> Hashable:
     return ("resolution", namespace)
 
 
+def failed_plan(namespace: str) -> Hashable:
+    """The namespace waits on a plan that failed. That does not explain a wrong channel, say."""
+    return ("failed plan", namespace)
+
+
+def nothing_installs(namespace: str) -> tuple[Hashable, ...]:
+    """For `explained_by`."""
+    return (resolution(namespace), failed_plan(namespace))
+
+
 def csv(namespace: str, name: str) -> Hashable:
     """This CSV does not succeed."""
     return ("csv", namespace, name)

@@ -23,7 +23,7 @@ def completed(fault: Fault, snapshot: Snapshot, settings: CheckSettings) -> Faul
     """What holds for the faults of every check."""
     fault = with_rollback_hint(_vetted(fault), snapshot)
     namespace = fault.on.namespace
-    frees = not {symptoms.resolution(namespace), symptoms.mid_upgrade(namespace)}.isdisjoint(fault.explains)
+    frees = not {*symptoms.nothing_installs(namespace), symptoms.mid_upgrade(namespace)}.isdisjoint(fault.explains)
     if not (fault.changes and frees) or (snapshot.is_recheck and not settings.hold_upgrades):
         return fault
     upgrades = freed_upgrades(namespace, snapshot)

@@ -6,8 +6,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from repair.model.fields import Fields, Json, embedded
-from repair.model.resource import Detail, Kind, Resource, Whole
-from repair.model.times import newest
+from repair.model.resource import Detail, Kind, Resource, Whole, last_written
 
 LEADER = "control-plane.alpha.kubernetes.io/leader"
 FABRIC8_DURATION = "leaseDuration"
@@ -69,8 +68,7 @@ class Lock(Resource):
     has_content: bool | None = None
 
     def _read(self, top: Fields, meta: Fields) -> None:
-        #: The last write by the API server's clock, if `managedFields` was kept.
-        self.written = newest(*(each.time("time") for each in meta.children("managedFields")))
+        self.written = last_written(meta)
 
 
 class Lease(Lock):

@@ -1,5 +1,6 @@
 """What a pod's spec and status say about why it does not run."""
 
+from datetime import timedelta
 from typing import NamedTuple
 
 from repair.model.fields import Fields
@@ -16,6 +17,8 @@ class ContainerStatus(NamedTuple):
     #: How it last ended, if that was a failure.
     exit_reason: str
     exit_code: int
+    #: How long that run took. Zero if that is not known.
+    last_run: timedelta
 
     @classmethod
     def read(cls, entry: Fields, images: dict[str, str]) -> "ContainerStatus":
@@ -23,6 +26,9 @@ class ContainerStatus(NamedTuple):
         waiting = state.child("waiting")
         ended = state.child("terminated") or entry.child("lastState").child("terminated")
         reason, code = ended.text("reason"), ended.number("exitCode") or 0
+        started, finished = ended.time("startedAt"), ended.time("finishedAt")
+        # The kubelet gives a container that never started the time 0.
+        ran = finished - started if started and finished and started.year > 1970 else timedelta(0)
         return cls(
             name,
             images.get(name) or entry.text("image"),
@@ -32,6 +38,7 @@ class ContainerStatus(NamedTuple):
             waiting.text("message"),
             (reason or "Error") if code or reason == "OOMKilled" else "",
             code,
+            ran,
         )
 
 

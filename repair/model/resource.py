@@ -75,6 +75,11 @@ def read_conditions(status: Fields) -> dict[str, Condition]:
     }
 
 
+def last_written(meta: Fields) -> datetime | None:
+    """By the API server's clock, if `managedFields` was kept."""
+    return newest(*(each.time("time") for each in meta.children("managedFields")))
+
+
 @dataclass(frozen=True)
 class Whole:
     """An object with all its fields, so that it can be created again. Only this can be deleted."""

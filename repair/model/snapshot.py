@@ -163,7 +163,7 @@ class Snapshot:
         """As `find`, but there may be more. Never conclude from it that an object is gone, or the only one."""
         return self._matches(view, Query(view, namespace or None, name, tuple(sorted((labels or {}).items()))))
 
-    def seen_or_none(self, view: type[R], namespace: str) -> Sequence[R]:
+    def seen_or_none(self, view: type[R], namespace: str | None) -> Sequence[R]:
         """As `seen`, and empty if the list cannot be read. For what only adds to a finding, such as its victims."""
         try:
             return self.derived(("seen", view.__name__, namespace), lambda: self.seen(view, namespace))

@@ -80,6 +80,9 @@ class Job(Resource):
         failed = read_conditions(top.child("status")).get("Failed")
         self.failed = failed is not None and failed.true
         self.phase_changed = failed.since if failed else None
+        self.running = bool(top.child("status").number("active")) and not self.failed
+        #: Kubernetes deletes it some time after its end.
+        self.expires = top.child("spec").number("ttlSecondsAfterFinished") is not None
         if self.unpacks and self.failed:
             self.whole = Whole(self, top.raw)
 

@@ -174,3 +174,9 @@ def selector_changed(ns=o.NS, message=IMMUTABLE):
 def every_upgrade_repair():
     """One fault for each repair of an upgrade that has a component."""
     return [*api_came_later("late"), *requirement_deleted(ns="rights"), *selector_changed("selector")]
+
+
+def using(csv, version="v1", role="owned"):
+    """The CSV, with the CRD of alphas."""
+    definitions = {role: [{"name": ALPHAS, "version": version, "kind": "Alpha"}]}
+    return csv | {"spec": csv["spec"] | {"customresourcedefinitions": definitions}}

@@ -13,7 +13,7 @@ from repair.model.olm import CSV_KIND
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
-from repair.model.workloads import Pod
+from repair.model.workloads import Deployment, Pod
 
 _CONFIGURATIONS = (ValidatingByOLM, MutatingByOLM)
 
@@ -26,7 +26,7 @@ DEAD = Code(
     "converts through it. Or the operator's pod is not ready.",
     remedy="Get the operator running again. If it is gone for good, delete the webhook configuration, or set the "
     "CRD's spec.conversion.strategy to None.",
-    reads=may("list", *_CONFIGURATIONS, CRD) + may("get", CRD) + services.READS,
+    reads=may("list", *_CONFIGURATIONS, CRD, Deployment) + may("get", CRD) + services.READS,
 )
 
 
@@ -82,9 +82,17 @@ def _outage(service: ServiceName, hook: Resource, snapshot: Snapshot, settings: 
     outage = services.outage(service, snapshot) if service.namespace in settings.scope else ""
     if outage != services.NO_ENDPOINTS:
         return outage
-    # Every operator starts without endpoints, and OLM makes the Service again in each upgrade.
+    # A Service has no endpoints for a moment whenever its only pod starts: in an install, an upgrade or a restart.
     backend = snapshot.get(Service, *service)
-    return "" if is_young(newest(hook.created, backend.created if backend else None), snapshot, settings) else outage
+    down_since = snapshot.derived(
+        ("services down since", service.namespace),
+        lambda: {
+            services.service_of(each): each.unavailable_since
+            for each in snapshot.seen_or_none(Deployment, service.namespace)
+        },
+    )
+    began = newest(hook.created, backend.created if backend else None, down_since.get(service.name))
+    return "" if is_young(began, snapshot, settings) else outage
 
 
 def _dead(on: Resource, service: ServiceName, outage: str, summary: str, evidence: list[str], if_gone: str) -> Fault:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from repair.checks.check import CheckSettings
 from repair.checks.extensions.messages import Existing, Message
 from repair.checks.extensions.owners import ownership
+from repair.checks.olm.semantic_versions import is_in_range
 from repair.model.olm_v1 import ClusterExtension
 from repair.model.snapshot import Snapshot
 
@@ -123,7 +124,16 @@ def _no_bundle(message: Message, extension: ClusterExtension) -> Cause | None:
         f"Setting {_SOURCE}.upgradeConstraintPolicy to SelfCertified allows any version, also one that the "
         "operator's authors never tested as an upgrade."
     )
-    if installed and wanted and extension.wanted_version != installed:
+    # The controller would have found the installed version itself, had a catalog offered it.
+    may_stay = not extension.wanted_version or is_in_range(installed, extension.wanted_version)
+    if installed and may_stay and extension.channels:
+        return Cause(
+            f"version {installed} is not in its channels",
+            f"No catalog offers the installed version {installed}, or an allowed upgrade from it, that {wanted}.",
+            f"Set {_SOURCE}.channels to a channel that has {installed} or leads on from it. If the package has left "
+            f"the catalogs, bring it back. {policy}",
+        )
+    if installed and not may_stay and extension.wanted_version != installed:
         return Cause(
             f"no allowed upgrade from {installed}",
             f"The upgrade constraints allow no step from the installed version {installed} to one that {wanted}.",

@@ -20,7 +20,8 @@ def examine(csv: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fau
     # The two CSVs of an upgrade name the same Deployment. Its pods are those of the one that OLM has labelled.
     found = deployments_of(csv, snapshot).found
     own = [each for each in found if each.owner == csv.name or each.owner not in csv_names(snapshot, namespace)]
-    faults = [fault for each in own if (fault := pod_failing(each, snapshot, settings, config))]
+    broken = symptoms.csv(namespace, csv.name)
+    faults = [fault for each in own if (fault := pod_failing(each, snapshot, settings, config, broken))]
     if not faults:
         return None
     fault = min(faults, key=lambda each: each.state is None)
@@ -45,7 +46,7 @@ def examine(csv: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fau
             symptoms.not_ready(namespace, csv.name),
             *([symptoms.mid_upgrade(namespace)] if holds_upgrade else []),
         ],
-        explained_by=[*fault.explained_by, symptoms.csv(namespace, csv.name), symptoms.every_csv(namespace)],
+        explained_by=[*fault.explained_by, symptoms.every_csv(namespace)],
     )
 
 

@@ -41,6 +41,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     if reading.topic == readings.OUTDATED and is_unpacking(sub, snapshot, settings):
         return None
     subs = snapshot.seen_or_none(Subscription, namespace)
+    half_done = (symptoms.mid_upgrade(namespace), symptoms.failed_plan(namespace))
 
     def last_newcomer() -> datetime | None:
         return newest(*(each.created for each in (*subs, *snapshot.seen_or_none(CSVSummary, namespace))))
@@ -58,7 +59,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         blocks=subs,
         next_steps=[kubectl.listing(Subscription.KIND, namespace)],
         cause=namespace,
-        explained_by=[symptoms.resolution(namespace), *([symptoms.mid_upgrade(namespace)] * reading.transient)],
+        explained_by=[symptoms.resolution(namespace), *(half_done if reading.transient else ())],
     )
 
 
@@ -76,7 +77,7 @@ def _upgrading(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -
     if not any(each.state == "UpgradePending" for each in snapshot.seen(Subscription, namespace)):
         return False
     return any(
-        plan.phase in ("Planning", "Installing") and is_young(plan.changed, snapshot, settings, UNPACK_DEADLINE)
+        plan.phase in ("Planning", "Installing") and is_young(plan.running_since, snapshot, settings, UNPACK_DEADLINE)
         for plan in snapshot.seen_or_none(InstallPlan, namespace)
     )
 

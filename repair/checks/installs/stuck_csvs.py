@@ -1,6 +1,7 @@
 """CSVs that do not reach Succeeded, for no reason that another check knows."""
 
 import re
+from collections import defaultdict
 
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
@@ -11,8 +12,10 @@ from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
+from repair.model.words import some
 
 _STUCK = ("Pending", "InstallReady", "Installing", "Replacing", "Failed")
+_BAD_BUNDLE = ("install strategy invalid", "webhook rules cannot include", "CSV contains repeated WebhookDescription")
 _TOO_OLD = re.compile(r"minKubeVersion \(([^()]{1,80})\) > server version \(([^()]{1,80})\)")
 
 STUCK = Code(
@@ -37,7 +40,7 @@ def examine(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) ->
     # Every healthy install passes through these phases.
     if csv is None or csv.phase not in _STUCK or is_young(csv.unsettled_since, snapshot, settings):
         return None
-    why, advice = _diagnosis(csv)
+    why, advice = _diagnosis(csv, snapshot)
     upgrade = is_upgrade(csv, snapshot)
     unready = [symptoms.not_ready(namespace, csv.name), *(symptoms.workload(namespace, n) for n in csv.deployments)]
     return Fault(
@@ -66,7 +69,7 @@ def examine(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) ->
     )
 
 
-def _diagnosis(csv: CSV) -> tuple[str, str]:
+def _diagnosis(csv: CSV, snapshot: Snapshot) -> tuple[str, str]:
     for each in csv.unmet:
         if too_old := _TOO_OLD.search(each.message):
             return (
@@ -80,7 +83,24 @@ def _diagnosis(csv: CSV) -> tuple[str, str]:
     why = (failure if not csv.dated else "") or csv.message or csv.reason or "OLM gives no reason"
     if why.startswith("install strategy failed"):
         return why, "The API server refuses one of the operator's objects. Fix what the message names."
+    if "conflicting CRD owner" in why:
+        rivals = some(_other_owners(csv, snapshot)) or "another CSV"
+        return f"{rivals} in this namespace owns one of its CRDs too", "Uninstall one of the two operators."
+    if why.startswith(_BAD_BUNDLE):
+        return why, "Only a corrected bundle helps. Report it to the operator's publisher."
     return why, "Look at the operator's pods and their logs."
+
+
+def _other_owners(csv: CSV, snapshot: Snapshot) -> list[str]:
+    def index() -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for each in snapshot.seen(CSV, csv.namespace):
+            for name in each.owned_crds:
+                found[name].append(each.name)
+        return found
+
+    owners = snapshot.derived(("owners by crd", csv.namespace), index)
+    return sorted({name for crd in csv.owned_crds for name in owners[crd]} - {csv.name, csv.replaces})
 
 
 CHECKS = (Check((STUCK,), (CSVSummary,), examine),)

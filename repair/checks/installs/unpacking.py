@@ -50,7 +50,7 @@ UNPACK_FAILED = Code(
 def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     condition = sub.conditions.get(_CONDITION)
     if condition is None:
-        return _on_the_plan(sub, snapshot)
+        return _on_the_plan(sub, snapshot) or _cannot_pull(sub, snapshot)
     # OLM puts the condition on every Subscription in the namespace, so any of their catalogs may hold the Job.
     victims = [each for each in snapshot.seen(Subscription, sub.namespace) if _CONDITION in each.conditions]
     sources = sorted({each.source_namespace for each in (sub, *victims)})
@@ -82,11 +82,38 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         fault,
         evidence=[*fault.evidence, *(f"{job} failed to unpack {job.bundle_image or 'a bundle'}" for job in jobs)],
         advice=f"Delete the failed unpack Jobs in {', '.join(reachable)}, so that OLM tries again.",
-        began=newest(fault.began, *(job.changed for job in jobs)),
+        # A Job that expires five minutes after its failure would never be old enough.
+        began=newest(fault.began, *(job.created if job.expires else job.changed for job in jobs)),
         dated=True,
         involves=jobs,
         changes=[delete(job.whole) for job in jobs if job.whole],
         acceptance=partial(_verdict, sub, listed),
+    )
+
+
+def _cannot_pull(sub: Subscription, snapshot: Snapshot) -> Fault | None:
+    """Where OLM tries again by itself, this is the state for ten minutes out of fifteen."""
+    condition = sub.conditions.get("BundleUnpacking")
+    if condition is None or not condition.message.startswith("Bundle image pull failed"):
+        return None
+    # The condition lingers, so it needs a Job that is still at it.
+    jobs = [job for job in snapshot.list(Job, sub.source_namespace) if job.unpacks and job.running]
+    if not jobs:
+        return None
+    return Fault(
+        UNPACK_FAILED,
+        sub,
+        "OLM cannot pull a bundle's image, and installs nothing in the namespace until it can.",
+        [f"BundleUnpacking: {condition.message}", *(f"{job} pulls {job.bundle_image or 'a bundle'}" for job in jobs)],
+        "Make sure that the image exists, and that the catalog's pull secrets or the registry mirror cover it. OLM "
+        "then carries on by itself.",
+        gist="cannot pull a bundle",
+        began=newest(sub.created, min((job.created for job in jobs if job.created), default=None)),
+        dated=False,
+        blocks=snapshot.seen_or_none(Subscription, sub.namespace),
+        next_steps=[kubectl.listing(Job.KIND, sub.source_namespace)],
+        cause=sub.namespace,
+        explains=[symptoms.resolution(sub.namespace)],
     )
 
 

@@ -1,9 +1,10 @@
 """The upgrades that go ahead once a namespace resolves again."""
 
 from repair.checks.olm.neighbours import neighbours_in
-from repair.checks.olm.offers import is_newer, offer
+from repair.checks.olm.offers import offer
 from repair.checks.olm.packages import attribute
 from repair.checks.olm.replacement_chains import chains_in, oldest
+from repair.checks.olm.semantic_versions import is_newer
 from repair.model.olm.csv import CSV
 from repair.model.report import Upgrade
 from repair.model.snapshot import Snapshot, Unknown

@@ -11,6 +11,8 @@ from repair.model.snapshot import Snapshot
 class Neighbours:
     def __init__(self, subscriptions: Sequence[Subscription]) -> None:
         self.all = subscriptions
+        #: The names of the InstallPlans that they refer to.
+        self.plans = {each.plan for each in subscriptions}
         self._by_package: dict[str, list[Subscription]] = defaultdict(list)
         self._by_csv: dict[str, list[Subscription]] = defaultdict(list)
         self._by_label: dict[str, list[Subscription]] = defaultdict(list)

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-from semver import Version
-
 from repair.model.olm.catalogs import CATALOG, CATALOG_NAMESPACE, Channel, PackageManifest
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
@@ -31,14 +29,3 @@ def require_offer(sub: Subscription, snapshot: Snapshot) -> Offer | None:
     if not found:
         return None
     return Offer(found[0].channels, found[0].channels.get(sub.channel or found[0].default_channel))
-
-
-def is_newer(version: str, than: str) -> bool:
-    """False where either is not a version."""
-    try:
-        ours, theirs = (
-            Version.parse(each.removeprefix("v"), optional_minor_and_patch=True) for each in (version, than)
-        )
-    except ValueError:
-        return False
-    return ours > theirs

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from repair.checks.olm.victims import csv_names
+from repair.model.olm.bundle import Bundle
 from repair.model.olm.csv import CSVSummary
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
@@ -33,8 +35,8 @@ class Plans:
     def listing(self, csv_name: str) -> Sequence[InstallPlan]:
         return self._by_csv.get(csv_name, ())
 
-    def concerning(self, package: str, csv_names: Iterable[str]) -> list[InstallPlan]:
-        found = [*self._by_package.get(package, ()), *(plan for name in csv_names for plan in self.listing(name))]
+    def concerning(self, package: str, names: Iterable[str]) -> list[InstallPlan]:
+        found = [*self._by_package.get(package, ()), *(plan for name in names for plan in self.listing(name))]
         return list(dict.fromkeys(found))
 
     def perhaps_concerning(self, package: str, csv_name: str) -> list[InstallPlan]:
@@ -65,9 +67,26 @@ def unsettled_plan(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None:
 
 
 def plan_with_error(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None:
-    """The plan that a Subscription refers to, if it failed or OLM keeps retrying it."""
-    plan = unsettled_plan(sub, snapshot)
+    """A Subscription's plan, if it failed or OLM keeps retrying it."""
+    plan = unsettled_plan(sub, snapshot) if sub.plan else _left_half_done(sub, snapshot)
     return plan if plan and (plan.phase == "Failed" or plan.error) else None
+
+
+def _left_half_done(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None:
+    """A Subscription can lose its reference to a plan that created its CSV and then failed. The CSV may not show it."""
+    if not snapshot.seen_or_none(CSVSummary, sub.namespace):
+        return None
+    plans = snapshot.derived(
+        ("plans seen", sub.namespace), lambda: Plans(snapshot.seen_or_none(InstallPlan, sub.namespace))
+    )
+    plan = max(plans.concerning(sub.package, sub.recorded), key=lambda each: each.order, default=None)
+    if plan is None or plan.phase != "Failed" or plan.deleting:
+        return None
+    unfinished = {step.resolving for step in plan.steps if not step.done}
+    own = [
+        name for name in unfinished if name in sub.recorded or sub.package in plan.bundles.get(name, Bundle()).packages
+    ]
+    return plan if any(plan.installed(name) and name in csv_names(snapshot, sub.namespace) for name in own) else None
 
 
 def _looks_unsettled(sub: Subscription, snapshot: Snapshot) -> bool:

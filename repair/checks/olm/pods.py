@@ -1,8 +1,8 @@
 """Why the pods of a Deployment do not run."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from datetime import datetime
+from collections.abc import Hashable, Iterator
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from repair.checks import symptoms
@@ -38,6 +38,8 @@ _NO_IMAGE = (
 _STARTING = ("ContainerCreating", "PodInitializing")
 #: The kubelet's pauses before this many restarts add up to five minutes.
 _LONG_CRASH_LOOP = 5
+#: Restarts are counted over a pod's whole life. After a run of this length, the next crash is a new fault.
+_SOUND_RUN = timedelta(hours=1)
 
 
 class Why(NamedTuple):
@@ -52,10 +54,17 @@ class Why(NamedTuple):
     crashing: ContainerStatus | None = None
     #: Every pod that starts is like this for a while.
     normal_at_first: bool = False
+    #: No object or right that the install lacks can be behind it.
+    unrelated_to_olm: bool = False
 
 
-def pod_failing(deployment: Deployment, snapshot: Snapshot, settings: CheckSettings, config: str) -> Fault | None:
-    """None if it runs, or no cause is seen. `config` names where a person changes the pod's settings."""
+def pod_failing(
+    deployment: Deployment, snapshot: Snapshot, settings: CheckSettings, config: str, *flaws: Hashable
+) -> Fault | None:
+    """None if it runs, or no cause is seen.
+
+    `config` names where a person changes the pod's settings. `flaws` are the symptoms of an install that is not whole.
+    """
     why = why_not_running(deployment, snapshot)
     if why is None:
         return None
@@ -80,7 +89,7 @@ def pod_failing(deployment: Deployment, snapshot: Snapshot, settings: CheckSetti
         state=None if deployment.available and not deployment.rolling_out else State.STUCK,
         next_steps=steps,
         cause=deployment.full_name,
-        explained_by=[symptoms.workload(namespace, deployment.name)],
+        explained_by=[symptoms.workload(namespace, deployment.name), *(() if why.unrelated_to_olm else flaws)],
     )
 
 
@@ -88,7 +97,7 @@ def _began(
     deployment: Deployment, why: Why, snapshot: Snapshot, settings: CheckSettings
 ) -> tuple[datetime | None, bool]:
     since, created = deployment.unavailable_since, why.pod.created if why.pod else None
-    looping = why.crashing and why.crashing.restarts >= _LONG_CRASH_LOOP
+    looping = why.crashing and why.crashing.restarts >= _LONG_CRASH_LOOP and why.crashing.last_run < _SOUND_RUN
     # A pod that is ready between its crashes would look young for ever.
     if since and not (looping and is_young(since, snapshot, settings)):
         return since, True
@@ -135,7 +144,9 @@ def pods_of(deployment: Deployment, snapshot: Snapshot) -> list[Pod]:
 def _reasons(pod: Pod, snapshot: Snapshot) -> Iterator[Why]:
     if pod.unschedulable:
         advice = "Make room on a node, or change the resources, nodeSelector or tolerations in {config}."
-        yield Why("no node for its pod", f"no node can take it: {pod.unschedulable}", advice, pod)
+        yield Why(
+            "no node for its pod", f"no node can take it: {pod.unschedulable}", advice, pod, unrelated_to_olm=True
+        )
     if pod.phase == "Failed":
         if pod.reason:
             advice = "Look at the pod's node, and at the resources in {config}."
@@ -150,7 +161,8 @@ def _container(pod: Pod, container: ContainerStatus) -> Why | None:
     name, said = container.name, f"{container.waiting}: {container.message}".rstrip(": ")
     if container.waiting in _NO_IMAGE:
         advice = "Make sure that the image exists, and that the nodes' pull secret or registry mirror covers it."
-        return Why(f"cannot pull {container.image}", f"image {container.image} cannot be pulled ({said})", advice, pod)
+        detail = f"image {container.image} cannot be pulled ({said})"
+        return Why(f"cannot pull {container.image}", detail, advice, pod, unrelated_to_olm=True)
     if container.waiting == "CreateContainerConfigError":
         advice = f"Create or correct what the message names, in namespace {pod.namespace}."
         return Why(container.message or container.waiting, f"container {name} cannot start ({said})", advice, pod)
@@ -159,7 +171,8 @@ def _container(pod: Pod, container: ContainerStatus) -> Why | None:
         facts = ", ".join(filter(None, (container.waiting, ended, f"{container.restarts} restarts")))
         if container.exit_reason == "OOMKilled":
             advice = "Raise the memory limit in the resources of {config}."
-            return Why("out of memory", f"container {name} runs out of memory ({facts})", advice, pod, container)
+            detail = f"container {name} runs out of memory ({facts})"
+            return Why("out of memory", detail, advice, pod, container, unrelated_to_olm=True)
         advice = "Read the log of the container's last run. Its environment can be changed in {config}."
         return Why("crash loop", f"container {name} keeps crashing ({facts})", advice, pod, container)
     if container.waiting and container.waiting not in _STARTING:

@@ -9,12 +9,25 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from repair.checks.olm.plans import stem
+
 _NAME = r"[^\s,]{1,1100}+"
 _LONGEST_QUOTE = 200
 _LASTING = re.compile(r"no operators found|catalogsource|resolver cache|replacement chain|channel heads|using catalog")
 _REFERENCED = rf" in the catalog referenced by subscription (?P<sub>{_NAME})"
 _IN_CHANNEL = rf"in channel (?P<channel>\S{{0,253}}+) of package (?P<package>{_NAME}){_REFERENCED}"
 _UNREFERENCED = re.compile(rf"clusterserviceversion (?P<csv>{_NAME}) exists and is not referenced by a subscription")
+_DEPENDENCY = (
+    rf"bundle (?P<csv>{_NAME}) requires an operator "
+    r"(?P<need>(?:(?!, (?:subscription|bundle|clusterservice|[^\s,/]{1,253}+/)).){1,600}+)"
+)
+_SUBSCRIBED = re.compile(rf"subscription (?P<sub>{_NAME}) requires (?P<bundle>{_NAME})")
+_RIVALS = re.compile(rf"(?<!\S)({_NAME}) and ({_NAME}) (provide|originate from package) ")
+_CLASH = (
+    "{csv} needs an operator {need}. {needed} would fit, but Subscription {sub} keeps that operator on {kept}.",
+    "Set spec.channel in Subscription {sub} to one that leads to a version that fits, or choose a version of {csv} "
+    "that works with {kept}.",
+)
 _BROKEN_CATALOG = "The catalog is broken. Its publisher has to fix the channel's upgrade graph."
 _CATALOG_DOWN = (
     "Catalog {catalog} does not answer, and OLM resolves nothing while any catalog that it can use is down.",
@@ -106,8 +119,7 @@ _READINGS = (
     ),
     (
         "dependency",
-        rf"bundle (?P<csv>{_NAME}) requires an operator "
-        r"(?P<need>(?:(?!, (?:subscription|bundle|clusterservice)).){1,600}+)",
+        _DEPENDENCY,
         "{csv} needs an operator {need}, and no catalog that the namespace can see offers one that fits.",
         "Add a catalog that has the dependency, or choose a version of {csv} that does not need it.",
     ),
@@ -159,11 +171,26 @@ def read(message: str) -> Reading:
             lasting = lasting or (topic in ("dependency", "deprecated", "graph") and "@existing" not in message)
             if topic == "same API" and _csv_name(match["one"]) == _csv_name(match["other"]):
                 advice = "Have the Subscriptions that need this operator take it from one catalog, by spec.source."
+            if topic in ("same API", "dependency") and (clash := _version_clash(message)):
+                summary, advice, parts = *_CLASH, clash
             return Reading(topic, summary.format_map(parts), advice.format_map(parts), not lasting, parts)
     gist = message.removeprefix("constraints not satisfiable: ")
     gist = gist if len(gist) <= _LONGEST_QUOTE else f"{gist[:_LONGEST_QUOTE]}..."
     summary = f"OLM cannot work out what to install here: {gist}"
     return Reading("", summary, "Read the resolver's whole message.", not lasting, {})
+
+
+def _version_clash(message: str) -> dict[str, str] | None:
+    """A catalog has the dependency, but a Subscription keeps its package on another version."""
+    needs = re.search(_DEPENDENCY, message)
+    wanted = {each["bundle"]: each["sub"] for each in _SUBSCRIBED.finditer(message)}
+    for pair in _RIVALS.finditer(message) if needs else ():
+        for kept, needed in ((pair[1], pair[2]), (pair[2], pair[1])):
+            names = _csv_name(kept), _csv_name(needed)
+            is_one_package = pair[3] != "provide" or stem(names[0]) == stem(names[1])
+            if needs and kept in wanted and needed not in wanted and is_one_package and names[0] != names[1]:
+                return needs.groupdict() | {"sub": wanted[kept], "kept": names[0], "needed": _with_origin(needed)}
+    return None
 
 
 def _in_plain_words(parts: dict[str, str]) -> dict[str, str]:

@@ -4,9 +4,15 @@ from repair.checks.check import may
 from repair.model.apiserver import EndpointSlice, Service, ServiceName
 from repair.model.locks import Endpoints
 from repair.model.snapshot import Snapshot, Unknown
+from repair.model.workloads import Deployment
 
 GONE, NO_ENDPOINTS = "is gone", "has no ready endpoints"
 READS = may("get", Service, Endpoints) + may("list", EndpointSlice)
+
+
+def service_of(deployment: Deployment) -> str:
+    """OLM names the Service of an API or a webhook after its Deployment."""
+    return f"{deployment.name.replace('.', '-')}-service"
 
 
 def outage(name: ServiceName, snapshot: Snapshot) -> str:

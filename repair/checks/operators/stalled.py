@@ -15,7 +15,6 @@ from repair.model.olm.installplan import UNPACK_DEADLINE, InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot
-from repair.model.times import newest
 from repair.model.workloads import Deployment
 
 _CATALOG_OPERATOR, _OLM_OPERATOR = "catalog-operator", "olm-operator"
@@ -61,7 +60,7 @@ def _untouched_subscription(sub: Subscription, snapshot: Snapshot) -> Fault | No
         return None
     fault = _stalled(sub, f"it has never written a status for {sub}", _CATALOG_OPERATOR, sub.created)
     return replace(
-        fault, explains=[symptoms.untouched(sub.namespace)], explained_by=[symptoms.resolution(sub.namespace)]
+        fault, explains=[symptoms.untouched(sub.namespace)], explained_by=symptoms.nothing_installs(sub.namespace)
     )
 
 
@@ -80,9 +79,9 @@ def _endless_plan(sub: Subscription, snapshot: Snapshot, settings: CheckSettings
     if sub.state == "AtLatestKnown" and "InstallPlanPending" not in sub.conditions:
         return None
     plan = snapshot.pick(InstallPlan, sub.namespace, sub.plan)
-    if plan is None or not plan.under_way or plan.message or (plan.phase == "RequiresApproval" and not plan.approved):
+    if plan is None or not plan.under_way or plan.message or plan.awaits_approval:
         return None
-    began = newest(plan.changed, plan.started)
+    began = plan.running_since
     if is_young(began, snapshot, settings, UNPACK_DEADLINE):
         return None
     sign = f"{plan} stays {plan.phase or 'without a status'}, and gives no message"
@@ -90,7 +89,7 @@ def _endless_plan(sub: Subscription, snapshot: Snapshot, settings: CheckSettings
         _stalled(plan, sign, _CATALOG_OPERATOR, began),
         blocks=[sub],
         explained_by=[
-            symptoms.resolution(sub.namespace),
+            *symptoms.nothing_installs(sub.namespace),
             symptoms.plans(sub.namespace),
             symptoms.plan(sub.namespace, plan.name),
         ],

@@ -11,6 +11,7 @@ from repair.checks.check import CheckSettings
 from repair.checks.olm.ages import is_unpacking, is_young
 from repair.checks.olm.catalog_health import vouches_for_catalog
 from repair.checks.olm.deployments import deployment_flaws, deployments_of
+from repair.checks.olm.services import service_of
 from repair.model.apiserver import APIService
 from repair.model.olm.catalogs import CatalogSource
 from repair.model.olm.csv import CSV, CSVSummary
@@ -145,10 +146,13 @@ def _binding(
     if bound and sub.state in ("", "AtLatestKnown") and "InstallPlanPending" not in sub.conditions:
         return
     plan = snapshot.pick(InstallPlan, sub.namespace, sub.plan)
-    if plan and plan.phase == "RequiresApproval" and not plan.approved:
+    if plan and plan.awaits_approval and sub.installed_csv and not csvs:
+        cause = f"its CSV {sub.installed_csv} is gone, and nothing runs until InstallPlan {plan.name} is approved"
+        yield _stuck(cause, newest(sub.created, plan.changed))
+    elif plan and plan.awaits_approval:
         yield Verdict(State.AWAITING_APPROVAL, f"InstallPlan {plan.name} for {sub.current_csv or sub.package} waits")
     elif plan and plan.under_way:
-        cause, began = f"InstallPlan {plan.name} is {plan.phase or 'new'}", newest(plan.changed, plan.started)
+        cause, began = f"InstallPlan {plan.name} is {plan.phase or 'new'}", plan.running_since
         in_time = not plan.message and is_young(began, snapshot, settings, UNPACK_DEADLINE)
         yield Verdict(State.PROGRESSING, cause) if in_time else _stuck(cause, began, True)
     elif bound and sub.state not in ("UpgradeAvailable", "UpgradeFailed"):
@@ -163,7 +167,7 @@ def _binding(
         else:
             cause = f"its Subscription is {sub.state or 'not settled'}, for {sub.current_csv or sub.installed_csv}"
         began = newest(sub.created, plan.changed if plan else None, *(each.created for each in csvs))
-        yield _stuck(cause, began, False, symptoms.resolution(sub.namespace))
+        yield _stuck(cause, began, False, *symptoms.nothing_installs(sub.namespace))
 
 
 def _in_its_namespace(verdict: Verdict, name: str, snapshot: Snapshot) -> Verdict:
@@ -190,8 +194,7 @@ def _symptoms(namespace: str, csvs: Sequence[CSVSummary], deployments: Sequence[
         yield symptoms.operator(namespace, csv.name)
     for each in deployments:
         yield symptoms.workload(namespace, each.name)
-        # OLM names the Service of an API or a webhook after its Deployment.
-        yield symptoms.service(namespace, f"{each.name.replace('.', '-')}-service")
+        yield symptoms.service(namespace, service_of(each))
 
 
 def _seen(sub: Subscription | None, csvs: Sequence[CSVSummary]) -> Iterator[str]:

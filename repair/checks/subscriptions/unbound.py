@@ -11,17 +11,19 @@ from repair.checks.olm.plans import plans_in
 from repair.checks.olm.replacement_chains import names, replacement_chains
 from repair.checks.subscriptions import faults, rollbacks
 from repair.checks.subscriptions.codes import CSV_MISSING, UNBOUND
-from repair.checks.subscriptions.index import attributed_to, seen_csvs
+from repair.checks.subscriptions.index import attributed_to, covering, seen_csvs
 from repair.model.olm.csv import CSV
+from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
+from repair.model.scope import Scope
 from repair.model.snapshot import Snapshot, Unknown
 
 
-def examine(sub: Subscription, snapshot: Snapshot) -> Fault | None:
+def examine(sub: Subscription, snapshot: Snapshot, scope: Scope) -> Fault | None:
     chains = seen_csvs(snapshot, CSV, sub.namespace)
     members = attributed_to(sub.package, sub.namespace, snapshot)
     if not members:
-        return _csv_missing(sub, snapshot)
+        return _csv_missing(sub, snapshot, scope)
     # A predecessor may be too old to say which package it is of.
     relatives = {id(chain): chain for chain in map(chains.chain_of, members)}.values()
     if any(each.terminating for chain in relatives for each in chain):
@@ -65,11 +67,17 @@ def _rebind(sub: Subscription, csv: CSV, snapshot: Snapshot) -> Fault:
     return rollbacks.guard(sub, csv, sub.recorded, snapshot) or faults.with_binding(fault, sub, csv, snapshot)
 
 
-def _csv_missing(sub: Subscription, snapshot: Snapshot) -> Fault | None:
+def _is_superseded(plan: InstallPlan, current: InstallPlan | None) -> bool:
+    """OLM keeps the plans that nobody approved."""
+    return plan.awaits_approval and current is not None and plan.order < current.order
+
+
+def _csv_missing(sub: Subscription, snapshot: Snapshot, scope: Scope) -> Fault | None:
     if not sub.recorded or any(snapshot.pick(CSV, sub.namespace, name) for name in sub.recorded):
         return None
     plans = plans_in(snapshot, sub.namespace)
     own = list(filter(None, dict.fromkeys([plans.named(sub.plan), *plans.concerning(sub.package, sub.recorded)])))
+    own = [plan for plan in own if not _is_superseded(plan, plans.named(sub.plan))]
     # A plan that failed is the root cause, and is reported as such.
     if any(plan.under_way or (plan.name == sub.plan and plan.phase == "Failed") for plan in own):
         return None
@@ -83,6 +91,15 @@ def _csv_missing(sub: Subscription, snapshot: Snapshot) -> Fault | None:
         involves=own,
         blocks=[],
     )
+    if elsewhere := covering(sub, snapshot, scope):
+        # OLM takes the copy of that CSV for the one to install, so it would only come back to this state.
+        return replace(
+            fault,
+            summary=f"It has no CSV of its own, since {elsewhere} already serves this namespace.",
+            evidence=[f"It records {gone}", f"Any CSV of package {sub.package} here is only a copy"],
+            advice="Delete this Subscription. The operator keeps running in the other namespace.",
+            gist=f"already installed in {elsewhere.namespace}",
+        )
     if sub.starting_csv not in ("", gone):
         advice = f"Clearing its status would go back to its startingCSV {sub.starting_csv}. Remove that field first."
     elif unattributed := attributed_to("", sub.namespace, snapshot):

@@ -70,12 +70,24 @@ def cause_of(message: str) -> Cause:
             lambda plan, snapshot: ["The bundle does not change, so the step would fail in the same way"],
             can_pass=False,
         )
+    if "the InstallPlan contains invalid data" in message:
+        return Cause(
+            "the bundle holds a kind of object that this OLM does not install",
+            "Only a corrected bundle, or a newer OLM, helps. Report it to the operator's publisher.",
+            lambda plan, snapshot: [_unsupported(plan)],
+            can_pass=False,
+        )
     if "forbidden" in message.lower() or "denied the request" in message:
         return Cause(
             "a quota, a policy or a missing right refuses one of its steps",
             "Raise the quota, change the policy, or grant the right to the OperatorGroup's service account.",
         )
     return Cause("the API server refused one of its steps", "Fix what the message names.")
+
+
+def _unsupported(plan: InstallPlan) -> str:
+    kinds = {step.kind for step in plan.steps if step.status == "UnsupportedResource"}
+    return f"OLM does not support {', '.join(sorted(kinds)) or 'one of its steps'}"
 
 
 def _still_stored(name: str, version: str, snapshot: Snapshot) -> list[str]:

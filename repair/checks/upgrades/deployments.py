@@ -29,7 +29,8 @@ IMMUTABLE = Code(
     symptom='The new CSV goes round Pending, InstallReady and Failed, with InstallComponentFailed: "Deployment.apps '
     '... is invalid: spec.selector" and "field is immutable".',
     cause="A Deployment's selector cannot be changed, and OLM only ever updates the Deployment that is there.",
-    remedy="Deletes that Deployment, if it belongs to this CSV or one that it replaces. OLM creates it again.",
+    remedy="Deletes that Deployment, if it belongs to this CSV or one that it replaces. OLM creates it again. "
+    "Not while the old operator says Upgradeable=False.",
     risk="The operator restarts, and is down until the new version's pod is ready. So are its webhooks and APIs.",
     reads=may("list", CSV, Subscription, WholeDeployment),
     writes=may("delete", WholeDeployment),
@@ -43,6 +44,9 @@ def examine(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) ->
     chains = chains_in(snapshot, CSV, namespace)
     csv = snapshot.pick(CSV, namespace, summary.name)
     if csv is None or csv.unmet or chains.successors(csv) or not (csv.failures and _is_refusal(csv.failures[-1])):
+        return None
+    # While the old operator holds the upgrade back, OLM installs nothing, and would not create the Deployment again.
+    if csv.is_held:
         return None
     older = chains.predecessor(csv)
     subs = neighbours_in(snapshot, namespace)

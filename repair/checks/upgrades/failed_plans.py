@@ -79,7 +79,7 @@ def on_plan(code: Code, sub: Subscription, plan: InstallPlan, because: str, advi
         next_steps=[kubectl.command("describe", plan.KIND, plan.namespace, plan.name)],
         cause=plan.full_name,
         explains=[
-            *([] if fails_forward(plan.namespace, snapshot) else [symptoms.resolution(sub.namespace)]),
+            *([] if fails_forward(plan.namespace, snapshot) else [symptoms.failed_plan(sub.namespace)]),
             *(symptoms.csv(sub.namespace, name) for name in plan.bundles),
         ],
     )
@@ -104,7 +104,7 @@ def _by_the_condition(sub: Subscription, gap: Unknown) -> Fault:
         began=condition.since,
         next_steps=[kubectl.command("describe", InstallPlan.KIND, sub.namespace, sub.plan)],
         unknown=gap,
-        explains=[symptoms.resolution(sub.namespace), symptoms.csv(sub.namespace, sub.current_csv)],
+        explains=[symptoms.failed_plan(sub.namespace), symptoms.csv(sub.namespace, sub.current_csv)],
         explained_by=[symptoms.plan(sub.namespace, sub.plan)],
     )
 

@@ -10,8 +10,10 @@ from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.olm.neighbours import neighbours_in
 from repair.checks.olm.plans import plans_in
 from repair.checks.olm.replacement_chains import chains_in
+from repair.checks.olm.semantic_versions import is_newer
 from repair.checks.olm.victims import blocked_by, is_upgrade
 from repair.checks.upgrades import resuming
+from repair.checks.upgrades.crd_users import users_of
 from repair.model import kubectl
 from repair.model.acceptance import Sign, Verdict
 from repair.model.crds import CRD
@@ -31,7 +33,8 @@ DELETED = Code(
     'account", "Service account does not exist" or "CRD is not present".',
     cause="A person or a clean-up tool deleted the operator's service account, role, binding or CRD. Only the "
     "InstallPlan creates those, and OLM does not run a Complete plan again.",
-    remedy="Has OLM run just those steps again, in the Complete plan that installed this CSV, at most three times.",
+    remedy="Has OLM run just those steps again, in the Complete plan that installed this CSV, at most three times. "
+    "A CRD that several namespaces share comes back only from the newest version of the operator.",
     risk="Someone may have taken the rights away on purpose. A CRD comes back without its objects. "
     f"{resuming.ADMIN_RIGHT}",
     reads=resuming.READS + may("get", *_VIEWS.values()),
@@ -72,7 +75,7 @@ def examine(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) ->
         ],
     )
     try:
-        why_not = _why_not(csv, plan, snapshot)
+        why_not = _why_not(csv, plan, snapshot) or _newer_owner(csv, gone, snapshot)
     except Unknown as unread:
         return replace(fault, unknown=unread)
     if why_not:
@@ -129,6 +132,16 @@ def _why_not(csv: CSV, plan: InstallPlan, snapshot: Snapshot) -> str:
     if not all(step.done for step in plan.steps):
         return "it has other steps that are not done"
     return resuming.why_not_again(plan, snapshot)
+
+
+def _newer_owner(csv: CSV, gone: Sequence[Step], snapshot: Snapshot) -> str:
+    """An older schema would drop the fields that only the newer operator knows."""
+    for name in (step.name for step in gone if step.kind == CRD.KIND.name):
+        for other in users_of(name, snapshot):
+            is_same_operator = name in other.owned_crds and other.bundle.packages == csv.bundle.packages
+            if is_same_operator and is_newer(other.release, csv.release):
+                return f"the newer {other} owns CRD {name} too, so it has to come from that version"
+    return ""
 
 
 def _verdict(before: CSV, plan: InstallPlan, snapshot: Snapshot) -> Verdict:

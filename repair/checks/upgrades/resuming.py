@@ -8,6 +8,7 @@ from repair.checks.check import Fault, may
 from repair.checks.olm.neighbours import neighbours_in
 from repair.checks.olm.plans import plans_in
 from repair.checks.olm.replacement_chains import chains_in
+from repair.checks.olm.victims import fails_forward
 from repair.checks.upgrades.attempts import count_attempt, why_no_attempt
 from repair.model.acceptance import Sign, Verdict
 from repair.model.change import Change, patch
@@ -22,6 +23,11 @@ from repair.model.snapshot import Snapshot
 READS = may("list", Subscription, CSV, InstallPlan, OperatorGroup) + may("get", ConfigMap)
 WRITES = may("patch", InstallPlan) + may("patch", InstallPlan, subresource="status")
 ADMIN_RIGHT = "The right to patch installplans/status lets its holder make OLM create anything: it is cluster-admin."
+
+
+def why_olm_runs_nothing(namespace: str, snapshot: Snapshot) -> str:
+    count = len(snapshot.list(OperatorGroup, namespace))
+    return "" if count == 1 else f"the namespace has {count} OperatorGroups, and OLM needs exactly one"
 
 
 def why_not_runnable(plan: InstallPlan, snapshot: Snapshot) -> str:
@@ -40,8 +46,9 @@ def why_not_runnable(plan: InstallPlan, snapshot: Snapshot) -> str:
 
 def why_not_again(plan: InstallPlan, snapshot: Snapshot) -> str:
     """The same, for a run that nobody has asked for by name."""
-    # Stricter than OLM, which needs it to be the only group: a write must not go against what any of them asks for.
-    if any(each.fails_forward for each in snapshot.list(OperatorGroup, plan.namespace)):
+    if why := why_olm_runs_nothing(plan.namespace, snapshot):
+        return why
+    if fails_forward(plan.namespace, snapshot):
         return "the namespace fails forward, so OLM goes past it as soon as the catalog has a later version"
     why = why_not_runnable(plan, snapshot)
     # The attempt that this repair has just counted must not stand in its own way.
@@ -49,7 +56,11 @@ def why_not_again(plan: InstallPlan, snapshot: Snapshot) -> str:
 
 
 def why_not_resume(plan: InstallPlan, snapshot: Snapshot) -> str:
-    """For a failed plan that a Subscription refers to."""
+    """For a failed plan."""
+    if plan.name not in neighbours_in(snapshot, plan.namespace).plans:
+        return (
+            "no Subscription refers to it any more. To finish it, set status.installPlanRef of its Subscription to it"
+        )
     for name in plan.bundles:
         if why := _why_not_wanted(plan, name, snapshot):
             return why

@@ -12,6 +12,7 @@ from repair.checks.olm.plans import plan_with_error
 from repair.checks.upgrades import resuming
 from repair.checks.upgrades.bundles import new_crd
 from repair.checks.upgrades.causes import STORED_VERSION, cause_of
+from repair.checks.upgrades.crd_users import users_of
 from repair.checks.upgrades.failed_plans import on_plan
 from repair.model.change import Change, RewriteAll, patch
 from repair.model.crds import CRD
@@ -93,12 +94,27 @@ def _with_repair(
         return replace(
             fault, advice="The objects of all namespaces have to be stored again. Run it without --namespace."
         )
+    if users := [why for crd, versions in dropped.items() for why in _still_used(crd, versions, plan, snapshot)]:
+        advice = "The upgrade would take away a version of the API that another operator needs. Upgrade that one too."
+        return replace(fault, evidence=[*fault.evidence, *users[:_MOST_NAMED]], advice=advice)
     if off_limits := [why for crd in dropped for why in _off_limits(crd, snapshot, settings)]:
         advice = "Every object has to be stored again, and these may not be written. Lift that for one run."
         return replace(fault, evidence=[*fault.evidence, *off_limits[:_MOST_NAMED]], advice=advice)
     steps = [step for crd in dropped for step in _migration(crd)]
     first = "Store every object again, take the old versions out of storedVersions, and resume" if steps else "Resume"
     return resuming.with_resume(fault, plan, steps, f"{first} the plan.", snapshot)
+
+
+def _still_used(crd: CRD, versions: list[str], plan: InstallPlan, snapshot: Snapshot) -> list[str]:
+    """OLM fails a CSV as soon as a version that it lists is no longer served."""
+    own = {*plan.bundles, *(each.replaces for each in plan.bundles.values())}
+    return [
+        f"{csv} needs version {version} of CRD {crd.name}"
+        for csv in users_of(crd.name, snapshot)
+        if csv.namespace != plan.namespace or csv.name not in own
+        for version in versions
+        if (crd.name, version) in csv.crds
+    ]
 
 
 def _migration(crd: CRD) -> list[Change]:

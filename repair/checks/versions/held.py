@@ -38,7 +38,7 @@ def examine_subscription(sub: Subscription, snapshot: Snapshot, settings: CheckS
         lambda: some([each.name for each in snapshot.seen(Subscription, sub.namespace) if each.manual], 5),
     )
     plan = snapshot.pick(InstallPlan, sub.namespace, sub.plan) if manual else None
-    if plan is None or plan.phase != "RequiresApproval" or plan.approved or sub.current_csv == sub.installed_csv != "":
+    if plan is None or not plan.awaits_approval or sub.current_csv == sub.installed_csv != "":
         return None
     return Fault(
         HELD,
@@ -56,7 +56,7 @@ def examine_subscription(sub: Subscription, snapshot: Snapshot, settings: CheckS
 
 def examine_csv(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     csv = snapshot.pick(CSV, summary.namespace, summary.name) if summary.phase == "Pending" else None
-    if csv is None or csv.reason != "OperatorConditionNotUpgradeable":
+    if csv is None or not csv.is_held:
         return None
     if is_young(csv.unsettled_since, snapshot, settings):
         return None

@@ -1,9 +1,13 @@
 """Subscriptions that OLM calls up to date, while their channel has moved on."""
 
+from collections import defaultdict
+from dataclasses import replace
+
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.olm.ages import is_unpacking, is_young
-from repair.checks.olm.offers import is_newer, require_offer
+from repair.checks.olm.offers import require_offer
+from repair.checks.olm.semantic_versions import is_in_range, is_newer
 from repair.checks.olm.victims import is_replaced, is_upgrade
 from repair.model import kubectl
 from repair.model.olm.catalogs import CatalogSource, PackageManifest
@@ -21,7 +25,8 @@ PATH_MISSING = Code(
     "The channel has a newer version, and no upgrade leads to it",
     symptom="The Subscription says AtLatestKnown and never upgrades, although the catalog has a later version.",
     cause="No entry of the channel replaces or skips the installed version. Usually the catalog was pruned or "
-    "mirrored without it, or the Subscription was moved to a channel that does not continue from it.",
+    "mirrored without it, or the Subscription was moved to a channel that does not continue from it. Or "
+    "another operator in the namespace requires an older version.",
     remedy="Use a catalog or a channel that has the versions in between. Or uninstall the operator and subscribe "
     "again, if its publisher supports that jump.",
     reads=may("list", Subscription, CSV, CatalogSource, PackageManifest, Job),
@@ -59,7 +64,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     evidence = [f"CSV {csv.name} is version {csv.release}", f"The head of the channel is version {channel.version}"]
     if channel.entries and csv.name not in channel.entries:
         evidence.append(f"Catalog {catalog} no longer has {csv.name} in that channel")
-    return Fault(
+    fault = Fault(
         PATH_MISSING,
         sub,
         f"It stays on {csv.name} and says AtLatestKnown, but channel {channel.name} is at {channel.head}.",
@@ -70,8 +75,31 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         began=began,
         dated=False,
         next_steps=[kubectl.package(PackageManifest.KIND, sub.namespace, sub.package, sub.source)],
-        explained_by=[symptoms.resolution(sub.namespace)],
+        explained_by=symptoms.nothing_installs(sub.namespace),
     )
+    for other, wanted in _dependents(sub.namespace, snapshot).get(sub.package, ()):
+        if is_in_range(channel.version, wanted) is False:
+            return replace(
+                fault,
+                evidence=[*evidence, f"CSV {other.name} requires package {sub.package} in the range {wanted}"],
+                advice=f"OLM keeps it back for {other.name}. Upgrade that operator to a version that works with "
+                f"{channel.head}, or leave both as they are.",
+                gist=f"{other.name} needs a version {wanted}",
+            )
+    return fault
+
+
+def _dependents(namespace: str, snapshot: Snapshot) -> dict[str, list[tuple[CSVSummary, str]]]:
+    """By the package that they require, each with the versions that it accepts."""
+
+    def index() -> dict[str, list[tuple[CSVSummary, str]]]:
+        found = defaultdict(list)
+        for csv in snapshot.seen(CSVSummary, namespace):
+            for package, wanted in csv.bundle.requires:
+                found[package].append((csv, wanted))
+        return found
+
+    return snapshot.derived(("dependents", namespace), index)
 
 
 CHECKS = (Check((PATH_MISSING,), (Subscription,), examine),)

@@ -2,7 +2,8 @@
 
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.olm.neighbours import neighbours_in
-from repair.checks.olm.offers import is_newer, offer
+from repair.checks.olm.offers import offer
+from repair.checks.olm.semantic_versions import is_newer
 from repair.checks.olm.victims import is_replaced
 from repair.model import kubectl
 from repair.model.olm.catalogs import Channel, PackageManifest

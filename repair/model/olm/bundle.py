@@ -7,6 +7,7 @@ from typing import NamedTuple
 from repair.model.fields import Fields, embedded
 from repair.model.olm import PROPERTIES
 
+_PACKAGE, _REQUIRED = "olm.package", "olm.package.required"
 _MAX_OPENSHIFT = "olm.maxOpenShiftVersion"
 
 
@@ -16,20 +17,25 @@ class Bundle(NamedTuple):
     packages: frozenset[str] = frozenset()
     version: str = ""
     replaces: str = ""
+    #: The packages that it depends on, each with its range of versions.
+    requires: tuple[tuple[str, str], ...] = ()
 
 
 def read_bundle(properties: str) -> Bundle | None:
-    """The `olm.package` entries of a properties annotation, or None if it is not JSON."""
+    """What a properties annotation says of packages, or None if it is not JSON."""
     document = embedded(properties) if properties else Fields({})
     if document is None:
         return None
-    packages = {}
+    packages, requires = {}, []
     for entry in document.children("properties"):
-        if entry.text("type") == "olm.package":
-            value = entry.child("value") or embedded(entry.text("value"))
-            if value and value.text("packageName"):
-                packages[value.text("packageName")] = value.text("version")
-    return Bundle(frozenset(packages), next(iter(packages.values()), ""))
+        kind = entry.text("type")
+        value = (entry.child("value") or embedded(entry.text("value"))) if kind in (_PACKAGE, _REQUIRED) else None
+        if value and (name := value.text("packageName")):
+            if kind == _PACKAGE:
+                packages[name] = value.text("version")
+            else:
+                requires.append((name, value.text("versionRange")))
+    return Bundle(frozenset(packages), next(iter(packages.values()), ""), requires=tuple(requires))
 
 
 def max_openshift_version(annotations: Mapping[str, str]) -> str:

@@ -117,6 +117,11 @@ class CSV(CSVSummary):
             if each.text("status") not in ("Present", "DeploymentFound")
         ]
 
+    @property
+    def is_held(self) -> bool:
+        """The operator that it replaces says `Upgradeable=False`."""
+        return self.reason == "OperatorConditionNotUpgradeable"
+
     def watches(self, namespace: str) -> bool:
         return not self._targets or namespace in self._targets
 

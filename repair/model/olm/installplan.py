@@ -6,7 +6,7 @@ from typing import NamedTuple
 from repair.model.fields import Fields, Json, embedded
 from repair.model.olm import CSV_KIND, GROUP, PROPERTIES
 from repair.model.olm.bundle import Bundle, read_bundle
-from repair.model.resource import Condition, Kind, Resource, read_conditions
+from repair.model.resource import Condition, Kind, Resource, last_written, read_conditions
 from repair.model.times import LONG_AGO, newest, stamp
 
 #: On a plan that this tool has resumed. Part of a stored format.
@@ -74,6 +74,7 @@ class InstallPlan(Resource):
         self.phase = status.text("phase")
         #: When OLM began to run its steps.
         self.started = status.time("startTime")
+        self._written = last_written(meta)
         conditions = read_conditions(status).values()
         self.phase_changed = newest(*(each.since for each in conditions))
         self.message = status.text("message") or next((c.message for c in conditions if c.message), "")
@@ -122,6 +123,15 @@ class InstallPlan(Resource):
     @property
     def under_way(self) -> bool:
         return self.phase not in ("Complete", "Failed")
+
+    @property
+    def awaits_approval(self) -> bool:
+        return self.phase == "RequiresApproval" and not self.approved
+
+    @property
+    def running_since(self) -> datetime | None:
+        """OLM records its start only after a first pass. Until then, only the last write can date its approval."""
+        return newest(self.changed, self.started or self._written)
 
     @property
     def error(self) -> str:

@@ -1,8 +1,17 @@
 GUARDS = {
+    ("checks/upgrades/deployments.py", "pure/checks/upgrades/test_deployments.py"): [("if csv.is_held:", "if False:")],
+    ("checks/upgrades/stored_versions.py", "pure/checks/upgrades -k another_operator"): [
+        ("if (crd.name, version) in csv.crds", "if False")
+    ],
+    ("checks/upgrades/requirements.py", "pure/checks/upgrades -k share"): [
+        (" or _newer_owner(csv, gone, snapshot)", "")
+    ],
     ("checks/upgrades/resuming.py", "pure/checks/upgrades"): [
         ("if not plan.approved:", "if False:"),
         ("if bundle is None or bundle.deleting or not bundle.has_content:", "if False:"),
-        ("if any(each.fails_forward for", "if any(False for"),
+        ("if fails_forward(plan.namespace, snapshot):", "if False:"),
+        ("if count == 1", "if True"),
+        ("if plan.name not in neighbours_in(", "if False and plan.name not in neighbours_in("),
         ("if other.order > plan.order:", "if False:"),
         ("if plan.installed(csv_name) and (", "if False and ("),
         ("if csv and (newer :=", "if False and (newer :="),

@@ -13,6 +13,7 @@ from tests.support.operators import (
     with_spec,
     with_status,
     words,
+    workload,
 )
 from tests.support.planning import findings, only, verdicts
 
@@ -68,3 +69,10 @@ def test_a_crd_with_one_version_or_not_from_olm_is_left_alone():
 @pytest.mark.parametrize("hook", [o.webhook(), converting_crd("alpha-service")], ids=["admission", "conversion"])
 def test_an_operator_whose_webhook_is_dead_is_not_healthy(hook):
     assert states(o.ground(), running(), hook) == {"alpha": ("stuck", "webhook-dead")}
+
+
+@pytest.mark.parametrize(("since", "state"), [(JUST_NOW, ("progressing",)), (o.OLD, ("stuck", "webhook-dead"))])
+def test_a_webhook_is_not_dead_while_its_pod_restarts(since, state):
+    name = "alpha-service"
+    hook = [converting_crd(name), with_spec(o.service(name), selector={"app": "alpha"}), endpoints(name, ready=False)]
+    assert states(o.ground(), running()[:-1], workload(ready=0, since=since), hook) == {"alpha": state}

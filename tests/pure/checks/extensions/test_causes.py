@@ -30,6 +30,18 @@ CAUSES = {
         "upgradeConstraintPolicy",
     ),
     "pruned": (f"{UPGRADING}{NOT_FOUND}", {}, "No catalog offers the installed version 1.0.0", "ClusterCatalog"),
+    "pruned, though the range allows it": (
+        f'{UPGRADING}{NOT_FOUND} matching version ">=1.0.0"',
+        {"version": ">=1.0.0"},
+        "No catalog offers the installed version 1.0.0",
+        "ClusterCatalog",
+    ),
+    "not in the channel": (
+        f"{UPGRADING}{NOT_FOUND} in channels [fast]",
+        {"channels": ["fast"]},
+        "that is in channel fast",
+        "channels to a channel that has 1.0.0",
+    ),
     "pinned and pruned": (
         f'{UPGRADING}{NOT_FOUND} matching version "1.0.0"',
         {"version": "1.0.0"},

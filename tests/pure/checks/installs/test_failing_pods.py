@@ -105,3 +105,13 @@ def test_a_new_failure_waits_but_a_long_crash_loop_is_not_young_for_ever():
 def test_a_new_pod_does_not_make_an_install_young_that_has_long_been_failing():
     objects = [SUB, deployed_csv(phase="Installing"), workload(ready=0, since=JUST_NOW), NO_IMAGE]
     assert verdicts(o.ground(), objects) == [("pod-failing", "reported")]
+
+
+@pytest.mark.parametrize(
+    ("started", "outcome"),
+    [(o.ago(days=14), "waiting"), (o.ago(minutes=2), "reported"), ("1970-01-01T00:00:00Z", "reported")],
+    ids=["for weeks", "for minutes", "not at all"],
+)
+def test_old_restarts_make_a_crash_old_only_if_the_container_did_not_last_when_it_ran(started, outcome):
+    pod = failing_pod(last=CRASH | {"startedAt": started, "finishedAt": JUST_NOW}, restarts=6)
+    assert verdicts(o.ground(), SUB, CSV, workload(ready=0, since=JUST_NOW), pod) == [("pod-failing", outcome)]

@@ -127,3 +127,19 @@ def test_an_opt_out_is_not_passed_over_where_the_shared_cause_has_a_repair():
     failed = [o.condition("BundleUnpackFailed", "DeadlineExceeded")]
     subs = [o.subscription(conditions=failed, annotations=o.IGNORE), o.subscription("beta", conditions=failed)]
     assert only(o.ground(), subs, o.job(), repair="bundle-unpack-failed").reason == "opted-out"
+
+
+@pytest.mark.parametrize("clause", ["provide Db (x.test/v1)", "originate from package db"])
+@pytest.mark.parametrize("order", [list, reversed])
+def test_a_dependency_that_a_subscription_keeps_on_another_version_points_to_that_subscription(clause, order):
+    clauses = [
+        "subscription database requires @existing/n//db.v1",
+        "bundle app.v1 requires an operator with package: db and with version in range: >=2.0.0",
+        f"@existing/n//db.v1 and c/n/fast/db.v2 {clause}",
+    ]
+    reading = resolver_messages.read(", ".join(order(clauses)))
+    assert reading.summary == (
+        "app.v1 needs an operator with package: db and with version in range: >=2.0.0. db.v2 (catalog n/c, channel "
+        "fast) would fit, but Subscription database keeps that operator on db.v1."
+    )
+    assert reading.advice.startswith("Set spec.channel in Subscription database")

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support import objects as o
+from tests.support.operators import JUST_NOW, running, states, with_spec, with_status
 from tests.support.planning import findings, only
 
 ON = {"repair": "bundle-unpack-failed"}
@@ -40,3 +41,25 @@ def test_an_older_olm_shows_a_failed_unpack_only_on_the_plan(scene):
 def test_an_unpack_that_has_just_begun_has_not_failed():
     scene = before_0_25("Installing", "BundleLookupPending", o.ago(minutes=9))
     assert findings(scene, checks="bundle-*", min_age="0s") == []
+
+
+@pytest.mark.parametrize(("ttl", "outcome"), [(300, "planned"), (None, "waiting")])
+def test_a_job_that_expires_before_it_is_old_enough_is_dated_by_its_start(ttl, outcome):
+    job = with_status(o.job(created=o.ago(minutes=11)), conditions=[o.condition("Failed", since=o.ago(minutes=1))])
+    sub = o.subscription(conditions=[o.condition("BundleUnpackFailed")])
+    assert only(o.ground(), sub, with_spec(job, ttlSecondsAfterFinished=ttl), **ON).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("message", "started", "state"),
+    [
+        ("Bundle image pull failed. Common causes", o.ago(minutes=9), ("stuck", "bundle-unpack-failed")),
+        ("Bundle image pull failed. Common causes", JUST_NOW, ("progressing", "bundle-unpack-failed")),
+        ("Bundle image pull failed. Common causes", None, ("healthy",)),
+        ("", o.ago(minutes=9), ("healthy",)),
+    ],
+)
+def test_an_upgrade_whose_bundle_cannot_be_pulled_shows_while_its_job_still_runs(message, started, state):
+    jobs = [with_status(o.job(failed=False, created=started), active=1)] if started else []
+    operator = running(conditions=[o.condition("BundleUnpacking", message)])
+    assert states(o.ground(), operator, jobs) == {"alpha": state}

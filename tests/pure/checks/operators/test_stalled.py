@@ -64,3 +64,10 @@ def test_a_subscription_with_any_status_was_touched():
     assert verdicts(o.ground(), with_status(o.subscription(), lastUpdated=o.OLD)) == [
         ("operator-unexplained", "reported")
     ]
+
+
+def test_a_plan_that_waited_for_days_and_was_just_approved_is_no_stall():
+    approved = upgrading(phase="Installing", written=o.ago(seconds=2))
+    assert states(o.ground(), approved) == {"alpha": ("progressing",)}
+    started = upgrading(phase="Installing", written=o.ago(seconds=2), status={"startTime": o.OLD})
+    assert verdicts(o.ground(), started) == [("olm-stalled", "reported")]

@@ -9,6 +9,7 @@ from tests.support.operators import (
     running,
     state_of,
     states,
+    with_spec,
     with_status,
     words,
     workload,
@@ -136,3 +137,9 @@ def test_an_operator_in_a_terminating_namespace_is_progressing_and_then_stuck():
     unbound = running(bound=False)
     assert states(o.namespace(deletionTimestamp=JUST_NOW), unbound) == {"alpha": ("progressing",)}
     assert states(o.namespace(deleting=True), unbound) == UNEXPLAINED
+
+
+def test_an_operator_whose_csv_is_gone_is_stuck_though_its_upgrade_awaits_approval():
+    plan = with_spec(o.install_plan("p", [V2], phase="RequiresApproval"), approved=False)
+    assert f"{V1} is gone" in only(o.ground(), o.subscription(installed=V1, current=V2, plan="p"), plan).summary
+    assert states(o.ground(), o.subscription(current=V2, plan="p"), plan) == {"alpha": ("awaiting-approval",)}

@@ -6,6 +6,7 @@ from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from tests.support import objects as o
 from tests.support.gaps import findings_with_gap
+from tests.support.operators import with_spec
 from tests.support.planning import applied, changes, findings, only, verdicts
 
 ONLY = {"checks": "subscription-*"}
@@ -428,3 +429,17 @@ def test_two_unrelated_csvs_are_no_fault_while_one_of_them_is_being_deleted():
 def test_a_subscription_that_records_its_own_csv_is_not_blamed_for_anothers_claim_on_it():
     found = findings(o.installed(), o.subscription("beta", installed=V1), **ONLY)
     assert [(each.code, each.name) for each in found] == [("subscription-ambiguous", "beta")]
+
+
+@pytest.mark.parametrize(("targets", "is_a_copy"), [("", True), (f"other,{o.NS}", True), ("other", False)])
+def test_a_subscription_that_olm_has_bound_to_a_copy_is_not_cleared(targets, is_a_copy):
+    elsewhere = o.csv(ns="operators", annotations={"olm.targetNamespaces": targets})
+    finding = only(o.subscription(installed=V1), elsewhere, repair="subscription-csv-missing", **ONLY)
+    assert (not finding.changes, f"operators/{V1}" in finding.summary) == (is_a_copy, is_a_copy)
+
+
+@pytest.mark.parametrize(("generation", "codes"), [(1, ["subscription-csv-missing"]), (3, [])])
+def test_a_plan_that_nobody_approved_counts_as_under_way_only_until_a_later_one_comes(generation, codes):
+    waiting = with_spec(o.install_plan("other", phase="RequiresApproval", generation=generation), approved=False)
+    scene = [o.subscription(installed=V1, plan="install-1"), o.install_plan(generation=2), waiting]
+    assert [each.code for each in findings(scene, **ONLY)] == codes

@@ -31,6 +31,18 @@ def test_a_deployment_that_is_not_just_this_operators_is_not_deleted(metadata):
 
 
 NO_FINDING = {
+    "the old operator holds the upgrade back, so OLM would not create it again": edited(
+        SCENE,
+        "ClusterServiceVersion",
+        NEW,
+        {
+            "status": {
+                "phase": "Pending",
+                "reason": "OperatorConditionNotUpgradeable",
+                "conditions": [{"phase": "Failed", "message": u.IMMUTABLE}],
+            }
+        },
+    ),
     "the Deployment has been created again": edited(
         SCENE, *DEPLOYMENT, {"spec": {"selector": {"matchLabels": {"app": None, "name": "alpha"}}}}
     ),

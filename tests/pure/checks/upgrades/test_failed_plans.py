@@ -15,6 +15,7 @@ from tests.support.upgrades import NEW, edited
 ON = {"repair": "installplan-failed", "checks": "installplan-failed"}
 ATTEMPTS = "olm-repair/attempts"
 LATE = u.api_came_later()
+NO_REFERENCE = {"status": {"installPlanRef": None, "installplan": None, "conditions": None}}
 
 
 def attempts(count, **ago):
@@ -32,6 +33,9 @@ def test_the_attempt_is_counted_first_and_then_the_plan_is_resumed():
 
 
 NO_RESUME = {
+    "has 2 OperatorGroups": [*LATE, o.operator_group("second")],
+    "has 0 OperatorGroups": edited(LATE, "OperatorGroup", "group", None),
+    "no Subscription refers to it": edited(LATE, "Subscription", "alpha", NO_REFERENCE),
     "it is not approved": edited(LATE, "InstallPlan", "install-2", {"spec": {"approved": False}}),
     "it has no steps": edited(LATE, "InstallPlan", "install-2", {"status": {"plan": []}}),
     "is gone or empty": edited(LATE, "ConfigMap", "bundle", None),
@@ -237,8 +241,10 @@ def test_nobody_is_told_to_keep_a_plan_that_can_never_succeed():
     assert "Keep the plan" not in only(NO_RESUME["Only a corrected bundle helps"], **ON).advice
 
 
-def test_one_operator_group_that_fails_forward_is_enough():
-    assert only(NO_RESUME["fails forward"], o.operator_group("second"), **ON).changes == []
+def test_a_kind_that_olm_does_not_support_never_passes():
+    scene = u.failed("the InstallPlan contains invalid data", u.step("Certificate", "a", "UnsupportedResource"))
+    finding = only(scene, **ON)
+    assert (finding.changes, finding.evidence[-1]) == ([], "OLM does not support Certificate")
 
 
 def test_a_newer_plan_for_the_same_package_takes_its_place_whatever_its_csv_is_called():

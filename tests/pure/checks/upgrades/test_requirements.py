@@ -106,3 +106,11 @@ def test_a_csv_that_goes_between_the_two_reads_of_it_is_no_error():
     snapshot.learn(Query(CSVSummary), [CSVSummary(o.csv(OLD, phase="Pending"))])
     report = plan(snapshot)
     assert (report.errors, [each for each in report.findings if each.code == "requirement-deleted"]) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("other", "is_repaired"), [(NEW, False), (OLD, True), ("alpha.v0.9.0", True), ("beta.v9.0.0", True)]
+)
+def test_a_crd_that_two_namespaces_share_comes_back_from_the_newer_version(other, is_repaired):
+    finding = only(u.requirement_deleted("CustomResourceDefinition"), u.using(o.csv(other, "team-b")), **ON)
+    assert (bool(finding.changes), f"team-b/{other}" in finding.advice) == (is_repaired, not is_repaired)

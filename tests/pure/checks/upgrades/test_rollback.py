@@ -98,3 +98,7 @@ def test_an_api_that_the_old_csv_still_owns_and_a_version_that_is_still_served_a
 )
 def test_it_says_what_else_is_affected(metadata, words):
     assert words in examined([*edited(SCENE, *SUB, {"metadata": metadata}), *o.installed("beta")]).evidence[-1]
+
+
+def test_it_deletes_nothing_while_olm_could_not_run_the_old_version_either():
+    assert (steps([*SCENE, o.operator_group("second")]), steps(SCENE)) == ([], STEPS)

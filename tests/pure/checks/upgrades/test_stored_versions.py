@@ -90,3 +90,18 @@ def test_an_object_is_off_limits_only_if_its_own_namespace_has_opted_out():
 def test_a_namespace_that_cannot_be_read_is_left_for_the_rewrite_to_look_at():
     [finding] = findings_with_gap([*SCENE, u.alpha("two", "team-b")], Namespace, sampled=True, **ON)
     assert finding.outcome == "planned"
+
+
+@pytest.mark.parametrize(
+    ("other", "is_in_the_way"),
+    [
+        (u.using(o.csv(u.OLD, "team-b"), "v1alpha1"), True),
+        (u.using(o.csv("beta.v1.0.0"), "v1alpha1", "required"), True),
+        (u.using(o.csv(u.OLD, "team-b"), "v1"), False),
+        (u.using(o.csv(u.OLD, "team-b", phase="Replacing"), "v1alpha1"), False),
+    ],
+    ids=["owns it", "requires it", "uses the version that stays", "is being upgraded too"],
+)
+def test_a_version_is_not_dropped_under_another_operator_that(other, is_in_the_way):
+    finding = only(SCENE, other, **ON)
+    assert (not finding.changes, "needs version v1alpha1" in finding.evidence[-1]) == (is_in_the_way, is_in_the_way)

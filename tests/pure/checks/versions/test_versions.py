@@ -114,3 +114,11 @@ def test_it_says_whether_the_channel_has_a_version_that_fits(offer, said):
 def test_a_bad_or_missing_version_is_refused(fields):
     with pytest.raises(ValueError, match=r"(?i)openshift.version"):
         Settings(**fields)
+
+
+@pytest.mark.parametrize(("wanted", "is_kept_back"), [("<2.0.0", True), (">=1.0.0", False), ("1.x", False)])
+def test_a_neighbour_that_requires_the_old_version_is_named(wanted, is_kept_back):
+    required = {"type": "olm.package.required", "value": {"packageName": "alpha", "versionRange": wanted}}
+    other = o.csv("beta.v1.0.0", annotations={o.PROPERTIES: json.dumps({"properties": [required]})})
+    finding = only(o.ground(), o.installed(), other, AHEAD)
+    assert ("beta.v1.0.0" in finding.advice, "uninstall" in finding.advice) == (is_kept_back, not is_kept_back)

@@ -1,0 +1,34 @@
+"""Compares the versions of operators."""
+
+import re
+
+from semver import Version
+
+_LONGEST_RANGE = 1000
+_COMPARISON = re.compile(r"([<>]=?|[=!]=|=)? *v?([0-9]{1,9}\.[0-9]{1,9}\.[0-9]{1,9}[-+.0-9A-Za-z]{0,128})[ ,]*")
+
+
+def _parse(text: str) -> Version:
+    return Version.parse(text.removeprefix("v"), optional_minor_and_patch=True)
+
+
+def is_newer(version: str, than: str) -> bool:
+    """False where either is not a version."""
+    try:
+        return _parse(version) > _parse(than)
+    except ValueError:
+        return False
+
+
+def is_in_range(version: str, wanted: str) -> bool | None:
+    """For comparisons with whole versions, which OLM v0 and v1 read alike. None for any other form."""
+    choices = [each.strip() for each in wanted.split("||")]
+    if len(wanted) > _LONGEST_RANGE or any(not each or _COMPARISON.sub("", each) for each in choices):
+        return None
+    try:
+        return any(
+            all(_parse(version).match(("==" if sign in ("", "=") else sign) + bound) for sign, bound in comparisons)
+            for comparisons in map(_COMPARISON.findall, choices)
+        )
+    except ValueError:
+        return None
