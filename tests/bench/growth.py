@@ -39,6 +39,11 @@ def silent_leases(size, folder):
     return planning([o.namespace(), *leases, *pods], "lock-abandoned", size)
 
 
+def copies_of_an_operator(size, folder):
+    copies = [o.deployment(f"team-{index}", o.container(watch=f"team-{index},shared")) for index in range(size)]
+    return planning(copies, "operator-overlap", size - 1)
+
+
 def resolver_message(message):
     sub = o.subscription(conditions=[o.condition("ResolutionFailed", f"constraints not satisfiable: {message}")])
     return planning([*o.ground(), sub], "resolution-failed", 1)
@@ -81,6 +86,7 @@ def one_line_of_json(size, folder):
 INPUTS = (
     ("unbound Subscriptions in one namespace", unbound_subscriptions, 100),
     ("silent Leases, and as many pods", silent_leases, 700),
+    ("copies of an operator that watch one namespace", copies_of_an_operator, 200),
     ("bytes of a/a/a/... in a resolver message", slashes, 40_000),
     ("clauses in a resolver message", clauses, 6_000),
     ("bytes of ESC]0; on a line", terminal_codes, 160_000),

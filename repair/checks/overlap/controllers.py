@@ -1,6 +1,7 @@
 """What a Deployment says about the controller that it runs: which one, watching what, under which lock."""
 
 import re
+from functools import cached_property
 from typing import NamedTuple
 
 from repair.model.locks import ConfigMap
@@ -118,6 +119,7 @@ class Controller:
         scopes = {_namespaces(text) for text in said}
         return scopes.pop() if len(scopes) == 1 else None
 
+    @cached_property
     def lock(self) -> LockSetting | None:
         """Where it elects a leader: its own namespace unless it says otherwise. None if elections are off."""
         namespace, name = self.deployment.namespace, ""
@@ -130,6 +132,7 @@ class Controller:
                 return None
         return LockSetting(namespace, name)
 
+    @cached_property
     def peering(self) -> Peering | None:
         """None unless it is a kopf operator that takes part in peering."""
         settings = self._settings(r"^(kopf-run-)?(peering(-name)?|standalone)$|^kopf-run-priority$")
@@ -142,6 +145,7 @@ class Controller:
         configured = not {"peering", "priority", "dev"}.isdisjoint({*settings, *self._flags})
         return Peering(settings.get("peering") or "default", configured)
 
+    @cached_property
     def is_sharded(self) -> bool:
         return any(value != "" for value in self._settings(_SHARDING).values())
 

@@ -1,7 +1,9 @@
 """Two copies of one operator that both lead, and both act on a namespace."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
@@ -28,6 +30,8 @@ OVERLAP = Code(
     warns=True,
 )
 
+#: This many of the widest copies are compared with all others. Each of the rest is compared with the next as many.
+_MOST_COMPARED = 20
 
 #: The controllers that are the same operator, by what makes them so.
 _Groups = dict[str, list[Controller]]
@@ -82,9 +86,9 @@ def _as_the_wider(controller: Controller, groups: _Groups, snapshot: Snapshot) -
     possible: dict[str, _Copy] = {}
     doubt = None
     for identity in identities:
-        for other in _overlapping(wide, groups[identity], snapshot):
+        for other in _narrower(wide, groups[identity], snapshot):
             try:
-                if wide.rank < other.rank and _fight(wide.controller, other.controller, identity, snapshot):
+                if _fight(wide.controller, other.controller, identity, snapshot):
                     certain[other.deployment.full_name] = other
             except Unknown as gap:
                 possible[other.deployment.full_name], doubt = other, gap
@@ -134,21 +138,29 @@ def _by_identity(namespaces: tuple[str | None, ...], snapshot: Snapshot) -> _Gro
     return {key: group for key, group in groups.items() if any(each.looks_like_an_operator() for each in group)}
 
 
-def _overlapping(wide: _Copy, group: list[Controller], snapshot: Snapshot) -> Iterator[_Copy]:
-    def by_namespace() -> dict[str, list[_Copy]]:
-        index = defaultdict(list)
+def _narrower(wide: _Copy, group: list[Controller], snapshot: Snapshot) -> Iterator[_Copy]:
+    """The copies that watch a namespace of this one's, and come after it in rank."""
+    rank = attrgetter("rank")
+
+    def by_namespace() -> dict[str | None, list[_Copy]]:
+        copies = []
         for controller in group:
             try:
-                watched = controller.watched()
+                if (watched := controller.watched()) is not None:
+                    copies.append(_Copy(controller, watched))
             except Unknown:
                 continue  # It is listed as unchecked when it is the subject.
-            for namespace in () if watched is None else watched or ("",):
-                index[namespace].append(_Copy(controller, watched or frozenset()))
+        index = defaultdict(list)
+        for copy in sorted(copies, key=rank):
+            for namespace in (None, *copy.watched):
+                index[namespace].append(copy)
         return index
 
     index = snapshot.derived(("watchers", id(group)), by_namespace)
-    for namespace in wide.watched or list(index):
-        yield from index.get(namespace, ())
+    for namespace in wide.watched or [None]:
+        watchers = index.get(namespace, [])
+        after = bisect_right(watchers, wide.rank, key=rank)
+        yield from watchers[after : after + _MOST_COMPARED if after > _MOST_COMPARED else None]
 
 
 def _fight(one: Controller, other: Controller, identity: str, snapshot: Snapshot) -> bool:
@@ -157,7 +169,7 @@ def _fight(one: Controller, other: Controller, identity: str, snapshot: Snapshot
         programs = controllers.program(one.container), controllers.program(other.container)
         if all(programs) and programs[0] != programs[1]:
             return False
-    if one.is_sharded() or other.is_sharded() or _are_one_install(one.deployment, other.deployment, snapshot):
+    if one.is_sharded or other.is_sharded or _are_one_install(one.deployment, other.deployment, snapshot):
         return False
     return not (_are_peers(one, other) or _share_a_lock(one, other, snapshot))
 
@@ -169,7 +181,7 @@ def _are_one_install(ours: Deployment, theirs: Deployment, snapshot: Snapshot) -
 
 
 def _are_peers(one: Controller, other: Controller) -> bool:
-    ours, theirs = one.peering(), other.peering()
+    ours, theirs = one.peering, other.peering
     if not (ours and theirs and ours.name == theirs.name):
         return False
     if not (ours.configured or theirs.configured):
@@ -178,7 +190,7 @@ def _are_peers(one: Controller, other: Controller) -> bool:
 
 
 def _share_a_lock(one: Controller, other: Controller, snapshot: Snapshot) -> bool:
-    ours, theirs = one.lock(), other.lock()
+    ours, theirs = one.lock, other.lock
     if ours is None or theirs is None:
         return False
     if ours.namespace == theirs.namespace:

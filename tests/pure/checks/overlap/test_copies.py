@@ -132,3 +132,9 @@ def test_kopf_operators_with_no_setting_may_overlap():
 def test_variables_that_repeat_each_other_do_not_grow_without_bound():
     env = {f"V{level}": f"$(V{level + 1})" * 2000 for level in range(4)}
     assert findings(GLOBAL, local(watch="$(V0)" * 2000, env=env)) == []
+
+
+def test_many_copies_on_one_namespace_are_all_named_without_listing_every_pair():
+    copies = [o.deployment(f"team-{index:03}", o.container(watch="shared")) for index in range(200)]
+    named = sorted(len(each.blocks) for each in findings(copies))
+    assert (len(named), named[-1], sum(named) < 40 * 200) == (199, 199, True)
