@@ -7,7 +7,7 @@ from base64 import b64encode
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from kubernetes.client import ApiClient, Configuration
 from kubernetes.config import load_kube_config_from_dict
@@ -47,7 +47,8 @@ def find_context(path: str | None, name: str | None, environ: Mapping[str, str])
 
 def _with_valid_server(context: Context) -> Context:
     server = context.cluster["server"]
-    server = server if "://" in server else f"https://{server}"
+    scheme, _, rest = server.partition("://") if "://" in server else ("https", "", server)
+    server = f"{scheme.lower()}://{rest}"
     try:
         valid = is_http(server) and urlsplit(server).port != 0
     except ValueError:
@@ -60,9 +61,14 @@ def _with_valid_server(context: Context) -> Context:
 def connect(context: Context, budget: Budget, say: Callable[[str], None] = lambda line: None) -> Transport:
     """Raises `BadConfig` for what the user wrote, and `ApiFailure` if there is no credential to be had.
 
-    `say` is given what a credential plugin prints for the user.
+    `say` is given warnings, and what a credential plugin prints for the user.
     """
     user, headers = dict(context.user), impersonation.headers(context)
+    url = urlsplit(context.cluster["server"])
+    if url.username and not user.keys() & {"token", "tokenFile", "username", "exec", "auth-provider"}:
+        user |= {"username": unquote(url.username), "password": unquote(url.password or "")}
+    if user and url.scheme == "http" and not proxies.is_loopback(url.hostname or ""):
+        say(f"The server of context {context.name} is not https, so its credentials travel unencrypted")
     tokens = _token_source(user, context, budget, say)
     configuration, tls = _configuration(context, user)
     if tokens:
@@ -92,10 +98,10 @@ def _token_source(
         del user["auth-provider"]
         if not (token_file or "token" in user):
             user["token"] = oidc_token(provider.child("config"), context.name)
-    if token_file:
-        if not Path(str(token_file)).is_file():
-            raise BadConfig(f"the token file {token_file} of context {context.name!r} does not exist")
+    if token_file and Path(str(token_file)).is_file():
         return TokenFile(Path(token_file))
+    if token_file and "token" not in user:
+        raise BadConfig(f"the token file {token_file} of context {context.name!r} does not exist")
     # kubectl does not run a plugin either when there is another credential.
     if not spec or user.keys() & {"token", "username", "client-certificate", "client-certificate-data"}:
         return None

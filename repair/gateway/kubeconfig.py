@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import yaml
 
+from repair.gateway.go_yaml import first_document
 from repair.model.fields import Fields, Json
 
 _PATHS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
@@ -77,7 +78,7 @@ def select(paths: list[Path], wanted: str | None) -> Context:
 
 def _read(path: Path) -> Fields:
     try:
-        document = yaml.safe_load(path.read_bytes())
+        document = first_document(path.read_bytes())
     except OSError as error:
         raise BadConfig(f"cannot read kubeconfig {path}: {error.strerror}") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:

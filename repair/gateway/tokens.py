@@ -14,8 +14,11 @@ from contextlib import nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
+import yaml
+
 from repair.gateway.budget import Budget
 from repair.gateway.failure import ApiFailure
+from repair.gateway.go_yaml import first_document
 from repair.model.fields import Fields, Json, embedded
 
 _CLUSTER_INFO = ("server", "tls-server-name", "insecure-skip-tls-verify", "certificate-authority-data", "proxy-url")
@@ -33,12 +36,25 @@ def oidc_token(config: Fields, context: str) -> str:
     except (IndexError, ValueError):
         claims = None
     expiry = claims.raw.get("exp") if claims else None
+    if isinstance(expiry, str) and expiry.isdecimal():
+        expiry = float(expiry)
     if isinstance(expiry, int | float) and expiry > time.time() + _OIDC_MARGIN:
         return token
     raise ApiFailure(
         f"the OIDC id-token of context {context!r} {'has expired' if claims else 'is missing or is not a JWT'}. To "
         f"renew it, run `kubectl {shlex.quote(f'--context={context}')} get --raw /api` with the same kubeconfig"
     )
+
+
+def _credential(printed: str) -> Fields:
+    """client-go takes YAML too."""
+    if found := embedded(printed):
+        return found
+    try:
+        document = first_document(printed)
+    except (yaml.YAMLError, ValueError, RecursionError):
+        document = None
+    return Fields(document if isinstance(document, dict) else {})
 
 
 class TokenFile:
@@ -87,7 +103,7 @@ class ExecPlugin:
             raise ApiFailure(f"the credential plugin {command} needs a terminal: its interactiveMode is Always")
         with _TERMINAL if interactive else nullcontext():
             printed = self._output(command, interactive)
-        status = (embedded(printed) or Fields({})).child("status")
+        status = _credential(printed).child("status")
         if not (status.text("token") or (status.text("clientCertificateData") and status.text("clientKeyData"))):
             raise ApiFailure(f"the credential plugin {command} printed no credential")
         return status

@@ -1,6 +1,7 @@
 import json
 import shutil
 import ssl
+import subprocess
 import sys
 import time
 from base64 import urlsafe_b64encode
@@ -9,14 +10,16 @@ from ipaddress import ip_address
 from pathlib import Path
 
 import pytest
+import yaml
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from tests.controlplane.binaries import binary
 from tests.controlplane.server import free_ports
 from tests.support import proxy as faults
 from tests.support import scenes
-from tests.support.command import Finished, olm_repair, start
+from tests.support.command import Finished, environment, olm_repair, start
 from tests.support.tunnels import tunnel
 
 
@@ -259,3 +262,55 @@ def test_a_proxy_gets_its_password_and_looks_the_server_up(world, scheme):
         refused = dry_run(kubeconfig, "--timeout=2s", HTTPS_PROXY=f"{scheme}://me:s3cr3t@{address}")
     assert (refused.status, "s3cr3t" in refused.out + refused.err) == (1, False)
     assert "authentication" in refused.out.lower()
+
+
+LIKE_KUBECTL = {
+    "a second document": lambda text: f"{text}---\n",
+    "tabs": lambda text: text.replace("kind: Config", "kind:\tConfig\t"),
+    "JSON with tabs": lambda text: json.dumps(yaml.safe_load(text), indent="\t"),
+    "names that look like times": lambda text: text.replace("user: local", "user: 12:30").replace(
+        "- name: local\n  user", "- name: 12:30\n  user"
+    ),
+    "odd values in an extension": lambda text: f"{text}extensions:\n- name: x\n  extension: {{a: =, b: 0000-00-00}}\n",
+    "a token beside a file that is gone": lambda text: text.replace("    token:", "    tokenFile: gone\n    token:"),
+    "a scheme in capitals": lambda text: text.replace("https://", "HTTPS://"),
+}
+
+
+@pytest.mark.parametrize("edit", LIKE_KUBECTL.values(), ids=LIKE_KUBECTL)
+def test_a_kubeconfig_that_kubectl_takes_is_taken(world, edit):
+    text, path = yaml.safe_dump(json.loads(Path(world.kubeconfig).read_text())), world.folder / "odd.kubeconfig"
+    path.write_text(edit(text))
+    assert edit(text) != text
+    kubectl = [binary("kubectl"), f"--kubeconfig={path}", "get", "--raw=/api"]
+    subprocess.run(kubectl, env=environment(), check=True, capture_output=True)
+    assert dry_run(str(path)).status == 0
+
+
+@pytest.mark.parametrize("printed", ["status:\n  token: TOKEN", '\ufeff{"status": {"token": "TOKEN"}}'])
+def test_a_plugin_may_print_yaml_or_a_byte_order_mark(world, printed):
+    program = f"print({printed.replace('TOKEN', world.plane.tokens['repair'])!a})"
+    assert dry_run(as_user(world, plugin(program))).status == 0
+
+
+def test_a_user_and_password_in_the_servers_address_are_sent_and_never_shown(world, proxy):
+    kubeconfig = edited(
+        world,
+        "basic",
+        lambda it: (
+            it["users"][0].update(user={})
+            or it["clusters"][0]["cluster"].update(server=proxy.url.replace("://", "://me:s3%40cret@"))
+        ),
+    )
+    done = dry_run(kubeconfig)
+    assert {each.headers["Authorization"] for each in proxy.seen} == {
+        f"Basic {urlsafe_b64encode(b'me:s3@cret').decode()}"
+    }
+    assert "s3%40cret" not in done.out + done.err
+
+
+def test_credentials_for_a_server_that_is_not_https_get_a_warning(world):
+    nothing_there = f"http://127.0.0.1:{free_ports(1)[0]}"
+    done = dry_run(as_user(world, {"token": "t"}, "http://cluster.invalid"), "--timeout=1s", HTTP_PROXY=nothing_there)
+    assert "travel unencrypted" in done.err
+    assert "travel unencrypted" not in dry_run(as_user(world, {"token": "t"}, nothing_there), "--timeout=1s").err
