@@ -1,11 +1,14 @@
 """The members of a zip or a tar, read in place. An archive that may have lost some is refused."""
 
+import io
+import stat
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import IO, Any, NamedTuple, Self
 
+_ZIP_END, _ZIP_END_SIZE = b"PK\x05\x06", 22
 _TAR_MAGIC = slice(257, 262)
 _END_MARKER = 2 * tarfile.BLOCKSIZE
 _LARGEST_RECORD = 1 << 20
@@ -15,6 +18,7 @@ class Member(NamedTuple):
     path: str
     size: int
     opener: Callable[[], Any]
+    is_link: bool = False
 
 
 def is_tar(head: bytes) -> bool:
@@ -22,7 +26,7 @@ def is_tar(head: bytes) -> bool:
 
 
 def is_zip(head: bytes) -> bool:
-    return head.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+    return head.startswith((b"PK\x03\x04", _ZIP_END))
 
 
 def zip_members(stream: IO[bytes]) -> Iterator[Member]:
@@ -30,9 +34,19 @@ def zip_members(stream: IO[bytes]) -> Iterator[Member]:
     members = sorted(archive.infolist(), key=lambda member: member.header_offset)
     if members and members[0].header_offset:
         raise zipfile.BadZipFile("another zip comes before its first member; name each zip with --from")
+    if _after_the_zip(stream, len(archive.comment)).strip(b"\0\r\n"):
+        raise zipfile.BadZipFile("something else comes after its end; name each file with --from")
     for member in members:
         if not member.is_dir():
-            yield Member(member.filename.replace("\\", "/"), member.file_size, partial(archive.open, member))
+            path, is_link = member.filename.replace("\\", "/"), stat.S_ISLNK(member.external_attr >> 16)
+            yield Member(path, member.file_size, partial(archive.open, member), is_link)
+
+
+def _after_the_zip(stream: IO[bytes], comment_size: int) -> bytes:
+    """The zip module looks this far back for the last record, and passes over whatever follows that."""
+    stream.seek(max(0, stream.seek(0, io.SEEK_END) - (1 << 16) - _ZIP_END_SIZE))
+    tail = stream.read()
+    return tail[tail.rfind(_ZIP_END) + _ZIP_END_SIZE + comment_size :]
 
 
 class _Header(tarfile.TarInfo):
@@ -58,6 +72,8 @@ def tar_members(stream: IO[bytes]) -> Iterator[Member]:
             archive.members.clear()
             if member.isfile():
                 yield Member(member.name, member.size, partial(archive.extractfile, member))
+            elif member.issym() or member.islnk():
+                yield Member(member.name, 0, io.BytesIO, is_link=True)
         zeros, following = tarfile.BLOCKSIZE, b""
         # This also reads a compressed stream to its end, where its checksum is.
         while zeros <= 2 * _LARGEST_RECORD and (block := stream.read(tarfile.BLOCKSIZE)):

@@ -31,6 +31,8 @@ class Coverage:
         self.namespaces: set[str] = set()
         #: The files are a must-gather, so an object of OLM's that has no file does not exist.
         self.has_all_of_olm = False
+        #: The namespaces with objects of OLM's from other files, which may be of another time or cluster.
+        self._beside_the_tree: set[str] = set()
         self._kinds: set[Kind] = set()
         self._met: set[Place] = set()
         self._listed: set[Place] = set()
@@ -50,6 +52,8 @@ class Coverage:
             if hint.place and hint.is_list and document.is_list:
                 places.add(hint.place)
             self._meet(places)
+            if not hint.place:
+                self._beside_the_tree |= {place.namespace for place in places if place.kind.group == GROUP}
             if document.is_list:
                 # A tree is saved in one go. Other files may be from different times.
                 self._add_list(document, places, None if hint.place else latest)
@@ -107,8 +111,8 @@ class Coverage:
     def covers(self, place: Place) -> bool:
         if _within(place, self._listed):
             return True
-        gathered = place in self._gathered or (self.has_all_of_olm and place.kind.group == GROUP)
-        return gathered and not _within(place, self._broken)
+        implied = self.has_all_of_olm and place.kind.group == GROUP and place.namespace not in self._beside_the_tree
+        return (implied or place in self._gathered) and not _within(place, self._broken)
 
     def is_listed(self, place: Place) -> bool:
         return _within(place, self._listed)

@@ -15,6 +15,7 @@ from repair.model.views import WHOLE_VIEWS, view_for
 from repair.saved.layout import Hint
 from repair.saved.lazy import parse_the_rest
 from repair.saved.limits import BadInput
+from repair.saved.wrappers import refuse_wrapped
 
 KIND_NAMES = frozenset(kind.name for kind in WHOLE_VIEWS)
 _CONDITION_TIMES = ("lastTransitionTime", "lastUpdateTime", "lastProbeTime", "lastHeartbeatTime")
@@ -103,12 +104,16 @@ class Document:
             for item in envelope:
                 if isinstance(item, dict) and not _OBJECT_KEYS.isdisjoint(item):
                     self.take(item)
+                else:
+                    refuse_wrapped(item)
             self._finish_array()
         elif isinstance(envelope, dict):
             kind, version = Fields(envelope).text("kind"), Fields(envelope).text("apiVersion")
             unfinished_list = (self.count or self._kindless or envelope.get("items")) and not kind.endswith("List")
             if (unfinished_list and "spec" not in envelope) or (not kind and not _OBJECT_KEYS.isdisjoint(envelope)):
                 raise BadInput("it is cut off, or has stray lines in it: a document ends before its kind")
+            if not kind and isinstance(envelope.get("status"), dict):
+                raise BadInput("a status is cut off from its object, perhaps by a line such as `...`")
             if view_for(version, kind) in (Subscription, CSV, InstallPlan) and "spec" not in envelope:
                 raise BadInput(f"it is cut off: a {kind} ends before its spec")
             self._finish_object(envelope)
@@ -133,6 +138,7 @@ class Document:
             self._kindless.append(envelope)
         if any("metadata" in each and "apiVersion" in each for each in self._kindless):
             raise BadInput("an object in it has no kind")
+        refuse_wrapped([self._kindless, None if envelope and envelope.get("kind") else envelope])
         self.lacks_kind = any("metadata" in each for each in self._kindless)
         self._kindless = []
 
@@ -150,8 +156,11 @@ class Document:
             self._take_kindless(envelope)
         elif kind in KIND_NAMES and not fields.text("apiVersion"):
             raise BadInput(f"a {kind} has no apiVersion, so the file may have lost its first line")
-        elif objects.has_kind(envelope) and kind not in ("Status", "Table"):
-            self.take(envelope)
+        elif kind not in ("Status", "Table"):
+            if kind not in KIND_NAMES:
+                refuse_wrapped(envelope)
+            if objects.has_kind(envelope):
+                self.take(envelope)
 
     def _take_kindless(self, envelope: Json) -> None:
         kindless, self._kindless = self._kindless, []

@@ -1,7 +1,5 @@
 """The files behind a path: one file, a folder, or an archive read in place."""
 
-import bz2
-import gzip
 import io
 import lzma
 import os
@@ -15,19 +13,13 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from repair.saved import archives, limits
+from repair.saved import archives, compression, limits
 from repair.saved.limits import BadInput
 
 _READ_ERRORS = (
     *(OSError, EOFError, RuntimeError, ValueError, OverflowError),
     *(zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile),
 )
-_COMPRESSORS: dict[bytes, Callable[[Any], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"\xfd7zXZ": lzma.open,
-    **dict.fromkeys((b"BZh%d1AY" % level for level in range(1, 10)), bz2.open),
-}
-_COMPRESSED_SUFFIXES = (".gz", ".xz", ".bz2")
 _BLOCK = 1 << 24
 
 
@@ -41,6 +33,8 @@ class File(NamedTuple):
     opener: Callable[[], Any]
     #: Reading it again means unpacking the archive up to it.
     slow_to_reopen: bool = False
+    #: It is a link that is not followed, and may stand for a file or a folder.
+    is_link: bool = False
 
     def kept(self, data: bytes) -> tuple["File", int]:
         """The same file, held compressed in memory, and the size of that."""
@@ -73,7 +67,7 @@ def _explained(name: str) -> Iterator[None]:
 
 
 def is_packed(head: bytes) -> bool:
-    return head.startswith(tuple(_COMPRESSORS)) or archives.is_zip(head) or archives.is_tar(head)
+    return compression.is_compressed(head) or archives.is_zip(head) or archives.is_tar(head)
 
 
 def files(source: str, stack: ExitStack) -> Iterator[File]:
@@ -99,15 +93,13 @@ def files_inside(file: File, data: bytes | None, stack: ExitStack) -> Iterator[F
 
 def _unpacked(stream: IO[bytes], outer: File) -> Iterator[File]:
     head, size, path = _head(stream), outer.size, outer.path
-    for magic, decompressing in _COMPRESSORS.items():
-        if head.startswith(magic):
-            stream, size = decompressing(stream), 0
-            head, path = _head(stream), path.rpartition(".")[0] if path.endswith(_COMPRESSED_SUFFIXES) else path
-            break
+    if compression.is_compressed(head):
+        stream, size = compression.decompressed(stream, head), 0
+        head, path = _head(stream), path.rpartition(".")[0] if path.endswith(compression.SUFFIXES) else path
     if archives.is_zip(head) or archives.is_tar(head):
         slow = archives.is_tar(head) or outer.slow_to_reopen
         for member in archives.tar_members(stream) if archives.is_tar(head) else archives.zip_members(stream):
-            yield File(f"{outer.name}:{member.path}", member.path, member.size, member.opener, slow)
+            yield File(f"{outer.name}:{member.path}", member.path, member.size, member.opener, slow, member.is_link)
     else:
         yield File(outer.name, path, size, partial(_rewound, stream))
 
@@ -145,3 +137,5 @@ def _folder(root: Path) -> Iterator[File]:
                 pending.append((entry.path, path))
             elif os.path.isfile(entry.path):  # noqa: PTH113
                 yield File(entry.path, path, entry.stat().st_size, partial(open, entry.path, "rb"))
+            elif entry.is_symlink():
+                yield File(entry.path, path, 0, io.BytesIO, is_link=True)

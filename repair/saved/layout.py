@@ -29,6 +29,7 @@ _NEVER_OBJECTS = re.compile(
     r"|config/configmaps/[^/]+/[^/]+/|cluster-resources/pods/logs/|cluster-resources/[^/]*-errors\.json$)"
 )
 _OLM_FOLDER = f"/cluster-scoped-resources/{GROUP}/"
+_ABOVE_OLMS_FILES = re.compile(rf"(?:^|/)(?:namespaces(?:/[^/]+)?|cluster-scoped-resources)(?:/{GROUP}(?:/[^/.]+)?)?$")
 _LONGEST_PATH = 4096
 _BY_RESOURCE = {kind.resource: kind for kind in WHOLE_VIEWS}
 _BY_PLURAL = {kind.plural: kind for kind in WHOLE_VIEWS}
@@ -65,13 +66,16 @@ def hint(path: str) -> Hint:
     if pod := _POD_FOLDER.search(path):
         is_manifest = ("/" not in pod["rest"] and pod["rest"].endswith(".yaml")) or pod["rest"] == f"{pod['name']}.json"
         return _of("pods", "core", pod["namespace"]) if is_manifest else Hint(passed_over=True)
-    if match := _INSPECTED.search(path):
+    if (match := _INSPECTED.search(path)) and match["plural"] != "all":
         return _of(match["plural"], match["group"], match["namespace"], is_list=not match["one"])
     if match := _SUPPORT_BUNDLE.search(path):
         if not match["built_in"]:
             return _of(match["plural"], match["group"], match["namespace"], is_list=True)
         kind = _BY_PLURAL.get(match["built_in"].replace("-", "").lower())
-        return _of(kind.plural, kind.group, match["namespace"], is_list=True) if kind else Hint(passed_over=True)
+        if kind:
+            return _of(kind.plural, kind.group, match["namespace"], is_list=True)
+        # The tool saves those as JSON, so YAML was put there by a person.
+        return Hint(passed_over=path.endswith(".json"))
     return insights(path)
 
 
@@ -102,6 +106,11 @@ class MustGather:
     def __init__(self) -> None:
         self._with_version: set[str] = set()
         self._with_olm: set[str] = set()
+        self._has_a_hole = False
+
+    def lose(self, path: str) -> None:
+        """A link that was not followed may stand for a whole folder of OLM's objects."""
+        self._has_a_hole |= _ABOVE_OLMS_FILES.search(path[-_LONGEST_PATH:]) is not None
 
     def see(self, path: str) -> None:
         root, found, _ = f"/{path}".rpartition(_OLM_FOLDER)
@@ -112,4 +121,4 @@ class MustGather:
 
     @property
     def found(self) -> bool:
-        return not self._with_version.isdisjoint(self._with_olm)
+        return not self._has_a_hole and not self._with_version.isdisjoint(self._with_olm)

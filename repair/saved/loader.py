@@ -85,7 +85,10 @@ class SavedFiles:
                 return True
             must_gather.see(file.path)
             entry = Entry(next(self._order), file, layout.hint(file.path))
-            if entry.hint.kind:
+            if file.is_link:
+                must_gather.lose(file.path)
+                self._pass_over_link(entry)
+            elif entry.hint.kind:
                 self._survey_placed(entry)
             elif entry.hint.resource:
                 self._later.add_others(entry, [entry.hint.resource])
@@ -94,15 +97,23 @@ class SavedFiles:
         self._store.coverage.has_all_of_olm |= must_gather.found
         return False
 
+    def _pass_over_link(self, entry: Entry) -> None:
+        cause = "it is a link to a folder, to nothing, or within an archive; save the files themselves"
+        if entry.hint.kind:
+            with self._guarded(entry):
+                raise BadInput(cause)
+        elif not entry.hint.passed_over:
+            self._warn(entry.file, f"was passed over: {cause}")
+
     def _read_named(self, entry: Entry) -> None:
         file = entry.file
-        data = file.read(lambda head: not encoding.is_binary(encoding.decode(head).rstrip("\0")))
+        data = file.read(lambda head: not encoding.is_binary(encoding.decode(head)))
         if data is None:
             cause = "it is binary and holds no Kubernetes object, or is not a zip, tar, gzip, bzip2 or xz"
             raise BadInput(cause, file=file.name)
-        text = encoding.decode(data)
-        del data
         try:
+            text = encoding.decode_all(data)
+            del data
             if not self._parse(text, entry):
                 raise BadInput(parsing.why_empty(text))
         except BadInput as bad:
@@ -121,12 +132,14 @@ class SavedFiles:
                 self._read_in_tree(entry, data)
 
     def _survey_unplaced(self, entry: Entry, source: str, tally: Tally, depth: int) -> None:
-        file, packed = entry.file, False
+        file, packed, promising = entry.file, False, False
 
         def wanted(head: bytes) -> bool:
-            nonlocal packed
-            packed = files.is_packed(head)
-            return 0 < file.size <= _SMALL_ARCHIVE if packed else triage.is_promising(file, head)
+            nonlocal packed, promising
+            if packed := files.is_packed(head):
+                return 0 < file.size <= _SMALL_ARCHIVE
+            promising = triage.is_promising(file, head)
+            return promising or triage.is_worth_a_search(file, head)
 
         with self._guarded(entry) as seen:
             data = file.read(wanted)
@@ -134,7 +147,7 @@ class SavedFiles:
                 raise BadInput(f"it is inside {depth} archives, which is the limit; name it with --from")
             if packed:
                 self._walk(files.files_inside(file, data, self._stack), source, tally, depth + 1)
-            elif data is not None:
+            elif data is not None and (promising or triage.has_olms_objects(data)):
                 tally.add(0 if file.size else len(data), files=0)
                 seen.append(data)
                 self._read_in_tree(entry, data)
@@ -161,11 +174,11 @@ class SavedFiles:
                 self.snapshot.warnings.add(f"{message}. It has no kind that a check reads, and was passed over")
 
     def _read_in_tree(self, entry: Entry, data: bytes, only: type[Resource] | None = None) -> None:
-        text = encoding.decode(data)
+        text = encoding.decode_all(data)
         if not self._parse(text, entry, only):
             if entry.hint.place:
                 raise BadInput(parsing.why_empty(text))
-            if entry.file.path.endswith((".yaml", ".yml")):
+            if entry.file.path.endswith((".yaml", ".yml")) or (entry.file.path.endswith(".json") and not text):
                 self._warn(entry.file, f"was passed over: {parsing.why_empty(text)}")
 
     def _parse(self, text: str, entry: Entry, only: type[Resource] | None = None) -> bool:

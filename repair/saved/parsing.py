@@ -13,6 +13,7 @@ from repair.saved import limits, shortcuts, yaml_builder
 from repair.saved.document import Document
 from repair.saved.limits import BadInput
 from repair.saved.splitting import JsonSpan, YamlSpan, line_at, spans
+from repair.saved.wrappers import refuse_wrapped
 
 
 def read(text: str, new: Callable[[], Document]) -> Iterator[Document]:
@@ -33,6 +34,8 @@ def _read_json(text: str, span: JsonSpan, document: Document) -> Document:
         _require_shallow(item)
         if isinstance(item, dict):
             document.take(item, envelope)
+        else:
+            refuse_wrapped(item)
 
     try:
         if text[span.start] == "[":

@@ -15,6 +15,8 @@ _CONTENT = re.compile(r"^[ \t]++[^\s#]", re.MULTILINE)
 _PART_OF_AN_OBJECT = re.compile(
     r"""^[ \t]++(?:- )?["']?(?:apiVersion|kind|metadata)["']? ?:|"metadata" ?: ?\{ ?"(?:name|anno|crea)""", re.MULTILINE
 )
+_FROM_A_SERVER = re.compile(r'"creationTimestamp": ?"')
+_JSON_IN_A_STRING = re.compile(r'"[\[{][^\n]{0,4096}?\\"apiVersion\\"')
 _COMMAND = re.compile(r"[$#>] (kubectl|oc) ")
 _HALF_A_KEY = re.compile(r"[a-z][A-Za-z]*\Z")
 
@@ -83,6 +85,8 @@ def spans(text: str) -> Iterator[YamlSpan | JsonSpan]:
             found, after = True, span.end
         elif found and _HALF_A_KEY.match(text, position):
             raise BadInput("it is cut off", line_at(text, position))
+        elif _JSON_IN_A_STRING.match(text, position):
+            raise BadInput("its JSON is inside a string; unwrap it, as `jq -r .` does", line_at(text, position))
         elif orphan := _orphan(text, position, after):
             cause = "it holds a part of an object whose first lines are missing, or are indented differently"
             raise BadInput(cause, line_at(text, orphan.start()))
@@ -98,4 +102,6 @@ def _orphan(text: str, start: int, end: int) -> re.Match[str] | None:
     """A command such as `kubectl patch -p` may quote an object in a prompt, and a comment may hold one."""
     found = _PART_OF_AN_OBJECT.search(text, start, end)
     line = text[max(start, text.rfind("\n", start, found.start()) + 1) : found.start()] if found else ""
-    return None if line.startswith("#") or _COMMAND.search(line[:256]) else found
+    if line.startswith("#"):
+        return None
+    return _FROM_A_SERVER.search(text, start, end) if _COMMAND.search(line[:256]) else found

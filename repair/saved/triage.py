@@ -11,20 +11,34 @@ from repair.saved.limits import MIB
 
 _DATA_SUFFIXES = (".yaml", ".yml", ".json")
 _SIGNS_OF_OBJECTS = re.compile(
-    r"""^[ \t]*+(- )?apiVersion:|^(- )?(kind|items):|"(apiVersion|kind|items)" *+:""", re.MULTILINE
+    r"""^[ \t]*+(- )?apiVersion:|^(- )?(kind|items):|"(apiVersion|kind|items)\\?" *+:""", re.MULTILINE
 )
 _KIND = re.compile(r"""\bkind["']?: *+["']?(\w+)""")
 _NAMESPACE = re.compile(r"""\bnamespace["']?: *+["']?([-a-z0-9]+)""")
 _ITEMS = re.compile(r"""^items:|"items" *+:""", re.MULTILINE)
-_UNOPENED_ARCHIVES = (".7z", ".rar", ".zst", ".zip", ".tgz", ".tar", ".gz", ".xz", ".bz2")
+_UNOPENED_ARCHIVES = (
+    *(".7z", ".rar", ".zst", ".lzma", ".lz", ".lz4", ".br", ".z"),
+    *(".zip", ".tar", ".tgz", ".txz", ".tbz2", ".gz", ".xz", ".bz2"),
+)
+#: As kubectl prints them. A log quotes them in other ways.
+_OLMS_OBJECTS = re.compile(r"""\n *+(?:- )?"?apiVersion"?: "?(?:operators\.coreos\.com|olm\.operatorframework\.io)/""")
+_LARGEST_SEARCHED = 32 * MIB
 
 
 def is_promising(file: File, head: bytes) -> bool:
     text, is_data = encoding.decode(head), file.path.endswith(_DATA_SUFFIXES)
-    # Text that turns into zeros is a damaged file, and not a binary one.
-    if encoding.is_binary(text.rstrip("\0")) or (not is_data and text.startswith("\0")):
+    if encoding.is_binary(text):
         return False
-    return (is_data and file.size < MIB) or bool(_SIGNS_OF_OBJECTS.search(text))
+    return (is_data and (file.size < MIB or text.startswith("\0"))) or bool(_SIGNS_OF_OBJECTS.search(text))
+
+
+def is_worth_a_search(file: File, head: bytes) -> bool:
+    """The objects may come late, as in the record of a terminal session."""
+    return len(head) < file.size <= _LARGEST_SEARCHED and not encoding.is_binary(encoding.decode(head))
+
+
+def has_olms_objects(data: bytes) -> bool:
+    return _OLMS_OBJECTS.search(encoding.decode(data)) is not None
 
 
 def is_named_as_an_archive(file: File) -> bool:

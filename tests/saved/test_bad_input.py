@@ -1,5 +1,7 @@
+import bz2
 import gzip
 import json
+import lzma
 import resource
 import tarfile
 import zipfile
@@ -33,7 +35,28 @@ def tar_header(name, size):
 
 TAR = tarred({"a.yaml": as_yaml(o.namespace()), "b.yaml": YAML * 8}, "w")
 SECOND_MEMBER = TAR.index(b"b.yaml")
+SUB = o.subscription(installed="alpha.v1.0.0")
+WRAPPED = {
+    "a watch event": json.dumps({"type": "ADDED", "object": SUB}),
+    "a watch event in YAML": "---\n" + as_yaml({"type": "ADDED", "object": SUB}),
+    "an array of watch events": json.dumps([{"type": "ADDED", "object": SUB}]),
+    "another tool's output": json.dumps({"changed": False, "resources": [SUB]}),
+    "an array in an array": json.dumps([[SUB]]),
+    "a Template": "---\n" + as_yaml({"apiVersion": "template.openshift.io/v1", "kind": "Template", "objects": [SUB]}),
+}
 BAD = {
+    **{name: (YAML + text, "Subscription is inside something that is not a List") for name, text in WRAPPED.items()},
+    "JSON in a string": (YAML + json.dumps(JSON), "inside a string"),
+    "an answer on the line of its command": (
+        f"{YAML}$ kubectl get sub -o json {json.dumps(SUB)}",
+        "a part of an object",
+    ),
+    "a status after a snip": (as_yaml(SUB).replace("\nstatus:", "\n...\nstatus:"), "status is cut off from its object"),
+    "UTF-16 that is out of step": (YAML.encode("utf-16") + b"\n" + YAML.encode("utf-16-le"), "another encoding"),
+    "xz with gzip after it": (lzma.compress(YAML.encode()) + gzip.compress(b"x"), "neither xz nor bzip2"),
+    "a cut xz": (lzma.compress(YAML.encode())[:-8], "middle of a compressed stream"),
+    "a second bzip2 that is broken": (bz2.compress(YAML.encode()) + bz2.compress(b"x")[:10] + bytes(40), "damaged"),
+    "a zip with text after it": (zipped({"a.yaml": YAML}) + YAML.encode(), "comes after its end"),
     "empty": ("", "it is empty"),
     "prose": ("Dear support,\nmy operator is stuck.\n", "holds no Kubernetes object"),
     "other JSON": ('{"hello": 1}', "holds no Kubernetes object"),
@@ -113,10 +136,18 @@ def test_what_is_passed_over_or_doubtful_gets_a_warning(tmp_path):
         "other-cluster.yaml": as_yaml(o.namespace(uid="another")),
         "described.yaml": "Name:   alpha\n",
         "must-gather.tar.gz": b"",
+        "failed-redirect.json": "",
         "cut.yaml": as_yaml(o.csv("cut.v1.0.0"))[:-4],
     }
     done = olm_repair("--from", write_files(tmp_path, files), "--now=2020-01-01T00:00:00Z")
-    for words in ("two uids", "`kubectl describe`", "is not a zip", "may be cut off", "--now is earlier"):
+    for words in (
+        "two uids",
+        "it is empty",
+        "`kubectl describe`",
+        "is not a zip",
+        "may be cut off",
+        "--now is earlier",
+    ):
         assert words in done.err
     assert done.status == 0
 
@@ -126,6 +157,9 @@ def nested(depth):
 
 
 LOST_IN_A_TREE = {
+    "zeros in its middle": (YAML[:900] + "\0" * 4096 + YAML[900:], "zero bytes"),
+    "zeros at its start": ("\0" * 4096 + YAML[40:], "zero bytes"),
+    "a wrapper": (WRAPPED["another tool's output"], "not a List"),
     "zeros at its end": (YAML[:900] + "\0" * 900, "zero bytes"),
     "nothing but zeros": ("\0" * 900, "zero bytes"),
     "a cut archive": (tarred({"b.yaml": YAML})[:-200], "cut off or damaged"),

@@ -1,9 +1,14 @@
 """The trees that must-gather, Insights and troubleshoot write."""
 
 import json
+import shutil
+import tarfile
 
 import pytest
 
+from repair import Settings
+from repair.engine.observer import Observer
+from repair.engine.saved import plan_saved_files
 from tests.support import objects as o
 from tests.support import scenes
 from tests.support.saved import from_files, from_path
@@ -44,6 +49,32 @@ def test_a_broken_file_in_a_must_gather_is_not_a_deleted_object(tmp_path):
     tree["namespaces/team-a/operators.coreos.com/clusterserviceversions/alpha.v1.0.0.yaml"] = ""
     report = from_files(tmp_path, tree, now=NOW)
     assert (report.findings, len(report.errors)) == ([], 1)
+
+
+GROUPS = "namespaces/team-a/operators.coreos.com/operatorgroups"
+
+
+@pytest.mark.parametrize("packed", [False, True], ids=["folder", "tar"])
+@pytest.mark.parametrize(("link", "errors"), [(f"{GROUPS}/group.yaml", 1), (GROUPS, 0)])
+def test_a_link_that_is_not_followed_is_not_a_deleted_object(tmp_path, link, errors, packed):
+    root = write_files(tmp_path / "tree", must_gather([*o.ground(), *o.installed()]) | MUST_GATHER_MARKS)
+    shutil.rmtree(root / GROUPS)
+    (root / link).parent.mkdir(exist_ok=True)
+    (root / link).symlink_to("elsewhere")
+    with tarfile.open(tmp_path / "tree.tar", "w") as archive:
+        archive.add(root, "tree")
+    report = from_path(tmp_path / "tree.tar" if packed else root, now=NOW)
+    assert (report.findings, len(report.errors)) == ([], errors)
+    assert "operatorgroup-invalid" in {each.code for each in report.unchecked}
+
+
+def test_a_must_gather_proves_nothing_gone_for_an_object_from_another_file(tmp_path):
+    write_files(tmp_path / "tree", must_gather([*o.ground(), *o.installed()]) | MUST_GATHER_MARKS)
+    write_files(tmp_path, {"newer.yaml": as_yaml(o.installed(ns="team-b")[0])})
+    report = plan_saved_files(
+        [str(tmp_path / "tree"), str(tmp_path / "newer.yaml")], None, Settings(min_age="0s"), Observer()
+    )
+    assert (report.findings, report.operators[-1].state) == ([], "unknown")
 
 
 def test_only_what_may_be_a_lock_is_counted_as_one(tmp_path):

@@ -1,8 +1,10 @@
 """Whatever form the objects come in, the result is the same."""
 
+import bz2
 import codecs
 import gzip
 import json
+import lzma
 import re
 import socket
 
@@ -83,6 +85,20 @@ FORMS = {
     "UTF-8 JSON appended to big-endian UTF-16": f"\ufeff{FIRST}".encode("utf-16-be") + SECOND_JSON.encode(),
     "UTF-16 between UTF-8": b"".join(
         as_yaml(as_list(items)).encode("utf-16" if index % 2 else "utf-8") for index, items in enumerate(KINDS.values())
+    ),
+    "a separator in ASCII between UTF-16": FIRST.encode("utf-16") + b"---\r\n" + SECOND.encode("utf-16"),
+    "one byte between UTF-16": FIRST.encode("utf-16") + b"\n" + SECOND_JSON.encode("utf-16"),
+    "UTF-16 in both byte orders": FIRST.encode("utf-16") + f"\ufeff{SECOND}".encode("utf-16-be"),
+    "UTF-32": YAML.encode("utf-32"),
+    "UTF-8 appended to UTF-32": FIRST.encode("utf-32") + SECOND.encode(),
+    "pasted from Jira": f"{{code:yaml}}\n{FIRST}{{code}}\n{{noformat}}{SECOND_JSON}{{noformat}}\n",
+    "a prompt that switches the character set": f"\x1b(B\x0f$ kubectl get\x07\n\x0f{YAML}",
+    "xz with padding between its streams": lzma.compress(FIRST.encode()) + bytes(8) + lzma.compress(SECOND.encode()),
+    "bzip2 joined to xz": lzma.compress(FIRST.encode()) + bz2.compress(b"") + bz2.compress(SECOND.encode()),
+    "a zip in xz": lzma.compress(zipped({"a.yaml": FIRST, "b.yaml": SECOND})),
+    "a long transcript in a tree": zipped({"session.txt": "$ echo hello\nhello\n" * 5000 + YAML}),
+    "in folders that are named like a collector's": zipped(
+        {"namespaces/a/core/all.yaml": FIRST, "cluster-resources/olm/a.yaml": SECOND}
     ),
     "pasted from a web page": YAML.replace(": ", ":\xa0").replace("  ", "\xa0 "),
     "booleans in capitals": YAML.replace(": true", ": TRUE"),
