@@ -129,7 +129,7 @@ Words = Annotated[tuple[str, ...], BeforeValidator(_words)]
 class Settings(BaseModel):
     """Each field is the flag of the same name. Durations and lists may be given as the command takes them."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     dry_run: Annotated[Literal["none", "client", "server"], BeforeValidator(_dry_run)] = "none"
     namespace: Annotated[Words, AfterValidator(_namespaces)] = ()

@@ -6,7 +6,6 @@ from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, create_model, model_validator
-from pydantic_settings import BaseSettings, EnvSettingsSource
 
 from repair.cli.arguments import UsageError
 from repair.model.gates import Gate
@@ -86,9 +85,15 @@ _NAMES = [field.alias or name for name, field in Options.model_fields.items()]
 
 def _from_environment() -> dict[str, Any]:
     """The variables as text. They are checked with the flags, once it is known which of them count."""
-    for name in sorted(os.environ):
+    names = sorted(name for name in os.environ if name.upper().startswith(PREFIX))
+    if not names:
+        return {}
+    # It is slow to import, and most runs have no variable.
+    from pydantic_settings import BaseSettings, EnvSettingsSource
+
+    for name in names:
         key = name.upper()
-        if key.startswith(PREFIX) and key.removeprefix(PREFIX).lower() not in _NAMES and not _SERVICE_LINK.search(key):
+        if key.removeprefix(PREFIX).lower() not in _NAMES and not _SERVICE_LINK.search(key):
             close = suggestion(key.removeprefix(PREFIX), [each.upper() for each in _NAMES])
             raise UsageError(
                 f"unknown variable {name}{close.replace('mean ', f'mean {PREFIX}') or ' (see olm-repair --help)'}"

@@ -29,10 +29,14 @@ def accept(detail: Detail, listed: bool) -> str:
 def read_page(view: type[Resource], text: Iterator[str]) -> Page:
     objects: dict[tuple[str, str], Resource] = {}
 
+    columns: list[str] = []
+
     def take(item: Any, envelope: Json) -> None:
         if not isinstance(item, dict):
             raise ValueError("an item is not an object")
-        raw = _from_row(view, item, envelope) if "rows" in envelope else item
+        if "rows" in envelope and not columns:
+            columns.extend(each.text("name") for each in Fields(envelope).children("columnDefinitions"))
+        raw = _from_row(view, item, columns) if "rows" in envelope else item
         if view.matters(raw):
             each = view(raw)
             objects[each.namespace, each.key] = each
@@ -46,8 +50,7 @@ def read_page(view: type[Resource], text: Iterator[str]) -> Page:
     return Page(list(objects.values()), envelope.child("metadata").text("continue"))
 
 
-def _from_row(view: type[Resource], row: Json, table: Json) -> Json:
-    columns = [each.text("name") for each in Fields(table).children("columnDefinitions")]
+def _from_row(view: type[Resource], row: Json, columns: list[str]) -> Json:
     cells = dict(zip(columns, row.get("cells") or (), strict=False))
     metadata = Fields(row).child("object").child("metadata")
     if not metadata or not cells.keys() >= view.COLUMNS.keys():

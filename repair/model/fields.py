@@ -32,6 +32,8 @@ class Fields:
     def __bool__(self) -> bool:
         return bool(self.raw)
 
+    # A scan calls these a million times, so the common ones do without a further call.
+
     def _typed(self, key: str, wanted: type[_T]) -> _T | None:
         value = self.raw.get(key)
         if isinstance(value, wanted):
@@ -41,14 +43,17 @@ class Fields:
         return None
 
     def _each(self, key: str, wanted: type[_T]) -> list[_T]:
-        values = self._typed(key, list) or []
+        values = self._typed(key, list) if key in self.raw else None
+        if not values:
+            return []
         kept = [value for value in values if isinstance(value, wanted)]
         if len(kept) < len(values):
             self.mistyped.append(key)
         return kept
 
     def text(self, key: str) -> str:
-        return self._typed(key, str) or ""
+        value = self.raw.get(key, "")
+        return value if isinstance(value, str) else self._typed(key, str) or ""
 
     def number(self, key: str) -> int | None:
         return self._typed(key, int)
@@ -70,18 +75,24 @@ class Fields:
 
     def mapping(self, key: str) -> dict[str, str]:
         """Labels, annotations or data. An unquoted `true` or `1` in hand-edited YAML reads as its text."""
-        found = {}
+        found: dict[str, str] = {}
+        if key not in self.raw:
+            return found
         for name, value in (self._typed(key, dict) or {}).items():
-            if not isinstance(value, str | int | None):
+            if isinstance(value, str):
+                found[str(name)] = value
+                continue
+            if not isinstance(value, int | None):
                 self.mistyped.append(key)
-            found[str(name)] = value if isinstance(value, str) else "" if value is None else str(value)
+            found[str(name)] = "" if value is None else str(value)
         return found
 
     def child(self, key: str) -> "Fields":
-        return Fields(self._typed(key, dict) or {}, self.mistyped)
+        value = self.raw.get(key, {})
+        return Fields(value if isinstance(value, dict) else self._typed(key, dict) or {}, self.mistyped)
 
     def children(self, key: str) -> list["Fields"]:
-        return [Fields(item, self.mistyped) for item in self._each(key, dict)]
+        return [Fields(item, self.mistyped) for item in self._each(key, dict)] if key in self.raw else []
 
 
 def embedded(text: str) -> Fields | None:

@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field, fields, is_dataclass
 from datetime import datetime
 from enum import StrEnum
+from functools import cache
 from typing import Any
 
 from repair.model.change import Change
@@ -168,6 +169,8 @@ class Report:
 
 
 def _as_json(value: Any) -> Any:
+    if value is None or isinstance(value, str):
+        return value
     if is_dataclass(value):
         return {_camel(each.name): _as_json(getattr(value, each.name)) for each in fields(value) if each.repr}
     if isinstance(value, list):
@@ -175,6 +178,7 @@ def _as_json(value: Any) -> Any:
     return stamp(value) if isinstance(value, datetime) else value
 
 
+@cache
 def _camel(name: str) -> str:
     first, *rest = name.split("_")
     return first + "".join(word.title() for word in rest)

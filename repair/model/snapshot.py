@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar, cast
 
 from repair.model.custom import CustomObject
@@ -36,7 +37,13 @@ class Query(NamedTuple):
 
     def wider(self) -> tuple["Query", ...]:
         """This lookup and those whose answers contain its answer, the narrowest first."""
-        return (self, Query(self.view, self.namespace), Query(self.view))
+        return (self, *_lists(self.view, self.namespace))  # type: ignore[arg-type]
+
+
+@lru_cache(maxsize=256)
+def _lists(view: type[Resource], namespace: str | None) -> tuple[Query, Query]:
+    """Building them again for each lookup would take a tenth of the checks' time."""
+    return (Query(view, namespace), Query(view))
 
 
 def matching(query: Query, by_key: Mapping[str, Resource]) -> list[Resource]:
@@ -213,9 +220,10 @@ class Snapshot:
         self, view: type[R], namespace: str | None, name: str | None, labels: Mapping[str, str] | None = None
     ) -> Sequence[R]:
         """All the objects of that name, with those labels. None stands for any."""
-        if odd := next((each for each in (namespace, name) if each and _NOT_A_NAME.search(each)), None):
+        for each in (namespace, name):
             # In a URL it would lead somewhere else, and the failures would count against the whole kind.
-            raise Unknown(f"an object refers to a {view.KIND.name} by {odd!r}, which is not a valid name")
+            if each and _NOT_A_NAME.search(each):
+                raise Unknown(f"an object refers to a {view.KIND.name} by {each!r}, which is not a valid name")
         query = Query(view, namespace or None, name, tuple(sorted((labels or {}).items())))
         found = self._matches(view, query)
         is_the_only_one = bool(found and name and (namespace or not view.KIND.namespaced))
@@ -268,10 +276,12 @@ class Snapshot:
             read = (read_as(view, raw) for raw in self._other_objects if view.is_of_this_kind(raw))
             self.learn(Query(view), filter(None, read))
         asked = query.wider()
-        whole = whole_view(view)
+        for each in asked:
+            if each in self._answers and not self._hides(each, query):
+                return self._answers[each]
         # Whole objects answer a lookup of summaries too.
-        richer = query._replace(view=whole).wider() if whole is not query.view else ()
-        for each in asked + richer:
+        whole = whole_view(view)
+        for each in query._replace(view=whole).wider() if whole is not view else ():
             if each in self._answers and not self._hides(each, query):
                 return self._answers[each]
         for each in asked:

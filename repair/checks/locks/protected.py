@@ -68,6 +68,9 @@ PROTECTED = (
     Protected("Istio", "Revisions take its locks by priority.", ("istio-system/*", "*/istio-*")),
     Protected("olm-repair", "This tool's own Lease.", ("*/olm-repair",)),
 )
+_NAMES = tuple(glob for rule in PROTECTED for glob in rule.names)
+_MARKS = tuple(glob for rule in PROTECTED for glob in rule.marks)
+_OWNERS = tuple(glob for rule in PROTECTED for glob in rule.owners)
 
 
 def is_protected(lock: Lock, settings: CheckSettings) -> bool:
@@ -76,9 +79,11 @@ def is_protected(lock: Lock, settings: CheckSettings) -> bool:
         return True
     marks = [f"{key}={value}" for pairs in (lock.labels, lock.annotations) for key, value in pairs.items()]
     owners = [f"{ref.api_version}/{ref.kind}" for ref in lock.owners]
-    return _any_match([lock.full_name], settings.protected_locks) or any(
-        _any_match([lock.full_name], rule.names) or _any_match(marks, rule.marks) or _any_match(owners, rule.owners)
-        for rule in PROTECTED
+    return (
+        _any_match([lock.full_name], settings.protected_locks)
+        or _any_match([lock.full_name], _NAMES)
+        or _any_match(marks, _MARKS)
+        or _any_match(owners, _OWNERS)
     )
 
 

@@ -87,8 +87,11 @@ def flags(container: Container) -> dict[str, str | None]:
 
 
 def may_have_scope(container: Container) -> bool:
-    in_flags = not flags(container).keys().isdisjoint(_SCOPE_FLAGS + _ALL_FLAGS)
-    return in_flags or bool(container.env_from) or any(name in container.env for name in _SCOPE_VARIABLES)
+    if container.env_from or not container.env.keys().isdisjoint(_SCOPE_VARIABLES):
+        return True
+    return bool(container.command or container.args) and not flags(container).keys().isdisjoint(
+        _SCOPE_FLAGS + _ALL_FLAGS
+    )
 
 
 class Controller:

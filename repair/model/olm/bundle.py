@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from repair.model.fields import Fields, embedded
+from repair.model.fields import embedded
 from repair.model.olm import PROPERTIES
 
 _PACKAGE, _REQUIRED = "olm.package", "olm.package.required"
@@ -23,7 +23,9 @@ class Bundle(NamedTuple):
 
 def read_bundle(properties: str) -> Bundle | None:
     """What a properties annotation says of packages, or None if it is not JSON."""
-    document = embedded(properties) if properties else Fields({})
+    if not properties:
+        return Bundle()
+    document = embedded(properties)
     if document is None:
         return None
     packages, requires = {}, []
