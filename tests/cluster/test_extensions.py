@@ -12,7 +12,7 @@ from tests.controlplane.server import control_plane
 from tests.support import extensions as x
 from tests.support import objects as o
 from tests.support.manifests import MANIFESTS, overlay, rights
-from tests.support.proxy import relay
+from tests.support.proxy import once, relay, reset
 from tests.support.world import World, outcomes
 
 CODE = "extension-release-pending"
@@ -94,6 +94,18 @@ def test_a_record_that_turns_deployed_meanwhile_is_kept(world, proxy, moment):
 
     assert outcomes(report) == {CODE: "skipped: changed"}
     assert world.admin.get(pending)
+
+
+def test_a_delete_that_never_arrived_is_not_taken_for_made_while_other_records_are_there(world, proxy):
+    *_, pending = objects = x.cut_off()
+    world.load(objects)
+    proxy.rule = once(lambda seen: seen.method == "DELETE", reset)
+
+    assert outcomes(world.run(via=proxy, repair=CODE)) == {CODE: "repaired"}
+
+    assert world.admin.get(pending) is None
+    later = proxy.seen[[each.method for each in proxy.seen].index("DELETE") :]
+    assert [each for each in later if "/secrets" in each.path and "resourceVersion" in each.query] == []
 
 
 def test_the_printed_command_makes_the_same_repair(world):

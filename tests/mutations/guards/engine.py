@@ -26,6 +26,10 @@ GUARDS = {
     ("engine/writing/confirmation.py", "cluster/test_faults.py -k read_back"): [
         ("self._read_back(repair, verdict)", "case.end_repaired(False)")
     ],
+    ("engine/writing/read_back.py", "cluster/test_extensions.py -k never_arrived"): [
+        ("if any(each == target", "if all(each == target"),
+        ("cached=False", "cached=True"),
+    ],
     ("engine/writing/writer.py", "cluster/test_acceptance.py -k cap"): [("if used == places or", "if False or")],
     ("engine/live.py", "cluster/test_acceptance.py -k question"): [("if self._observer.asks and not dry", "if False")],
     ("engine/reviewed.py", "cluster/test_apply.py -k skips"): [("_is_as_reviewed(case, reviewed) and ", "")],
