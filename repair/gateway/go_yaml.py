@@ -1,6 +1,8 @@
 """Reads YAML as kubectl does, where PyYAML would refuse it or give another type."""
 
+import json
 import re
+from contextlib import suppress
 from typing import Any
 
 import yaml
@@ -29,5 +31,8 @@ _Loader.add_implicit_resolver(f"{_TAG}float", re.compile(r"-?[0-9]+\.[0-9]+$"), 
 
 def first_document(data: bytes | str) -> Any:
     """Raises `yaml.YAMLError`, `ValueError` or `RecursionError`."""
+    # libyaml refuses the pairs of escapes that JSON has for an emoji.
+    with suppress(ValueError):
+        return json.loads(data)
     loader = _Loader(data)
     return loader.get_data() if loader.check_data() else None

@@ -48,8 +48,6 @@ def oidc_token(config: Fields, context: str) -> str:
 
 def _credential(printed: str) -> Fields:
     """client-go takes YAML too."""
-    if found := embedded(printed):
-        return found
     try:
         document = first_document(printed)
     except (yaml.YAMLError, ValueError, RecursionError):

@@ -72,7 +72,7 @@ def tar_members(stream: IO[bytes]) -> Iterator[Member]:
             archive.members.clear()
             if member.isfile():
                 yield Member(member.name, member.size, partial(archive.extractfile, member))
-            elif member.issym() or member.islnk():
+            elif member.issym() or (member.islnk() and not _is_repeated(member)):
                 yield Member(member.name, 0, io.BytesIO, is_link=True)
         zeros, following = tarfile.BLOCKSIZE, b""
         # This also reads a compressed stream to its end, where its checksum is.
@@ -88,6 +88,11 @@ def tar_members(stream: IO[bytes]) -> Iterator[Member]:
         if not is_tar(following) or zeros < _END_MARKER:
             raise tarfile.ReadError(f"what follows byte {archive.offset + zeros:,} is not a tar")
         stream.seek(archive.offset + zeros)
+
+
+def _is_repeated(link: tarfile.TarInfo) -> bool:
+    """tar stores a file that it meets again as a hard link. Under the same namespace and kind, it has been read."""
+    return link.name.split("/")[-4:] == link.linkname.split("/")[-4:]
 
 
 def _is_padding(zeros: int, used: int) -> bool:

@@ -68,7 +68,7 @@ class _Streams(io.RawIOBase):
 def _chunks(packed: IO[bytes]) -> Iterator[bytes]:
     data = b""
     while data := data or packed.read(_CHUNK):
-        data = data.lstrip(b"\0")
+        data = data.lstrip(b"\0\r\n")
         if not data:
             continue
         data += packed.read(_CHUNK) if len(data) < 16 else b""

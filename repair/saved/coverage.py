@@ -53,7 +53,11 @@ class Coverage:
                 places.add(hint.place)
             self._meet(places)
             if not hint.place:
-                self._beside_the_tree |= {place.namespace for place in places if place.kind.group == GROUP}
+                self._beside_the_tree |= {
+                    each.namespace
+                    for each, _ in document.objects
+                    if each.KIND.group == GROUP and (each.uid or each.has_status)
+                }
             if document.is_list:
                 # A tree is saved in one go. Other files may be from different times.
                 self._add_list(document, places, None if hint.place else latest)

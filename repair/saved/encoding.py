@@ -67,6 +67,7 @@ def _parts(data: bytes) -> Iterator[str]:
             utf8 = _UTF8.search(output, start)
             # The last wide character is a line end or a bracket, so it has the last zero byte.
             end = output.rfind(b"\0", start, utf8.start() if utf8 else None) + 1
+            end = end if utf8 or output[end:].isascii() else len(output)
             position = end + (start - end) % (4 if "32" in encoding else 2)
             yield output[start:position].decode(encoding, errors="replace")
         yield output[position:].decode(errors="replace")

@@ -98,7 +98,7 @@ class SavedFiles:
         return False
 
     def _pass_over_link(self, entry: Entry) -> None:
-        cause = "it is a link to a folder, to nothing, or within an archive; save the files themselves"
+        cause = "it is a link that is not followed; save the files themselves"
         if entry.hint.kind:
             with self._guarded(entry):
                 raise BadInput(cause)

@@ -22,6 +22,7 @@ _UNOPENED_ARCHIVES = (
 )
 #: As kubectl prints them. A log quotes them in other ways.
 _OLMS_OBJECTS = re.compile(r"""\n *+(?:- )?"?apiVersion"?: "?(?:operators\.coreos\.com|olm\.operatorframework\.io)/""")
+_UID = re.compile(r'\n *+"?uid"?: ')
 _LARGEST_SEARCHED = 32 * MIB
 
 
@@ -38,7 +39,9 @@ def is_worth_a_search(file: File, head: bytes) -> bool:
 
 
 def has_olms_objects(data: bytes) -> bool:
-    return _OLMS_OBJECTS.search(encoding.decode(data)) is not None
+    """From a cluster, and not as an example in a runbook."""
+    text = encoding.decode(data)
+    return bool(_OLMS_OBJECTS.search(text) and _UID.search(text))
 
 
 def is_named_as_an_archive(file: File) -> bool:

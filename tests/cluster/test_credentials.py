@@ -267,6 +267,7 @@ def test_a_proxy_gets_its_password_and_looks_the_server_up(world, scheme):
 LIKE_KUBECTL = {
     "a second document": lambda text: f"{text}---\n",
     "tabs": lambda text: text.replace("kind: Config", "kind:\tConfig\t"),
+    "JSON with an emoji": lambda text: json.dumps(yaml.safe_load(text) | {"note": "\U0001f600"}),
     "JSON with tabs": lambda text: json.dumps(yaml.safe_load(text), indent="\t"),
     "names that look like times": lambda text: text.replace("user: local", "user: 12:30").replace(
         "- name: local\n  user", "- name: 12:30\n  user"

@@ -170,3 +170,16 @@ def test_a_deleted_csv_is_installed_again(cluster, team):
     cluster.olm_repair("--repair=subscription-csv-missing").assert_repaired("subscription-csv-missing")
 
     team.wait_until_installed(ALPHA[0])
+
+
+def test_a_subscription_to_an_operator_that_already_watches_its_namespace_is_not_cleared(cluster, team):
+    (bundle,) = releases("alpha", 1)
+    cluster.tenant("operators", targets=[]).install(bundle)
+    eventually(lambda: team.get(CSV, bundle.name), "OLM has copied the CSV")
+    team.install(bundle)
+    team.wait_for_plan("Complete", bundle)
+
+    run = cluster.olm_repair("-n", team.name, "--repair=subscription-csv-missing")
+
+    run.assert_only_reported("subscription-csv-missing")
+    assert f"operators/{bundle.name} already serves" in run.findings[0]["summary"]

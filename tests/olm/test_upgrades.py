@@ -131,3 +131,16 @@ def test_a_deleted_crd_is_made_again(cluster, team):
 
     assert_finishes(team, bundle)
     assert cluster.api.get(*CRD)
+
+
+def test_a_deployment_is_not_deleted_while_the_old_operator_holds_the_upgrade_back(cluster, team):
+    old, new = alpha(2)
+    new.deployment["selector"]["matchLabels"] = new.deployment["template"]["metadata"]["labels"] = {"name": "alpha"}
+    team.install(old)
+    team.publish(old, new)
+    eventually(lambda: "field is immutable" in str(team.get(CSV, new.name)), "the Deployment has been refused")
+    hold = {"type": "Upgradeable", "status": "False", "reason": "Busy", "message": "migrating"}
+    team.patch("OperatorCondition", old.name, spec={"overrides": [hold]})
+    eventually(lambda: team.get(CSV, new.name)["status"]["reason"] == "OperatorConditionNotUpgradeable", "it is held")
+
+    cluster.olm_repair("--repair=deployment-immutable").assert_only_reported("upgrade-held")

@@ -68,6 +68,19 @@ def test_a_link_that_is_not_followed_is_not_a_deleted_object(tmp_path, link, err
     assert "operatorgroup-invalid" in {each.code for each in report.unchecked}
 
 
+def test_a_file_that_a_tar_holds_twice_and_a_manifest_beside_it_leave_a_must_gather_whole(tmp_path):
+    tree = must_gather([*o.ground(), o.installed()[0]]) | MUST_GATHER_MARKS
+    manifest = {key: o.subscription()[key] for key in ("apiVersion", "kind", "spec")}
+    tree["fix.yaml"] = as_yaml(manifest | {"metadata": {"name": "beta", "namespace": o.NS}})
+    root, again = write_files(tmp_path / "tree", tree), tarfile.TarInfo(f"copy/{GROUPS}/group.yaml")
+    again.type, again.linkname = tarfile.LNKTYPE, f"tree/{GROUPS}/group.yaml"
+    with tarfile.open(tmp_path / "tree.tar", "w") as archive:
+        archive.add(root, "tree")
+        archive.addfile(again)
+    report = from_path(tmp_path / "tree.tar", now=NOW)
+    assert (codes(report), report.errors) == (["subscription-csv-missing"], [])
+
+
 def test_a_must_gather_proves_nothing_gone_for_an_object_from_another_file(tmp_path):
     write_files(tmp_path / "tree", must_gather([*o.ground(), *o.installed()]) | MUST_GATHER_MARKS)
     write_files(tmp_path, {"newer.yaml": as_yaml(o.installed(ns="team-b")[0])})

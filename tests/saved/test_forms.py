@@ -95,6 +95,11 @@ FORMS = {
     "a prompt that switches the character set": f"\x1b(B\x0f$ kubectl get\x07\n\x0f{YAML}",
     "xz with padding between its streams": lzma.compress(FIRST.encode()) + bytes(8) + lzma.compress(SECOND.encode()),
     "bzip2 joined to xz": lzma.compress(FIRST.encode()) + bz2.compress(b"") + bz2.compress(SECOND.encode()),
+    "bzip2 with a line end after it": bz2.compress(YAML.encode()) + b"\r\n",
+    "UTF-16 that ends in another script": f"{YAML}# 完了".encode("utf-16"),
+    "beside a long runbook": zipped(
+        {"a.yaml": YAML, "runbook.md": "Text.\n" * 20000 + "    apiVersion: operators.coreos.com/v1\n"}
+    ),
     "a zip in xz": lzma.compress(zipped({"a.yaml": FIRST, "b.yaml": SECOND})),
     "a long transcript in a tree": zipped({"session.txt": "$ echo hello\nhello\n" * 5000 + YAML}),
     "in folders that are named like a collector's": zipped(

@@ -14,7 +14,7 @@ from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
-from repair.model.times import newest
+from repair.model.times import LONG_AGO, newest
 from repair.model.workloads import Job
 
 _CONDITION = "BundleUnpackFailed"
@@ -96,25 +96,31 @@ def _cannot_pull(sub: Subscription, snapshot: Snapshot) -> Fault | None:
     condition = sub.conditions.get("BundleUnpacking")
     if condition is None or not condition.message.startswith("Bundle image pull failed"):
         return None
-    # The condition lingers, so it needs a Job that is still at it.
-    jobs = [job for job in snapshot.list(Job, sub.source_namespace) if job.unpacks and job.running]
-    if not jobs:
+    # The condition lingers, so it needs a Job that is still at it. Nothing says which namespace a Job works for.
+    namespace = sub.source_namespace
+    oldest = snapshot.derived(("oldest unpack", namespace), lambda: _oldest_running(snapshot.list(Job, namespace)))
+    if oldest is None:
         return None
     return Fault(
         UNPACK_FAILED,
         sub,
         "OLM cannot pull a bundle's image, and installs nothing in the namespace until it can.",
-        [f"BundleUnpacking: {condition.message}", *(f"{job} pulls {job.bundle_image or 'a bundle'}" for job in jobs)],
+        [f"BundleUnpacking: {condition.message}", f"An unpack Job still runs in {namespace}"],
         "Make sure that the image exists, and that the catalog's pull secrets or the registry mirror cover it. OLM "
         "then carries on by itself.",
         gist="cannot pull a bundle",
-        began=newest(sub.created, min((job.created for job in jobs if job.created), default=None)),
+        began=newest(sub.created, oldest.created),
         dated=False,
         blocks=snapshot.seen_or_none(Subscription, sub.namespace),
-        next_steps=[kubectl.listing(Job.KIND, sub.source_namespace)],
+        next_steps=[kubectl.listing(Job.KIND, namespace)],
         cause=sub.namespace,
         explains=[symptoms.resolution(sub.namespace)],
     )
+
+
+def _oldest_running(jobs: Sequence[Job]) -> Job | None:
+    running = (job for job in jobs if job.unpacks and job.running)
+    return min(running, key=lambda job: job.created or LONG_AGO, default=None)
 
 
 def _on_the_plan(sub: Subscription, snapshot: Snapshot) -> Fault | None:

@@ -7,7 +7,6 @@ from repair.checks.olm.packages import attribute, labelled_packages
 from repair.checks.olm.replacement_chains import C, Chains
 from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.olm.subscription import Subscription
-from repair.model.scope import Scope
 from repair.model.snapshot import Snapshot
 
 
@@ -44,16 +43,17 @@ def _by_package(
     return snapshot.derived((how, view.__name__, namespace), index)
 
 
-def covering(sub: Subscription, snapshot: Snapshot, scope: Scope) -> CSV | None:
-    """An install of its package in another namespace that watches this one, if one is seen."""
+def covering(sub: Subscription, snapshot: Snapshot) -> CSV | None:
+    """A running install of its package in another namespace that watches this one, if one is seen."""
 
     def by_package() -> dict[str, list[CSVSummary]]:
         index = defaultdict(list)
-        for csv in (each for namespace in scope.lists for each in snapshot.seen_or_none(CSVSummary, namespace)):
+        for csv in snapshot.seen_or_none(CSVSummary, None):
             # A long list of targets is not kept, and reads like the empty one that stands for all namespaces.
             targets = csv.annotations.get("olm.targetNamespaces", csv.namespace)
-            for package in csv.bundle.packages if targets != csv.namespace and not csv.terminating else ():
-                index[package].append(csv)
+            if targets != csv.namespace and csv.phase == "Succeeded" and not csv.deleting:
+                for package in csv.bundle.packages:
+                    index[package].append(csv)
         return index
 
     others = snapshot.derived("csvs that watch other namespaces", by_package).get(sub.package, ())

@@ -20,7 +20,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     if len(twins) > 1:
         fault = snapshot.derived(("twins", sub.namespace, sub.package), lambda: _twins(twins, snapshot))
         return fault and replace(fault, on=sub)
-    fault = _examine_only_one(sub, snapshot, settings)
+    fault = _examine_only_one(sub, snapshot)
     unseen_csvs, unseen_twin = (snapshot.gap(view, sub.namespace) for view in (CSV, Subscription))
     # That it is unbound is certain once its CSV has been seen. All else rests on there being no other CSV.
     if unseen_csvs and not (fault and fault.code is UNBOUND):
@@ -30,13 +30,13 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     return fault
 
 
-def _examine_only_one(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+def _examine_only_one(sub: Subscription, snapshot: Snapshot) -> Fault | None:
     installed = snapshot.get(CSVSummary, sub.namespace, sub.installed_csv)
     if installed and not bound.looks_wrong(sub, installed, snapshot):
         return None
     # Only now are whole CSVs and plans worth reading.
     whole = snapshot.pick(CSV, sub.namespace, sub.installed_csv)
-    return bound.examine(sub, whole, snapshot) if whole else unbound.examine(sub, snapshot, settings.scope)
+    return bound.examine(sub, whole, snapshot) if whole else unbound.examine(sub, snapshot)
 
 
 def _twins(twins: Sequence[Subscription], snapshot: Snapshot) -> Fault | None:

@@ -15,15 +15,14 @@ from repair.checks.subscriptions.index import attributed_to, covering, seen_csvs
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
-from repair.model.scope import Scope
 from repair.model.snapshot import Snapshot, Unknown
 
 
-def examine(sub: Subscription, snapshot: Snapshot, scope: Scope) -> Fault | None:
+def examine(sub: Subscription, snapshot: Snapshot) -> Fault | None:
     chains = seen_csvs(snapshot, CSV, sub.namespace)
     members = attributed_to(sub.package, sub.namespace, snapshot)
     if not members:
-        return _csv_missing(sub, snapshot, scope)
+        return _csv_missing(sub, snapshot)
     # A predecessor may be too old to say which package it is of.
     relatives = {id(chain): chain for chain in map(chains.chain_of, members)}.values()
     if any(each.terminating for chain in relatives for each in chain):
@@ -72,7 +71,7 @@ def _is_superseded(plan: InstallPlan, current: InstallPlan | None) -> bool:
     return plan.awaits_approval and current is not None and plan.order < current.order
 
 
-def _csv_missing(sub: Subscription, snapshot: Snapshot, scope: Scope) -> Fault | None:
+def _csv_missing(sub: Subscription, snapshot: Snapshot) -> Fault | None:
     if not sub.recorded or any(snapshot.pick(CSV, sub.namespace, name) for name in sub.recorded):
         return None
     plans = plans_in(snapshot, sub.namespace)
@@ -91,7 +90,7 @@ def _csv_missing(sub: Subscription, snapshot: Snapshot, scope: Scope) -> Fault |
         involves=own,
         blocks=[],
     )
-    if elsewhere := covering(sub, snapshot, scope):
+    if any(plan.found_in_place(gone) for plan in own) and (elsewhere := covering(sub, snapshot)):
         # OLM takes the copy of that CSV for the one to install, so it would only come back to this state.
         return replace(
             fault,

@@ -50,7 +50,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         why_not = resuming.why_not_resume(plan, snapshot)
     except Unknown as gap:
         return replace(fault, unknown=gap)
-    if why_not:
+    if why_not and cause.can_pass:
         fault = replace(fault, advice=f"{cause.advice} The plan cannot be resumed now: {why_not}.")
     elif not remains:
         seen = (

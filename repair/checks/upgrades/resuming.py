@@ -58,9 +58,7 @@ def why_not_again(plan: InstallPlan, snapshot: Snapshot) -> str:
 def why_not_resume(plan: InstallPlan, snapshot: Snapshot) -> str:
     """For a failed plan."""
     if plan.name not in neighbours_in(snapshot, plan.namespace).plans:
-        return (
-            "no Subscription refers to it any more. To finish it, set status.installPlanRef of its Subscription to it"
-        )
+        return "no Subscription refers to it. Set the Subscription's status.installPlanRef to this plan first"
     for name in plan.bundles:
         if why := _why_not_wanted(plan, name, snapshot):
             return why

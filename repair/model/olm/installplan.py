@@ -149,3 +149,7 @@ class InstallPlan(Resource):
         """Whether it has created that CSV. A plan creates the CSV first, and may fail afterwards."""
         created = any(step.kind == CSV_KIND and step.name == csv_name and step.done for step in self.steps)
         return created or (self.complete and csv_name in self.bundles)
+
+    def found_in_place(self, csv_name: str) -> bool:
+        """Whether a CSV of that name was there already, so that it created none."""
+        return any((step.kind, step.name, step.status) == (CSV_KIND, csv_name, "Present") for step in self.steps)

@@ -5,6 +5,7 @@ import pytest
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from tests.support import objects as o
+from tests.support import upgrades as u
 from tests.support.gaps import findings_with_gap
 from tests.support.operators import with_spec
 from tests.support.planning import applied, changes, findings, only, verdicts
@@ -431,10 +432,16 @@ def test_a_subscription_that_records_its_own_csv_is_not_blamed_for_anothers_clai
     assert [(each.code, each.name) for each in found] == [("subscription-ambiguous", "beta")]
 
 
+BOUND_TO_A_COPY = [
+    o.subscription(installed=V1, plan="install-1"),
+    o.install_plan(status={"plan": [u.step("ClusterServiceVersion", V1, "Present", V1)]}),
+]
+
+
 @pytest.mark.parametrize(("targets", "is_a_copy"), [("", True), (f"other,{o.NS}", True), ("other", False)])
 def test_a_subscription_that_olm_has_bound_to_a_copy_is_not_cleared(targets, is_a_copy):
     elsewhere = o.csv(ns="operators", annotations={"olm.targetNamespaces": targets})
-    finding = only(o.subscription(installed=V1), elsewhere, repair="subscription-csv-missing", **ONLY)
+    finding = only(BOUND_TO_A_COPY, elsewhere, repair="subscription-csv-missing", **ONLY)
     assert (not finding.changes, f"operators/{V1}" in finding.summary) == (is_a_copy, is_a_copy)
 
 
@@ -443,3 +450,10 @@ def test_a_plan_that_nobody_approved_counts_as_under_way_only_until_a_later_one_
     waiting = with_spec(o.install_plan("other", phase="RequiresApproval", generation=generation), approved=False)
     scene = [o.subscription(installed=V1, plan="install-1"), o.install_plan(generation=2), waiting]
     assert [each.code for each in findings(scene, **ONLY)] == codes
+
+
+@pytest.mark.parametrize(("phase", "is_a_copy"), [("Succeeded", True), ("Failed", False)])
+def test_only_a_running_operator_covers_a_namespace_and_it_does_so_from_outside_the_run(phase, is_a_copy):
+    elsewhere = o.csv(ns="operators", phase=phase, annotations={"olm.targetNamespaces": ""})
+    finding = only(BOUND_TO_A_COPY, elsewhere, namespace=o.NS, **ONLY)
+    assert ("Delete this Subscription" in finding.advice) == is_a_copy
