@@ -267,7 +267,6 @@ def test_a_proxy_gets_its_password_and_looks_the_server_up(world, scheme):
 LIKE_KUBECTL = {
     "a second document": lambda text: f"{text}---\n",
     "tabs": lambda text: text.replace("kind: Config", "kind:\tConfig\t"),
-    "JSON with an emoji": lambda text: json.dumps(yaml.safe_load(text) | {"note": "\U0001f600"}),
     "JSON with tabs": lambda text: json.dumps(yaml.safe_load(text), indent="\t"),
     "names that look like times": lambda text: text.replace("user: local", "user: 12:30").replace(
         "- name: local\n  user", "- name: 12:30\n  user"
@@ -315,3 +314,7 @@ def test_credentials_for_a_server_that_is_not_https_get_a_warning(world):
     done = dry_run(as_user(world, {"token": "t"}, "http://cluster.invalid"), "--timeout=1s", HTTP_PROXY=nothing_there)
     assert "travel unencrypted" in done.err
     assert "travel unencrypted" not in dry_run(as_user(world, {"token": "t"}, nothing_there), "--timeout=1s").err
+
+
+def test_a_kubeconfig_in_json_may_hold_an_escaped_emoji(world):
+    assert dry_run(edited(world, "emoji", lambda document: document.update(note="\U0001f600"))).status == 0
