@@ -99,7 +99,7 @@ def test_a_record_that_turns_deployed_meanwhile_is_kept(world, proxy, moment):
 def test_a_delete_that_never_arrived_is_not_taken_for_made_while_other_records_are_there(world, proxy):
     *_, pending = objects = x.cut_off()
     world.load(objects)
-    proxy.rule = once(lambda seen: seen.method == "DELETE", reset)
+    proxy.rule = once(lambda seen: seen.method == "DELETE", lambda seen: reset)
 
     assert outcomes(world.run(via=proxy, repair=CODE)) == {CODE: "repaired"}
 
