@@ -32,7 +32,7 @@ class Fields:
     def __bool__(self) -> bool:
         return bool(self.raw)
 
-    # A scan calls these a million times, so the common ones do without a further call.
+    # A scan calls these for every field, so the common ones do without a further call.
 
     def _typed(self, key: str, wanted: type[_T]) -> _T | None:
         value = self.raw.get(key)
@@ -92,7 +92,7 @@ class Fields:
         return Fields(value if isinstance(value, dict) else self._typed(key, dict) or {}, self.mistyped)
 
     def children(self, key: str) -> list["Fields"]:
-        return [Fields(item, self.mistyped) for item in self._each(key, dict)] if key in self.raw else []
+        return [Fields(item, self.mistyped) for item in self._each(key, dict)]
 
 
 def embedded(text: str) -> Fields | None:

@@ -42,7 +42,7 @@ class Query(NamedTuple):
 
 @lru_cache(maxsize=256)
 def _lists(view: type[Resource], namespace: str | None) -> tuple[Query, Query]:
-    """Building them again for each lookup would take a tenth of the checks' time."""
+    """Kept, since every lookup of every check needs them."""
     return (Query(view, namespace), Query(view))
 
 

@@ -75,12 +75,17 @@ def test_objects_stay_readable_after_their_stored_version_is_dropped(cluster, te
     assert cluster.api.admin.call("GET", f"{team.custom_objects('Alpha')}/one")["spec"] == {"size": 3}
 
 
-def test_a_deployment_whose_selector_changes_is_made_again(cluster, team):
+def upgrade_to_another_selector(team):
     old, new = alpha(2)
     new.deployment["selector"]["matchLabels"] = new.deployment["template"]["metadata"]["labels"] = {"name": "alpha"}
     team.install(old)
     team.publish(old, new)
     eventually(lambda: "field is immutable" in str(team.get(CSV, new.name)), "the Deployment has been refused")
+    return old, new
+
+
+def test_a_deployment_whose_selector_changes_is_made_again(cluster, team):
+    _, new = upgrade_to_another_selector(team)
     team.stays_without(new)
 
     cluster.olm_repair("--repair=deployment-immutable").assert_repaired("deployment-immutable")
@@ -134,11 +139,7 @@ def test_a_deleted_crd_is_made_again(cluster, team):
 
 
 def test_a_deployment_is_not_deleted_while_the_old_operator_holds_the_upgrade_back(cluster, team):
-    old, new = alpha(2)
-    new.deployment["selector"]["matchLabels"] = new.deployment["template"]["metadata"]["labels"] = {"name": "alpha"}
-    team.install(old)
-    team.publish(old, new)
-    eventually(lambda: "field is immutable" in str(team.get(CSV, new.name)), "the Deployment has been refused")
+    old, new = upgrade_to_another_selector(team)
     hold = {"type": "Upgradeable", "status": "False", "reason": "Busy", "message": "migrating"}
     team.patch("OperatorCondition", old.name, spec={"overrides": [hold]})
     eventually(lambda: team.get(CSV, new.name)["status"]["reason"] == "OperatorConditionNotUpgradeable", "it is held")

@@ -14,6 +14,7 @@ from semver import Version
 from repair.checks.olm.neighbours import neighbours_in
 from repair.checks.olm.plans import Plans, plans_in, stem
 from repair.checks.olm.resolver_messages import rivals
+from repair.checks.olm.semantic_versions import parse_version
 from repair.model.olm import GROUP
 from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.olm.subscription import Subscription
@@ -114,9 +115,9 @@ def deleted_upgrade(package: str, csv: CSV, snapshot: Snapshot) -> str:
 
 def _version(declared: str, csv_name: str) -> Version | None:
     in_name = _VERSION_IN_NAME.search(csv_name[:_LONGEST_NAME])
-    for text in (declared.removeprefix("v"), in_name[1] if in_name else ""):
+    for text in (declared, in_name[1] if in_name else ""):
         try:
-            return Version.parse(text, optional_minor_and_patch=True)
+            return parse_version(text)
         except ValueError:
             continue
     return None

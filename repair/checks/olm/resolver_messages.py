@@ -183,12 +183,14 @@ def read(message: str) -> Reading:
 def _version_clash(message: str) -> dict[str, str] | None:
     """A catalog has the dependency, but a Subscription keeps its package on another version."""
     needs = re.search(_DEPENDENCY, message)
+    if needs is None:
+        return None
     wanted = {each["bundle"]: each["sub"] for each in _SUBSCRIBED.finditer(message)}
-    for pair in _RIVALS.finditer(message) if needs else ():
+    for pair in _RIVALS.finditer(message):
         for kept, needed in ((pair[1], pair[2]), (pair[2], pair[1])):
             names = _csv_name(kept), _csv_name(needed)
             is_one_package = pair[3] != "provide" or stem(names[0]) == stem(names[1])
-            if needs and kept in wanted and needed not in wanted and is_one_package and names[0] != names[1]:
+            if kept in wanted and needed not in wanted and is_one_package and names[0] != names[1]:
                 return needs.groupdict() | {"sub": wanted[kept], "kept": names[0], "needed": _with_origin(needed)}
     return None
 

@@ -8,14 +8,14 @@ _LONGEST_RANGE = 1000
 _COMPARISON = re.compile(r"([<>]=?|[=!]=|=)? *v?([0-9]{1,9}\.[0-9]{1,9}\.[0-9]{1,9}[-+.0-9A-Za-z]{0,128})[ ,]*")
 
 
-def _parse(text: str) -> Version:
+def parse_version(text: str) -> Version:
     return Version.parse(text.removeprefix("v"), optional_minor_and_patch=True)
 
 
 def is_newer(version: str, than: str) -> bool:
     """False where either is not a version."""
     try:
-        return _parse(version) > _parse(than)
+        return parse_version(version) > parse_version(than)
     except ValueError:
         return False
 
@@ -27,7 +27,10 @@ def is_in_range(version: str, wanted: str) -> bool | None:
         return None
     try:
         return any(
-            all(_parse(version).match(("==" if sign in ("", "=") else sign) + bound) for sign, bound in comparisons)
+            all(
+                parse_version(version).match(("==" if sign in ("", "=") else sign) + bound)
+                for sign, bound in comparisons
+            )
             for comparisons in map(_COMPARISON.findall, choices)
         )
     except ValueError:

@@ -54,9 +54,9 @@ def versions_of(sub: Subscription, snapshot: Snapshot) -> Versions:
             raise Refused(
                 f"OLM is running InstallPlan {plan.name}, and {why}", "Run this again when that plan has ended."
             )
-    if new and (why := resuming.why_olm_runs_nothing(sub.namespace, snapshot)):
-        raise Refused(why, "Put that right first. The new version may then become ready.")
     if new:
+        if why := resuming.why_olm_runs_nothing(sub.namespace, snapshot):
+            raise Refused(why, "Put that right first. The new version may then become ready.")
         _refuse_harmful_delete(old, new, snapshot)
     return versions
 
