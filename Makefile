@@ -6,10 +6,10 @@ PYTEST := $(BIN)/pytest -q -n auto --maxprocesses=4
 .PHONY: demo playground test lint test-oldest test-shipping test-olm mutations bench bench-saved bench-growth docs
 
 demo: $(VENV)/.demo
-	@$(BIN)/python -m tests.demo
+	@$(BIN)/python -m tools.demo
 
 playground: $(VENV)/.demo
-	@$(BIN)/python -m tests.demo --keep
+	@$(BIN)/python -m tools.demo --keep
 
 test: lint
 	$(PYTEST)
@@ -33,20 +33,20 @@ test-olm: $(VENV)/.olm
 	$(BIN)/pytest -q -n 2 --dist=worksteal tests/olm
 
 mutations: $(VENV)/.dev
-	$(BIN)/python -m tests.mutations.run
+	$(BIN)/python -m tools.mutations.run
 
 bench: $(VENV)/.demo
-	$(BIN)/python -m tests.bench.cluster
+	$(BIN)/python -m tools.bench.cluster
 
 bench-saved: $(VENV)/.demo
-	$(BIN)/python -m tests.bench.saved
+	$(BIN)/python -m tools.bench.saved
 
 bench-growth: $(VENV)/.demo
-	$(BIN)/python -m tests.bench.growth
+	$(BIN)/python -m tools.bench.growth
 
 docs: $(VENV)/.demo
-	$(BIN)/python -m tests.generated_docs
-	$(BIN)/python -m tests.generated_chart
+	$(BIN)/python -m tools.generated_docs
+	$(BIN)/python -m tools.generated_chart
 
 $(VENV)/.demo $(VENV)/.dev $(VENV)/.olm: $(VENV)/.%: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit("olm-repair needs Python 3.11 or later; set PYTHON=" if sys.version_info < (3, 11) else 0)'

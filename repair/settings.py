@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from repair.checks.check import CheckSettings, Code
-from repair.checks.registry import CODES
 from repair.checks.versions.openshift import BLOCKED
 from repair.model.olm_v1 import CONTROLLER_NAMESPACES
 from repair.model.openshift import parse_release
 from repair.model.scope import Scope
 from repair.model.times import parse_duration
 from repair.model.views import kind_called
+from repair.registry import CODES
 
 _YES, _NO = ("true", "1", "yes", "on"), ("false", "0", "no", "off")
 DRY_RUN_WORDS = ("client", "server", "none", *_YES, *_NO)

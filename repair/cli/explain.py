@@ -3,11 +3,11 @@
 import sys
 from typing import Any
 
-from repair.checks.registry import CODES
 from repair.checks.upgrades.rollback import ROLLBACK
 from repair.cli import streams
 from repair.cli.arguments import UsageError
 from repair.output import explain
+from repair.registry import CODES
 from repair.settings import suggestion
 
 

@@ -8,7 +8,6 @@ from repair.engine.case import Case
 from repair.engine.instance import Instance
 from repair.engine.observer import Observer
 from repair.engine.own_lease import HeldByAnother, OwnLease
-from repair.engine.scanning import operators
 from repair.engine.scanning.loader import Loader
 from repair.engine.scanning.scan import Results, Scan, as_report, nothing_checked
 from repair.engine.writing.context import WriteContext
@@ -17,6 +16,7 @@ from repair.gateway.budget import TIMED_OUT, Budget, Pace
 from repair.gateway.cluster import Cluster
 from repair.gateway.failure import ApiFailure
 from repair.gateway.transport import Transport
+from repair.health.findings import after_repairs
 from repair.model.locks import Lease
 from repair.model.report import Error, Operator, Outcome, Reason, Report
 from repair.model.resource import Namespace, Resource
@@ -162,7 +162,7 @@ class Run:
             loader = Loader(self._cluster, instance.scope, self._observer, consistent=True)
             scan = Scan(loader.snapshot, loader.load, settings, instance, lambda: self._budget.ended)
             fresh = scan.everything().operators
-        return operators.after_repairs(results.accounts, fresh)
+        return after_repairs(results.states, fresh)
 
     def _confirmed(self, plan: Report) -> bool:
         asked = time.monotonic()

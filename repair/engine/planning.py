@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 
+from repair.checks.evaluator import Load
 from repair.engine.instance import Instance
 from repair.engine.scanning.scan import Scan, as_report
-from repair.engine.scanning.settling import Load
 from repair.model import kubectl
 from repair.model.report import Error, Reason, Report
 from repair.model.snapshot import Query, Snapshot

@@ -6,12 +6,12 @@ from datetime import datetime
 
 from repair.checks import symptoms
 from repair.checks.check import CheckSettings, Fault
-from repair.checks.olm.freed_upgrades import freed_upgrades, needs_approval
-from repair.checks.olm.rollback_hint import with_rollback_hint
+from repair.checks.rollback_hint import with_rollback_hint
 from repair.engine.case import Case, WriteRestrictions
 from repair.model.report import Outcome, Reason
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import LONG_AGO
+from repair.olm.freed_upgrades import freed_upgrades, needs_approval
 from repair.settings import Settings, may_repair
 
 AMBIGUOUS = "matches several repairs, so none was made; choose one with --namespace or --checks"

@@ -11,7 +11,6 @@ from typing import Any, Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
-from repair.checks.registry import CODES
 from repair.checks.upgrades.rollback import ROLLBACK
 from repair.engine import policy
 from repair.engine.case import Case
@@ -21,6 +20,7 @@ from repair.model.change import Change, without_times
 from repair.model.fields import Json
 from repair.model.report import Finding, Outcome, Reason, Report
 from repair.model.snapshot import Snapshot
+from repair.registry import CODES
 from repair.settings import Settings
 
 

@@ -1,9 +1,9 @@
 """The RBAC that each code takes: what its check declares, and what the engine adds around it."""
 
 from repair.checks.check import Code, Right, may
-from repair.checks.registry import CHECKS
 from repair.model.locks import Lease, Lock
 from repair.model.resource import Kind, Namespace
+from repair.registry import CHECKS
 
 EVENT = Kind("Event", "v1", "events")
 

@@ -29,7 +29,7 @@ class RollbackRun(Run):
             return Results(
                 errors=[self._error(f"{subject} cannot be rolled back without knowing more: {found.reason}")]
             )
-        sub = scan.snapshot.pick(Subscription, subject.namespace, subject.name)
+        sub = scan.snapshot.get(Subscription, subject.namespace, subject.name)
         if sub is None or sub.deleting:
             return Results(errors=[self._error(f"{subject} does not exist, or is being deleted", 404)])
         self._observer.info(f"Nothing to do: {sub} is back at {sub.installed_csv}, with Manual approval")

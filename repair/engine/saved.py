@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
-from repair.checks.registry import CHECKS
 from repair.engine.observer import Observer
 from repair.engine.planning import plan_snapshot, stop_error
 from repair.engine.scanning.scan import as_report, nothing_checked
@@ -11,6 +10,7 @@ from repair.model.report import Report
 from repair.model.resource import Namespace
 from repair.model.snapshot import Snapshot
 from repair.model.times import stamp
+from repair.registry import CHECKS
 from repair.saved.loader import SavedFiles
 from repair.settings import Settings
 

@@ -22,11 +22,11 @@ class Sign(Enum):
     NONE = auto()
 
 
-class Verdict(NamedTuple):
+class Reaction(NamedTuple):
     sign: Sign
     #: What was seen, as a sentence for the evidence.
     note: str = ""
 
 
 #: A pure function of consistent reads, called again and again after the writes. It may raise as a check does.
-Acceptance = Callable[[Snapshot], Verdict]
+Acceptance = Callable[[Snapshot], Reaction]

@@ -127,6 +127,38 @@ class Finding:
         return self.outcome not in (Outcome.REPAIRED, Outcome.WAITING) and not self.opted_out
 
 
+class Verdict(StrEnum):
+    """Of a plan that awaits approval."""
+
+    PASSES = "passes"
+    FAILS = "fails"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Concern:
+    """A blocker of a plan, or a warning about it."""
+
+    code: str
+    summary: str
+    evidence: list[str]
+    advice: str
+
+
+@dataclass(frozen=True)
+class Preflight:
+    """What would happen if an InstallPlan were approved."""
+
+    namespace: str
+    name: str
+    csvs: list[str]
+    verdict: str
+    blockers: list[Concern]
+    warnings: list[Concern]
+    #: What could not be checked. A plan passes only if this is empty.
+    unknown: list[str] = field(default_factory=list)
+
+
 @dataclass(frozen=True)
 class Unchecked:
     code: str
@@ -158,6 +190,8 @@ class Report:
     operators: list[Operator] = field(default_factory=list)
     #: The kubeconfig's context, for the command.
     context: str | None = None
+    #: The InstallPlans that await approval.
+    plans: list[Preflight] = field(default_factory=list)
 
     def to_dict(self) -> Json:
         """The JSON report, as plain data."""

@@ -103,6 +103,8 @@ class Resource:
     OPTIONAL: ClassVar[bool] = False
     #: Many clusters do not have this kind, and their reports do not mention it.
     ADD_ON: ClassVar[bool] = False
+    #: A lookup by name is answered from the namespace's list, since checks judge it with its neighbours.
+    FROM_LIST: ClassVar[bool] = False
     #: It is only ever read in a list, with its `SELECTOR`, and never by name.
     LIST_ONLY: ClassVar[bool] = False
     #: Whether the report counts it among what was examined. Not where a check looks at only a few of the kind.

@@ -89,8 +89,8 @@ class Snapshot:
 
     `from_objects` and `now` are public. The other methods serve the checks and may change.
 
-    A lookup proves absence only where the source is complete, and raises `Unknown` elsewhere. `seen` is the one
-    exception, for a conclusion that more objects could not change.
+    `get` and `list` prove absence only where the source is complete, and raise `Unknown` elsewhere. `seen`, and an
+    `optional` lookup, are for a conclusion that more objects could not change. They never show that one is gone.
     """
 
     def __init__(self, now: datetime) -> None:
@@ -156,9 +156,37 @@ class Snapshot:
         self._gaps[query] = reason
         self._underived.clear()
 
-    def list(self, view: type[R], namespace: str | None = None) -> Sequence[R]:
-        """All the objects in a namespace, or in the cluster, in order of name."""
-        return self.find(view, namespace, None)
+    def get(self, view: type[R], namespace: str | None, name: str, *, optional: bool = False) -> R | None:
+        """The object, or None if it is known to be absent. If `optional`, None too where it cannot be read."""
+        try:
+            if not (name and view.FROM_LIST):
+                return next(iter(self.list(view, namespace, name)), None) if name else None
+            found = self._answer(Query(view, namespace or None)).get(namespace or "", {}).get(name)
+            if found is None and (gap := self.gap(view, namespace)):
+                raise gap
+            return cast(R | None, found)
+        except Unknown:
+            if optional:
+                return None
+            raise
+
+    def list(
+        self,
+        view: type[R],
+        namespace: str | None = None,
+        name: str | None = None,
+        labels: Mapping[str, str] | None = None,
+    ) -> Sequence[R]:
+        """All the objects there, of that name and with those labels, in order of name. None stands for any."""
+        for each in (namespace, name):
+            # In a URL it would lead somewhere else, and the failures would count against the whole kind.
+            if each and _NOT_A_NAME.search(each):
+                raise Unknown(f"an object refers to a {view.KIND.name} by {each!r}, which is not a valid name")
+        found = self.seen(view, namespace, name, labels)
+        is_the_only_one = bool(found and name and (namespace or not view.KIND.namespaced))
+        if not is_the_only_one and (gap := self.gap(view, namespace)):
+            raise gap
+        return found
 
     def seen(
         self,
@@ -166,14 +194,15 @@ class Snapshot:
         namespace: str | None = None,
         name: str | None = None,
         labels: Mapping[str, str] | None = None,
+        *,
+        optional: bool = False,
     ) -> Sequence[R]:
-        """As `find`, but there may be more. Never conclude from it that an object is gone, or the only one."""
-        return self._matches(view, Query(view, namespace or None, name, tuple(sorted((labels or {}).items()))))
-
-    def seen_or_none(self, view: type[R], namespace: str | None) -> Sequence[R]:
-        """As `seen`, and empty if the list cannot be read. For what only adds to a finding, such as its victims."""
+        """As `list`, but there may be more. If `optional`, it is empty where the list cannot be read."""
+        query = Query(view, namespace or None, name, tuple(sorted(labels.items())) if labels else ())
+        if not optional:
+            return self._matches(view, query)
         try:
-            return self.derived(("seen", view.__name__, namespace), lambda: self.seen(view, namespace))
+            return self.derived(lambda: self._matches(view, query), query)
         except Unknown:
             return ()
 
@@ -194,43 +223,6 @@ class Snapshot:
         if gap := self.gap(view, namespace):
             raise gap
 
-    def get(self, view: type[R], namespace: str | None, name: str) -> R | None:
-        """The object, or None if it is known to be absent."""
-        found = self.find(view, namespace, name) if name else ()
-        return found[0] if found else None
-
-    def get_or_none(self, view: type[R], namespace: str | None, name: str) -> R | None:
-        """As `get`, and None too if it cannot be read. Never conclude from it that the object is gone."""
-        try:
-            return self.get(view, namespace, name)
-        except Unknown:
-            return None
-
-    def pick(self, view: type[R], namespace: str | None, name: str) -> R | None:
-        """As `get`, but out of the namespace's list, so that it takes the right to list and no request of its own."""
-        if not name:
-            return None
-        answer = self._answer(Query(view, namespace or None))
-        found = answer.get(namespace or "", {}).get(name)
-        if found is None and (gap := self.gap(view, namespace)):
-            raise gap
-        return cast(R | None, found)
-
-    def find(
-        self, view: type[R], namespace: str | None, name: str | None, labels: Mapping[str, str] | None = None
-    ) -> Sequence[R]:
-        """All the objects of that name, with those labels. None stands for any."""
-        for each in (namespace, name):
-            # In a URL it would lead somewhere else, and the failures would count against the whole kind.
-            if each and _NOT_A_NAME.search(each):
-                raise Unknown(f"an object refers to a {view.KIND.name} by {each!r}, which is not a valid name")
-        query = Query(view, namespace or None, name, tuple(sorted((labels or {}).items())))
-        found = self._matches(view, query)
-        is_the_only_one = bool(found and name and (namespace or not view.KIND.namespaced))
-        if not is_the_only_one and (gap := self.gap(view, namespace)):
-            raise gap
-        return found
-
     def gap(self, view: type[Resource], namespace: str | None, scope: Scope | None = None) -> Unknown | None:
         """Why a list that has been read may lack objects, if it may."""
         kind = view.KIND
@@ -246,8 +238,12 @@ class Snapshot:
         loaded = any(each in self._answers for each in Query(view, namespace).wider())
         return loaded or self.is_at_hand(view.KIND, namespace)
 
-    def derived(self, key: Hashable, compute: Callable[[], _T]) -> _T:
-        """Computes an index once, so that a check that compares objects stays linear."""
+    def derived(self, compute: Callable[[], _T], *inputs: object) -> _T:
+        """Computes an index once for these inputs, so that a check that compares objects stays linear.
+
+        The place where `compute` is defined tells one index from another, so two cannot clash.
+        """
+        key = (id(compute.__code__), *inputs)
         if key in self._underived:
             raise self._underived[key].with_traceback(None)
         if key not in self._derived:
@@ -265,7 +261,7 @@ class Snapshot:
             groups = [answer.get(query.namespace, {})]
         elif query.name and (query.labels or len(answer) > 1):
             # The answer is kept with its index, so that no other can take its id.
-            index = self.derived(("by name", id(answer)), lambda: (answer, by_name(answer.values())))[1]
+            index = self.derived(lambda: (answer, by_name(answer.values())), id(answer))[1]
             groups = index.get(query.name, ())
         found = [cast(R, each) for group in groups for each in matching(query, group)]
         return found if query.name else [each for each in found if view.lists(each)]

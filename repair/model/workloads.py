@@ -129,6 +129,7 @@ class Container(NamedTuple):
 
 class Deployment(Resource):
     KIND = Kind("Deployment", "apps/v1", "deployments")
+    FROM_LIST = True
     WIDE = True
 
     def _read(self, top: Fields, meta: Fields) -> None:

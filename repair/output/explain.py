@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 from repair.checks.check import Code, Right
 from repair.checks.locks.protected import PROTECTED
-from repair.checks.registry import CODES
 from repair.engine.rights import to_look, to_repair
 from repair.output.terminal import Pen
+from repair.registry import CODES
 
 
 def _by_default(code: Code) -> str:

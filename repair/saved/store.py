@@ -128,7 +128,7 @@ class Store:
         """Its holder would be missing from an older file just because it did not exist yet."""
         saved_by = self.coverage.saved_by(pods)
         return saved_by is not None and self._snapshot.derived(
-            ("the pods are older than a lock", pods), lambda: self._newest_lock(pods.namespace) > saved_by
+            lambda: self._newest_lock(pods.namespace) > saved_by, pods
         )
 
     def _newest_lock(self, namespace: str) -> datetime:

@@ -3,12 +3,12 @@
 import pytest
 import yaml
 
-from repair.checks.registry import CODES
-from tests import generated_chart
+from repair.registry import CODES
 from tests.support import objects as o
 from tests.support import scenes
 from tests.support.chart import render, run_helm
 from tests.support.manifests import CHART, MANIFESTS, Job, build, pod_spec, rights
+from tools import generated_chart
 
 COMPONENTS = sorted(path.name for path in (MANIFESTS / "components").iterdir() if path.name != "alerts")
 GATEWAY = "http://pushgateway.monitoring:9091"

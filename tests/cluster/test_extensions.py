@@ -6,7 +6,7 @@ import os
 import pytest
 import yaml
 
-from repair.checks.registry import CODES
+from repair.registry import CODES
 from tests.controlplane.admin import path_of
 from tests.controlplane.server import control_plane
 from tests.support import extensions as x

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from repair.checks.registry import CODES
 from repair.engine.rights import to_look, to_repair
+from repair.registry import CODES
 from repair.version import __version__
 from tests.support import objects as o
 from tests.support import scenes, upgrades

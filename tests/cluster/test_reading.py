@@ -4,12 +4,12 @@ import json
 
 from repair.engine.scanning.loader import CONCURRENCY
 from repair.gateway import cluster
-from tests.bench import fleet
 from tests.support import objects as o
 from tests.support import proxy as faults
 from tests.support import scenes
 from tests.support.operators import running
 from tests.support.world import outcomes
+from tools.bench import fleet
 
 
 def resources(world):

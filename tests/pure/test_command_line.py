@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pytest
 
-from repair.checks.registry import CODES
 from repair.cli import arguments
 from repair.cli.main import main
 from repair.cli.options import Options
-from tests import generated_docs
+from repair.registry import CODES
 from tests.support.command import olm_repair
 from tests.support.scenes import CAPTURES
+from tools import generated_docs
 
 ROOT = Path(__file__).parents[2]
 HEALTHY = str(CAPTURES / "status-lost.healthy.json")

@@ -1,4 +1,4 @@
-from tests.mutations.run import ROOT, mutations
+from tools.mutations.run import ROOT, mutations
 
 
 def test_every_guard_on_the_list_of_mutations_is_still_in_the_source():

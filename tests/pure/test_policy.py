@@ -1,9 +1,9 @@
 import pytest
 
 from repair import Settings, Snapshot
-from repair.checks.registry import CHECKS, CODES
 from repair.engine import policy
 from repair.engine.case import Case, WriteRestrictions
+from repair.registry import CHECKS, CODES
 from repair.settings import check_settings
 from tests.support import objects as o
 from tests.support import scenes

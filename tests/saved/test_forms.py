@@ -12,7 +12,6 @@ import pytest
 import yaml
 
 from repair.saved import later
-from tests.bench import fleet
 from tests.support import objects as o
 from tests.support import scenes
 from tests.support.archives import tarred, zipped
@@ -20,6 +19,7 @@ from tests.support.command import olm_repair
 from tests.support.planning import findings
 from tests.support.saved import from_files, from_path
 from tests.support.trees import as_list, as_yaml, must_gather, write_files
+from tools.bench import fleet
 
 LEASE = o.lease(ns="storage", holder="backup-7d9f8c6b5-zzzzz_1")
 OBJECTS = [*scenes.capture("status-lost.stuck"), *scenes.dead_leader(), LEASE]

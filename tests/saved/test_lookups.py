@@ -14,10 +14,10 @@ from repair.model.snapshot import NotLoaded, Unknown
 from repair.model.workloads import Pod
 from repair.saved import later, shortcuts, yaml_builder
 from repair.saved.loader import SavedFiles
-from tests.bench import fleet
 from tests.support import objects as o
 from tests.support.archives import tarred
 from tests.support.trees import as_list, as_yaml, must_gather, write_files
+from tools.bench import fleet
 
 WIDGET = custom_view("Widget", "example.test/v2", "widgets", True)
 WIDGETS = [o.make("example.test/v1", "Widget", "a", ns, {"spec": {"size": 3}}) for ns in (o.NS, "team-b")]

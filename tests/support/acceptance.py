@@ -1,7 +1,7 @@
 """Asks a repair what it makes of the cluster as a controller has left it."""
 
 from repair import Settings, Snapshot
-from repair.checks.registry import CHECKS, CODES
+from repair.registry import CHECKS, CODES
 from repair.settings import check_settings
 from tests.support.objects import NOW
 from tests.support.planning import merged

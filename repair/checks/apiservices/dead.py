@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.olm.api_claims import claimants, require_owner_in_scope, served_by
 from repair.model import kubectl
 from repair.model.apiserver import APIService, Service
 from repair.model.change import delete
 from repair.model.olm.csv import CSV
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
+from repair.olm.api_claims import claimants, require_owner_in_scope, served_by
 
 DEAD = Code(
     "apiservice-dead",

@@ -10,10 +10,8 @@ from functools import partial
 
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.olm.api_claims import claimants, is_undisputed, require_owner_in_scope, served_by
-from repair.checks.olm.replacement_chains import oldest, predecessor, replacement_chains, successors
 from repair.model import kubectl
-from repair.model.acceptance import Sign, Verdict
+from repair.model.acceptance import Reaction, Sign
 from repair.model.apiserver import APIService, Service, ServiceName
 from repair.model.change import patch
 from repair.model.olm import CSV_KIND, OWNER, OWNER_KIND, OWNER_NAMESPACE
@@ -21,6 +19,8 @@ from repair.model.olm.csv import CSV
 from repair.model.resource import Namespace
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import newest
+from repair.olm.api_claims import claimants, is_undisputed, require_owner_in_scope, served_by
+from repair.olm.replacement_chains import oldest, predecessor, replacement_chains, successors
 
 _READS = may("list", APIService, CSV) + may("get", Service)
 _CANNOT_ADOPT = ("unable to adopt APIService", "not adoptable")
@@ -63,7 +63,7 @@ def examine(api: APIService, snapshot: Snapshot, settings: CheckSettings) -> Fau
         return None
     require_owner_in_scope(api, settings.scope)
     home = api.owner_namespace or service.namespace
-    owner = snapshot.pick(CSV, home, api.owner)
+    owner = snapshot.get(CSV, home, api.owner)
     if owner and api.fully_labelled:
         fault = _with_live_owner(api, service, owner, claiming)
     else:
@@ -82,7 +82,7 @@ def examine(api: APIService, snapshot: Snapshot, settings: CheckSettings) -> Fau
 
 def _is_terminating(name: str, snapshot: Snapshot) -> bool:
     # The policy reads it too, and writes nothing without it.
-    namespace = snapshot.get_or_none(Namespace, None, name)
+    namespace = snapshot.get(Namespace, None, name, optional=True)
     return namespace is not None and namespace.terminating
 
 
@@ -157,29 +157,29 @@ def _relabel(api: APIService, service: ServiceName, to: CSV, chain: list[CSV], s
         involves=chain,
         blocks=[each for each in chain if each.phase not in ("Succeeded", "Replacing")],
         changes=[patch(api, "metadata.labels", api.labels, labels)],
-        acceptance=partial(_verdict, api, to, chain),
+        acceptance=partial(_reaction, api, to, chain),
         next_steps=[kubectl.show(api)],
         home=service.namespace,
         explains=[symptoms.api(api.name), *(symptoms.csv(each.namespace, each.name) for each in chain)],
     )
 
 
-def _verdict(before: APIService, owner: CSV, chain: list[CSV], snapshot: Snapshot) -> Verdict:
+def _reaction(before: APIService, owner: CSV, chain: list[CSV], snapshot: Snapshot) -> Reaction:
     api = snapshot.get(APIService, None, before.name)
     if api is None or api.uid != before.uid or api.labels == before.labels:
         # The writer's own read tells what has become of it.
-        return Verdict(Sign.STANDS)
+        return Reaction(Sign.STANDS)
     if api.owner != owner.name and api.owner in [each.name for each in chain]:
-        return Verdict(Sign.ACCEPTED, f"OLM has handed it on to {api.owner}")
+        return Reaction(Sign.ACCEPTED, f"OLM has handed it on to {api.owner}")
     blocked = [each for each in chain if each.phase not in ("Succeeded", "Replacing")]
-    now = [snapshot.pick(CSV, each.namespace, each.name) for each in blocked]
+    now = [snapshot.get(CSV, each.namespace, each.name) for each in blocked]
     if adopted := next((each for each in now if each and each.phase == "Succeeded"), None):
-        return Verdict(Sign.ACCEPTED, f"CSV {adopted.name} has Succeeded")
+        return Reaction(Sign.ACCEPTED, f"CSV {adopted.name} has Succeeded")
     if any(
         each and each.phase == "Installing" and each.phase != was.phase for each, was in zip(now, blocked, strict=True)
     ):
-        return Verdict(Sign.WORKING, "OLM is installing the CSV, which is not ready yet")
-    return Verdict(Sign.NONE if blocked else Sign.STANDS)
+        return Reaction(Sign.WORKING, "OLM is installing the CSV, which is not ready yet")
+    return Reaction(Sign.NONE if blocked else Sign.STANDS)
 
 
 def _rival_chains(api: APIService, service: ServiceName, claiming: list[CSV]) -> Fault:

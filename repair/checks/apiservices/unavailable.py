@@ -1,9 +1,8 @@
 """Operators' aggregated APIs that have their Service, and do not answer."""
 
 from repair.checks import symptoms
+from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.olm.ages import is_young
-from repair.checks.olm.api_claims import claimants, served_by
 from repair.model import kubectl
 from repair.model.apiserver import APIService, Service, ServiceName
 from repair.model.olm.csv import CSV
@@ -11,6 +10,7 @@ from repair.model.resource import Condition
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
 from repair.model.workloads import Pod
+from repair.olm.api_claims import claimants, served_by
 
 _NO_ENDPOINTS = ("MissingEndpoints", "EndpointsNotFound")
 

@@ -2,10 +2,9 @@
 
 from dataclasses import replace
 
-from repair.checks import symptoms
+from repair.checks import services, symptoms
+from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.olm import services
-from repair.checks.olm.ages import is_young
 from repair.model import kubectl
 from repair.model.apiserver import MutatingByOLM, Service, ServiceName, ValidatingByOLM, WebhookConfiguration
 from repair.model.crds import CRD, CRDSummary
@@ -85,11 +84,11 @@ def _outage(service: ServiceName, hook: Resource, snapshot: Snapshot, settings: 
     # A Service has no endpoints for a moment whenever its only pod starts: in an install, an upgrade or a restart.
     backend = snapshot.get(Service, *service)
     down_since = snapshot.derived(
-        ("services down since", service.namespace),
         lambda: {
             services.service_of(each): each.unavailable_since
-            for each in snapshot.seen_or_none(Deployment, service.namespace)
+            for each in snapshot.seen(Deployment, service.namespace, optional=True)
         },
+        service.namespace,
     )
     began = newest(hook.created, backend.created if backend else None, down_since.get(service.name))
     return "" if is_young(began, snapshot, settings) else outage

@@ -71,7 +71,7 @@ def _blaming(catalog: ClusterCatalog, snapshot: Snapshot) -> Sequence[ClusterExt
         return found
 
     try:
-        return snapshot.derived("extensions by failing catalog", index).get(catalog.name, [])
+        return snapshot.derived(index).get(catalog.name, [])
     except Unknown:
         return ()
 

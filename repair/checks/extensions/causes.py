@@ -5,9 +5,9 @@ from typing import NamedTuple
 from repair.checks.check import CheckSettings
 from repair.checks.extensions.messages import Existing, Message
 from repair.checks.extensions.owners import ownership
-from repair.checks.olm.semantic_versions import is_in_range
 from repair.model.olm_v1 import ClusterExtension
 from repair.model.snapshot import Snapshot
+from repair.olm.semantic_versions import is_in_range
 
 _SOURCE = "spec.source.catalog"
 _LONGEST_QUOTE = 300

@@ -60,7 +60,7 @@ def _read(existing: Existing, snapshot: Snapshot) -> Resource | None:
     if view is None or view.KIND.namespaced != bool(existing.namespace):
         return None
     try:
-        return (snapshot.pick if view is Deployment else snapshot.get)(view, existing.namespace, existing.name)
+        return snapshot.get(view, existing.namespace, existing.name)
     except Unknown:
         return None
 
@@ -79,6 +79,6 @@ def _subscription_to(package: str, snapshot: Snapshot, settings: CheckSettings) 
         return {sub.package: sub for each in settings.scope.lists for sub in snapshot.seen(Subscription, each)}
 
     try:
-        return snapshot.derived("subscriptions by package", by_package).get(package)
+        return snapshot.derived(by_package).get(package)
     except Unknown:
         return None

@@ -9,7 +9,7 @@ from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.extensions import failures
 from repair.checks.extensions.messages import Message
 from repair.model import kubectl
-from repair.model.acceptance import Sign, Verdict
+from repair.model.acceptance import Reaction, Sign
 from repair.model.change import delete
 from repair.model.olm_v1 import ClusterExtension, ReleaseRecord
 from repair.model.snapshot import Snapshot, Unknown
@@ -125,16 +125,16 @@ def _with_repair(
     )
 
 
-def _moved_on(before: ClusterExtension, snapshot: Snapshot) -> Verdict:
+def _moved_on(before: ClusterExtension, snapshot: Snapshot) -> Reaction:
     extension = snapshot.get(ClusterExtension, None, before.name)
     if extension is None or extension.uid != before.uid:
-        return Verdict(Sign.NONE, "The record is deleted, and so is the extension")
+        return Reaction(Sign.NONE, "The record is deleted, and so is the extension")
     message = Message.of(extension)
     if message.release_is_pending or not extension.is_current("Progressing"):
-        return Verdict(Sign.WORKING, f"The record is deleted, but the controller has not tried again yet. {_PAUSE}")
+        return Reaction(Sign.WORKING, f"The record is deleted, but the controller has not tried again yet. {_PAUSE}")
     if message:
-        return Verdict(Sign.ACCEPTED, f"The controller has got past the pending release, and now says: {message}")
-    return Verdict(Sign.ACCEPTED, f"The controller has installed {extension.bundle}")
+        return Reaction(Sign.ACCEPTED, f"The controller has got past the pending release, and now says: {message}")
+    return Reaction(Sign.ACCEPTED, f"The controller has installed {extension.bundle}")
 
 
 CHECKS = (Check((PENDING,), (ClusterExtension,), examine),)

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from datetime import datetime
 
+from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Fault
 from repair.checks.extensions import failures
-from repair.checks.olm.ages import is_young
-from repair.checks.olm.stalls import STALLED, controllers, stalled, with_controllers
+from repair.checks.stalls import STALLED, controllers, stalled, with_controllers
 from repair.model.olm_v1 import ClusterExtension
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot

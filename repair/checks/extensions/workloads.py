@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from repair.checks.check import Check, CheckSettings, Fault
 from repair.checks.extensions import failures
-from repair.checks.olm.pods import POD_FAILING, pod_failing
+from repair.checks.pods import POD_FAILING, pod_failing
 from repair.model.olm_v1 import ClusterExtension, owning_extension
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.workloads import Deployment
@@ -26,7 +26,7 @@ def deployments_of(extension: ClusterExtension, snapshot: Snapshot) -> Sequence[
         return index
 
     try:
-        return snapshot.derived(("deployments by extension", namespace), by_extension).get(extension.name, [])
+        return snapshot.derived(by_extension, namespace).get(extension.name, [])
     except Unknown:
         # Saved files show what a person chose to save. On a cluster, a read that failed may hide a failing pod.
         if snapshot.live:

@@ -5,13 +5,13 @@ from datetime import datetime
 
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.olm.catalog_health import complaint_about_catalog, vouches_for_catalog
 from repair.model import kubectl
 from repair.model.olm.catalogs import CatalogSource
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import newest
 from repair.model.workloads import Pod
+from repair.olm.catalog_health import complaint_about_catalog, vouches_for_catalog
 
 _UNHEALTHY = "CatalogSourcesUnhealthy"
 
@@ -30,7 +30,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     if not sub.source:
         return None
     try:
-        catalog = snapshot.pick(CatalogSource, sub.source_namespace, sub.source)
+        catalog = snapshot.get(CatalogSource, sub.source_namespace, sub.source)
     except Unknown:
         if complaint := complaint_about_catalog(sub):
             fault = _unavailable(sub, None, f"is {complaint}", complaint != "missing", snapshot)
@@ -69,7 +69,7 @@ def _unavailable(
         gist=f"catalog {name} {state}",
         began=newest(sub.created, catalog.created if catalog else None, noticed),
         dated=noticed is not None,
-        blocks=snapshot.seen_or_none(Subscription, sub.namespace),
+        blocks=snapshot.seen(Subscription, sub.namespace, optional=True),
         next_steps=steps,
         cause=name,
         explains=[symptoms.resolution(sub.namespace)],

@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from repair.checks import symptoms
+from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Fault
-from repair.checks.olm.ages import is_young
-from repair.checks.olm.deployments import deployments_of
-from repair.checks.olm.pods import POD_FAILING, pod_failing
-from repair.checks.olm.victims import blocked_by, csv_names, is_replaced, is_upgrade
+from repair.checks.pods import POD_FAILING, pod_failing
 from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.report import State
 from repair.model.snapshot import Snapshot
+from repair.olm.deployments import deployments_of
+from repair.olm.victims import blocked_by, csv_names, is_replaced, is_upgrade
 
 
 def examine(csv: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
@@ -27,7 +27,7 @@ def examine(csv: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fau
     fault = min(faults, key=lambda each: each.state is None)
     if fault.state is None and csv.phase == "Succeeded":
         return fault
-    whole = snapshot.pick(CSV, namespace, csv.name) if csv.phase not in ("Succeeded", "Replacing") else None
+    whole = snapshot.get(CSV, namespace, csv.name) if csv.phase not in ("Succeeded", "Replacing") else None
     if whole and is_young(fault.began, snapshot, settings) and not is_young(whole.unsettled_since, snapshot, settings):
         # Each of OLM's attempts can make a new pod, and a young cause would hide the old symptom for ever.
         fault = replace(fault, began=whole.unsettled_since, dated=False)

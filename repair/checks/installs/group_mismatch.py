@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.olm.victims import blocked_by, is_upgrade
 from repair.model import kubectl
 from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import newest
+from repair.olm.victims import blocked_by, is_upgrade
 
 MISMATCH = Code(
     "operatorgroup-mismatch",
@@ -34,10 +34,10 @@ _TARGETS_FOR = {
 
 def examine_csv(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     namespace = summary.namespace
-    csv = snapshot.pick(CSV, namespace, summary.name) if summary.phase == "Failed" else None
+    csv = snapshot.get(CSV, namespace, summary.name) if summary.phase == "Failed" else None
     if csv is None or csv.reason not in _DIAGNOSES:
         return None
-    groups = snapshot.seen_or_none(OperatorGroup, namespace)
+    groups = snapshot.seen(OperatorGroup, namespace, optional=True)
     group = groups[0] if len(groups) == 1 else None
     gist, diagnose = _DIAGNOSES[csv.reason]
     problem, advice = diagnose(csv, group, snapshot, settings)
@@ -115,7 +115,7 @@ def _providers(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> list[Op
         return index
 
     try:
-        index = snapshot.derived("groups by api", by_api)
+        index = snapshot.derived(by_api)
     except Unknown:
         return []
     return [each for api in csv.provides for each in index.get(api, ()) if each.namespace != csv.namespace]

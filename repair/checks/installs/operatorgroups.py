@@ -30,14 +30,14 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
 
 def examine_csv(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     """For a namespace that has CSVs and no Subscription."""
-    csv = snapshot.pick(CSV, summary.namespace, summary.name) if summary.phase == "Failed" else None
+    csv = snapshot.get(CSV, summary.namespace, summary.name) if summary.phase == "Failed" else None
     if csv is None or csv.reason not in ("NoOperatorGroup", "TooManyOperatorGroups"):
         return None
-    return None if snapshot.seen_or_none(Subscription, csv.namespace) else _invalid(csv, snapshot)
+    return None if snapshot.seen(Subscription, csv.namespace, optional=True) else _invalid(csv, snapshot)
 
 
 def _invalid(victim: Resource, snapshot: Snapshot) -> Fault | None:
-    fault = snapshot.derived(("invalid groups", victim.namespace), lambda: _in_namespace(victim.namespace, snapshot))
+    fault = snapshot.derived(lambda: _in_namespace(victim.namespace, snapshot), victim.namespace)
     return fault and replace(fault, began=newest(victim.created, fault.began), blocks=[victim])
 
 
@@ -78,7 +78,7 @@ def _described(group: OperatorGroup, snapshot: Snapshot) -> str:
 
 def _namespace(name: str, snapshot: Snapshot) -> Namespace:
     """It exists, since an operator is in it, even where it cannot be read."""
-    return snapshot.get_or_none(Namespace, None, name) or Namespace({"metadata": {"name": name}})
+    return snapshot.get(Namespace, None, name, optional=True) or Namespace({"metadata": {"name": name}})
 
 
 CHECKS = (Check((INVALID,), (Subscription,), examine), Check((INVALID,), (CSVSummary,), examine_csv))

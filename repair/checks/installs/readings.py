@@ -1,13 +1,13 @@
 """The resolver's message, checked against the objects. OLM clears an old message only some time after its cause."""
 
-from repair.checks.olm import resolver_messages
-from repair.checks.olm.neighbours import neighbours_in
-from repair.checks.olm.offers import offer
-from repair.checks.olm.resolver_messages import Reading
-from repair.checks.olm.victims import is_replaced
 from repair.model.olm.catalogs import CatalogSource
 from repair.model.olm.csv import CSVSummary
 from repair.model.snapshot import Snapshot, Unknown
+from repair.olm import resolver_messages
+from repair.olm.neighbours import neighbours_in
+from repair.olm.offers import offer
+from repair.olm.resolver_messages import Reading
+from repair.olm.victims import is_replaced
 
 OUTDATED = "outdated"
 _MOST_CHANNELS = 30
@@ -41,7 +41,7 @@ def _with_csv(reading: Reading, name: str, namespace: str, snapshot: Snapshot) -
     if holder := next((each for each in neighbours.recording(name) if each.installed_csv == name), None):
         return _outdated(reading, f"Subscription {holder.name} does record CSV {name}")
     try:
-        csv = snapshot.pick(CSVSummary, namespace, name)
+        csv = snapshot.get(CSVSummary, namespace, name)
     except Unknown:
         advice = f"Look at CSV {name}. If it is a Subscription's operator, run olm-repair on the cluster to bind it."
         return reading._replace(summary=f"OLM finds no Subscription that records CSV {name}.", advice=advice)
@@ -96,6 +96,6 @@ def _with_catalog(reading: Reading, namespace: str, snapshot: Snapshot) -> Readi
 
 def _catalog(namespace: str, name: str, snapshot: Snapshot) -> CatalogSource | None:
     try:
-        return snapshot.pick(CatalogSource, namespace, name)
+        return snapshot.get(CatalogSource, namespace, name)
     except Unknown:
         return None

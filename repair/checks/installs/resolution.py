@@ -3,10 +3,9 @@
 from datetime import datetime
 
 from repair.checks import symptoms
+from repair.checks.ages import is_unpacking, is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.installs import readings
-from repair.checks.olm.ages import is_unpacking, is_young
-from repair.checks.olm.victims import is_upgrade
 from repair.model import kubectl
 from repair.model.olm.catalogs import CatalogSource, PackageManifest
 from repair.model.olm.csv import CSV, CSVSummary
@@ -15,6 +14,7 @@ from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
 from repair.model.workloads import Job
+from repair.olm.victims import is_upgrade
 
 _MOVING = ("", "InstallReady", "Installing", "Deleting")
 
@@ -35,16 +35,16 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     if condition is None:
         return None
     message = condition.message
-    reading = snapshot.derived(("reading", namespace, message), lambda: readings.checked(message, namespace, snapshot))
-    if reading.transient and snapshot.derived(("upgrading", namespace), lambda: _upgrading(sub, snapshot, settings)):
+    reading = snapshot.derived(lambda: readings.checked(message, namespace, snapshot), namespace, message)
+    if reading.transient and snapshot.derived(lambda: _upgrading(sub, snapshot, settings), namespace):
         return None
     if reading.topic == readings.OUTDATED and is_unpacking(sub, snapshot, settings):
         return None
-    subs = snapshot.seen_or_none(Subscription, namespace)
+    subs = snapshot.seen(Subscription, namespace, optional=True)
     half_done = (symptoms.mid_upgrade(namespace), symptoms.failed_plan(namespace))
 
     def last_newcomer() -> datetime | None:
-        return newest(*(each.created for each in (*subs, *snapshot.seen_or_none(CSVSummary, namespace))))
+        return newest(*(each.created for each in (*subs, *snapshot.seen(CSVSummary, namespace, optional=True))))
 
     return Fault(
         RESOLUTION_FAILED,
@@ -53,7 +53,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         [f"ResolutionFailed: {message}"],
         reading.advice,
         gist=reading.summary.rstrip("."),
-        began=newest(condition.since, snapshot.derived(("last newcomer", namespace), last_newcomer)),
+        began=newest(condition.since, snapshot.derived(last_newcomer, namespace)),
         # OLM gives this condition no time.
         dated=condition.since is not None,
         blocks=subs,
@@ -68,7 +68,7 @@ def _upgrading(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -
     namespace = sub.namespace
     if not settings.min_age:
         return False
-    csvs = snapshot.seen_or_none(CSVSummary, namespace)
+    csvs = snapshot.seen(CSVSummary, namespace, optional=True)
     if any(csv.phase in _MOVING or csv.deleting or is_upgrade(csv, snapshot) for csv in csvs):
         for csv in snapshot.seen(CSV, namespace):
             moving = csv.phase in _MOVING or csv.deleting or is_upgrade(csv, snapshot)
@@ -78,7 +78,7 @@ def _upgrading(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -
         return False
     return any(
         plan.phase in ("Planning", "Installing") and is_young(plan.running_since, snapshot, settings, UNPACK_DEADLINE)
-        for plan in snapshot.seen_or_none(InstallPlan, namespace)
+        for plan in snapshot.seen(InstallPlan, namespace, optional=True)
     )
 
 

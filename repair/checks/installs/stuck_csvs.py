@@ -4,15 +4,15 @@ import re
 from collections import defaultdict
 
 from repair.checks import symptoms
+from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.olm.ages import is_young
-from repair.checks.olm.victims import blocked_by, is_replaced, is_upgrade
 from repair.model import kubectl
 from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
 from repair.model.words import some
+from repair.olm.victims import blocked_by, is_replaced, is_upgrade
 
 _STUCK = ("Pending", "InstallReady", "Installing", "Replacing", "Failed")
 _BAD_BUNDLE = ("install strategy invalid", "webhook rules cannot include", "CSV contains repeated WebhookDescription")
@@ -36,7 +36,7 @@ def examine(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) ->
     if summary.phase == "Replacing":
         # Its successor may be among the CSVs that were not saved.
         snapshot.require(CSVSummary, namespace)
-    csv = snapshot.pick(CSV, namespace, summary.name)
+    csv = snapshot.get(CSV, namespace, summary.name)
     # Every healthy install passes through these phases.
     if csv is None or csv.phase not in _STUCK or is_young(csv.unsettled_since, snapshot, settings):
         return None
@@ -99,7 +99,7 @@ def _other_owners(csv: CSV, snapshot: Snapshot) -> list[str]:
                 found[name].append(each.name)
         return found
 
-    owners = snapshot.derived(("owners by crd", csv.namespace), index)
+    owners = snapshot.derived(index, csv.namespace)
     return sorted({name for crd in csv.owned_crds for name in owners[crd]} - {csv.name, csv.replaces})
 
 

@@ -6,9 +6,8 @@ from functools import partial
 
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.olm.plans import unsettled_plan
 from repair.model import kubectl
-from repair.model.acceptance import Sign, Verdict
+from repair.model.acceptance import Reaction, Sign
 from repair.model.change import delete
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
@@ -16,6 +15,7 @@ from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import LONG_AGO, newest
 from repair.model.workloads import Job
+from repair.olm.plans import unsettled_plan
 
 _CONDITION = "BundleUnpackFailed"
 #: OLM does not notice that a Job has gone.
@@ -87,7 +87,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         dated=True,
         involves=jobs,
         changes=[delete(job.whole) for job in jobs if job.whole],
-        acceptance=partial(_verdict, sub, listed),
+        acceptance=partial(_reaction, sub, listed),
     )
 
 
@@ -98,7 +98,7 @@ def _cannot_pull(sub: Subscription, snapshot: Snapshot) -> Fault | None:
         return None
     # The condition lingers, so it needs a Job that is still at it. Nothing says which namespace a Job works for.
     namespace = sub.source_namespace
-    oldest = snapshot.derived(("oldest unpack", namespace), lambda: _oldest_running(snapshot.list(Job, namespace)))
+    oldest = snapshot.derived(lambda: _oldest_running(snapshot.list(Job, namespace)), namespace)
     if oldest is None:
         return None
     return Fault(
@@ -111,7 +111,7 @@ def _cannot_pull(sub: Subscription, snapshot: Snapshot) -> Fault | None:
         gist="cannot pull a bundle",
         began=newest(sub.created, oldest.created),
         dated=False,
-        blocks=snapshot.seen_or_none(Subscription, sub.namespace),
+        blocks=snapshot.seen(Subscription, sub.namespace, optional=True),
         next_steps=[kubectl.listing(Job.KIND, namespace)],
         cause=sub.namespace,
         explains=[symptoms.resolution(sub.namespace)],
@@ -147,15 +147,15 @@ def _on_the_plan(sub: Subscription, snapshot: Snapshot) -> Fault | None:
     )
 
 
-def _verdict(before: Subscription, jobs: Sequence[Job], snapshot: Snapshot) -> Verdict:
-    sub = snapshot.pick(Subscription, before.namespace, before.name)
+def _reaction(before: Subscription, jobs: Sequence[Job], snapshot: Snapshot) -> Reaction:
+    sub = snapshot.get(Subscription, before.namespace, before.name)
     if sub and _CONDITION not in sub.conditions:
-        return Verdict(Sign.ACCEPTED, f"OLM has cleared {_CONDITION}")
+        return Reaction(Sign.ACCEPTED, f"OLM has cleared {_CONDITION}")
     namespaces = sorted({job.namespace for job in jobs})
     new = [job for each in namespaces for job in snapshot.list(Job, each) if job.unpacks and job not in jobs]
     if failed := next((job for job in new if job.failed), None):
-        return Verdict(Sign.REJECTED, f"OLM tried again, and {failed} failed too")
-    return Verdict(Sign.ACCEPTED, f"OLM is trying again, with {new[0]}") if new else Verdict(Sign.NONE, _LATER)
+        return Reaction(Sign.REJECTED, f"OLM tried again, and {failed} failed too")
+    return Reaction(Sign.ACCEPTED, f"OLM is trying again, with {new[0]}") if new else Reaction(Sign.NONE, _LATER)
 
 
 CHECKS = (Check((UNPACK_FAILED,), (Subscription,), examine),)

@@ -34,7 +34,7 @@ ABANDONED = Code(
     "expired, with --lease-ttl since its last write. If it blocks, --min-age is enough once the holder's pod has "
     "ended, or has vanished and its replacement waits. A lock with an owner that exists is never released.",
     risk="Low. A holder that still ran would have written the lock, and it can take it again.",
-    reads=may("list", *LOCKS, Pod),
+    reads=may("list", *LOCKS, Pod) + may("get", Pod),
     writes=may("patch", *LOCKS),
     default=True,
 )
@@ -130,7 +130,7 @@ def _live_owner(lock: Lock, snapshot: Snapshot) -> Owner | None:
     for owner in lock.owners:
         if owner.kind != "Pod":
             return owner
-        pod = snapshot.pick(Pod, lock.namespace, owner.name)
+        pod = snapshot.get(Pod, lock.namespace, owner.name)
         if pod and not pod.ended:
             return owner
     return None

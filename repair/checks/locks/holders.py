@@ -37,7 +37,7 @@ def index(
                 found[key].append(pod)
         return dict(found)
 
-    return snapshot.derived((keys, namespace, complete), build)
+    return snapshot.derived(build, keys, namespace, complete)
 
 
 def home(holder: str) -> str:

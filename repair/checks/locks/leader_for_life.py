@@ -123,7 +123,7 @@ def ownerless(lock: ConfigMapSummary, snapshot: Snapshot, settings: CheckSetting
         next_steps=[kubectl.listing(Pod.KIND, lock.namespace)],
     )
     try:
-        oldest = snapshot.derived(("oldest pod", lock.namespace), lambda: _oldest_live_pod(lock.namespace, snapshot))
+        oldest = snapshot.derived(lambda: _oldest_live_pod(lock.namespace, snapshot), lock.namespace)
     except Unknown as gap:
         return replace(fault, unknown=gap)
     if oldest and (oldest.created or LONG_AGO) <= (written or LONG_AGO):

@@ -4,10 +4,9 @@ from dataclasses import replace
 from datetime import datetime
 
 from repair.checks import symptoms
+from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Fault
-from repair.checks.olm.ages import is_young
-from repair.checks.olm.stalls import STALLED, controllers, stalled, with_controllers
-from repair.checks.operators.entries import entry
+from repair.checks.stalls import STALLED, controllers, stalled, with_controllers
 from repair.model.olm import OWNER
 from repair.model.olm.catalogs import CatalogSource
 from repair.model.olm.csv import CSVSummary
@@ -16,6 +15,7 @@ from repair.model.olm.subscription import Subscription
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot
 from repair.model.workloads import Deployment
+from repair.olm.installations import installation_of
 
 _CATALOG_OPERATOR, _OLM_OPERATOR = "catalog-operator", "olm-operator"
 _USUAL_NAMESPACES = ("olm", "openshift-operator-lifecycle-manager", "operator-lifecycle-manager")
@@ -52,10 +52,10 @@ def _untouched_subscription(sub: Subscription, snapshot: Snapshot) -> Fault | No
         return None
     # With a CSV of its package there, the status was lost, which the subscription checks tell apart.
     # That need not be ruled out if OLM has never looked at its catalog either.
-    catalogs = snapshot.seen_or_none(CatalogSource, sub.source_namespace)
+    catalogs = snapshot.seen(CatalogSource, sub.source_namespace, optional=True)
     if not any(each.name == sub.source and not (each.state or each.message) for each in catalogs):
         snapshot.require(CSVSummary, sub.namespace)
-    operator = entry(sub, snapshot)
+    operator = installation_of(sub, snapshot)
     if operator and operator.parts:
         return None
     fault = _stalled(sub, f"it has never written a status for {sub}", _CATALOG_OPERATOR, sub.created)
@@ -78,7 +78,7 @@ def _endless_plan(sub: Subscription, snapshot: Snapshot, settings: CheckSettings
     # Plans are big, and a Subscription says when it waits for one.
     if sub.state == "AtLatestKnown" and "InstallPlanPending" not in sub.conditions:
         return None
-    plan = snapshot.pick(InstallPlan, sub.namespace, sub.plan)
+    plan = snapshot.get(InstallPlan, sub.namespace, sub.plan)
     if plan is None or not plan.under_way or plan.message or plan.awaits_approval:
         return None
     began = plan.running_since

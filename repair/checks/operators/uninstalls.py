@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 
 from repair.checks import symptoms
+from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.olm.ages import is_young
 from repair.model import kubectl
 from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.resource import TerminatingNamespace
@@ -35,7 +35,7 @@ UNINSTALL_STUCK = Code(
 def examine_csv(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     if not summary.terminating:
         return None
-    csv = summary if summary.deleting else snapshot.pick(CSV, summary.namespace, summary.name)
+    csv = summary if summary.deleting else snapshot.get(CSV, summary.namespace, summary.name)
     if csv is None or not csv.terminating or is_young(csv.deleted or csv.changed, snapshot, settings):
         return None
     others = ", ".join(each for each in csv.finalizers if each != _CLEANUP)
@@ -107,7 +107,7 @@ def _has_operator(crd: str, namespace: str, snapshot: Snapshot, settings: CheckS
                 index[name].append(csv)
         return index
 
-    return any(csv.watches(namespace) for csv in snapshot.derived("csvs by crd", by_crd).get(crd, ()))
+    return any(csv.watches(namespace) for csv in snapshot.derived(by_crd).get(crd, ()))
 
 
 CHECKS = (

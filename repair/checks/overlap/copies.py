@@ -125,7 +125,7 @@ def _packages(deployment: Deployment, snapshot: Snapshot) -> frozenset[str]:
 
 
 def _groups(namespaces: tuple[str | None, ...], snapshot: Snapshot) -> _Groups:
-    return snapshot.derived(("operators", namespaces), lambda: _by_identity(namespaces, snapshot))
+    return snapshot.derived(lambda: _by_identity(namespaces, snapshot), namespaces)
 
 
 def _by_identity(namespaces: tuple[str | None, ...], snapshot: Snapshot) -> _Groups:
@@ -156,7 +156,7 @@ def _narrower(wide: _Copy, group: list[Controller], snapshot: Snapshot) -> Itera
                 index[namespace].append(copy)
         return index
 
-    index = snapshot.derived(("watchers", id(group)), by_namespace)
+    index = snapshot.derived(by_namespace, id(group))
     for namespace in wide.watched or [None]:
         watchers = index.get(namespace, [])
         after = bisect_right(watchers, wide.rank, key=rank)
@@ -196,7 +196,7 @@ def _share_a_lock(one: Controller, other: Controller, snapshot: Snapshot) -> boo
     if ours.namespace == theirs.namespace:
         return ours.name == theirs.name or not (ours.name and theirs.name)
     # A lock namespace may be compiled in. Then the only Lease that either holds is somewhere else.
-    held = snapshot.derived("where each workload holds a Lease", lambda: _held(snapshot))
+    held = snapshot.derived(lambda: _held(snapshot))
     held_in = held.get(one.deployment.name, set()) | held.get(other.deployment.name, set())
     if not held_in.isdisjoint({ours.namespace, theirs.namespace}):
         return False

@@ -1,11 +1,6 @@
 """A Subscription whose `installedCSV` names a real CSV."""
 
 from repair.checks.check import Fault
-from repair.checks.olm import binding
-from repair.checks.olm.binding_acceptance import resolved
-from repair.checks.olm.packages import attribute
-from repair.checks.olm.plans import plans_in
-from repair.checks.olm.replacement_chains import C
 from repair.checks.subscriptions import faults, rollbacks
 from repair.checks.subscriptions.codes import PLAN_LOST, UPGRADES_RESUME
 from repair.checks.subscriptions.index import declaring, seen_csvs
@@ -13,6 +8,11 @@ from repair.model.olm import GENERATED_BY
 from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
+from repair.olm import binding
+from repair.olm.binding_acceptance import resolved
+from repair.olm.packages import attribute
+from repair.olm.plans import plans_in
+from repair.olm.replacement_chains import C
 
 
 def looks_wrong(sub: Subscription, installed: CSVSummary, snapshot: Snapshot) -> bool:
@@ -46,7 +46,7 @@ def examine(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Fault | No
     fault = None
     if sub.generated_by is not None and not sub.plan:
         fault = _origin_lost(sub, installed, snapshot)
-    elif sub.plan and sub.current_csv and not snapshot.pick(CSV, sub.namespace, sub.current_csv):
+    elif sub.plan and sub.current_csv and not snapshot.get(CSV, sub.namespace, sub.current_csv):
         fault = _upgrade_lost(sub, installed, snapshot)
     # If the CSV is surely this package's, another Subscription's claim on it matters only before a write.
     return (faults.disputed(sub, installed, snapshot) if fault or len(attribution.packages) > 1 else None) or fault

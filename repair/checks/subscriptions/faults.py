@@ -6,17 +6,17 @@ from typing import Any
 
 from repair.checks import symptoms
 from repair.checks.check import Code, Fault
-from repair.checks.olm import binding
-from repair.checks.olm.binding_acceptance import resolved
-from repair.checks.olm.neighbours import neighbours_in
-from repair.checks.olm.packages import attribute
-from repair.checks.olm.plans import plans_in
-from repair.checks.olm.replacement_chains import names
 from repair.checks.subscriptions.codes import AMBIGUOUS, UPGRADES_RESUME
 from repair.model import kubectl
 from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
+from repair.olm import binding
+from repair.olm.binding_acceptance import resolved
+from repair.olm.neighbours import neighbours_in
+from repair.olm.packages import attribute
+from repair.olm.plans import plans_in
+from repair.olm.replacement_chains import names
 
 
 def on_subscription(

@@ -3,16 +3,16 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
-from repair.checks.olm.packages import attribute, labelled_packages
-from repair.checks.olm.replacement_chains import C, Chains
 from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
+from repair.olm.packages import attribute, labelled_packages
+from repair.olm.replacement_chains import C, Chains
 
 
 def seen_csvs(snapshot: Snapshot, view: type[C], namespace: str) -> Chains[C]:
     """Saved files may lack some. `status.examine` holds back every conclusion that rests on that."""
-    return snapshot.derived(("seen CSVs", view.__name__, namespace), lambda: Chains(snapshot.seen(view, namespace)))
+    return snapshot.derived(lambda: Chains(snapshot.seen(view, namespace)), view, namespace)
 
 
 def declaring(package: str, view: type[C], namespace: str, snapshot: Snapshot) -> Sequence[C]:
@@ -40,7 +40,7 @@ def _by_package(
                 found[package].append(csv)
         return found
 
-    return snapshot.derived((how, view.__name__, namespace), index)
+    return snapshot.derived(index, how, view, namespace)
 
 
 def covering(sub: Subscription, snapshot: Snapshot) -> CSV | None:
@@ -48,7 +48,7 @@ def covering(sub: Subscription, snapshot: Snapshot) -> CSV | None:
 
     def by_package() -> dict[str, list[CSVSummary]]:
         index = defaultdict(list)
-        for csv in snapshot.seen_or_none(CSVSummary, None):
+        for csv in snapshot.seen(CSVSummary, None, optional=True):
             # A long list of targets is not kept, and reads like the empty one that stands for all namespaces.
             targets = csv.annotations.get("olm.targetNamespaces", csv.namespace)
             if targets != csv.namespace and csv.phase == "Succeeded" and not csv.deleting:
@@ -56,7 +56,7 @@ def covering(sub: Subscription, snapshot: Snapshot) -> CSV | None:
                     index[package].append(csv)
         return index
 
-    others = snapshot.derived("csvs that watch other namespaces", by_package).get(sub.package, ())
+    others = snapshot.derived(by_package).get(sub.package, ())
     snapshot.expect(CSV, {each.namespace for each in others})
-    wholes = (snapshot.pick(CSV, each.namespace, each.name) for each in others if each.namespace != sub.namespace)
+    wholes = (snapshot.get(CSV, each.namespace, each.name) for each in others if each.namespace != sub.namespace)
     return next((each for each in wholes if each and each.watches(sub.namespace)), None)

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from repair.checks.check import Fault
-from repair.checks.olm.packages import attribute, deleted_upgrade, is_older
-from repair.checks.olm.plans import plans_in
-from repair.checks.olm.rollback_hint import rollback_command
+from repair.checks.rollback_hint import rollback_command
 from repair.checks.subscriptions import faults
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
+from repair.olm.packages import attribute, deleted_upgrade, is_older
+from repair.olm.plans import plans_in
 
 
 def guard(sub: Subscription, csv: CSV, recorded: Sequence[str], snapshot: Snapshot) -> Fault | None:

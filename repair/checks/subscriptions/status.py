@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from repair.checks.check import Check, CheckSettings, Fault
-from repair.checks.olm.neighbours import neighbours_in
 from repair.checks.subscriptions import bound, faults, unbound
 from repair.checks.subscriptions.codes import AMBIGUOUS, CSV_MISSING, PLAN_LOST, UNBOUND
 from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
+from repair.olm.neighbours import neighbours_in
 
 
 def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
@@ -18,7 +18,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         return None
     twins = neighbours_in(snapshot, sub.namespace).of_package(sub.package)
     if len(twins) > 1:
-        fault = snapshot.derived(("twins", sub.namespace, sub.package), lambda: _twins(twins, snapshot))
+        fault = snapshot.derived(lambda: _twins(twins, snapshot), sub.namespace, sub.package)
         return fault and replace(fault, on=sub)
     fault = _examine_only_one(sub, snapshot)
     unseen_csvs, unseen_twin = (snapshot.gap(view, sub.namespace) for view in (CSV, Subscription))
@@ -35,7 +35,7 @@ def _examine_only_one(sub: Subscription, snapshot: Snapshot) -> Fault | None:
     if installed and not bound.looks_wrong(sub, installed, snapshot):
         return None
     # Only now are whole CSVs and plans worth reading.
-    whole = snapshot.pick(CSV, sub.namespace, sub.installed_csv)
+    whole = snapshot.get(CSV, sub.namespace, sub.installed_csv)
     return bound.examine(sub, whole, snapshot) if whole else unbound.examine(sub, snapshot)
 
 

@@ -4,11 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from repair.checks.check import Fault
-from repair.checks.olm import binding
-from repair.checks.olm.binding_acceptance import resolved
-from repair.checks.olm.packages import attribute
-from repair.checks.olm.plans import plans_in
-from repair.checks.olm.replacement_chains import names, replacement_chains
 from repair.checks.subscriptions import faults, rollbacks
 from repair.checks.subscriptions.codes import CSV_MISSING, UNBOUND
 from repair.checks.subscriptions.index import attributed_to, covering, seen_csvs
@@ -16,6 +11,11 @@ from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
+from repair.olm import binding
+from repair.olm.binding_acceptance import resolved
+from repair.olm.packages import attribute
+from repair.olm.plans import plans_in
+from repair.olm.replacement_chains import names, replacement_chains
 
 
 def examine(sub: Subscription, snapshot: Snapshot) -> Fault | None:
@@ -72,7 +72,7 @@ def _is_superseded(plan: InstallPlan, current: InstallPlan | None) -> bool:
 
 
 def _csv_missing(sub: Subscription, snapshot: Snapshot) -> Fault | None:
-    if not sub.recorded or any(snapshot.pick(CSV, sub.namespace, name) for name in sub.recorded):
+    if not sub.recorded or any(snapshot.get(CSV, sub.namespace, name) for name in sub.recorded):
         return None
     plans = plans_in(snapshot, sub.namespace)
     own = list(filter(None, dict.fromkeys([plans.named(sub.plan), *plans.concerning(sub.package, sub.recorded)])))

@@ -18,4 +18,4 @@ def users_of(crd_name: str, snapshot: Snapshot) -> Sequence[CSV]:
                     found[name].append(csv)
         return found
 
-    return snapshot.derived("csvs by crd", index).get(crd_name, ())
+    return snapshot.derived(index).get(crd_name, ())

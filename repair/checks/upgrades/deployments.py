@@ -7,11 +7,8 @@ from functools import partial
 
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.olm.neighbours import neighbours_in
-from repair.checks.olm.replacement_chains import chains_in
-from repair.checks.olm.victims import blocked_by
 from repair.model import kubectl
-from repair.model.acceptance import Sign, Verdict
+from repair.model.acceptance import Reaction, Sign
 from repair.model.change import delete
 from repair.model.fields import Json
 from repair.model.olm import CSV_KIND, OWNER, OWNER_NAMESPACE
@@ -19,6 +16,9 @@ from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.workloads import WholeDeployment
+from repair.olm.neighbours import neighbours_in
+from repair.olm.replacement_chains import chains_in
+from repair.olm.victims import blocked_by
 
 #: Several errors come in brackets. Then the new Deployment is invalid by itself, and could not be created either.
 _SELECTOR_REFUSED = re.compile(r'Deployment\.apps "([^"]{1,253})" is invalid: spec\.selector: Invalid value')
@@ -42,7 +42,7 @@ def examine(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) ->
     if summary.phase not in ("Pending", "InstallReady", "Failed"):
         return None
     chains = chains_in(snapshot, CSV, namespace)
-    csv = snapshot.pick(CSV, namespace, summary.name)
+    csv = snapshot.get(CSV, namespace, summary.name)
     if csv is None or csv.unmet or chains.successors(csv) or not (csv.failures and _is_refusal(csv.failures[-1])):
         return None
     # While the old operator holds the upgrade back, OLM installs nothing, and would not create the Deployment again.
@@ -79,7 +79,7 @@ def examine(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) ->
         fault,
         advice=f"Delete Deployment {listed}, and OLM creates it again. The operator restarts.",
         changes=[delete(each.whole) for each in in_the_way if each.whole],
-        acceptance=partial(_verdict, csv, in_the_way),
+        acceptance=partial(_reaction, csv, in_the_way),
         affects=[*subs.recording(csv.name), *([older] if older else [])],
     )
 
@@ -90,7 +90,7 @@ def _is_refusal(message: str) -> bool:
 
 def _in_the_way(csv: CSV, snapshot: Snapshot) -> list[WholeDeployment]:
     """The message names only the first, and may be older than the Deployment that is there now."""
-    found = [snapshot.pick(WholeDeployment, csv.namespace, name) for name in csv.deployments]
+    found = [snapshot.get(WholeDeployment, csv.namespace, name) for name in csv.deployments]
     return [
         each
         for each in found
@@ -110,18 +110,18 @@ def _belongs_to(deployment: WholeDeployment, csv_names: set[str]) -> bool:
     return labelled and all(ref.kind == CSV_KIND and ref.name in csv_names for ref in deployment.owners)
 
 
-def _verdict(before: CSV, deleted: Sequence[WholeDeployment], snapshot: Snapshot) -> Verdict:
-    csv = snapshot.pick(CSV, before.namespace, before.name)
+def _reaction(before: CSV, deleted: Sequence[WholeDeployment], snapshot: Snapshot) -> Reaction:
+    csv = snapshot.get(CSV, before.namespace, before.name)
     if csv is None:
-        return Verdict(Sign.NONE, "The CSV is gone")
+        return Reaction(Sign.NONE, "The CSV is gone")
     if csv.phase == "Succeeded":
-        return Verdict(Sign.ACCEPTED, "The CSV has Succeeded")
+        return Reaction(Sign.ACCEPTED, "The CSV has Succeeded")
     failure = csv.failures[-1] if csv.failures and csv.phase != "Installing" else ""
     # The refusal from before the delete stays in the CSV's history for a moment.
     is_back = any(each not in deleted for each in _in_the_way(csv, snapshot))
     if failure and (is_back or not _is_refusal(failure)):
-        return Verdict(Sign.REJECTED, f"OLM says again: {failure}")
-    return Verdict(Sign.NONE if csv.version == before.version else Sign.WORKING, f"The CSV is still {csv.phase}")
+        return Reaction(Sign.REJECTED, f"OLM says again: {failure}")
+    return Reaction(Sign.NONE if csv.version == before.version else Sign.WORKING, f"The CSV is still {csv.phase}")
 
 
 CHECKS = (Check((IMMUTABLE,), (CSVSummary,), examine),)

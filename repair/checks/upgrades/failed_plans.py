@@ -2,18 +2,17 @@
 
 from dataclasses import replace
 
-from repair.checks import symptoms
+from repair.checks import services, symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.olm import services
-from repair.checks.olm.plans import plan_with_error
-from repair.checks.olm.victims import fails_forward
 from repair.checks.upgrades import resuming
-from repair.checks.upgrades.causes import WEBHOOKS, Cause, cause_of
+from repair.checks.upgrades.plan_failures import WEBHOOKS, PlanFailure, cause_of
 from repair.model import kubectl
 from repair.model.crds import CRD
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
+from repair.olm.plans import plan_with_error
+from repair.olm.victims import fails_forward
 
 PLAN_FAILED = Code(
     "installplan-failed",
@@ -85,7 +84,7 @@ def on_plan(code: Code, sub: Subscription, plan: InstallPlan, because: str, advi
     )
 
 
-def _advice(cause: Cause) -> str:
+def _advice(cause: PlanFailure) -> str:
     return f"{cause.advice} {_KEEP_IT}" if cause.can_pass else cause.advice
 
 

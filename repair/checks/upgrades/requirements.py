@@ -7,20 +7,20 @@ from functools import partial
 
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.olm.neighbours import neighbours_in
-from repair.checks.olm.plans import plans_in
-from repair.checks.olm.replacement_chains import chains_in
-from repair.checks.olm.semantic_versions import is_newer
-from repair.checks.olm.victims import blocked_by, is_upgrade
 from repair.checks.upgrades import resuming
 from repair.checks.upgrades.crd_users import users_of
 from repair.model import kubectl
-from repair.model.acceptance import Sign, Verdict
+from repair.model.acceptance import Reaction, Sign
 from repair.model.crds import CRD
 from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.olm.installplan import InstallPlan, Step
 from repair.model.rbac import ClusterRole, ClusterRoleBinding, Role, RoleBinding, ServiceAccount
 from repair.model.snapshot import Snapshot, Unknown
+from repair.olm.neighbours import neighbours_in
+from repair.olm.plans import plans_in
+from repair.olm.replacement_chains import chains_in
+from repair.olm.semantic_versions import is_newer
+from repair.olm.victims import blocked_by, is_upgrade
 
 _RIGHTS = (ServiceAccount, Role, RoleBinding, ClusterRole, ClusterRoleBinding)
 _VIEWS = {view.KIND.name: view for view in (*_RIGHTS, CRD)}
@@ -46,7 +46,7 @@ def examine(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) ->
     namespace = summary.namespace
     if summary.phase not in ("Pending", "Failed") or chains_in(snapshot, CSVSummary, namespace).successors(summary):
         return None
-    csv = snapshot.pick(CSV, namespace, summary.name)
+    csv = snapshot.get(CSV, namespace, summary.name)
     if csv is None or not any(each.kind in _VIEWS for each in csv.unmet):
         return None
     plan = plans_in(snapshot, namespace).latest_for(csv.name)
@@ -86,7 +86,7 @@ def examine(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) ->
         fault,
         advice=f"Have OLM run those steps of InstallPlan {plan.name} again.{lost_objects}",
         changes=resuming.counted(plan, snapshot, gone),
-        acceptance=partial(_verdict, csv, plan),
+        acceptance=partial(_reaction, csv, plan),
         affects=subs,
     )
 
@@ -144,16 +144,16 @@ def _newer_owner(csv: CSV, gone: Sequence[Step], snapshot: Snapshot) -> str:
     return ""
 
 
-def _verdict(before: CSV, plan: InstallPlan, snapshot: Snapshot) -> Verdict:
-    verdict = resuming.plan_verdict(plan, snapshot)
-    if verdict.sign is not Sign.ACCEPTED:
-        return verdict
-    csv = snapshot.pick(CSV, before.namespace, before.name)
+def _reaction(before: CSV, plan: InstallPlan, snapshot: Snapshot) -> Reaction:
+    reaction = resuming.plan_reaction(plan, snapshot)
+    if reaction.sign is not Sign.ACCEPTED:
+        return reaction
+    csv = snapshot.get(CSV, before.namespace, before.name)
     if csv and csv.phase == "Succeeded":
-        return Verdict(Sign.ACCEPTED, f"{verdict.note}, and the CSV has Succeeded")
+        return Reaction(Sign.ACCEPTED, f"{reaction.note}, and the CSV has Succeeded")
     state = f"is {csv.phase}: {csv.message}" if csv else "is gone"
     is_new_failure = csv and csv.phase == "Failed" and csv.message not in (before.message, *before.failures)
-    return Verdict(Sign.REJECTED if is_new_failure else Sign.WORKING, f"{verdict.note}, but the CSV {state}")
+    return Reaction(Sign.REJECTED if is_new_failure else Sign.WORKING, f"{reaction.note}, but the CSV {state}")
 
 
 CHECKS = (Check((DELETED,), (CSVSummary,), examine),)

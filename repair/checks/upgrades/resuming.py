@@ -5,12 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from repair.checks.check import Fault, may
-from repair.checks.olm.neighbours import neighbours_in
-from repair.checks.olm.plans import plans_in
-from repair.checks.olm.replacement_chains import chains_in
-from repair.checks.olm.victims import fails_forward
 from repair.checks.upgrades.attempts import count_attempt, why_no_attempt
-from repair.model.acceptance import Sign, Verdict
+from repair.model.acceptance import Reaction, Sign
 from repair.model.change import Change, patch
 from repair.model.fields import Json
 from repair.model.locks import ConfigMap
@@ -19,6 +15,10 @@ from repair.model.olm.installplan import InstallPlan, Step
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
+from repair.olm.neighbours import neighbours_in
+from repair.olm.plans import plans_in
+from repair.olm.replacement_chains import chains_in
+from repair.olm.victims import fails_forward
 
 READS = may("list", Subscription, CSV, InstallPlan, OperatorGroup) + may("get", ConfigMap)
 WRITES = may("patch", InstallPlan) + may("patch", InstallPlan, subresource="status")
@@ -72,7 +72,7 @@ def _why_not_wanted(plan: InstallPlan, csv_name: str, snapshot: Snapshot) -> str
         for other in plans_in(snapshot, namespace).perhaps_concerning(package, csv_name):
             if other.order > plan.order:
                 return f"the newer InstallPlan {other.name} has taken its place"
-    csv = snapshot.pick(CSVSummary, namespace, csv_name)
+    csv = snapshot.get(CSVSummary, namespace, csv_name)
     if plan.installed(csv_name) and (csv is None or csv.terminating):
         return f"CSV {csv_name}, which it installed, has been deleted since"
     if csv and (newer := chains_in(snapshot, CSVSummary, namespace).successors(csv)):
@@ -99,24 +99,24 @@ def counted(plan: InstallPlan, snapshot: Snapshot, redo: Sequence[Step] = ()) ->
 
 def with_resume(fault: Fault, plan: InstallPlan, first: Sequence[Change], advice: str, snapshot: Snapshot) -> Fault:
     neighbours = neighbours_in(snapshot, plan.namespace)
-    csvs = [snapshot.pick(CSVSummary, plan.namespace, name) for name in plan.bundles]
+    csvs = [snapshot.get(CSVSummary, plan.namespace, name) for name in plan.bundles]
     return replace(
         fault,
         advice=advice,
         changes=[*first, *counted(plan, snapshot)],
-        acceptance=partial(plan_verdict, plan),
+        acceptance=partial(plan_reaction, plan),
         affects=[*filter(None, csvs), *(sub for name in plan.bundles for sub in neighbours.recording(name))],
     )
 
 
-def plan_verdict(before: InstallPlan, snapshot: Snapshot) -> Verdict:
-    plan = snapshot.pick(InstallPlan, before.namespace, before.name)
+def plan_reaction(before: InstallPlan, snapshot: Snapshot) -> Reaction:
+    plan = snapshot.get(InstallPlan, before.namespace, before.name)
     if plan is None or plan.uid != before.uid:
-        return Verdict(Sign.STANDS)
+        return Reaction(Sign.STANDS)
     if plan.complete:
-        return Verdict(Sign.ACCEPTED, f"InstallPlan {plan.name} is Complete")
+        return Reaction(Sign.ACCEPTED, f"InstallPlan {plan.name} is Complete")
     if plan.error or plan.phase == "Failed":
-        return Verdict(Sign.REJECTED, f"OLM ran the plan again, and says: {plan.error or 'it failed'}")
+        return Reaction(Sign.REJECTED, f"OLM ran the plan again, and says: {plan.error or 'it failed'}")
     if plan.started:
-        return Verdict(Sign.WORKING, "OLM is running the plan, and has not finished yet")
-    return Verdict(Sign.NONE, "OLM has not begun to run the plan yet")
+        return Reaction(Sign.WORKING, "OLM is running the plan, and has not finished yet")
+    return Reaction(Sign.NONE, "OLM has not begun to run the plan yet")

@@ -7,21 +7,21 @@ from dataclasses import replace
 from functools import partial
 
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.olm import binding
-from repair.checks.olm.binding_acceptance import resolved
-from repair.checks.olm.neighbours import neighbours_in
-from repair.checks.olm.plans import plans_in
 from repair.checks.upgrades import resuming
 from repair.checks.upgrades.requirements import is_deleted, steps_for_rights
 from repair.checks.upgrades.rollback_refusals import Refused, Versions, owned_only_by, taken_over, versions_of
 from repair.model import kubectl
-from repair.model.acceptance import Acceptance, Sign, Verdict
+from repair.model.acceptance import Acceptance, Reaction, Sign
 from repair.model.change import Change, Wait, delete, patch
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.rbac import Role, RoleBinding, ServiceAccount
 from repair.model.snapshot import Snapshot
 from repair.model.workloads import Deployment
+from repair.olm import binding
+from repair.olm.binding_acceptance import resolved
+from repair.olm.neighbours import neighbours_in
+from repair.olm.plans import plans_in
 
 ROLLBACK = Code(
     "rollback",
@@ -58,7 +58,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         _advice(sub, versions),
         changes=changes,
         aim=old.uid,
-        acceptance=partial(_verdict, old, resolved(sub, changes[-1:] if changes[-1].target == sub else [])),
+        acceptance=partial(_reaction, old, resolved(sub, changes[-1:] if changes[-1].target == sub else [])),
         affects=[old],
     )
 
@@ -74,7 +74,7 @@ def _remove(new: CSV | None) -> list[Change]:
         return []
     gone = Wait(
         f"CSV {new.name} is gone",
-        lambda snapshot: snapshot.pick(CSV, new.namespace, new.name) is None,
+        lambda snapshot: snapshot.get(CSV, new.namespace, new.name) is None,
         kubectl.command("wait", new.KIND, new.namespace, new.name, "--for=delete", "--timeout=60s"),
     )
     # The garbage collector could otherwise take what the old CSV has only just found in place.
@@ -116,7 +116,7 @@ def _restore(old: CSV, too_early_to_tell: bool, is_bound: bool, snapshot: Snapsh
         )
     ended = Wait(
         f"OLM has run InstallPlan {plan.name} again",
-        lambda look: resuming.plan_verdict(plan, look).sign not in (Sign.NONE, Sign.WORKING),
+        lambda look: resuming.plan_reaction(plan, look).sign not in (Sign.NONE, Sign.WORKING),
         kubectl.command("wait", plan.KIND, plan.namespace, plan.name, "--for=condition=Installed", "--timeout=60s"),
     )
     # Which steps are needed shows only after the delete, and it is the same step whichever they are.
@@ -124,7 +124,7 @@ def _restore(old: CSV, too_early_to_tell: bool, is_bound: bool, snapshot: Snapsh
 
 
 def _was_judged(old: CSV, snapshot: Snapshot) -> bool:
-    csv = snapshot.pick(CSV, old.namespace, old.name)
+    csv = snapshot.get(CSV, old.namespace, old.name)
     return csv is None or csv.reason != "RequirementsUnknown"
 
 
@@ -163,18 +163,18 @@ def _advice(sub: Subscription, versions: Versions) -> str:
     )
 
 
-def _verdict(old: CSV, bound: Acceptance, snapshot: Snapshot) -> Verdict:
+def _reaction(old: CSV, bound: Acceptance, snapshot: Snapshot) -> Reaction:
     of_the_binding = bound(snapshot)
-    csv = snapshot.pick(CSV, old.namespace, old.name)
+    csv = snapshot.get(CSV, old.namespace, old.name)
     if of_the_binding.sign is Sign.UNDONE:
         return of_the_binding
     if csv is None or csv.phase in ("Failed", "Replacing"):
-        return Verdict(Sign.REJECTED, f"CSV {old.name} is {f'{csv.phase}: {csv.message}' if csv else 'gone'}")
+        return Reaction(Sign.REJECTED, f"CSV {old.name} is {f'{csv.phase}: {csv.message}' if csv else 'gone'}")
     if csv.phase != "Succeeded":
         lacks = "".join(f". It lacks {each}" for each in csv.unmet)
         sign = Sign.NONE if csv.reason == "RequirementsUnknown" else Sign.WORKING
-        return Verdict(sign, f"CSV {old.name} is still {csv.phase}{lacks}")
-    return Verdict(of_the_binding.sign, f"CSV {old.name} has Succeeded. {of_the_binding.note}".rstrip(". "))
+        return Reaction(sign, f"CSV {old.name} is still {csv.phase}{lacks}")
+    return Reaction(of_the_binding.sign, f"CSV {old.name} has Succeeded. {of_the_binding.note}".rstrip(". "))
 
 
 CHECK = Check((ROLLBACK,), (Subscription,), examine)

@@ -2,10 +2,6 @@
 
 from typing import NamedTuple
 
-from repair.checks.olm.neighbours import neighbours_in
-from repair.checks.olm.packages import attribute, deleted_upgrade, is_older
-from repair.checks.olm.plans import plans_in
-from repair.checks.olm.replacement_chains import chains_in, names
 from repair.checks.upgrades import resuming
 from repair.model.apiserver import APIService
 from repair.model.crds import CRD
@@ -15,6 +11,10 @@ from repair.model.olm.subscription import Subscription
 from repair.model.rbac import ServiceAccount
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot
+from repair.olm.neighbours import neighbours_in
+from repair.olm.packages import attribute, deleted_upgrade, is_older
+from repair.olm.plans import plans_in
+from repair.olm.replacement_chains import chains_in, names
 
 _REINSTALL = "To run an older version, install it with startingCSV and Manual approval."
 _GO_FORWARD = "Fix the new version instead: `olm-repair --dry-run` says why it is not ready."

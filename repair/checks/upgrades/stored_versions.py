@@ -8,12 +8,11 @@ from functools import cache
 
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.olm.plans import plan_with_error
 from repair.checks.upgrades import resuming
 from repair.checks.upgrades.bundles import new_crd
-from repair.checks.upgrades.causes import STORED_VERSION, cause_of
 from repair.checks.upgrades.crd_users import users_of
 from repair.checks.upgrades.failed_plans import on_plan
+from repair.checks.upgrades.plan_failures import STORED_VERSION, cause_of
 from repair.model.change import Change, RewriteAll, patch
 from repair.model.crds import CRD
 from repair.model.custom import CustomObject
@@ -21,6 +20,7 @@ from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.resource import Detail, Kind, Namespace
 from repair.model.snapshot import Snapshot, Unknown
+from repair.olm.plans import plan_with_error
 
 DROPPED = Code(
     "crd-stored-version",
@@ -140,7 +140,7 @@ def _off_limits(crd: CRD, snapshot: Snapshot, settings: CheckSettings) -> list[s
 
 
 def _has_opted_out(name: str, snapshot: Snapshot) -> bool:
-    namespace = snapshot.get_or_none(Namespace, None, name)
+    namespace = snapshot.get(Namespace, None, name, optional=True)
     return namespace is not None and namespace.opted_out
 
 

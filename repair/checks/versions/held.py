@@ -1,9 +1,8 @@
 """Upgrades that wait for a reason which their own Subscription does not show."""
 
 from repair.checks import symptoms
+from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.olm.ages import is_young
-from repair.checks.olm.victims import blocked_by
 from repair.model import kubectl
 from repair.model.olm import GROUP
 from repair.model.olm.csv import CSV, CSVSummary
@@ -14,6 +13,7 @@ from repair.model.report import State
 from repair.model.resource import Kind
 from repair.model.snapshot import Snapshot
 from repair.model.words import some
+from repair.olm.victims import blocked_by
 
 _CONDITION = Kind("OperatorCondition", f"{GROUP}/v2", "operatorconditions")
 
@@ -34,10 +34,10 @@ def examine_subscription(sub: Subscription, snapshot: Snapshot, settings: CheckS
     if sub.manual or not sub.plan or (sub.state == "AtLatestKnown" and "InstallPlanPending" not in sub.conditions):
         return None
     manual = snapshot.derived(
-        ("manual", sub.namespace),
         lambda: some([each.name for each in snapshot.seen(Subscription, sub.namespace) if each.manual], 5),
+        sub.namespace,
     )
-    plan = snapshot.pick(InstallPlan, sub.namespace, sub.plan) if manual else None
+    plan = snapshot.get(InstallPlan, sub.namespace, sub.plan) if manual else None
     if plan is None or not plan.awaits_approval or sub.current_csv == sub.installed_csv != "":
         return None
     return Fault(
@@ -55,7 +55,7 @@ def examine_subscription(sub: Subscription, snapshot: Snapshot, settings: CheckS
 
 
 def examine_csv(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    csv = snapshot.pick(CSV, summary.namespace, summary.name) if summary.phase == "Pending" else None
+    csv = snapshot.get(CSV, summary.namespace, summary.name) if summary.phase == "Pending" else None
     if csv is None or not csv.is_held:
         return None
     if is_young(csv.unsettled_since, snapshot, settings):

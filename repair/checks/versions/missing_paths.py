@@ -4,11 +4,8 @@ from collections import defaultdict
 from dataclasses import replace
 
 from repair.checks import symptoms
+from repair.checks.ages import is_unpacking, is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.olm.ages import is_unpacking, is_young
-from repair.checks.olm.offers import require_offer
-from repair.checks.olm.semantic_versions import is_in_range, is_newer
-from repair.checks.olm.victims import is_replaced, is_upgrade
 from repair.model import kubectl
 from repair.model.olm.catalogs import CatalogSource, PackageManifest
 from repair.model.olm.csv import CSV, CSVSummary
@@ -16,6 +13,9 @@ from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import newest
 from repair.model.workloads import Job
+from repair.olm.offers import require_offer
+from repair.olm.semantic_versions import is_in_range, is_newer
+from repair.olm.victims import is_replaced, is_upgrade
 
 #: While one of these is true, OLM has another reason not to upgrade.
 _BUSY = ("ResolutionFailed", "BundleUnpackFailed", "InstallPlanPending", "InstallPlanFailed")
@@ -56,7 +56,9 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     if channel is None or channel.head == csv.name or not is_newer(channel.version, csv.release):
         return None
     # OLM needs a moment to act on a catalog that has just changed.
-    catalogs = [each for each in snapshot.seen_or_none(CatalogSource, sub.source_namespace) if each.name == sub.source]
+    catalogs = [
+        each for each in snapshot.seen(CatalogSource, sub.source_namespace, optional=True) if each.name == sub.source
+    ]
     began = newest(sub.created, csv.created, *(each.changed for each in catalogs))
     if is_young(began, snapshot, settings) or is_unpacking(sub, snapshot, settings):
         return None
@@ -99,7 +101,7 @@ def _dependents(namespace: str, snapshot: Snapshot) -> dict[str, list[tuple[CSVS
                 found[package].append((csv, wanted))
         return found
 
-    return snapshot.derived(("dependents", namespace), index)
+    return snapshot.derived(index, namespace)
 
 
 CHECKS = (Check((PATH_MISSING,), (Subscription,), examine),)

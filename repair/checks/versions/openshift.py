@@ -1,10 +1,6 @@
 """Operators that stop an upgrade of OpenShift."""
 
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.olm.neighbours import neighbours_in
-from repair.checks.olm.offers import offer
-from repair.checks.olm.semantic_versions import is_newer
-from repair.checks.olm.victims import is_replaced
 from repair.model import kubectl
 from repair.model.olm.catalogs import Channel, PackageManifest
 from repair.model.olm.csv import CSV, CSVSummary
@@ -12,6 +8,10 @@ from repair.model.olm.subscription import Subscription
 from repair.model.openshift import parse_release
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import LONG_AGO
+from repair.olm.neighbours import neighbours_in
+from repair.olm.offers import offer
+from repair.olm.semantic_versions import is_newer
+from repair.olm.victims import is_replaced
 
 BLOCKED = Code(
     "cluster-upgrade-blocked",

@@ -6,22 +6,22 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TypeVar
 
-from repair.checks.account import UNEXPLAINED, Source
 from repair.checks.check import Check, Code, Fault
-from repair.checks.registry import CHECKS, SOURCES
+from repair.checks.evaluator import Evaluator, Load
 from repair.engine import policy
 from repair.engine.case import Case, WriteRestrictions
 from repair.engine.instance import LEASE_NAME, Instance, local_instance_is_active
-from repair.engine.scanning import operators
-from repair.engine.scanning.accounting import Doubts, account_for
-from repair.engine.scanning.causes import root_causes
-from repair.engine.scanning.operators import Findings, Group
-from repair.engine.scanning.settling import Load, Settler
+from repair.engine.scanning.root_causes import root_causes
 from repair.engine.scanning.subjects import list_subjects
-from repair.model.locks import Lease, Lock
+from repair.health.findings import Findings, Group, identity
+from repair.health.source import Source
+from repair.health.states import Doubts, states_of
+from repair.health.unexplained import UNEXPLAINED
+from repair.model.locks import Lease
 from repair.model.report import Error, Operator, Report, Unchecked
 from repair.model.resource import Kind, Namespace, Resource
 from repair.model.snapshot import Snapshot, Unknown
+from repair.registry import CHECKS, SOURCES
 from repair.settings import Settings, check_settings, may_repair, selected_codes
 
 _T = TypeVar("_T")
@@ -37,7 +37,7 @@ class Results:
     missing: set[Kind] = field(default_factory=set)
     operators: list[Operator] = field(default_factory=list)
     #: The operators as the scan found them, each with its cases.
-    accounts: list[tuple[Operator, Sequence[Group]]] = field(default_factory=list)
+    states: list[tuple[Operator, Sequence[Group]]] = field(default_factory=list)
 
 
 def as_report(results: Results, cluster: str | None, snapshot: Snapshot, dry_run: str) -> Report:
@@ -50,7 +50,7 @@ def as_report(results: Results, cluster: str | None, snapshot: Snapshot, dry_run
         unchecked=sorted(results.unchecked, key=lambda each: (each.code, each.namespace or "", each.reason)),
         errors=sorted(set(results.errors), key=str),
         examined=dict(sorted(results.examined.items())),
-        operators=sorted(results.operators, key=operators.identity),
+        operators=sorted(results.operators, key=identity),
     )
 
 
@@ -67,9 +67,9 @@ class Scan:
         self._settings = settings
         self._instance = instance
         self._check_settings = check_settings(settings)
-        self._settler = Settler(snapshot, load, self._check_settings, stopped)
+        self._evaluator = Evaluator(snapshot, load, self._check_settings, stopped)
         self._codes = set(selected_codes(settings))
-        self._results = Results(errors=self._settler.errors)
+        self._results = Results(errors=self._evaluator.errors)
 
     def everything(self) -> Results:
         results = self._results
@@ -85,12 +85,11 @@ class Scan:
             if case.gap and case.gap.kind:
                 results.missing.add(case.gap.kind)
         listed = [(source, each) for source in sources for view in source.subjects for each in subjects[view]]
-        accounts = account_for(listed, Findings(causes), doubts, self._settler, self._unexplained)
-        for namespace, gap in accounts.gaps:
+        states = states_of(listed, Findings(causes.items()), doubts, self._evaluator, self._unexplained)
+        for namespace, gap in states.gaps:
             self._note_unchecked([UNEXPLAINED], namespace, gap)
-        results.cases += accounts.unexplained
-        results.accounts = accounts.operators
-        results.operators = [operator for operator, _ in accounts.operators]
+        results.states = states.operators
+        results.operators = [operator for operator, _ in states.operators]
         policy.choose(results.cases, self._settings)
         return results
 
@@ -106,7 +105,7 @@ class Scan:
                 codes[view] += () if check.extra else check.codes
         for view in (view for source in sources for view in source.subjects):
             codes[view].append(UNEXPLAINED)
-        subjects = list_subjects(codes, self._check_settings.scope, self._settler)
+        subjects = list_subjects(codes, self._check_settings.scope, self._evaluator)
         for view, namespace, gap in subjects.gaps:
             self._note_unchecked(codes[view], namespace, gap)
         self._results.examined = subjects.examined
@@ -115,7 +114,7 @@ class Scan:
     def _cases(self, pairs: Iterable[tuple[Check, Resource]]) -> tuple[list[Case], Doubts]:
         cases = []
         doubts: dict[Resource | str, dict[str, str]] = defaultdict(dict)
-        for (check, subject), result in self._settler.each(lambda pair: self._case(*pair), pairs):
+        for (check, subject), result in self._evaluator.each(lambda pair: self._case(*pair), pairs):
             if isinstance(result, Unknown):
                 self._note_unchecked(check.codes, subject.namespace or None, result)
                 for key in (subject, subject.namespace):
@@ -134,6 +133,7 @@ class Scan:
         check = Check((UNEXPLAINED,), (), lambda *_: None)
         case = Case(check, fault.on, fault, self._restrictions(fault, fault.on) or WriteRestrictions())
         self._decide(case)
+        self._results.cases.append(case)
         return case
 
     def again(self, earlier: Sequence[Case]) -> list[Case | Unknown | None]:
@@ -144,13 +144,11 @@ class Scan:
         """Runs each check on the object of that name."""
 
         def case_of(check: Check, named: Resource) -> Case | None:
-            # Locks are many, and most hold something else. Any other subject is judged with its neighbours.
-            read = self._snapshot.get if isinstance(named, Lock) or not named.namespace else self._snapshot.pick
-            subject = read(type(named), named.namespace, named.name)
+            subject = self._snapshot.get(type(named), named.namespace, named.name)
             return self._case(check, subject) if subject else None
 
         self._codes.update(code for check, _ in pairs for code in check.codes if code.commanded)
-        results = self.settle([partial(case_of, *pair) for pair in pairs])
+        results = self.evaluate([partial(case_of, *pair) for pair in pairs])
         for result in results:
             if isinstance(result, Case):
                 self._decide(result)
@@ -162,7 +160,7 @@ class Scan:
 
     def open_to_writes(self, case: Case, objects: Sequence[Resource]) -> list[Resource]:
         """Those of a case's objects that may get an Event. Each answers for itself and its own namespace."""
-        surveys = self.settle([partial(self._restrictions, replace(case.fault, on=each), each) for each in objects])
+        surveys = self.evaluate([partial(self._restrictions, replace(case.fault, on=each), each) for each in objects])
         return [
             each for each, restrictions in zip(objects, surveys, strict=True) if restrictions == WriteRestrictions()
         ]
@@ -170,8 +168,8 @@ class Scan:
     def _decide(self, case: Case) -> None:
         policy.decide(case, self._settings, self._snapshot.now)
 
-    def settle(self, tasks: Sequence[Callable[[], _T]]) -> list[_T | Unknown]:
-        return self._settler.settle(tasks)
+    def evaluate(self, tasks: Sequence[Callable[[], _T]]) -> list[_T | Unknown]:
+        return self._evaluator.evaluate(tasks)
 
     def _note_unchecked(self, codes: Iterable[Code], namespace: str | None, gap: Unknown) -> None:
         noted = {Unchecked(code.name, namespace, gap.reason) for code in codes if code in self._codes}
@@ -182,7 +180,7 @@ class Scan:
     def _case(self, check: Check, subject: Resource) -> Case | None:
         if subject.deleting and not any(code.terminating for code in check.codes):
             return None
-        fault = self._settler.guarded(check.examine, subject, subject)
+        fault = self._evaluator.guarded(check.examine, subject, subject)
         if fault is None or fault.code not in self._codes or (fault.on.deleting and not fault.code.terminating):
             return None
         fault = policy.completed(fault, self._snapshot, self._check_settings)
@@ -211,4 +209,6 @@ class Scan:
         if not self._instance.defers_in(namespace):
             return False
         # Precedence only says who makes a repair. The preconditions keep two instances from both making it.
-        return local_instance_is_active(self._snapshot.get_or_none(Lease, namespace, LEASE_NAME), self._snapshot.now)
+        return local_instance_is_active(
+            self._snapshot.get(Lease, namespace, LEASE_NAME, optional=True), self._snapshot.now
+        )

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from repair.checks.registry import SOURCES
-from repair.engine.scanning.settling import Settler
+from repair.checks.evaluator import Evaluator
 from repair.model.resource import Namespace, Resource
 from repair.model.scope import Scope
 from repair.model.snapshot import Snapshot, Unknown
+from repair.registry import SOURCES
 
 View = type[Resource]
 
@@ -22,15 +22,15 @@ class Subjects:
     examined: Counter[str] = field(default_factory=Counter)
 
 
-def list_subjects(views: Iterable[View], scope: Scope, settler: Settler) -> Subjects:
-    snapshot, subjects = settler.snapshot, Subjects({view: [] for view in views})
+def list_subjects(views: Iterable[View], scope: Scope, evaluator: Evaluator) -> Subjects:
+    snapshot, subjects = evaluator.snapshot, Subjects({view: [] for view in views})
     places = [
         (view, namespace)
         for view in subjects.by_view
         for namespace in (scope.lists if view.KIND.namespaced or view.KIND is Namespace.KIND else (None,))
         if namespace is None or namespace in scope
     ]
-    lists = settler.settle([partial(_listed, *place, snapshot) for place in places])
+    lists = evaluator.evaluate([partial(_listed, *place, snapshot) for place in places])
     read = {view.KIND for (view, _), each in zip(places, lists, strict=True) if not isinstance(each, Unknown)}
     has_olm = any(source.subjects[0].KIND in read - snapshot.unserved for source in SOURCES)
     for (view, namespace), listed in zip(places, lists, strict=True):
@@ -52,7 +52,7 @@ def list_subjects(views: Iterable[View], scope: Scope, settler: Settler) -> Subj
 def _listed(view: View, namespace: str | None, snapshot: Snapshot) -> Sequence[Resource]:
     if view.KIND is Namespace.KIND and namespace:
         # A tenant may get its own namespace, and list none.
-        return snapshot.find(view, None, namespace)
+        return snapshot.list(view, name=namespace)
     return snapshot.seen(view, namespace)
 
 

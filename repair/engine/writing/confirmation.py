@@ -11,7 +11,7 @@ from repair.engine.writing.read_back import Fate, fate_of
 from repair.engine.writing.steps import Repair
 from repair.gateway.failure import ApiFailure
 from repair.gateway.watch import Watches
-from repair.model.acceptance import Sign, Verdict
+from repair.model.acceptance import Reaction, Sign
 from repair.model.change import RewriteAll
 from repair.model.report import Outcome, Reason
 from repair.model.snapshot import Unknown
@@ -47,19 +47,19 @@ class Confirmation:
         """Returns the groups that still have no outcome."""
         is_last, look = self._is_over, self._context.look(())
         repairs = [each for group in groups for each in group]
-        judged = look.settle([partial(_verdict, each, look) for each in repairs])
-        verdicts = {
-            each: Verdict(Sign.NONE, f"Its effect could not be read: {it.reason}") if isinstance(it, Unknown) else it
+        judged = look.evaluate([partial(_reaction, each, look) for each in repairs])
+        reactions = {
+            each: Reaction(Sign.NONE, f"Its effect could not be read: {it.reason}") if isinstance(it, Unknown) else it
             for each, it in zip(repairs, judged, strict=True)
         }
         for group in groups:
-            undone = [each for each in group if verdicts[each].sign is Sign.UNDONE and each.rounds < RACING_ROUNDS]
+            undone = [each for each in group if reactions[each].sign is Sign.UNDONE and each.rounds < RACING_ROUNDS]
             if undone and not is_last:
                 self._make_again(undone, look)
-            if is_last or not any(self._is_worth_waiting(each, verdicts[each].sign) for each in group):
+            if is_last or not any(self._is_worth_waiting(each, reactions[each].sign) for each in group):
                 for each in group:
-                    late = verdicts[each].sign is Sign.NONE and not is_last and self._since_the_scan(each, look)
-                    self._conclude(each, late or verdicts[each])
+                    late = reactions[each].sign is Sign.NONE and not is_last and self._since_the_scan(each, look)
+                    self._conclude(each, late or reactions[each])
         left = [[each for each in group if each.case.outcome is Outcome.PLANNED] for group in groups]
         return [group for group in left if group]
 
@@ -79,35 +79,35 @@ class Confirmation:
         silence = self._pace.silence * (2 if repair.rounds > 1 else 1)
         return sign is Sign.WORKING or (sign in (Sign.NONE, Sign.UNDONE) and quiet < silence)
 
-    def _since_the_scan(self, repair: Repair, look: Scan) -> Verdict | None:
+    def _since_the_scan(self, repair: Repair, look: Scan) -> Reaction | None:
         """A controller can give its sign in the same write that undoes a repair, and then has none left to give."""
         acceptance = repair.case.fault.acceptance
-        [verdict] = look.settle([partial(acceptance, look.snapshot)]) if acceptance and repair.rounds > 1 else [None]
-        return verdict if isinstance(verdict, Verdict) and verdict.sign is Sign.ACCEPTED else None
+        [reaction] = look.evaluate([partial(acceptance, look.snapshot)]) if acceptance and repair.rounds > 1 else [None]
+        return reaction if isinstance(reaction, Reaction) and reaction.sign is Sign.ACCEPTED else None
 
-    def _conclude(self, repair: Repair, verdict: Verdict) -> None:
+    def _conclude(self, repair: Repair, reaction: Reaction) -> None:
         case = repair.case
         if case.outcome is not Outcome.PLANNED:
             return
-        if verdict.sign is Sign.ACCEPTED:
-            case.end_repaired(confirmed=True, note=verdict.note)
-        elif verdict.sign is Sign.REJECTED:
-            self._fail(case, verdict.note)
-        elif verdict.sign is Sign.UNDONE:
+        if reaction.sign is Sign.ACCEPTED:
+            case.end_repaired(confirmed=True, note=reaction.note)
+        elif reaction.sign is Sign.REJECTED:
+            self._fail(case, reaction.note)
+        elif reaction.sign is Sign.UNDONE:
             self._fail_undone(repair)
         else:
             try:
-                self._read_back(repair, verdict)
+                self._read_back(repair, reaction)
             except ApiFailure as failure:
                 self._fail(
                     case, f"it was written, but could not be read back: {failure.message}", failure.status, "get"
                 )
 
-    def _read_back(self, repair: Repair, verdict: Verdict) -> None:
-        case, stands = repair.case, verdict.sign is Sign.STANDS
+    def _read_back(self, repair: Repair, reaction: Reaction) -> None:
+        case, stands = repair.case, reaction.sign is Sign.STANDS
         fates = {fate_of(each, self._context.cluster) for each in case.applied if not isinstance(each, RewriteAll)}
         if fates <= {Fate.IN_PLACE}:
-            case.end_repaired(confirmed=stands, note=verdict.note or ("" if stands else _NO_SIGN))
+            case.end_repaired(confirmed=stands, note=reaction.note or ("" if stands else _NO_SIGN))
             return
         [fresh] = self._context.look(()).again([case])
         if isinstance(fresh, Unknown):
@@ -120,7 +120,7 @@ class Confirmation:
         elif Fate.DELETED in fates:
             case.end(Outcome.SKIPPED, Reason.CHANGED, "It was deleted after the repair was written")
         else:
-            case.end_repaired(confirmed=stands, note=verdict.note or "It has moved on since the repair")
+            case.end_repaired(confirmed=stands, note=reaction.note or "It has moved on since the repair")
 
     def _fail_undone(self, repair: Repair) -> None:
         times = f"all {repair.rounds} times that it was made" if repair.rounds > 1 else "and could not be made again"
@@ -130,6 +130,6 @@ class Confirmation:
         self._context.fail(case, case.applied[-1], ApiFailure(why, status), verb)
 
 
-def _verdict(repair: Repair, look: Scan) -> Verdict:
+def _reaction(repair: Repair, look: Scan) -> Reaction:
     acceptance = repair.fault.acceptance
-    return acceptance(look.snapshot) if acceptance else Verdict(Sign.STANDS)
+    return acceptance(look.snapshot) if acceptance else Reaction(Sign.STANDS)

@@ -12,7 +12,7 @@ from repair.engine.writing.read_back import Fate, fate_of
 from repair.engine.writing.rewriting import rewrite_all
 from repair.gateway.failure import ApiFailure, Stopped
 from repair.gateway.retry import Attempt
-from repair.model.acceptance import Sign, Verdict
+from repair.model.acceptance import Reaction, Sign
 from repair.model.change import Change, RewriteAll, Wait
 from repair.model.kubectl import guarded, preconditions
 from repair.model.report import Outcome, Reason
@@ -158,7 +158,7 @@ class Repair:
             context.require_permission()
             context.observer.progress(f"Waiting until {wait.until}")
             look = context.look(())
-            if look.settle([partial(wait.is_over, look.snapshot)]) == [True]:
+            if look.evaluate([partial(wait.is_over, look.snapshot)]) == [True]:
                 return
             if time.monotonic() >= deadline:
                 if wait.required:
@@ -198,5 +198,5 @@ class Repair:
         if self.fault.acceptance is None:
             return False
         look = self._context.look(())
-        [verdict] = look.settle([partial(self.fault.acceptance, look.snapshot)])
-        return isinstance(verdict, Verdict) and verdict.sign is Sign.ACCEPTED
+        [reaction] = look.evaluate([partial(self.fault.acceptance, look.snapshot)])
+        return isinstance(reaction, Reaction) and reaction.sign is Sign.ACCEPTED

@@ -12,6 +12,7 @@ CATALOG, CATALOG_NAMESPACE = "catalog", "catalog-namespace"
 
 class CatalogSource(Resource):
     KIND = Kind("CatalogSource", f"{GROUP}/v1alpha1", "catalogsources")
+    FROM_LIST = True
     WIDE = True
 
     def _read(self, top: Fields, meta: Fields) -> None:

@@ -29,6 +29,7 @@ class CSVSummary(Resource):
     """A ClusterServiceVersion as `kubectl get` shows it: a twentieth of the whole object's size."""
 
     KIND = Kind(CSV_KIND, f"{GROUP}/v1alpha1", "clusterserviceversions")
+    FROM_LIST = True
     DETAIL = Detail.TABLE
     WIDE = True
     SELECTOR = f"!{COPIED_FROM}"

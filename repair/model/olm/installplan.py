@@ -66,6 +66,7 @@ class Unpack(NamedTuple):
 
 class InstallPlan(Resource):
     KIND = Kind("InstallPlan", f"{GROUP}/v1alpha1", "installplans")
+    FROM_LIST = True
 
     def _read(self, top: Fields, meta: Fields) -> None:
         spec, status = top.child("spec"), top.child("status")

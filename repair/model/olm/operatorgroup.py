@@ -8,6 +8,7 @@ from repair.model.words import some
 
 class OperatorGroup(Resource):
     KIND = Kind("OperatorGroup", f"{GROUP}/v1", "operatorgroups")
+    FROM_LIST = True
     WIDE = True
     COUNTED = False
 

@@ -18,6 +18,7 @@ BINDING = (
 
 class Subscription(Resource):
     KIND = Kind("Subscription", f"{GROUP}/v1alpha1", "subscriptions")
+    FROM_LIST = True
     WIDE = True
 
     def _read(self, top: Fields, meta: Fields) -> None:

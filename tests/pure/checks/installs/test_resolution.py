@@ -1,6 +1,6 @@
 import pytest
 
-from repair.checks.olm import resolver_messages
+from repair.olm import resolver_messages
 from tests.support import objects as o
 from tests.support.operators import V1, V2, channel, package_manifest, states, with_spec, words
 from tests.support.planning import findings, only, verdicts

@@ -4,8 +4,8 @@ import pytest
 
 from repair import Settings, Snapshot
 from repair.engine.instance import Instance
-from repair.engine.scanning.operators import after_repairs
 from repair.engine.scanning.scan import Scan
+from repair.health.findings import after_repairs
 from repair.model.report import Outcome
 from repair.model.scope import Scope
 from tests.support import objects as o
@@ -30,5 +30,5 @@ def test_the_state_is_what_the_new_scan_proves(outcome, afterwards, state):
     results = Scan(Snapshot.from_objects(BROKEN, o.NOW), None, Settings(), Instance(Scope())).everything()
     [case] = results.cases
     case.end(outcome)
-    [operator] = after_repairs(results.accounts, report(afterwards).operators)
+    [operator] = after_repairs(results.states, report(afterwards).operators)
     assert (operator.state, operator.findings) == (state, ["subscription-unbound"])

@@ -3,11 +3,11 @@
 import pytest
 
 from repair import Snapshot
-from repair.checks.olm.plans import unsettled_plan
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import NotLoaded, Query
+from repair.olm.plans import unsettled_plan
 from tests.support import objects as o
 from tests.support import upgrades as u
 from tests.support.gaps import findings_with_gap

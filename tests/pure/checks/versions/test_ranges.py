@@ -1,6 +1,6 @@
 import pytest
 
-from repair.checks.olm.semantic_versions import is_in_range
+from repair.olm.semantic_versions import is_in_range
 
 
 @pytest.mark.parametrize(

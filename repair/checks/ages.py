@@ -1,0 +1,36 @@
+"""Whether a step of OLM's is still young enough to be left to it."""
+
+from datetime import datetime, timedelta
+
+from repair.checks.check import CheckSettings
+from repair.model.olm.installplan import UNPACK_DEADLINE
+from repair.model.olm.subscription import Subscription
+from repair.model.snapshot import Snapshot, Unknown
+from repair.model.times import newest
+from repair.model.workloads import Job
+
+
+def is_young(
+    since: datetime | None, snapshot: Snapshot, settings: CheckSettings, deadline: timedelta = timedelta(0)
+) -> bool:
+    """`deadline` is OLM's own for the step. With `--min-age=0s`, nothing is young."""
+    return bool(settings.min_age and since and snapshot.now - since < max(settings.min_age, deadline))
+
+
+def is_unpacking(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> bool:
+    """Whether OLM has lately begun to unpack a bundle. The condition lingers, so it counts only with a time."""
+    condition = sub.conditions.get("BundleUnpacking")
+    if condition is None or not settings.min_age:
+        return False
+    if is_young(newest(sub.created, condition.since), snapshot, settings, UNPACK_DEADLINE):
+        return True
+
+    def last_job() -> datetime | None:
+        jobs = snapshot.seen(Job, sub.source_namespace)
+        return newest(*(job.created for job in jobs if job.unpacks and not job.failed))
+
+    try:
+        began = snapshot.derived(last_job, sub.source_namespace)
+    except Unknown:
+        return False
+    return is_young(began, snapshot, settings, UNPACK_DEADLINE)

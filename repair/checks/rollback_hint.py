@@ -1,0 +1,33 @@
+"""Points to `olm-repair rollback` from the findings that it would fix."""
+
+import shlex
+from dataclasses import replace
+
+from repair.checks.check import Fault
+from repair.model.olm.csv import CSVSummary
+from repair.model.olm.subscription import Subscription
+from repair.model.snapshot import Snapshot, Unknown
+from repair.olm.neighbours import neighbours_in
+
+#: The faults of a new CSV itself. Going back does not help with a fault of the namespace or the cluster.
+_CODES = ("csv-stuck", "pod-failing", "operator-unexplained", "operatorgroup-mismatch", "deployment-immutable")
+
+
+def rollback_command(sub: Subscription) -> str:
+    return shlex.join(["olm-repair", "rollback", sub.name, "-n", sub.namespace])
+
+
+def with_rollback_hint(fault: Fault, snapshot: Snapshot) -> Fault:
+    if fault.code.name not in _CODES:
+        return fault
+    try:
+        for csv in (each for each in (fault.on, *fault.involves, *fault.blocks) if isinstance(each, CSVSummary)):
+            older = csv if csv.phase == "Replacing" else snapshot.get(CSVSummary, csv.namespace, csv.replaces)
+            neighbours = neighbours_in(snapshot, csv.namespace)
+            subs = neighbours.recording(csv.name) or neighbours.recording(csv.replaces)
+            if older and csv.phase != "Succeeded" and len(subs) == 1:
+                hint = f"To go back to {older.name} instead, run `{rollback_command(subs[0])}`."
+                return replace(fault, advice=f"{fault.advice} {hint}")
+    except Unknown:
+        pass  # The finding stands without the hint.
+    return fault

@@ -1,0 +1,88 @@
+"""The finding that OLM itself does not work."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from repair.checks.check import CheckSettings, Code, Fault, may
+from repair.checks.pods import why_not_running
+from repair.model import kubectl
+from repair.model.locks import ConfigMap
+from repair.model.olm.catalogs import CatalogSource
+from repair.model.olm.csv import CSV
+from repair.model.olm.installplan import InstallPlan
+from repair.model.olm.subscription import Subscription
+from repair.model.resource import Resource
+from repair.model.snapshot import Snapshot, Unknown
+from repair.model.workloads import Deployment, Pod
+
+STALLED = Code(
+    "olm-stalled",
+    "OLM itself is not working",
+    symptom="A new Subscription or CSV never gets a status, or an InstallPlan stays Installing and gives no message.",
+    cause="One of OLM's own controllers does not run, or hangs.",
+    remedy="Get the controller's pod running, or read its log and restart it. OLM then catches up by itself.",
+    reads=may("list", Subscription, CSV, InstallPlan, CatalogSource, Deployment, Pod) + may("get", ConfigMap),
+)
+
+
+def stalled(olm: str, on: Resource, sign: str, controller: str, began: datetime | None, *selector: str) -> Fault:
+    """`olm` is what people call this OLM. `selector` is the kubectl flags that find its controller."""
+    return Fault(
+        STALLED,
+        on,
+        f"{olm} is not working: {sign}.",
+        [sign[0].upper() + sign[1:]],
+        f"Make sure that {olm}'s Deployment {controller} runs. If it does, read its log and restart it.",
+        gist=f"{olm} is not working",
+        began=began,
+        next_steps=[kubectl.listing(Deployment.KIND, "", "--all-namespaces", *selector)],
+        cause=olm,
+    )
+
+
+def controllers(
+    is_controller: Callable[[Deployment], bool], snapshot: Snapshot, settings: CheckSettings
+) -> Sequence[Deployment]:
+    """Those of OLM's own Deployments that can be seen. Finding none proves nothing."""
+
+    def find() -> list[Deployment]:
+        found: list[Deployment] = []
+        for namespace in settings.scope.lists:
+            try:
+                found += filter(is_controller, snapshot.seen(Deployment, namespace))
+            except Unknown:
+                continue
+        return found
+
+    return snapshot.derived(find, is_controller)
+
+
+def with_controllers(fault: Fault, own: Sequence[Deployment], snapshot: Snapshot, settings: CheckSettings) -> Fault:
+    """Adds what OLM's own Deployments show. If one is down, the finding is on that one."""
+    down = [each for each in own if not each.available]
+    if not down:
+        seen = [f"{each} is available, so it may hang" for each in own] or ["OLM's own Deployments were not found"]
+        steps = [kubectl.logs(each.namespace, f"deployment/{each.name}", "--tail=100") for each in own]
+        return replace(fault, evidence=[*fault.evidence, *seen], next_steps=[*fault.next_steps, *steps])
+    first = down[0]
+    reasons = [f"{each} is not available{_because(each, snapshot)}" for each in down]
+    return replace(
+        fault,
+        on=first if first.namespace in settings.scope else fault.on,
+        summary=f"OLM is not working: {reasons[0].rstrip('.')}.",
+        evidence=[*fault.evidence, *reasons],
+        advice=f"Get the pod of {first} running. OLM then catches up by itself.",
+        began=fault.since,
+        blocks=[fault.on, *fault.blocks],
+        next_steps=[kubectl.command("describe", first.KIND, first.namespace, first.name)],
+        explained_by=(),
+    )
+
+
+def _because(deployment: Deployment, snapshot: Snapshot) -> str:
+    try:
+        why = why_not_running(deployment, snapshot)
+    except Unknown:
+        return ""
+    return f", because {why.detail}" if why else ""

@@ -1,0 +1,211 @@
+"""What an operator's own objects prove. It is healthy only if every proof holds."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
+
+from repair.checks import symptoms
+from repair.checks.ages import is_unpacking, is_young
+from repair.checks.check import CheckSettings
+from repair.checks.services import service_of
+from repair.health.source import Health, Source
+from repair.health.workloads import deployment_flaws
+from repair.model.apiserver import APIService
+from repair.model.olm.catalogs import CatalogSource
+from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.installplan import UNPACK_DEADLINE, InstallPlan
+from repair.model.olm.subscription import Subscription
+from repair.model.report import State
+from repair.model.resource import Namespace
+from repair.model.snapshot import Snapshot, Unknown
+from repair.model.times import newest
+from repair.model.workloads import Deployment
+from repair.olm.catalog_health import vouches_for_catalog
+from repair.olm.deployments import deployments_of
+from repair.olm.installations import Installation, installation_of
+
+FOR_EVERY_OPERATOR = frozenset(
+    ("operator-unexplained", "csv-stuck", "pod-failing", "operatorgroup-invalid", "operatorgroup-mismatch")
+)
+_FOR_A_SUBSCRIPTION = frozenset(
+    (
+        *("subscription-unbound", "subscription-plan-lost", "subscription-ambiguous", "subscription-csv-missing"),
+        *("catalog-unavailable", "resolution-failed", "installplan-failed", "bundle-unpack-failed"),
+    )
+)
+#: OLM resolves a namespace as a whole.
+_FOR_THE_NAMESPACE = _FOR_A_SUBSCRIPTION - {"installplan-failed"}
+#: These only ever name the cause of something that the health sees by itself.
+_TO_EXPLAIN = frozenset(("olm-stalled", "uninstall-stuck", "upgrade-held", "apiservice-unavailable"))
+
+
+def judge(installation: Installation, snapshot: Snapshot, settings: CheckSettings) -> Health:
+    namespace, subject = installation.namespace, installation.subject
+    sub = subject if isinstance(subject, Subscription) else None
+    csvs = [each for each in (subject, *installation.parts) if isinstance(each, CSVSummary)]
+    # Without both lists, a CSV could not be called unmanaged, nor the only one.
+    for view in (Subscription, CSVSummary):
+        snapshot.require(view, namespace)
+    health = next(_flaws(sub, csvs, snapshot, settings), None)
+    if health is None:
+        health = Health(State.HEALTHY) if sub else Health(State.UNMANAGED, "it has no Subscription")
+    elif health.state is State.STUCK:
+        health = _in_its_namespace(health, namespace, snapshot)
+        if is_young(health.began, snapshot, settings):
+            health = replace(health, state=State.PROGRESSING)
+    deployments = [each for csv in csvs for each in _running(csv, snapshot)]
+    stuck = health.state is State.STUCK
+    return replace(
+        health,
+        evidence=[*health.evidence, *_seen(sub, csvs)] if stuck else (),
+        explained_by=[*health.explained_by, *_symptoms(namespace, csvs, deployments)],
+        related=deployments,
+        needs=(_FOR_A_SUBSCRIPTION if sub else frozenset()) | (_TO_EXPLAIN if stuck else frozenset()),
+        needs_nearby=_FOR_THE_NAMESPACE if sub else frozenset(),
+    )
+
+
+def _stuck(cause: str, began: datetime | None, dated: bool = False, *explained_by: Hashable) -> Health:
+    return Health(State.STUCK, cause, began=began, dated=dated, explained_by=explained_by)
+
+
+def _flaws(
+    sub: Subscription | None, csvs: Sequence[CSVSummary], snapshot: Snapshot, settings: CheckSettings
+) -> Iterator[Health]:
+    """Each proof that fails. Only the first counts, so the later ones read nothing once one has failed."""
+    if sub and sub.deleting:
+        yield _stuck("its Subscription is being deleted", sub.deleted, True)
+    # The newest CSV of an upgrade says most.
+    for summary in sorted(csvs, key=lambda each: each.phase in ("Replacing", "Deleting")):
+        if summary.deleting:
+            yield _stuck(f"CSV {summary.name} is being deleted", summary.deleted, True)
+        elif summary.phase != "Succeeded" and (csv := snapshot.get(CSV, summary.namespace, summary.name)):
+            began = newest(csv.unsettled_since, *(each.created for each in csvs))
+            yield _stuck(f"CSV {csv.name} is {summary.phase or 'new'}", began, csv.dated)
+        elif summary.phase != "Succeeded":
+            yield Health(State.PROGRESSING, f"CSV {summary.name} has just been removed")
+    if len(csvs) > 1:
+        yield _stuck(f"it has {len(csvs)} CSVs", newest(*(each.changed for each in csvs)))
+    for summary in csvs:
+        yield from _workloads(summary, snapshot)
+        yield from _apis(summary, snapshot)
+    if sub:
+        yield from _catalog(sub, snapshot, settings)
+        yield from _binding(sub, csvs, snapshot, settings)
+
+
+def _workloads(csv: CSVSummary, snapshot: Snapshot) -> Iterator[Health]:
+    found, missing = deployments_of(csv, snapshot)
+    for name in missing:
+        yield _stuck(f"Deployment {name} does not exist", csv.changed)
+    yield from deployment_flaws(found)
+
+
+def _apis(csv: CSVSummary, snapshot: Snapshot) -> Iterator[Health]:
+    def by_owner() -> dict[tuple[str, str], list[APIService]]:
+        index = defaultdict(list)
+        for api in snapshot.list(APIService):
+            index[api.owner_namespace, api.owner].append(api)
+        return index
+
+    if isinstance(csv, CSV):
+        apis = {name: snapshot.get(APIService, None, name) for name in sorted(csv.claims)}
+    else:
+        try:
+            owned = snapshot.derived(by_owner).get((csv.namespace, csv.name), [])
+        except Unknown:
+            # A tenant may not list APIServices, and needs to only if its operator has one.
+            whole = snapshot.get(CSV, csv.namespace, csv.name)
+            if whole is None or whole.claims:
+                raise
+            owned = []
+        apis = {api.name: api for api in owned}
+    for name, api in apis.items():
+        if api is None:
+            yield _stuck(f"APIService {name} does not exist", csv.changed)
+        elif api.available and not api.available.true:
+            since = api.available.since
+            yield _stuck(f"APIService {name} is not available", since or api.created, bool(since), api)
+
+
+def _catalog(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Iterator[Health]:
+    try:
+        catalog = snapshot.get(CatalogSource, sub.source_namespace, sub.source)
+    except Unknown:
+        if vouches_for_catalog(sub, settings.scope):
+            return
+        raise
+    if catalog is None or catalog.state != "READY":
+        began = newest(sub.created, catalog.changed if catalog else None)
+        yield _stuck(f"its catalog {sub.source_namespace}/{sub.source} is not ready", began)
+
+
+def _binding(
+    sub: Subscription, csvs: Sequence[CSVSummary], snapshot: Snapshot, settings: CheckSettings
+) -> Iterator[Health]:
+    bound = [each.name for each in csvs] == sub.recorded == [sub.installed_csv]
+    if bound and sub.state in ("", "AtLatestKnown") and "InstallPlanPending" not in sub.conditions:
+        return
+    plan = snapshot.get(InstallPlan, sub.namespace, sub.plan)
+    if plan and plan.awaits_approval and sub.installed_csv and not csvs:
+        cause = f"its CSV {sub.installed_csv} is gone, and nothing runs until InstallPlan {plan.name} is approved"
+        yield _stuck(cause, newest(sub.created, plan.changed))
+    elif plan and plan.awaits_approval:
+        yield Health(State.AWAITING_APPROVAL, f"InstallPlan {plan.name} for {sub.current_csv or sub.package} waits")
+    elif plan and plan.under_way:
+        cause, began = f"InstallPlan {plan.name} is {plan.phase or 'new'}", plan.running_since
+        in_time = not plan.message and is_young(began, snapshot, settings, UNPACK_DEADLINE)
+        yield Health(State.PROGRESSING, cause) if in_time else _stuck(cause, began, True)
+    elif bound and sub.state not in ("UpgradeAvailable", "UpgradeFailed"):
+        return
+    elif is_unpacking(sub, snapshot, settings):
+        yield Health(State.PROGRESSING, "OLM is unpacking a bundle")
+    else:
+        if not csvs:
+            cause = "nothing is installed"
+        elif not sub.installed_csv:
+            cause = "its Subscription records no CSV"
+        else:
+            cause = f"its Subscription is {sub.state or 'not settled'}, for {sub.current_csv or sub.installed_csv}"
+        began = newest(sub.created, plan.changed if plan else None, *(each.created for each in csvs))
+        yield _stuck(cause, began, False, *symptoms.nothing_installs(sub.namespace))
+
+
+def _in_its_namespace(health: Health, name: str, snapshot: Snapshot) -> Health:
+    """In a terminating namespace everything goes, in no order."""
+    namespace = snapshot.get(Namespace, None, name, optional=True)
+    if namespace is None or not namespace.terminating:
+        return health
+    stuck = _stuck(f"namespace {name} is being deleted", namespace.deleted, True, namespace)
+    return replace(stuck, evidence=[each.message for each in namespace.obstacles.values()])
+
+
+def _running(csv: CSVSummary, snapshot: Snapshot) -> Sequence[Deployment]:
+    try:
+        return deployments_of(csv, snapshot).found
+    except Unknown:
+        # A health that rests on them has raised already.
+        return ()
+
+
+def _symptoms(namespace: str, csvs: Sequence[CSVSummary], deployments: Sequence[Deployment]) -> Iterator[Hashable]:
+    yield symptoms.every_csv(namespace)
+    for csv in csvs:
+        yield symptoms.csv(namespace, csv.name)
+        yield symptoms.operator(namespace, csv.name)
+    for each in deployments:
+        yield symptoms.workload(namespace, each.name)
+        yield symptoms.service(namespace, service_of(each))
+
+
+def _seen(sub: Subscription | None, csvs: Sequence[CSVSummary]) -> Iterator[str]:
+    if sub:
+        yield f"Subscription {sub.name} is {sub.state or 'in no state'}, and records {sub.installed_csv or 'no CSV'}"
+        for name, condition in sub.conditions.items():
+            yield ": ".join(filter(None, (name, condition.reason, condition.message)))
+    for csv in csvs:
+        yield f"CSV {csv.name} is {csv.phase or 'new'}"
+
+
+SOURCE = Source((Subscription, CSVSummary), installation_of, judge, FOR_EVERY_OPERATOR)

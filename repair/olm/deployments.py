@@ -1,0 +1,37 @@
+"""The Deployments that run an operator."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from repair.model.olm import CSV_KIND, OWNER, OWNER_KIND
+from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.snapshot import Snapshot
+from repair.model.workloads import Deployment
+
+
+class Deployments(NamedTuple):
+    found: Sequence[Deployment]
+    missing: Sequence[str] = ()
+
+
+def deployments_of(summary: CSVSummary, snapshot: Snapshot) -> Deployments:
+    """Where OLM's labels show a CSV's Deployments at full strength, the whole CSV is not read."""
+    namespace = summary.namespace
+
+    def by_owner() -> dict[str, list[Deployment]]:
+        index = defaultdict(list)
+        for each in snapshot.seen(Deployment, namespace):
+            if OWNER in each.labels and each.labels.get(OWNER_KIND, CSV_KIND) == CSV_KIND:
+                index[each.labels[OWNER]].append(each)
+        return index
+
+    csv = summary if isinstance(summary, CSV) else None
+    labelled = snapshot.derived(by_owner, namespace).get(summary.name, [])
+    if csv is None and labelled and all(each.complete for each in labelled):
+        return Deployments(labelled)
+    csv = csv or snapshot.get(CSV, namespace, summary.name)
+    if csv is None or not csv.deployments:
+        return Deployments(labelled)
+    named = {name: snapshot.get(Deployment, namespace, name) for name in csv.deployments if name not in csv.dormant}
+    return Deployments([each for each in named.values() if each], [name for name, each in named.items() if not each])

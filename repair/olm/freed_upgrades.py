@@ -1,0 +1,45 @@
+"""The upgrades that go ahead once a namespace resolves again."""
+
+from repair.model.olm.csv import CSV
+from repair.model.report import Upgrade
+from repair.model.snapshot import Snapshot, Unknown
+from repair.olm.neighbours import neighbours_in
+from repair.olm.offers import offer
+from repair.olm.packages import attribute
+from repair.olm.replacement_chains import chains_in, oldest
+from repair.olm.semantic_versions import is_newer
+
+
+def needs_approval(namespace: str, snapshot: Snapshot) -> bool:
+    """One Manual Subscription makes every plan in its namespace wait."""
+    return snapshot.derived(lambda: any(each.manual for each in neighbours_in(snapshot, namespace).all), namespace)
+
+
+def freed_upgrades(namespace: str, snapshot: Snapshot) -> list[Upgrade] | None:
+    """None if it cannot be told for every Subscription there."""
+    try:
+        return snapshot.derived(lambda: _upgrades(namespace, snapshot), namespace)
+    except Unknown:
+        return None
+
+
+def _upgrades(namespace: str, snapshot: Snapshot) -> list[Upgrade] | None:
+    approval = "Manual" if needs_approval(namespace, snapshot) else "Automatic"
+    heads = []
+    for sub in neighbours_in(snapshot, namespace).all:
+        offered = offer(sub, snapshot)
+        if not (offered and offered.channel and offered.channel.head):
+            return None
+        heads.append((sub, offered.channel))
+    chains = chains_in(snapshot, CSV, namespace)
+    newest = [csv for csv in chains.csvs if not chains.successors(csv)]
+    running = {package: csv for csv in newest for package in attribute(csv, snapshot).packages}
+    upgrades = []
+    for sub, channel in heads:
+        csv = snapshot.get(CSV, namespace, sub.installed_csv) or running.get(sub.package)
+        # In an upgrade that is held up, the status names the new CSV while the old one still runs.
+        csv = csv and (oldest(chains.chain_of(csv)) or csv)
+        name = csv.name if csv else sub.installed_csv or None
+        if name != channel.head and not (csv and is_newer(csv.release, channel.version)):
+            upgrades.append(Upgrade(sub.name, name, channel.head, approval))
+    return upgrades

@@ -1,0 +1,95 @@
+"""Which Subscriptions and CSVs make up one operator."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from repair.model.olm.csv import CSVSummary
+from repair.model.olm.subscription import Subscription
+from repair.model.resource import Resource
+from repair.model.snapshot import Snapshot, Unknown
+from repair.olm.packages import attribute, labelled_packages
+from repair.olm.replacement_chains import Chains
+
+
+@dataclass(frozen=True, kw_only=True)
+class Installation:
+    """One operator. The text fields are those of the report's `Operator`."""
+
+    subject: Resource
+    namespace: str
+    package: str = ""
+    subscription: str = ""
+    csv: str = ""
+    version: str = ""
+    channel: str = ""
+    extension: str = ""
+    #: Its other objects. A fault that is on the subject or one of these, or blocks one, is this operator's.
+    parts: Sequence[Resource] = ()
+
+
+def installation_of(subject: Subscription | CSVSummary, snapshot: Snapshot) -> Installation | None:
+    installations = snapshot.derived(lambda: _installations(subject.namespace, snapshot), subject.namespace)
+    return installations.get(subject)
+
+
+def _installations(namespace: str, snapshot: Snapshot) -> dict[Resource, Installation]:
+    subs: Sequence[Subscription] = snapshot.seen(Subscription, namespace, optional=True)
+    csvs: Sequence[CSVSummary] = snapshot.seen(CSVSummary, namespace, optional=True)
+    by_package, by_record = defaultdict(list), defaultdict(list)
+    for sub in subs:
+        by_package[sub.package].append(sub)
+        for name in sub.recorded:
+            by_record[name].append(sub)
+    owned: dict[Subscription, list[CSVSummary]] = {sub: [] for sub in subs}
+    installations: dict[Resource, Installation] = {}
+    chains = Chains(csvs)
+    for chain in chains.all:
+        owners = [sub for csv in chain for sub in by_record.get(csv.name, ())]
+        packages = {package for csv in chain for package in csv.bundle.packages}
+        if not packages and not owners:
+            packages = {package for csv in chain for package in _packages(csv, subs, snapshot)}
+        # Of several Subscriptions for one package, the first stands for what none of them records.
+        owners += [sub for package in packages for sub in by_package.get(package, [])[:1]]
+        for sub in dict.fromkeys(owners):
+            owned[sub] += chain
+        if not owners:
+            installations |= {csv: _alone(csv, chains.successors(csv), packages) for csv in chain}
+    return installations | {sub: _subscribed(sub, parts) for sub, parts in owned.items()}
+
+
+def _packages(csv: CSVSummary, subs: Sequence[Subscription], snapshot: Snapshot) -> frozenset[str]:
+    """Plans are big, and can matter only if a Subscription has no CSV."""
+
+    def any_unbound() -> bool:
+        return any(snapshot.get(CSVSummary, sub.namespace, sub.installed_csv) is None for sub in subs)
+
+    try:
+        if snapshot.derived(any_unbound, csv.namespace):
+            return attribute(csv, snapshot).packages
+        return frozenset(labelled_packages(csv, snapshot))
+    except Unknown:
+        return frozenset()
+
+
+def _alone(csv: CSVSummary, successors: list[CSVSummary], packages: set[str]) -> Installation:
+    package = min(csv.bundle.packages or packages, default="")
+    # One that is being replaced waits for its successor, and shares its fate.
+    return Installation(
+        subject=csv, namespace=csv.namespace, package=package, csv=csv.name, version=csv.release, parts=successors
+    )
+
+
+def _subscribed(sub: Subscription, csvs: list[CSVSummary]) -> Installation:
+    replaced = {each.replaces for each in csvs}
+    shown = min(csvs, key=lambda each: (each.name != sub.installed_csv, each.name in replaced), default=None)
+    return Installation(
+        subject=sub,
+        namespace=sub.namespace,
+        package=sub.package,
+        subscription=sub.name,
+        csv=shown.name if shown else sub.installed_csv,
+        version=shown.release if shown else "",
+        channel=sub.channel,
+        parts=csvs,
+    )

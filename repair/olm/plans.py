@@ -1,0 +1,95 @@
+"""A namespace's InstallPlans, by what they install."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from repair.model.olm.bundle import Bundle
+from repair.model.olm.csv import CSVSummary
+from repair.model.olm.installplan import InstallPlan
+from repair.model.olm.subscription import Subscription
+from repair.model.snapshot import Snapshot
+from repair.olm.victims import csv_names
+
+#: OLM leaves these on healthy Subscriptions.
+_LINGERING = {"InstallPlanMissing", "BundleUnpacking"}
+
+
+class Plans:
+    def __init__(self, plans: Sequence[InstallPlan]) -> None:
+        self._by_name = {plan.name: plan for plan in plans}
+        self._by_csv: dict[str, list[InstallPlan]] = defaultdict(list)
+        self._by_package: dict[str, list[InstallPlan]] = defaultdict(list)
+        self._by_replaced: dict[str, list[InstallPlan]] = defaultdict(list)
+        self._by_stem: dict[str, list[InstallPlan]] = defaultdict(list)
+        for plan in plans:
+            for name, bundle in plan.bundles.items():
+                self._by_csv[name].append(plan)
+                self._by_replaced[bundle.replaces].append(plan)
+                self._by_stem[stem(name)].append(plan)
+                for package in bundle.packages:
+                    self._by_package[package].append(plan)
+
+    def named(self, name: str | None) -> InstallPlan | None:
+        return self._by_name.get(name or "")
+
+    def listing(self, csv_name: str) -> Sequence[InstallPlan]:
+        return self._by_csv.get(csv_name, ())
+
+    def concerning(self, package: str, names: Iterable[str]) -> list[InstallPlan]:
+        found = [*self._by_package.get(package, ()), *(plan for name in names for plan in self.listing(name))]
+        return list(dict.fromkeys(found))
+
+    def perhaps_concerning(self, package: str, csv_name: str) -> list[InstallPlan]:
+        """Also those that only list a similar name. That is enough to hold a write back, and never to make one."""
+        more = [*self._by_replaced.get(csv_name, ()), *self._by_stem.get(stem(csv_name), ())]
+        return list(dict.fromkeys([*self.concerning(package, [csv_name]), *more]))
+
+    def latest_for(self, csv_name: str) -> InstallPlan | None:
+        """The latest Complete plan that lists the CSV. The latest in the namespace may be another operator's."""
+        complete = [plan for plan in self.listing(csv_name) if plan.complete and not plan.deleting]
+        return max(complete, key=lambda plan: plan.order, default=None)
+
+
+def stem(csv_name: str) -> str:
+    return csv_name.partition(".")[0]
+
+
+def plans_in(snapshot: Snapshot, namespace: str) -> Plans:
+    return snapshot.derived(lambda: Plans(snapshot.list(InstallPlan, namespace)), namespace)
+
+
+def unsettled_plan(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None:
+    """The plan that a Subscription refers to, unless that is known to be Complete."""
+    if not sub.plan or not (snapshot.holds(InstallPlan, sub.namespace) or _looks_unsettled(sub, snapshot)):
+        return None
+    plan = snapshot.get(InstallPlan, sub.namespace, sub.plan)
+    return None if plan is None or plan.complete else plan
+
+
+def plan_with_error(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None:
+    """A Subscription's plan, if it failed or OLM keeps retrying it."""
+    plan = unsettled_plan(sub, snapshot) if sub.plan else _left_half_done(sub, snapshot)
+    return plan if plan and (plan.phase == "Failed" or plan.error) else None
+
+
+def _left_half_done(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None:
+    """A Subscription can lose its reference to a plan that created its CSV and then failed. The CSV may not show it."""
+    if not snapshot.seen(CSVSummary, sub.namespace, optional=True):
+        return None
+    plans = snapshot.derived(lambda: Plans(snapshot.seen(InstallPlan, sub.namespace, optional=True)), sub.namespace)
+    plan = max(plans.concerning(sub.package, sub.recorded), key=lambda each: each.order, default=None)
+    if plan is None or plan.phase != "Failed" or plan.deleting:
+        return None
+    unfinished = {step.resolving for step in plan.steps if not step.done}
+    own = [
+        name for name in unfinished if name in sub.recorded or sub.package in plan.bundles.get(name, Bundle()).packages
+    ]
+    return plan if any(plan.installed(name) and name in csv_names(snapshot, sub.namespace) for name in own) else None
+
+
+def _looks_unsettled(sub: Subscription, snapshot: Snapshot) -> bool:
+    """Plans are big, and OLM copies a plan's state onto its Subscriptions. So settled ones need no read."""
+    if sub.state != "AtLatestKnown" or sub.conditions.keys() - _LINGERING:
+        return True
+    csv = snapshot.get(CSVSummary, sub.namespace, sub.current_csv)
+    return csv is None or csv.phase != "Succeeded"

@@ -1,0 +1,241 @@
+"""What the resolver's messages say, from OLM 0.17 on.
+
+A message can be megabytes long. So each pattern begins with fixed words or at the start of a word, and never goes
+back over what it has read.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from repair.olm.plans import stem
+
+_NAME = r"[^\s,]{1,1100}+"
+_LONGEST_QUOTE = 200
+_LASTING = re.compile(r"no operators found|catalogsource|resolver cache|replacement chain|channel heads|using catalog")
+_REFERENCED = rf" in the catalog referenced by subscription (?P<sub>{_NAME})"
+_IN_CHANNEL = rf"in channel (?P<channel>\S{{0,253}}+) of package (?P<package>{_NAME}){_REFERENCED}"
+_UNREFERENCED = re.compile(rf"clusterserviceversion (?P<csv>{_NAME}) exists and is not referenced by a subscription")
+_DEPENDENCY = (
+    rf"bundle (?P<csv>{_NAME}) requires an operator "
+    r"(?P<need>(?:(?!, (?:subscription|bundle|clusterservice|[^\s,/]{1,253}+/)).){1,600}+)"
+)
+_SUBSCRIBED = re.compile(rf"subscription (?P<sub>{_NAME}) requires (?P<bundle>{_NAME})")
+_RIVALS = re.compile(rf"(?<!\S)({_NAME}) and ({_NAME}) (provide|originate from package) ")
+_CLASH = (
+    "{csv} needs an operator {need}. {needed} would fit, but Subscription {sub} keeps that operator on {kept}.",
+    "Set spec.channel in Subscription {sub} to one that leads to a version that fits, or choose a version of {csv} "
+    "that works with {kept}.",
+)
+_BROKEN_CATALOG = "The catalog is broken. Its publisher has to fix the channel's upgrade graph."
+_CATALOG_DOWN = (
+    "Catalog {catalog} does not answer, and OLM resolves nothing while any catalog that it can use is down.",
+    "Fix or remove that CatalogSource, even if no Subscription here uses it.",
+)
+_BOTH_PROVIDE = (
+    "{one} and {other} both provide the API {api}, and only one operator in a namespace may.",
+    "Remove one of the two operators from the namespace.",
+)
+
+
+class Reading(NamedTuple):
+    #: Which message it is, for a check that compares it with the objects.
+    topic: str
+    summary: str
+    advice: str
+    #: The resolver says such things for a while in every healthy upgrade, as long as both CSVs exist.
+    transient: bool
+    #: The names that it gives.
+    parts: dict[str, str]
+
+
+#: The most telling clause first. A message lists its clauses in no useful order.
+_READINGS = (
+    (
+        "starting CSV",
+        rf"no operators found with name (?P<csv>{_NAME}) {_IN_CHANNEL}",
+        "Subscription {sub} starts from {csv}, which is not in channel {channel} of package {package}.",
+        "Correct or remove spec.startingCSV in Subscription {sub}.",
+    ),
+    (
+        "channel",
+        rf"no operators found {_IN_CHANNEL}",
+        "Subscription {sub} asks for channel {channel}, which package {package} does not have.",
+        "Set spec.channel in Subscription {sub} to one of the package's channels.",
+    ),
+    (
+        "package",
+        rf"no operators found in package (?P<package>{_NAME}){_REFERENCED}",
+        "Subscription {sub} asks for package {package}, which is not in its catalog.",
+        "Correct spec.name or spec.source in Subscription {sub}, or add the package to the catalog.",
+    ),
+    (
+        "empty catalog",
+        rf"no operators found from catalog (?P<catalog>{_NAME}) in namespace (?P<namespace>{_NAME})"
+        rf" referenced by subscription (?P<sub>{_NAME})",
+        "Subscription {sub} gets nothing from catalog {namespace}/{catalog}.",
+        "Make sure that the catalog exists, and that it is in this namespace or in OLM's global one.",
+    ),
+    (
+        "no match",
+        rf"(?:no operators found matching the criteria of subscription|potential bundles for subscription:) "
+        rf"(?P<sub>{_NAME})",
+        "Nothing in its catalog fits Subscription {sub}.",
+        "Check spec.name, spec.channel, spec.source and spec.startingCSV in Subscription {sub}.",
+    ),
+    (
+        "catalog down",
+        r"(?:error using catalogsource|failed to populate resolver cache from source|"
+        r"no registry client established for catalogsource) (?P<catalog>[^\s:]{1,600}+)",
+        *_CATALOG_DOWN,
+    ),
+    (
+        "catalog down",
+        rf"error using catalog (?P<name>{_NAME}) \(in namespace (?P<namespace>[^\s)]{{1,253}}+)\)",
+        *_CATALOG_DOWN,
+    ),
+    (
+        "groups",
+        r"found [0-9]{1,9} operatorGroups, expected 1|expected 1 OperatorGroup in the namespace",
+        "OLM does not find exactly one OperatorGroup in the namespace.",
+        "Create one OperatorGroup, or delete all but one.",
+    ),
+    (
+        "same API",
+        rf"(?<!\S)(?P<one>{_NAME}) and (?P<other>{_NAME}) provide (?P<api>\S{{1,253}}+ \([^)]{{0,600}}+\))",
+        *_BOTH_PROVIDE,
+    ),
+    (
+        "same API",
+        rf"(?<!\S)gvkunique/(?P<api>{_NAME}) permits at most 1 of (?P<one>{_NAME}), (?P<other>{_NAME})",
+        *_BOTH_PROVIDE,
+    ),
+    (
+        "unreferenced",
+        _UNREFERENCED.pattern,
+        "CSV {csv} belongs to no Subscription, and conflicts with what the Subscriptions ask for.",
+        "Subscribe to the package of {csv}, or delete that CSV if it is left over.",
+    ),
+    (
+        "dependency",
+        _DEPENDENCY,
+        "{csv} needs an operator {need}, and no catalog that the namespace can see offers one that fits.",
+        "Add a catalog that has the dependency, or choose a version of {csv} that does not need it.",
+    ),
+    (
+        "dependency",
+        rf"(?<!\S)(?P<wanting>{_NAME}) has a dependency without any candidates to satisfy it",
+        "No catalog that the namespace can see offers what {wanting} needs.",
+        "For a Subscription, check its package, channel and catalog. For a CSV, add a catalog that has its dependency.",
+    ),
+    (
+        "deprecated",
+        rf"bundle (?P<bundle>{_NAME}) is deprecated",
+        "The catalog marks {bundle} as deprecated, so OLM does not install it.",
+        "Choose another channel or spec.startingCSV in its Subscription.",
+    ),
+    (
+        "same package",
+        rf"(?:originate from package |pkgunique/)(?P<package>{_NAME})",
+        "Two different versions of package {package} are asked for at once.",
+        "Bring the Subscriptions and the dependencies on that package to one channel.",
+    ),
+    (
+        "graph",
+        r"a unique replacement chain within a channel is required|multiple channel heads|more than one head for",
+        "A channel in the catalog has more than one head, so OLM cannot order its versions.",
+        _BROKEN_CATALOG,
+    ),
+    (
+        "graph",
+        r"a cycle exists in the chain of replacement|no channel heads|head of channel not found|no replacement chains",
+        "A channel in the catalog has no head, or its versions replace each other in a circle.",
+        _BROKEN_CATALOG,
+    ),
+    (
+        "graph",
+        rf"found duplicate entries for (?P<csv>{_NAME})",
+        "A catalog lists {csv} twice.",
+        "The catalog is broken. Its publisher has to remove one of the two.",
+    ),
+)
+
+
+def read(message: str) -> Reading:
+    lasting = bool(_LASTING.search(message))
+    for topic, pattern, summary, advice in _READINGS:
+        if match := re.search(pattern, message):
+            parts = _in_plain_words(match.groupdict(""))
+            # An upgrade's two CSVs can be in the way of a dependency, but then the message names one of them.
+            lasting = lasting or (topic in ("dependency", "deprecated", "graph") and "@existing" not in message)
+            if topic == "same API" and _csv_name(match["one"]) == _csv_name(match["other"]):
+                advice = "Have the Subscriptions that need this operator take it from one catalog, by spec.source."
+            if topic in ("same API", "dependency") and (clash := _version_clash(message)):
+                summary, advice, parts = *_CLASH, clash
+            return Reading(topic, summary.format_map(parts), advice.format_map(parts), not lasting, parts)
+    gist = message.removeprefix("constraints not satisfiable: ")
+    gist = gist if len(gist) <= _LONGEST_QUOTE else f"{gist[:_LONGEST_QUOTE]}..."
+    summary = f"OLM cannot work out what to install here: {gist}"
+    return Reading("", summary, "Read the resolver's whole message.", not lasting, {})
+
+
+def _version_clash(message: str) -> dict[str, str] | None:
+    """A catalog has the dependency, but a Subscription keeps its package on another version."""
+    needs = re.search(_DEPENDENCY, message)
+    if needs is None:
+        return None
+    wanted = {each["bundle"]: each["sub"] for each in _SUBSCRIBED.finditer(message)}
+    for pair in _RIVALS.finditer(message):
+        for kept, needed in ((pair[1], pair[2]), (pair[2], pair[1])):
+            names = _csv_name(kept), _csv_name(needed)
+            is_one_package = pair[3] != "provide" or stem(names[0]) == stem(names[1])
+            if kept in wanted and needed not in wanted and is_one_package and names[0] != names[1]:
+                return needs.groupdict() | {"sub": wanted[kept], "kept": names[0], "needed": _with_origin(needed)}
+    return None
+
+
+def _in_plain_words(parts: dict[str, str]) -> dict[str, str]:
+    if "name" in parts:
+        parts["catalog"] = f"{parts['namespace']}/{parts['name']}"
+    twins = "one" in parts and _csv_name(parts["one"]) == _csv_name(parts["other"])
+    for key in parts.keys() & {"one", "other", "wanting", "bundle"}:
+        parts[key] = _with_origin(parts[key]) if twins else _csv_name(parts[key])
+    return parts
+
+
+def _csv_name(bundle: str) -> str:
+    """A bundle is written `catalog/namespace/channel/csv`."""
+    return bundle.rpartition("/")[2]
+
+
+def _with_origin(bundle: str) -> str:
+    catalog, namespace, channel, *_ = [*bundle.split("/"), "", ""]
+    origin = "installed" if catalog == "@existing" else f"catalog {namespace}/{catalog}, channel {channel}"
+    return f"{_csv_name(bundle)} ({origin})"
+
+
+def unreferenced(message: str) -> list[str]:
+    """The CSVs that, by this message, no Subscription records."""
+    return _UNREFERENCED.findall(message)
+
+
+def rivals(message: str) -> Iterator[tuple[str, list[str]]]:
+    """Each package that the message names with its bundles, in the old form or the new.
+
+    Commas separate both the clauses and the bundles within one, so a piece with no space in it is a bundle.
+    """
+    # Each piece with a space in it, and the bundles after it.
+    runs: list[tuple[str, list[str]]] = [("", [])]
+    for piece in message.rpartition("not satisfiable: ")[2].split(", "):
+        if " " in piece:
+            runs.append((piece, []))
+        else:
+            runs[-1][1].append(piece)
+    for (clause, before), (piece, after) in pairwise(runs):
+        if old := re.fullmatch(r"pkgunique/(\S++) permits at most 1 of (\S++)", piece):
+            yield old[1], [old[2], *after]
+        elif new := re.fullmatch(r"(?:(\S++) )?and (\S++) originate from package (\S++)", piece):
+            # They may just as well be the end of the list in the clause before.
+            is_a_list = clause.rpartition(" ")[0].endswith(" of")
+            yield new[3], [new[1], new[2], *(() if is_a_list else reversed(before))]

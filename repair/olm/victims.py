@@ -1,0 +1,39 @@
+"""Whom a CSV that does not succeed holds up."""
+
+from collections.abc import Sequence
+
+from repair.model.olm.csv import CSVSummary
+from repair.model.olm.operatorgroup import OperatorGroup
+from repair.model.olm.subscription import Subscription
+from repair.model.snapshot import Snapshot
+from repair.olm.neighbours import neighbours_in
+
+
+def is_replaced(csv: CSVSummary, snapshot: Snapshot) -> bool:
+    def replaced() -> set[str]:
+        return {each.replaces for each in snapshot.seen(CSVSummary, csv.namespace) if each.replaces != each.name}
+
+    return csv.name in snapshot.derived(replaced, csv.namespace)
+
+
+def csv_names(snapshot: Snapshot, namespace: str) -> set[str]:
+    return snapshot.derived(lambda: {each.name for each in snapshot.seen(CSVSummary, namespace)}, namespace)
+
+
+def is_upgrade(csv: CSVSummary, snapshot: Snapshot) -> bool:
+    """Whether the CSV that it replaces is still there."""
+    return csv.replaces != csv.name and csv.replaces in csv_names(snapshot, csv.namespace)
+
+
+def fails_forward(namespace: str, snapshot: Snapshot) -> bool:
+    """The resolver then leaves the CSVs that a failed one replaces out, and so goes on working."""
+    groups = snapshot.seen(OperatorGroup, namespace, optional=True)
+    return len(groups) == 1 and groups[0].fails_forward
+
+
+def blocked_by(csv: CSVSummary, snapshot: Snapshot) -> Sequence[Subscription]:
+    """While both CSVs of an upgrade exist, the resolver fails for the whole namespace."""
+    subs = snapshot.seen(Subscription, csv.namespace, optional=True)
+    if is_upgrade(csv, snapshot) and not fails_forward(csv.namespace, snapshot):
+        return subs
+    return neighbours_in(snapshot, csv.namespace).recording(csv.name) if subs else ()

@@ -1,0 +1,1 @@
+"""Programs for the developers: the demo, the benchmarks, the generators and the mutation runner."""

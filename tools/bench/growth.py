@@ -1,0 +1,120 @@
+"""How the CPU time grows with ten times the input, on inputs that are made to be slow."""
+
+import gc
+import json
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+from repair import Settings, Snapshot, plan
+from tests.support import objects as o
+from tests.support.saved import from_path
+from tests.support.trees import as_list, as_yaml
+from tools.bench.measure import goal
+
+#: Time that grows with the square would give 100. The rest above 10 is for sorting, caches and noise.
+LIMIT = 15
+
+
+def planning(objects, code, count):
+    def run():
+        report = plan(Snapshot.from_objects(objects, now=o.NOW), Settings())
+        found = sum(each.code == code for each in report.findings)
+        if report.errors or found != count:
+            raise RuntimeError(f"expected {count} of {code}, and got {found} with the errors {report.errors}")
+
+    return run
+
+
+def unbound_subscriptions(size, folder):
+    operators = [each for index in range(size) for each in o.installed(f"operator-{index}", bound=False)]
+    return planning([*o.ground(), *operators], "subscription-unbound", size)
+
+
+def silent_leases(size, folder):
+    leases = [o.lease(f"lease-{index}", holder=f"gone-{index}-7d9f8c6b5-aaaaa_1") for index in range(size)]
+    pods = [o.pod(f"live-{index}-7d9f8c6b5-aaaaa") for index in range(size)]
+    return planning([o.namespace(), *leases, *pods], "lock-abandoned", size)
+
+
+def copies_of_an_operator(size, folder):
+    copies = [o.deployment(f"team-{index}", o.container(watch=f"team-{index},shared")) for index in range(size)]
+    return planning(copies, "operator-overlap", size - 1)
+
+
+def resolver_message(message):
+    sub = o.subscription(conditions=[o.condition("ResolutionFailed", f"constraints not satisfiable: {message}")])
+    return planning([*o.ground(), sub], "resolution-failed", 1)
+
+
+def slashes(size, folder):
+    return resolver_message("a/" * (size // 2))
+
+
+def clauses(size, folder):
+    installed = "@existing/team-a//a.v{0}"
+    pair = f"subscription alpha requires {installed}, {installed} and c/n/s/a.v{{0}} provide X (x/v1)"
+    return resolver_message(", ".join(pair.format(index) for index in range(size // 2)))
+
+
+def reading(text, folder):
+    path = folder / "saved"
+    path.write_text(text)
+    return partial(from_path, path)
+
+
+def terminal_codes(size, folder):
+    return reading("\x1b]0;" * (size // 4) + "\n" + as_yaml(o.namespace()), folder)
+
+
+def saved_leases(size, folder):
+    objects = [
+        each
+        for ns in (f"team-{index}" for index in range(size))
+        for each in (o.namespace(ns), o.lease(ns=ns, holder=f"{ns}-0_1"), o.pod(ns=ns))
+    ]
+    return reading(json.dumps(as_list(objects)), folder)
+
+
+def one_line_of_json(size, folder):
+    return reading("".join(json.dumps(o.namespace(f"team-{index}")) for index in range(size)), folder)
+
+
+#: What is counted, the input, and its smaller size.
+INPUTS = (
+    ("unbound Subscriptions in one namespace", unbound_subscriptions, 100),
+    ("silent Leases, and as many pods", silent_leases, 700),
+    ("copies of an operator that watch one namespace", copies_of_an_operator, 200),
+    ("bytes of a/a/a/... in a resolver message", slashes, 40_000),
+    ("clauses in a resolver message", clauses, 6_000),
+    ("bytes of ESC]0; on a line", terminal_codes, 160_000),
+    ("saved namespaces, each with a silent Lease", saved_leases, 300),
+    ("JSON objects on one line", one_line_of_json, 1_000),
+)
+
+
+def cpu_seconds(run):
+    """The best of three runs."""
+    times = []
+    for _ in range(3):
+        gc.collect()
+        began = time.process_time()
+        run()
+        times.append(time.process_time() - began)
+    return min(times)
+
+
+def main():
+    met = []
+    with tempfile.TemporaryDirectory(prefix="olm-repair-") as folder:
+        for what, build, size in INPUTS:
+            small, large = (cpu_seconds(build(each, Path(folder))) for each in (size, 10 * size))
+            print(f"{size:,} and {10 * size:,} {what}: {small:.3f} s and {large:.3f} s of CPU", flush=True)
+            met.append(goal("growth", large / small, LIMIT))
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

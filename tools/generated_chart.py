@@ -1,0 +1,75 @@
+"""Writes the parts of the Helm chart that follow from the checks, the alert rules and the version."""
+
+import json
+import re
+from collections import defaultdict
+
+import yaml
+
+from repair.engine.rights import to_look, to_repair
+from repair.registry import CODES
+from repair.version import __version__
+from tests.support.manifests import CHART, MANIFESTS, rights
+
+HEADER = "# Written by `make docs`. Do not edit.\n"
+EVENTS = {("create", "", "events"), ("get", "", "events")}
+#: A namespace admin may not write Endpoints, and so cannot grant it.
+LEFT_OUT_FOR_TENANTS = {("patch", "", "endpoints")}
+
+
+def triples(declared):
+    return {(each.verb, each.kind.group, each.plural) for each in declared}
+
+
+def rules(granted):
+    verbs = defaultdict(list)
+    for verb, group, resource in sorted(granted):
+        verbs[group, resource].append(verb)
+    return [{"apiGroups": [key[0]], "resources": [key[1]], "verbs": verbs[key]} for key in sorted(verbs)]
+
+
+def manifest(path):
+    return list(yaml.safe_load_all((MANIFESTS / path).read_text()))
+
+
+def fits_a_tenant(code):
+    """Whoever may patch a plan's status can make OLM create anything. OLM v1's Secrets are in another namespace."""
+    return all(each.kind.namespaced and each.plural not in ("installplans/status", "secrets") for each in code.writes)
+
+
+def chart_rights():
+    look = triples(each for code in CODES.values() for each in to_look(code))
+    repairs = {}
+    for name, code in CODES.items():
+        if code.writes and (code.default or (MANIFESTS / "components" / name).exists()):
+            added = triples(to_repair(code)) - EVENTS
+            secrets = {each for each in added if each[2] == "secrets"}
+            repairs[name] = {"default": code.default, "cluster": rules(added - secrets)}
+            if secrets:
+                repairs[name]["olmV1Namespace"] = rules(secrets)
+            if fits_a_tenant(code):
+                repairs[name]["tenant"] = rules(added - LEFT_OUT_FOR_TENANTS)
+    return {
+        "look": {"cluster": rules(look), "tenant": rules(look & rights(manifest("tenant/rbac.yaml")))},
+        "events": rules(EVENTS),
+        "lease": manifest("own-lease/rbac.yaml")[0]["rules"],
+        "repairs": repairs,
+    }
+
+
+def expected():
+    """Each file's text, by its path."""
+    granted = chart_rights()
+    schema, chart = CHART / "values.schema.json", CHART / "Chart.yaml"
+    choices = json.dumps(["default", *sorted(granted["repairs"])])
+    return {
+        CHART / "files/rights.yaml": HEADER + yaml.safe_dump(granted, default_flow_style=None, sort_keys=False),
+        CHART / "files/alerts.yaml": HEADER + (MANIFESTS / "components/alerts/rules.yaml").read_text(),
+        schema: re.sub(r'("repairs": .*"enum": )\[.*?\]', rf"\g<1>{choices}", schema.read_text()),
+        chart: re.sub(r"(?m)^(version|appVersion): .*", rf"\1: {__version__}", chart.read_text()),
+    }
+
+
+if __name__ == "__main__":
+    for path, text in expected().items():
+        path.write_text(text)

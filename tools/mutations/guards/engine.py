@@ -1,0 +1,45 @@
+GUARDS = {
+    ("engine/policy.py", "pure --ignore=tests/pure/test_properties.py"): [
+        ("index < settings.max_changes", "True"),
+        ("for each in fault.affects)", "for each in ())"),
+        ("if min_age and fault.since", "if False and fault.since"),
+        ("if restrictions.opted_out:", "if False:"),
+        ("if not may_repair(settings, fault.code):", "if False:"),
+        ("if restrictions.local_instance:", "if False:"),
+        ("if each.damaged)", "if False)"),
+        ("if set(each.finalizers) - {CSV_CLEANUP}", "if False"),
+    ],
+    ("engine/policy.py", "saved/test_partial.py"): [("if restrictions.unknown:", "if False:")],
+    ("engine/scanning/scan.py", "pure --ignore=tests/pure/test_properties.py"): [
+        ("if namespace and namespace.terminating", "if False and namespace.terminating"),
+    ],
+    ("engine/writing/steps.py", "cluster/test_races.py"): [
+        ("self._looked or context.look(written).again([self.case])", "[self.case]"),
+        (" and self._is_same_repair(fresh)", ""),
+        ("guarded(change.after, preconditions(target))", "change.after"),
+        ("delete(target, preconditions(target),", "delete(target, {},"),
+    ],
+    ("engine/writing/steps.py", "cluster/test_acceptance.py -k lost"): [
+        ("if unsure and not context.dry:", "if False:")
+    ],
+    ("engine/writing/confirmation.py", "cluster/test_races.py -k puts"): [(" and each.rounds < RACING_ROUNDS", "")],
+    ("engine/writing/confirmation.py", "cluster/test_faults.py -k read_back"): [
+        ("self._read_back(repair, reaction)", "case.end_repaired(False)")
+    ],
+    ("engine/writing/read_back.py", "cluster/test_extensions.py -k never_arrived"): [
+        ("if any(each == target", "if all(each == target"),
+        ("cached=False", "cached=True"),
+    ],
+    ("engine/writing/writer.py", "cluster/test_acceptance.py -k cap"): [("if used == places or", "if False or")],
+    ("engine/live.py", "cluster/test_acceptance.py -k question"): [("if self._observer.asks and not dry", "if False")],
+    ("engine/reviewed.py", "cluster/test_apply.py -k skips"): [("_is_as_reviewed(case, reviewed) and ", "")],
+    ("engine/reviewed.py", "cluster/test_apply.py -k left_in"): [("if could_be_made:", "if False:")],
+    ("engine/policy.py", "cluster/test_apply.py -k only_makes"): [(" if len(matches) == 1", "")],
+    ("engine/scanning/loader.py", "cluster/test_races.py -k stale"): [
+        ("(read), not self._consistent)", "(read), True)")
+    ],
+    ("engine/live.py", "cluster/test_captures.py"): [('if self._settings.dry_run != "client":', "if True:")],
+    ("engine/live.py", "cluster/test_instances.py -k lease"): [
+        ("elif self._lease and not self._lease.held:", "elif False:")
+    ],
+}

@@ -1,0 +1,19 @@
+GUARDS = {
+    ("health/subscriptions.py", "pure/checks/operators/test_states.py"): [
+        ("yield from _workloads(summary, snapshot)", "pass"),
+        ("yield from _apis(summary, snapshot)", "pass"),
+        ("yield from _binding(sub, csvs, snapshot, settings)", "pass"),
+    ],
+    ("checks/ages.py", "pure/checks/operators/test_states.py"): [("bool(settings.min_age and since", "bool(since")],
+    ("health/states.py", "pure/checks/operators/test_states.py"): [("if skipped := needs - codes:", "if False:")],
+    ("health/states.py", "cluster/test_operators.py -k verdict_needs"): [("if code in needs", "if False")],
+    ("health/findings.py", "pure/checks/operators/test_after_repairs.py"): [("if seen is None:", "if False:")],
+    ("engine/scanning/root_causes.py", "pure/checks/installs/test_resolution.py"): [
+        (" if not case.restrictions.opted_out)", ")"),
+        ("if not any(each.changes for each in faults):", "if True:"),
+    ],
+    ("checks/installs/readings.py", "pure/checks/installs/test_resolution.py"): [
+        ("if reading.transient:", "if False:")
+    ],
+    ("olm/api_claims.py", "cluster/test_operators.py -k failed_rival"): [('each.phase != "Succeeded" or ', "")],
+}

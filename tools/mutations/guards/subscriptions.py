@@ -1,0 +1,45 @@
+GUARDS = {
+    ("checks/subscriptions/bound.py", "pure/checks/subscriptions/test_status.py -k blamed"): [
+        ("len(attribution.packages) > 1", "len(attribution.packages) >= 1")
+    ],
+    ("checks/subscriptions/status.py", "pure/checks/subscriptions/test_status.py"): [
+        ("if len(twins) > 1:", "if False:")
+    ],
+    ("checks/subscriptions/unbound.py", "pure/checks/subscriptions/test_status.py"): [
+        ("if any(each.terminating for chain in relatives for each in chain):", "if False:"),
+        ("if not chains.successors(each)]", "]"),
+        ("rollbacks.guard(sub, csv, sub.recorded, snapshot) or ", ""),
+        ('elif chains.predecessor(csv) and csv.phase != "Succeeded":', "elif False:"),
+        ('if sub.starting_csv not in ("", gone):', "if False:"),
+        ("plan.under_way or (", "False or ("),
+    ],
+    ("checks/subscriptions/bound.py", "pure/checks/subscriptions/test_status.py"): [
+        ("if rolled_back := rollbacks.guard(", "if rolled_back := None and rollbacks.guard("),
+        ("plans.named(sub.plan) or any(plan.under_way for plan in plans.listing(sub.current_csv))", "False"),
+        ("if attribution.packages and sub.package not in attribution.packages:", "if False:"),
+        ("if fault or len(attribution.packages) > 1", "if False"),
+    ],
+    ("checks/subscriptions/faults.py", "pure/checks/subscriptions/test_status.py"): [
+        ("len(attribution.packages) == 1 and not holders", "not holders"),
+        ("len(attribution.packages) == 1 and not holders", "len(attribution.packages) == 1"),
+    ],
+    ("checks/subscriptions/rollbacks.py", "pure/checks/subscriptions"): [
+        ('if csv.phase == "Replacing":', "if False:"),
+        ("is_older(csv, name, plans) is not False", "is_older(csv, name, plans)"),
+        ("return deleted_upgrade(sub.package, csv, snapshot)", 'return ""'),
+    ],
+    ("checks/subscriptions/status.py", "saved/test_partial.py"): [
+        ("if fault and fault.changes and (gap", "if False and (gap")
+    ],
+    ("olm/plans.py", "pure/checks/subscriptions"): [("if plan.complete and not plan.deleting", "")],
+    ("olm/binding_acceptance.py", "cluster/test_acceptance.py -k binding"): [
+        ("if not satisfies(sub.binding, ours):", "if False:"),
+        ("if sub.resolution_failed:", "if False:"),
+    ],
+    ("olm/binding.py", "pure/checks/subscriptions/test_status.py"): [("if sub.generated_by is None:", "if True:")],
+    ("model/olm/csv.py", "pure/checks/subscriptions/test_status.py"): [
+        ('COPIED_FROM in meta.child("labels").raw', "False"),
+        ('text("reason") == "Copied"', 'text("reason") == "?"'),
+        ('or home not in ("", meta.text("namespace"))', ""),
+    ],
+}

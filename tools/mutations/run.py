@@ -1,0 +1,55 @@
+"""Takes out each safety guard in turn, in a copy of the project, and checks that a test then fails."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+from importlib import import_module
+from pathlib import Path
+from pkgutil import iter_modules
+
+from tools.mutations import guards
+
+ROOT = Path(__file__).parents[2]
+
+
+def mutations():
+    modules = [import_module(f"{guards.__name__}.{each.name}") for each in iter_modules(guards.__path__)]
+    return [(*where, *edit) for module in modules for where, edits in module.GUARDS.items() for edit in edits]
+
+
+def pytest(copy, tests):
+    command = [sys.executable, "-B", "-m", "pytest", "-xq", "--deselect=tests/pure/test_mutations.py"]
+    return subprocess.run([*command, *f"tests/{tests}".split()], cwd=copy, capture_output=True, text=True)
+
+
+def is_noticed(copy, file, tests, guard, replacement):
+    path = copy / "repair" / file
+    original = path.read_text()
+    path.write_text(original.replace(guard, replacement, 1))
+    try:
+        done = pytest(copy, tests)
+    finally:
+        path.write_text(original)
+    # Anything but a failed test, such as a syntax error, proves nothing.
+    return done.returncode == 1 and " failed" in done.stdout.splitlines()[-1]
+
+
+def main():
+    chosen = [each for each in mutations() if len(sys.argv) < 2 or any(word in each[0] for word in sys.argv[1:])]
+    missed = 0
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(shutil.copytree(ROOT, Path(folder) / "copy", ignore=shutil.ignore_patterns(".*", "__pycache__")))
+        for tests in dict.fromkeys(each[1] for each in chosen):
+            if pytest(copy, tests).returncode:
+                sys.exit(f"tests/{tests} fails with every guard in place, so it can show nothing")
+        for each in chosen:
+            noticed = is_noticed(copy, *each)
+            missed += not noticed
+            print(f"{'noticed' if noticed else 'MISSED '} {each[0]}: {each[2].strip()!r} -> {each[3]!r}", flush=True)
+    print(f"{len(chosen) - missed} of {len(chosen)} were noticed.")
+    return 1 if missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
