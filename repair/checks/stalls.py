@@ -1,6 +1,6 @@
 """The finding that OLM itself does not work."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
@@ -15,6 +15,7 @@ from repair.model.olm.subscription import Subscription
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.workloads import Deployment, Pod
+from repair.olm.controllers import Controller, down, deployments_running
 
 STALLED = Code(
     "olm-stalled",
@@ -41,32 +42,23 @@ def stalled(olm: str, on: Resource, sign: str, controller: str, began: datetime 
     )
 
 
-def controllers(
-    is_controller: Callable[[Deployment], bool], snapshot: Snapshot, settings: CheckSettings
-) -> Sequence[Deployment]:
-    """Those of OLM's own Deployments that can be seen. Finding none proves nothing."""
-
-    def find() -> list[Deployment]:
-        found: list[Deployment] = []
-        for namespace in settings.scope.lists:
-            try:
-                found += filter(is_controller, snapshot.seen(Deployment, namespace))
-            except Unknown:
-                continue
-        return found
-
-    return snapshot.derived(find, is_controller)
-
-
-def with_controllers(fault: Fault, own: Sequence[Deployment], snapshot: Snapshot, settings: CheckSettings) -> Fault:
+def with_controllers(
+    fault: Fault, controllers: Sequence[Controller], snapshot: Snapshot, settings: CheckSettings
+) -> Fault:
     """Adds what OLM's own Deployments show. If one is down, the finding is on that one."""
-    down = [each for each in own if not each.available]
-    if not down:
+    stopped = [found for each in controllers if (found := down(each, snapshot, settings.scope))]
+    if not stopped:
+        own = [
+            found
+            for each in controllers
+            for found in deployments_running(each, snapshot, settings.scope)
+            if found.available
+        ]
         seen = [f"{each} is available, so it may hang" for each in own] or ["OLM's own Deployments were not found"]
         steps = [kubectl.logs(each.namespace, f"deployment/{each.name}", "--tail=100") for each in own]
         return replace(fault, evidence=[*fault.evidence, *seen], next_steps=[*fault.next_steps, *steps])
-    first = down[0]
-    reasons = [f"{each} is not available{_because(each, snapshot)}" for each in down]
+    first = stopped[0]
+    reasons = [f"{each} is not available{_because(each, snapshot)}" for each in stopped]
     return replace(
         fault,
         on=first if first.namespace in settings.scope else fault.on,

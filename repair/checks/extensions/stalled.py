@@ -6,27 +6,19 @@ from datetime import datetime
 from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Fault
 from repair.checks.extensions import failures
-from repair.checks.stalls import STALLED, controllers, stalled, with_controllers
+from repair.checks.stalls import STALLED, stalled, with_controllers
 from repair.model.olm_v1 import ClusterExtension
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot
 from repair.model.workloads import Deployment
+from repair.olm.controllers import Controller, down
 
-_CONTROLLER, _CATALOGD = "operator-controller-controller-manager", "catalogd-controller-manager"
-
-
-def _is_controller(deployment: Deployment) -> bool:
-    return deployment.name == _CONTROLLER
+_EXPLAINS = {Controller.OPERATOR_CONTROLLER: failures.CONTROLLER_DOWN, Controller.CATALOGD: failures.CATALOGD_DOWN}
 
 
-def _is_catalogd(deployment: Deployment) -> bool:
-    return deployment.name == _CATALOGD
-
-
-def _stalled(on: Resource, sign: str, controller: str, began: datetime | None, dated: bool) -> Fault:
-    fault = stalled("OLM v1", on, sign, controller, began, f"--field-selector=metadata.name={controller}")
-    down = failures.CONTROLLER_DOWN if controller == _CONTROLLER else failures.CATALOGD_DOWN
-    return replace(fault, dated=dated, explains=[down])
+def _stalled(on: Resource, sign: str, controller: Controller, began: datetime | None, dated: bool) -> Fault:
+    fault = stalled("OLM v1", on, sign, controller.value, began, f"--field-selector=metadata.name={controller.value}")
+    return replace(fault, dated=dated, explains=[_EXPLAINS[controller]])
 
 
 def unanswered(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
@@ -39,22 +31,23 @@ def unanswered(extension: ClusterExtension, snapshot: Snapshot, settings: CheckS
     is_new = extension.progressing is None
     sign = f"it has not answered the last change to {extension}"
     sign = f"it has never written a status for {extension}" if is_new else sign
-    fault = _stalled(extension, sign, _CONTROLLER, began, dated=is_new or extension.spec_written is not None)
+    fault = _stalled(
+        extension, sign, Controller.OPERATOR_CONTROLLER, began, dated=is_new or extension.spec_written is not None
+    )
     fault = replace(fault, home=extension.install_namespace)
-    fault = with_controllers(fault, controllers(_is_controller, snapshot, settings), snapshot, settings)
+    fault = with_controllers(fault, [Controller.OPERATOR_CONTROLLER], snapshot, settings)
     return fault if fault.on == extension else replace(fault, home="")
 
 
 def stopped(deployment: Deployment, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    if not (_is_controller(deployment) or _is_catalogd(deployment)) or deployment.available:
+    controller = next((each for each in _EXPLAINS if each.value == deployment.name), None)
+    if controller is None or deployment.available or deployment != down(controller, snapshot, settings.scope):
         return None
     since = deployment.unavailable_since
     if is_young(since or deployment.created, snapshot, settings):
         return None
-    fault = _stalled(
-        deployment, f"{deployment} is not available", deployment.name, since or deployment.created, bool(since)
-    )
-    return with_controllers(replace(fault, evidence=[]), [deployment], snapshot, settings)
+    fault = _stalled(deployment, f"{deployment} is not available", controller, since or deployment.created, bool(since))
+    return with_controllers(replace(fault, evidence=[]), [controller], snapshot, settings)
 
 
 CHECKS = (Check((STALLED,), (ClusterExtension,), unanswered), Check((STALLED,), (Deployment,), stopped, extra=True))

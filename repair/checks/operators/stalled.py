@@ -6,8 +6,7 @@ from datetime import datetime
 from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Fault
-from repair.checks.stalls import STALLED, controllers, stalled, with_controllers
-from repair.model.olm import OWNER
+from repair.checks.stalls import STALLED, stalled, with_controllers
 from repair.model.olm.catalogs import CatalogSource
 from repair.model.olm.csv import CSVSummary
 from repair.model.olm.installplan import UNPACK_DEADLINE, InstallPlan
@@ -15,19 +14,10 @@ from repair.model.olm.subscription import Subscription
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot
 from repair.model.workloads import Deployment
+from repair.olm.controllers import Controller, down
 from repair.olm.installations import installation_of
 
-_CATALOG_OPERATOR, _OLM_OPERATOR = "catalog-operator", "olm-operator"
-_USUAL_NAMESPACES = ("olm", "openshift-operator-lifecycle-manager", "operator-lifecycle-manager")
-
-
-def _is_controller(deployment: Deployment) -> bool:
-    if deployment.name not in (_CATALOG_OPERATOR, _OLM_OPERATOR) or OWNER in deployment.labels:
-        return False
-    # The names alone could be anyone's.
-    return deployment.namespace in _USUAL_NAMESPACES or any(
-        each.command[:1] in (["/bin/olm"], ["/bin/catalog"]) for each in deployment.containers
-    )
+_CONTROLLERS = (Controller.CATALOG_OPERATOR, Controller.OLM_OPERATOR)
 
 
 def examine(subject: Resource, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
@@ -36,15 +26,15 @@ def examine(subject: Resource, snapshot: Snapshot, settings: CheckSettings) -> F
     elif isinstance(subject, CSVSummary):
         fault = _untouched_csv(subject)
     else:
-        fault = _stopped_controller(subject)
+        fault = _stopped_controller(subject, snapshot, settings)
     # OLM takes a moment to get to every new object.
     if fault is None or is_young(fault.since, snapshot, settings):
         return None
-    return with_controllers(fault, controllers(_is_controller, snapshot, settings), snapshot, settings)
+    return with_controllers(fault, _CONTROLLERS, snapshot, settings)
 
 
-def _stalled(on: Resource, sign: str, controller: str, began: datetime | None) -> Fault:
-    return stalled("OLM", on, sign, controller, began, "-l", f"app={controller}")
+def _stalled(on: Resource, sign: str, controller: Controller, began: datetime | None) -> Fault:
+    return stalled("OLM", on, sign, controller.value, began, "-l", f"app={controller.value}")
 
 
 def _untouched_subscription(sub: Subscription, snapshot: Snapshot) -> Fault | None:
@@ -58,7 +48,7 @@ def _untouched_subscription(sub: Subscription, snapshot: Snapshot) -> Fault | No
     operator = installation_of(sub, snapshot)
     if operator and operator.parts:
         return None
-    fault = _stalled(sub, f"it has never written a status for {sub}", _CATALOG_OPERATOR, sub.created)
+    fault = _stalled(sub, f"it has never written a status for {sub}", Controller.CATALOG_OPERATOR, sub.created)
     return replace(
         fault, explains=[symptoms.untouched(sub.namespace)], explained_by=symptoms.nothing_installs(sub.namespace)
     )
@@ -68,7 +58,7 @@ def _untouched_csv(csv: CSVSummary) -> Fault | None:
     if csv.phase:
         return None
     return replace(
-        _stalled(csv, f"it has never written a status for {csv}", _OLM_OPERATOR, csv.created),
+        _stalled(csv, f"it has never written a status for {csv}", Controller.OLM_OPERATOR, csv.created),
         explains=[symptoms.mid_upgrade(csv.namespace)],
         explained_by=[symptoms.csv(csv.namespace, csv.name), symptoms.every_csv(csv.namespace)],
     )
@@ -86,7 +76,7 @@ def _endless_plan(sub: Subscription, snapshot: Snapshot, settings: CheckSettings
         return None
     sign = f"{plan} stays {plan.phase or 'without a status'}, and gives no message"
     return replace(
-        _stalled(plan, sign, _CATALOG_OPERATOR, began),
+        _stalled(plan, sign, Controller.CATALOG_OPERATOR, began),
         blocks=[sub],
         explained_by=[
             *symptoms.nothing_installs(sub.namespace),
@@ -96,11 +86,14 @@ def _endless_plan(sub: Subscription, snapshot: Snapshot, settings: CheckSettings
     )
 
 
-def _stopped_controller(deployment: Resource) -> Fault | None:
-    if not isinstance(deployment, Deployment) or not _is_controller(deployment) or deployment.available:
+def _stopped_controller(deployment: Resource, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+    controller = next((each for each in _CONTROLLERS if each.value == deployment.name), None)
+    if not isinstance(deployment, Deployment) or deployment.available or controller is None:
+        return None
+    if deployment != down(controller, snapshot, settings.scope):
         return None
     since = deployment.unavailable_since
-    fault = _stalled(deployment, f"{deployment} is not available", deployment.name, since or deployment.created)
+    fault = _stalled(deployment, f"{deployment} is not available", controller, since or deployment.created)
     return replace(fault, evidence=[], dated=bool(since))
 
 

@@ -71,3 +71,33 @@ def test_a_plan_that_waited_for_days_and_was_just_approved_is_no_stall():
     assert states(o.ground(), approved) == {"alpha": ("progressing",)}
     started = upgrading(phase="Installing", written=o.ago(seconds=2), status={"startTime": o.OLD})
     assert verdicts(o.ground(), started) == [("olm-stalled", "reported")]
+
+
+def elsewhere(ready=0, labels=None, **container):
+    program = o.container() | {"command": ["/bin/catalog"]} | container
+    return o.deployment("clusters-blue", program, name="catalog-operator", ready=ready, labels=labels)
+
+
+def test_olm_in_a_namespace_of_any_name_is_known_by_its_program():
+    assert verdicts(elsewhere()) == [("olm-stalled", "reported")]
+
+
+@pytest.mark.parametrize(
+    "hosted",
+    [
+        elsewhere(labels={"hypershift.openshift.io/managed-by": "control-plane-operator"}),
+        elsewhere(env=[{"name": "KUBECONFIG", "value": "/etc/kubeconfig"}]),
+        elsewhere(args=["--kubeconfig", "/etc/kubeconfig"]),
+    ],
+    ids=["label", "variable", "flag"],
+)
+def test_the_olm_of_a_hosted_cluster_is_not_this_clusters(hosted):
+    assert findings(hosted) == []
+
+
+def test_a_stopped_look_alike_does_not_count_beside_the_real_one():
+    assert findings(controller(1), elsewhere()) == []
+
+
+def test_a_running_look_alike_does_not_hide_that_the_real_one_is_down():
+    assert only(controller(0), elsewhere(ready=1)).namespace == "olm"
