@@ -15,7 +15,7 @@ from repair.model.olm.subscription import Subscription
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.workloads import Deployment, Pod
-from repair.olm.controllers import Controller, down, deployments_running
+from repair.olm.controllers import Controller, deployments_running, down
 
 STALLED = Code(
     "olm-stalled",
