@@ -2,18 +2,17 @@
 
 import sys
 from pathlib import Path
-from typing import Any
 
-from repair.cli import reporting
-from repair.cli.arguments import UsageError
-from repair.cli.options import resolve
+from repair.cli import flags, reporting
+from repair.cli.command import Command
+from repair.cli.options import Options, UsageError
 from repair.model.urls import same_server
 
 
-def main(words: list[str], flags: dict[str, Any]) -> int:
+def main(words: list[str], options: Options) -> int:
     if len(words) != 1:
         raise UsageError("apply takes one file: the report of olm-repair --dry-run -o json")
-    [path], options = words, resolve(flags)
+    [path] = words
     if "none" in options.repair:
         raise UsageError("apply makes repairs, so it cannot go with --repair none")
     from repair.cli import online
@@ -36,3 +35,11 @@ def main(words: list[str], flags: dict[str, Any]) -> int:
         return ApplyRun(plan, to.transport, options, to.budget, to.console, to.pod_namespace)
 
     return reporting.run(options, lambda console: online.execute(options, console, build))
+
+
+COMMAND = Command(
+    "apply FILE",
+    "make the repairs of a reviewed `--dry-run -o json`",
+    main,
+    flags.SCOPE | flags.CHECKS | flags.LIMITS | flags.GATES,
+)

@@ -1,40 +1,25 @@
 """The command line. pydantic-settings' own parser cannot take a flag with an optional value."""
 
 import argparse
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
+from repair.cli.command import Command
+from repair.cli.flags import SHARED, spelled
+from repair.cli.options import Options, UsageError, resolve, validated
 from repair.settings import DRY_RUN_WORDS, suggestion
-from repair.version import __version__
 
 _SEE_HELP = " (see olm-repair --help)"
-_DESCRIPTION = """\
-Finds OLM operators that are stuck, says why, and repairs them in place.
-
-  olm-repair status           the state of every operator; only reads
-  olm-repair --dry-run        what is stuck, why, and what a repair would change
-  olm-repair                  repair it; at a terminal, asks first
-
-other commands:
-  apply FILE                  make the repairs of a reviewed `--dry-run -o json`
-  rollback NAME -n NS         take a Subscription back from a failed upgrade
-  explain [CODE]              the symptom, cause, repair and risk of a finding
-"""
 _EPILOG = """\
 Flags go before or after the command. Lists repeat the flag or, except for
 --from and --as-group, use commas. Each flag is also a variable, such as
-OLM_REPAIR_MIN_AGE.
+OLM_REPAIR_MIN_AGE. `olm-repair COMMAND --help` lists the flags of a command.
 
 exit status:
   0  the run was complete     1  a read or a repair failed
-  2  bad flag or input        3  --fail-on found something
+  2  bad flag or input        3  --fail-on found something, or wait timed out
 """
-
-
-class UsageError(Exception):
-    """Something that the user gave is wrong. Nothing was done."""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -52,77 +37,75 @@ class _Formatter(argparse.RawDescriptionHelpFormatter):
         return ", ".join(action.option_strings) + value
 
 
-def parser() -> argparse.ArgumentParser:
+def _parser(commands: Sequence[Command], shown: set[str], **words: Any) -> argparse.ArgumentParser:
     # An abbreviation that works today could mean another flag tomorrow.
     made = _Parser(
-        prog="olm-repair",
-        usage="olm-repair [COMMAND] [flags]",
-        description=_DESCRIPTION,
-        epilog=_EPILOG,
-        formatter_class=_Formatter,
-        add_help=False,
-        argument_default=argparse.SUPPRESS,
-        allow_abbrev=False,
+        formatter_class=_Formatter, add_help=False, argument_default=argparse.SUPPRESS, allow_abbrev=False, **words
     )
     made.add_argument("words", nargs="*", default=[], help=argparse.SUPPRESS)
-
-    add = made.add_argument_group("what to look at").add_argument
-    add("-n", "--namespace", action="append", metavar="NS", help="only these namespaces (default: all)")
-    add("--exclude-namespace", action="append", metavar="GLOB", help="leave these namespaces alone")
-    add("--checks", action="append", metavar="CODES", help="only these codes, or globs such as 'lock-*'")
-    add("--skip-checks", action="append", metavar="CODES", help="do not look for these")
-    add("--openshift-version", metavar="X.Y", help="find what blocks an upgrade to this version")
-
-    add = made.add_argument_group("what to change").add_argument
-    add("--dry-run", nargs="?", const="client", metavar="server", help="change nothing; server also tries each write")
-    add("-y", "--yes", action="store_true", help="do not ask")
-    add("--repair", action="append", metavar="CODES", help="what to repair: exact codes, default or none")
-    add("--only", action="append", metavar="KIND/NAME", help="repair just this object's finding")
-    add("--hold-upgrades", action="store_true", help="skip a repair that would start an upgrade")
-    add("--min-age", metavar="DURATION", help="leave younger faults to OLM (default: 5m)")
-    add("--lease-ttl", metavar="DURATION", help="when an idle lease is abandoned (default: 24h)")
-    add("--protect-lock", action="append", metavar="GLOB", help="namespace/name of locks never to touch")
-    add("--olm-v1-namespace", action="append", metavar="NS", help="where OLM v1 runs (default: the usual two)")
-    add("--max-changes", metavar="N", help="the most repairs in one run (default: 20)")
-    add("--timeout", metavar="DURATION", help="for the whole run (default: 4m)")
-
-    add = made.add_argument_group("output").add_argument
-    add("-o", "--output", metavar="FORMAT", help="text (default), table, markdown or json")
-    add("--log-format", metavar="FORMAT", help="the log on stderr: text (default) or json")
-    add("--fail-on", action="append", metavar="LIST", help="exit 3 on any of: findings, waiting, unchecked")
-    add("--fail-on-findings", action="store_true", help="the same as --fail-on=findings")
-    add("--pushgateway", metavar="URL", help="push the run's metrics there")
-
-    add = made.add_argument_group("where to read").add_argument
-    add("--kubeconfig", metavar="FILE", help="default: as kubectl, or the pod's account")
-    add("--context", metavar="NAME", help="default: the current context")
-    add("--contexts", action="append", metavar="GLOB", help="many clusters, with status or --dry-run")
-    add("--as", metavar="USER", help="act as this user or service account")
-    add("--as-group", action="append", metavar="GROUP", help="with --as: act as a member of this group")
-    add("--from", action="extend", nargs="+", metavar="PATH", help="saved files: a file, folder, archive or -")
-    add("--now", metavar="TIME", help="with --from: the time that ages run to")
-
+    own = {name: flag for command in commands for name, flag in command.own.items()}
+    defaults = {"min_age": "5m", "timeout": "4m", **commands[0].defaults}
+    for title, flags in ({"flags": own} | SHARED).items():
+        group = made.add_argument_group(title)
+        for name, flag in flags.items():
+            meaning = flag.how["help"].format(**defaults) if name in shown else argparse.SUPPRESS
+            group.add_argument(*filter(None, [flag.short, spelled(name)]), **flag.how).help = meaning
     add = made.add_argument_group("help").add_argument
-    add("-h", "--help", action="help", help="show this")
-    add("--version", action="version", version=f"olm-repair {__version__}", help="show the version")
+    add("-h", "--help", action="store_true", help="show this")
+    add("--version", action="store_true", help="show the version of olm-repair")
     return made
 
 
-def parse(argv: Sequence[str], commands: list[str]) -> tuple[list[str], dict[str, Any]]:
-    """The command with its words, and only the flags that were given, so that the environment can fill in the rest."""
-    made = parser()
-    given, unknown = made.parse_known_intermixed_args(_without_swallowing(list(argv), commands))
-    if unknown:
-        flag = unknown[0].partition("=")[0]
-        raise UsageError(f"unknown argument {flag}{_hint(flag, made)}")
+def help_for(command: Command, commands: Sequence[Command]) -> str:
+    about = f"{command.about[0].upper()}{command.about[1:]}."
+    if not command.name:
+        rows = [("--dry-run", "what is stuck, why, and what a repair would change")]
+        rows += [("(no command)", "repair it; at a terminal, asks first")]
+        rows += [(each.usage.partition(" --")[0], each.about) for each in commands if each.name]
+        about += "\n" + "".join(f"\n  {usage:<26}{meaning}" for usage, meaning in rows)
+    usage = f"olm-repair {command.usage or '[COMMAND]'} [flags]"
+    shown = command.accepted - command.fixed.keys()
+    return _parser([command], shown, usage=usage, description=about, epilog=_EPILOG).format_help()
+
+
+def parse(argv: Sequence[str], commands: Sequence[Command]) -> tuple[Command, list[str], dict[str, Any]]:
+    """The command, its words, and only the flags that were given, so that the environment can fill in the rest."""
+    named = {each.name: each for each in commands}
+    names = list(filter(None, named))
+    # With its value split off, `--version=2.0.0` gets the same answer as `--version 2.0.0`.
+    argv = [part for word in argv for part in (word.split("=", 1) if word.startswith("--version=") else [word])]
+    given, unknown = _parser(commands, set()).parse_known_intermixed_args(_without_swallowing(argv, names))
     flags = vars(given)
     words: list[str] = flags.pop("words", [])
     paths = flags.get("from", [])
-    if not words and len(paths) > 1 and paths[-1] in commands and not Path(paths[-1]).exists():
+    if not words and len(paths) > 1 and paths[-1] in names and not Path(paths[-1]).exists():
         words = [paths.pop()]
-    if words and words[0] not in commands:
-        raise UsageError(f"unknown command {words[0]!r}{suggestion(words[0], commands) or _SEE_HELP}")
-    return words, flags
+    command = named.get(words[0] if words else "", named[""])
+    if unknown:
+        flag = unknown[0].partition("=")[0]
+        raise UsageError(f"unknown argument {flag}{_hint(flag, command)}")
+    if words and not command.name and "help" not in flags:
+        raise UsageError(f"unknown command {words[0]!r}{suggestion(words[0], names) or _SEE_HELP}")
+    if "version" in flags and words[1:]:
+        # A pipeline would take the exit status 0 for a pass.
+        meant = "".join(f"; use {spelled(name)}" for name, flag in command.own.items() if flag.value == "VERSION")
+        raise UsageError(f"--version only shows the version of olm-repair{meant}")
+    return command, words[1:], flags
+
+
+def options_for(command: Command, flags: dict[str, Any], commands: Sequence[Command]) -> Options:
+    """A variable is shared by all commands, so one that this command has no use for is left out, and no error."""
+    for name in flags:
+        if name not in command.accepted:
+            who = command.name or "olm-repair with no command"
+            others = " or ".join(each.name for each in commands if name in each.own)
+            hint = f"; it goes with {others}" if others else f" (see olm-repair {command.name} --help)"
+            raise UsageError(f"{who} does not take {spelled(name)}{hint}")
+    for name, value in command.fixed.items():
+        if name in flags and validated(name, flags[name]) != validated(name, value):
+            raise UsageError(f"{command.name} takes {spelled(name)} only with the value {value}")
+    known = {name for each in commands for name in each.accepted}
+    return resolve(command.options, flags | dict(command.fixed), command.defaults, command.accepted, known)
 
 
 def _without_swallowing(argv: list[str], commands: list[str]) -> list[str]:
@@ -135,9 +118,9 @@ def _without_swallowing(argv: list[str], commands: list[str]) -> list[str]:
     ]
 
 
-def _hint(flag: str, made: argparse.ArgumentParser) -> str:
+def _hint(flag: str, command: Command) -> str:
     if flag in ("-A", "--all-namespaces"):
         return "; all namespaces is the default"
     # Someone who follows a hint must not end up writing without being asked.
-    known = set(re.findall(r"--[a-z][a-z-]+", made.format_help())) - {"--yes"}
+    known = {*map(spelled, command.accepted), "--help", "--version"} - {"--yes"}
     return suggestion(flag, sorted(known)) or _SEE_HELP

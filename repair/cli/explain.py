@@ -1,17 +1,17 @@
 """`olm-repair explain [CODE]`."""
 
 import sys
-from typing import Any
 
 from repair.checks.upgrades.rollback import ROLLBACK
 from repair.cli import streams
-from repair.cli.arguments import UsageError
+from repair.cli.command import Command
+from repair.cli.options import Options, UsageError
 from repair.output import explain
 from repair.registry import CODES
 from repair.settings import suggestion
 
 
-def main(codes: list[str], flags: dict[str, Any]) -> int:
+def main(codes: list[str], options: Options) -> int:
     known = CODES | {ROLLBACK.name: ROLLBACK}
     for code in codes:
         if code not in known:
@@ -20,3 +20,6 @@ def main(codes: list[str], flags: dict[str, Any]) -> int:
     pages = [explain.one(known[code], pen, streams.width()) for code in codes]
     sys.stdout.write("\n".join(pages) or explain.overview(pen))
     return 0
+
+
+COMMAND = Command("explain [CODE]", "the symptom, cause, repair and risk of a finding", main, fixed={"output": "text"})

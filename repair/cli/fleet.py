@@ -8,9 +8,8 @@ from functools import partial
 from typing import NamedTuple
 
 from repair.cli import online
-from repair.cli.arguments import UsageError
 from repair.cli.console import Console
-from repair.cli.options import Options, pod_namespace
+from repair.cli.options import Options, UsageError, pod_namespace
 from repair.cli.signals import stopping_on_signals
 from repair.engine.live import Run
 from repair.engine.observer import Observer

@@ -3,21 +3,22 @@
 import atexit
 import gc
 import sys
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 from repair.cli import apply, arguments, explain, rollback, scan, status, streams
-from repair.cli.arguments import UsageError
+from repair.cli.options import UsageError
 from repair.output.terminal import printable
 from repair.saved.limits import BadInput
+from repair.version import __version__
 
-#: Each takes the words after its name and the flags that were given, and returns the exit status.
-COMMANDS: dict[str, Callable[[list[str], dict[str, Any]], int]] = {
-    "status": status.main,
-    "apply": apply.main,
-    "rollback": rollback.main,
-    "explain": explain.main,
-}
+#: In the order of --help.
+COMMANDS = [
+    scan.COMMAND,
+    status.COMMAND,
+    apply.COMMAND,
+    rollback.COMMAND,
+    explain.COMMAND,
+]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -27,8 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     atexit.register(gc.freeze)
     try:
         try:
-            words, flags = arguments.parse(sys.argv[1:] if argv is None else argv, list(COMMANDS))
-            return COMMANDS[words[0]](words[1:], flags) if words else scan.main(flags)
+            return _dispatch(sys.argv[1:] if argv is None else argv)
         finally:
             sys.stdout.flush()
     except (UsageError, BadInput) as error:
@@ -43,6 +43,14 @@ def main(argv: Sequence[str] | None = None) -> int:
             _complain(f"cannot write the report: {error.strerror}")
         streams.discard(sys.stdout)
         return 1
+
+
+def _dispatch(argv: Sequence[str]) -> int:
+    command, words, flags = arguments.parse(argv, COMMANDS)
+    if "help" in flags or "version" in flags:
+        sys.stdout.write(arguments.help_for(command, COMMANDS) if "help" in flags else f"olm-repair {__version__}\n")
+        return 0
+    return command.main(words, arguments.options_for(command, flags, COMMANDS))
 
 
 def _complain(message: str) -> None:

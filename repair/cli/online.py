@@ -9,9 +9,8 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Protocol
 
-from repair.cli.arguments import UsageError
 from repair.cli.console import Console
-from repair.cli.options import Options, pod_namespace
+from repair.cli.options import Options, UsageError, pod_namespace
 from repair.cli.signals import stopping_on_signals
 from repair.engine.live import Run
 from repair.engine.observer import Observer
@@ -46,10 +45,6 @@ class Runnable(Protocol):
 
 def execute(options: Options, console: Console, build: Callable[[Connection], Runnable]) -> Report:
     """Connects, and executes the run that `build` makes. A signal stops that run through its budget."""
-    if options.sources or options.contexts:
-        raise UsageError(
-            f"this command needs one cluster, so it cannot go with --{'from' if options.sources else 'contexts'}"
-        )
     budget, namespace = Budget(options.timeout.total_seconds()), pod_namespace()
     console.stopped = lambda: budget.stopped
 

@@ -2,12 +2,13 @@
 
 import os
 import re
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, create_model, model_validator
 
-from repair.cli.arguments import UsageError
+from repair.cli.flags import spelled
 from repair.model.gates import Gate
 from repair.model.times import parse_time
 from repair.model.urls import is_http
@@ -16,6 +17,10 @@ from repair.settings import Settings, Words, check_namespace, suggestion
 PREFIX = "OLM_REPAIR_"
 #: What Kubernetes sets in a pod when its namespace has a Service whose name starts with olm-repair.
 _SERVICE_LINK = re.compile(r"_(SERVICE_HOST|SERVICE_PORT(_\w+)?|PORT(_[0-9]+_(TCP|UDP|SCTP)(_\w+)?)?)$")
+
+
+class UsageError(Exception):
+    """Something that the user gave is wrong. Nothing was done."""
 
 
 def _time(value: Any) -> datetime:
@@ -80,10 +85,7 @@ class Options(Settings):
         return self
 
 
-_NAMES = [field.alias or name for name, field in Options.model_fields.items()]
-
-
-def _from_environment() -> dict[str, Any]:
+def _from_environment(used: set[str], known: set[str]) -> dict[str, Any]:
     """The variables as text. They are checked with the flags, once it is known which of them count."""
     names = sorted(name for name in os.environ if name.upper().startswith(PREFIX))
     if not names:
@@ -93,25 +95,37 @@ def _from_environment() -> dict[str, Any]:
 
     for name in names:
         key = name.upper()
-        if key.removeprefix(PREFIX).lower() not in _NAMES and not _SERVICE_LINK.search(key):
-            close = suggestion(key.removeprefix(PREFIX), [each.upper() for each in _NAMES])
+        if key.removeprefix(PREFIX).lower() not in known and not _SERVICE_LINK.search(key):
+            close = suggestion(key.removeprefix(PREFIX), [each.upper() for each in sorted(known)])
             raise UsageError(
                 f"unknown variable {name}{close.replace('mean ', f'mean {PREFIX}') or ' (see olm-repair --help)'}"
             )
-    fields: dict[str, Any] = dict.fromkeys(_NAMES, (str, ...))
+    fields: dict[str, Any] = dict.fromkeys(used, (str, ...))
     return EnvSettingsSource(create_model("Variables", __base__=BaseSettings, **fields), env_prefix=PREFIX)()
 
 
-def resolve(flags: dict[str, Any]) -> Options:
+def resolve(
+    model: type[Options], flags: dict[str, Any], defaults: Mapping[str, str], used: set[str], known: set[str]
+) -> Options:
+    """A flag wins over a variable, and that over a default. Of the `known` variables, only the `used` ones count."""
+    return _built(model, {**defaults, **_from_environment(used, known)}, flags)
+
+
+def validated(name: str, value: Any) -> Any:
+    """What one flag's value means."""
+    return getattr(_built(Options, {}, {name: value}), name)
+
+
+def _built(model: type[Options], beneath: dict[str, Any], flags: dict[str, Any]) -> Options:
     try:
-        return Options(**_from_environment() | flags)
+        return model(**beneath | flags)
     except ValidationError as invalid:
         error = invalid.errors()[0]
         cause = error["msg"].removeprefix("Value error, ")
         if not error["loc"]:
             raise UsageError(cause) from None
         name = str(error["loc"][0])
-        source = f"--{name.replace('_', '-')}" if name in flags else f"{PREFIX}{name.upper()}"
+        source = spelled(name) if name in flags else f"{PREFIX}{name.upper()}"
         given = "" if error["type"] == "value_error" else f", not {error['input']!r}"
         raise UsageError(f"{source}: {cause[0].lower()}{cause[1:]}{given}") from None
 

@@ -1,14 +1,11 @@
 """`olm-repair rollback SUBSCRIPTION -n NAMESPACE`: goes back from an upgrade that never became ready."""
 
-from typing import Any
-
-from repair.cli import question, reporting
-from repair.cli.arguments import UsageError
-from repair.cli.options import resolve
+from repair.cli import flags, question, reporting
+from repair.cli.command import Command
+from repair.cli.options import Options, UsageError
 
 
-def main(words: list[str], flags: dict[str, Any]) -> int:
-    options = resolve(flags | {"min_age": "0s"})
+def main(words: list[str], options: Options) -> int:
     if len(words) != 1 or len(options.namespace) != 1:
         raise UsageError("rollback takes one Subscription and its namespace: rollback SUBSCRIPTION -n NAMESPACE")
     if options.dry_run == "none" and not (options.yes or question.has_terminal()):
@@ -21,3 +18,12 @@ def main(words: list[str], flags: dict[str, Any]) -> int:
         return RollbackRun(words[0], to.transport, options, to.budget, to.console)
 
     return reporting.run(options, lambda console: online.execute(options, console, build))
+
+
+COMMAND = Command(
+    "rollback NAME -n NS",
+    "take a Subscription back from a failed upgrade",
+    main,
+    flags.SCOPE | flags.LIMITS | flags.GATES,
+    fixed={"min_age": "0s"},
+)

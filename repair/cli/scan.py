@@ -1,15 +1,13 @@
 """`olm-repair` by itself: a scan of a cluster or of saved files."""
 
-from typing import Any
-
-from repair.cli import reporting
+from repair.cli import flags, reporting
+from repair.cli.command import Command
 from repair.cli.console import Console
-from repair.cli.options import Options, resolve
+from repair.cli.options import Options
 from repair.model.report import Report
 
 
-def main(flags: dict[str, Any]) -> int:
-    options = resolve(flags)
+def main(words: list[str], options: Options) -> int:
     return reporting.run(options, lambda console: look(options, console))
 
 
@@ -22,3 +20,6 @@ def look(options: Options, console: Console) -> Report | list[Report]:
     from repair.cli import fleet, online
 
     return (fleet.scan if options.contexts else online.scan)(options, console)
+
+
+COMMAND = Command("", "finds OLM operators that are stuck, says why, and repairs them in place", main, flags.EVERY)

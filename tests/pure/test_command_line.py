@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from repair.cli import arguments
-from repair.cli.main import main
-from repair.cli.options import Options
+from repair.cli import arguments, rollback
+from repair.cli.flags import spelled
+from repair.cli.main import COMMANDS, main
 from repair.registry import CODES
 from tests.support.command import olm_repair
 from tests.support.scenes import CAPTURES
@@ -49,6 +49,13 @@ def refusal(capsys, *flags):
         (["status", "--contexts=*", "--from", HEALTHY], "--contexts cannot go with --from"),
         (["status", "--contexts=*"], "cannot read kubeconfig"),
         (["status", "team-a"], "status takes no argument"),
+        (["status", "--dry-run=server"], "status takes --dry-run only with the value client"),
+        (["rollback", "a", "-n", "b", "--min-age=1h"], "rollback takes --min-age only with the value 0s"),
+        (["rollback", "a", "-n", "b", "--skip-checks=lock-*"], "rollback does not take --skip-checks"),
+        (["rollback", "a", "--version", "1.0.0"], "--version only shows the version of olm-repair"),
+        (["apply", "plan.json", "--pushgateway=x"], "apply does not take --pushgateway"),
+        (["apply", "plan.json", "--from", HEALTHY], "apply does not take --from"),
+        (["explain", "-o", "json"], "explain takes --output only with the value text"),
         (["explian"], "did you mean explain?"),
         (["explain", "csv-stuk"], "did you mean csv-stuck?"),
         ([], "cannot read kubeconfig /nonexistent/kubeconfig"),
@@ -124,13 +131,26 @@ def test_the_page_of_checks_is_current():
     assert generated_docs.PAGE.read_text() == generated_docs.expected(), "run `make docs`"
 
 
-def test_every_flag_is_a_setting_and_is_documented():
-    flags = set(re.findall(r"^  (?:-\w(?: \S+)?, )?(--[a-z0-9-]+)", arguments.parser().format_help(), re.M)) - {
-        "--help",
-        "--version",
-    }
-    assert flags == {f"--{(field.alias or name).replace('_', '-')}" for name, field in Options.model_fields.items()}
-    assert [flag for flag in flags if f"`{flag}" not in (ROOT / "docs/settings.md").read_text()] == []
+@pytest.mark.parametrize("command", COMMANDS, ids=lambda each: each.name)
+def test_every_flag_is_a_setting_and_is_documented(command):
+    assert command.accepted <= {field.alias or name for name, field in command.options.model_fields.items()}
+    page = (ROOT / "docs/settings.md").read_text()
+    assert [flag for flag in map(spelled, command.accepted) if f"`{flag}" not in page] == []
+
+
+@pytest.mark.parametrize("command", COMMANDS, ids=lambda each: each.name)
+def test_help_lists_the_flags_that_the_command_takes(capsys, command):
+    assert main([*command.usage.split()[:1], "--help"]) == 0
+    listed = set(re.findall(r"^  (?:-\w, )?(--[a-z0-9-]+)", capsys.readouterr().out, re.M))
+    assert listed == {*map(spelled, command.accepted - command.fixed.keys()), "--help", "--version"}
+
+
+def test_a_variable_that_a_command_has_no_use_for_is_left_out(monkeypatch):
+    monkeypatch.setenv("OLM_REPAIR_PUSHGATEWAY", "gateway")
+    monkeypatch.setenv("OLM_REPAIR_MIN_AGE", "10m")
+    monkeypatch.setenv("OLM_REPAIR_MAX_CHANGES", "0")
+    options = arguments.options_for(rollback.COMMAND, {}, COMMANDS)
+    assert (options.pushgateway, options.min_age.total_seconds(), options.max_changes) == (None, 0, 0)
 
 
 def test_a_full_disk_is_one_line():
@@ -153,7 +173,8 @@ def test_a_full_disk_is_one_line():
     ],
 )
 def test_flags_may_come_before_or_after_the_command(argv, words, flags):
-    assert arguments.parse(argv.split(), ["apply", "status"]) == (words.split(), flags)
+    command, rest, given = arguments.parse(argv.split(), COMMANDS)
+    assert (" ".join([command.name, *rest]), given) == (words, flags)
 
 
 @pytest.mark.parametrize("flag", ["--ye", "--yess", "--es", "--ass", "--keys", "-yes"])

@@ -1,5 +1,5 @@
 GUARDS = {
-    ("cli/status.py", "cluster/test_command.py -k status_only_reads"): [('flags | {"dry_run": "client"}', "flags")],
+    ("cli/status.py", "cluster/test_command.py -k status_only_reads"): [(', fixed={"dry_run": "client"}', "")],
     ("cli/options.py", "pure/test_command_line.py -k wrong_flag"): [
         ('if self.contexts and self.dry_run == "none":', "if False:")
     ],
