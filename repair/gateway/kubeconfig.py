@@ -9,9 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import yaml
-
-from repair.gateway.go_yaml import first_document
+from repair.decoding import Unreadable, first_document
 from repair.model.fields import Fields, Json
 
 _PATHS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
@@ -81,10 +79,8 @@ def _read(path: Path) -> Fields:
         document = first_document(path.read_bytes())
     except OSError as error:
         raise BadConfig(f"cannot read kubeconfig {path}: {error.strerror}") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        # The parser's own message quotes the line, which may hold a token.
-        mark = getattr(error, "problem_mark", None)
-        raise BadConfig(f"kubeconfig {path} is not valid YAML{f' (line {mark.line + 1})' if mark else ''}") from None
+    except Unreadable as error:
+        raise BadConfig(f"kubeconfig {path}{f', line {error.line}' if error.line else ''}: {error.cause}") from None
     if not isinstance(document, dict | None):
         raise BadConfig(f"{path} is not a kubeconfig")
     return Fields(document or {})

@@ -14,11 +14,9 @@ from contextlib import nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-import yaml
-
+from repair.decoding import Unreadable, first_document
 from repair.gateway.budget import Budget
 from repair.gateway.failure import ApiFailure
-from repair.gateway.go_yaml import first_document
 from repair.model.fields import Fields, Json, embedded
 
 _CLUSTER_INFO = ("server", "tls-server-name", "insecure-skip-tls-verify", "certificate-authority-data", "proxy-url")
@@ -50,7 +48,7 @@ def _credential(printed: str) -> Fields:
     """client-go takes YAML too."""
     try:
         document = first_document(printed)
-    except (yaml.YAMLError, ValueError, RecursionError):
+    except Unreadable:
         document = None
     return Fields(document if isinstance(document, dict) else {})
 
