@@ -19,6 +19,8 @@ NESTING = 200
 #: What the aliases of one text may add to it. Each value counts as `_VALUE_SIZE` bytes more than its text.
 ALIAS_EXPANSION = 8 * MIB
 GUNZIPPED_SIZE = 16 * MIB
+#: Far more than the largest object that etcd takes. A value can need 200 bytes of memory for two of text.
+VALUES = 500_000
 
 _VALUE_SIZE = 16
 _WORDS = {
@@ -40,8 +42,10 @@ class Unreadable(ValueError):
         self.cause, self.line = cause, line
 
 
-def documents(data: bytes | str) -> Iterator[Any]:
+def documents(data: bytes | str, most_values: int = VALUES) -> Iterator[Any]:
     """Each document, as kubectl and OLM read it. Raises `Unreadable`. What aliases repeat is shared, not copied."""
+    if len(data) > most_values and _values_in(data) > most_values:
+        raise Unreadable(f"it may hold more than {most_values:,} values, which is the limit")
     try:
         # libyaml is slower, and refuses the pairs of escapes that JSON has for an emoji.
         document = json.loads(data)
@@ -80,6 +84,11 @@ def require_shallow(value: Any) -> Any:
 
 def too_deep(line: int | None = None) -> Unreadable:
     return Unreadable(f"it is nested more than {NESTING} levels deep, which is the limit", line)
+
+
+def _values_in(data: bytes | str) -> int:
+    """An estimate that needs no parsing: one of these signs comes before each item and each value of a key."""
+    return sum(data.count(sign) if isinstance(data, str) else data.count(ord(sign)) for sign in ",:-?[{")
 
 
 def _yaml_documents(data: bytes | str) -> Iterator[Any]:

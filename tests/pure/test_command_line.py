@@ -89,7 +89,7 @@ clusters: [{name: c, cluster: {server: 'https://127.0.0.1:1'}}]
 @pytest.mark.parametrize(
     ("content", "flags", "cause"),
     [
-        ("token: s3cr3t: [", [], "is not valid YAML (line 1)"),
+        ("token: s3cr3t: [", [], "line 1: it is not valid YAML"),
         ("just text", [], "is not a kubeconfig"),
         ("", [], "has no current context"),
         ("clusters: 5", [], "is malformed"),
@@ -101,7 +101,7 @@ clusters: [{name: c, cluster: {server: 'https://127.0.0.1:1'}}]
             [],
             "cannot be loaded",
         ),
-        (CONFIG + "users: [{name: u, user: {as-groups: [y]}}]", [], "only with a user"),
+        (CONFIG + "users: [{name: u, user: {as-groups: [ops]}}]", [], "only with a user"),
     ],
 )
 def test_an_unusable_kubeconfig_exits_2_with_one_line(capsys, tmp_path, content, flags, cause):

@@ -49,6 +49,7 @@ def bomb(value):
         pytest.param("- " * 100_000 + "a", "nested", id="deep block"),
         pytest.param("[" * (NESTING + 1) + "]" * (NESTING + 1), "nested", id="deep JSON"),
         pytest.param(f"a: &a {'[' * 150}{']' * 150}\nb: {'[' * 150}*a{']' * 150}", "nested", id="deep alias"),
+        pytest.param(f"[{'{},' * 300_000}0]", "500,000 values", id="many values"),
         ("a: &a [*a]", "before it is defined"),
         ("? [a]\n: b", "key"),
         ("a: \0", "not valid YAML"),
