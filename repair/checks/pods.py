@@ -1,6 +1,5 @@
 """Why the pods of a Deployment do not run."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -17,6 +16,7 @@ from repair.model.report import State
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import newest
 from repair.model.workloads import Deployment, Pod
+from repair.olm.pods import pods_of
 
 POD_FAILING = Code(
     "pod-failing",
@@ -97,7 +97,7 @@ def _began(
     deployment: Deployment, why: Why, snapshot: Snapshot, settings: CheckSettings
 ) -> tuple[datetime | None, bool]:
     since, created = deployment.unavailable_since, why.pod.created if why.pod else None
-    looping = why.crashing and why.crashing.restarts >= _LONG_CRASH_LOOP and why.crashing.last_run < _SOUND_RUN
+    looping = why.crashing and why.crashing.restarts >= _LONG_CRASH_LOOP and _last_run(why.crashing) < _SOUND_RUN
     # A pod that is ready between its crashes would look young for ever.
     if since and not (looping and is_young(since, snapshot, settings)):
         return since, True
@@ -120,25 +120,6 @@ def why_not_running(deployment: Deployment, snapshot: Snapshot) -> Why | None:
     live = [pod for pod in pods if pod.phase not in ("Failed", "Succeeded")]
     reasons = [why for pod in live or pods[-1:] for why in _reasons(pod, snapshot)]
     return min(reasons, key=lambda why: why.normal_at_first, default=None)
-
-
-def pods_of(deployment: Deployment, snapshot: Snapshot) -> list[Pod]:
-    """The oldest first. Operators often share labels, so a pod that has a ReplicaSet is told by that."""
-
-    def index() -> dict[str | tuple[str, str], list[Pod]]:
-        found: dict[str | tuple[str, str], list[Pod]] = defaultdict(list)
-        for pod in snapshot.list(Pod, deployment.namespace):
-            owned = any(ref.kind == "ReplicaSet" for ref in pod.owners)
-            found[pod.workload].append(pod)
-            for label in () if owned else pod.labels.items():
-                found[label].append(pod)
-        return found
-
-    pods = snapshot.derived(index, deployment.namespace)
-    wanted = deployment.pod_labels.items()
-    labelled = min((pods.get(label, []) for label in wanted), key=len, default=[])
-    own = {*pods.get(deployment.name, ()), *(pod for pod in labelled if wanted <= pod.labels.items())}
-    return sorted((pod for pod in own if not pod.deleting), key=lambda pod: (str(pod.created or ""), pod.name))
 
 
 def _reasons(pod: Pod, snapshot: Snapshot) -> Iterator[Why]:
@@ -166,10 +147,11 @@ def _container(pod: Pod, container: ContainerStatus) -> Why | None:
     if container.waiting == "CreateContainerConfigError":
         advice = f"Create or correct what the message names, in namespace {pod.namespace}."
         return Why(container.message or container.waiting, f"container {name} cannot start ({said})", advice, pod)
-    if container.waiting == "CrashLoopBackOff" or (container.exit_reason and container.restarts):
-        ended = f"{container.exit_reason}, exit code {container.exit_code}" if container.exit_reason else ""
+    last = container.last_exit
+    if container.waiting == "CrashLoopBackOff" or (last and last.failed and container.restarts):
+        ended = str(last or "")
         facts = ", ".join(filter(None, (container.waiting, ended, f"{container.restarts} restarts")))
-        if container.exit_reason == "OOMKilled":
+        if last and last.reason == "OOMKilled":
             advice = "Raise the memory limit in the resources of {config}."
             detail = f"container {name} runs out of memory ({facts})"
             return Why("out of memory", detail, advice, pod, container, unrelated_to_olm=True)
@@ -197,3 +179,8 @@ def _is_gone(namespace: str, name: str, snapshot: Snapshot) -> bool:
         return snapshot.get(ConfigMap, namespace, name) is None
     except Unknown:
         return False
+
+
+def _last_run(container: ContainerStatus) -> timedelta:
+    last = container.last_exit
+    return last.finished - last.started if last and last.started and last.finished else timedelta(0)

@@ -1,9 +1,60 @@
 """What a pod's spec and status say about why it does not run."""
 
-from datetime import timedelta
+from collections.abc import Iterator
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from repair.model.fields import Fields
+
+
+class Probe(NamedTuple):
+    #: `startup`, `liveness` or `readiness`.
+    kind: str
+    #: What it asks, such as `GET /healthz on port 8081`.
+    action: str
+    period: timedelta
+    #: It counts as failed after this many failures in a row.
+    threshold: int
+
+    @classmethod
+    def read(cls, kind: str, probe: Fields) -> "Probe":
+        if http := probe.child("httpGet"):
+            action = f"GET {http.text('path') or '/'} on port {http.raw.get('port')}"
+        elif socket := probe.child("grpc") or probe.child("tcpSocket"):
+            action = f"{'gRPC' if probe.child('grpc') else 'TCP'} on port {socket.raw.get('port')}"
+        else:
+            action = " ".join(probe.child("exec").texts("command"))
+        period = timedelta(seconds=probe.number("periodSeconds") or 10)
+        return cls(kind, action, period, probe.number("failureThreshold") or 3)
+
+    def __str__(self) -> str:
+        return f"{self.kind} probe ({self.action})"
+
+
+class Exit(NamedTuple):
+    """How one run of a container ended."""
+
+    reason: str
+    code: int
+    #: Its last words, or why it could not be started.
+    message: str
+    started: datetime | None
+    finished: datetime | None
+
+    @classmethod
+    def read(cls, ended: Fields) -> "Exit":
+        code, started, finished = ended.number("exitCode") or 0, ended.time("startedAt"), ended.time("finishedAt")
+        # The kubelet gives a container that never started the time 0.
+        started = started if started and started.year > 1970 else finished
+        reason = ended.text("reason") or ("Error" if code else "Completed")
+        return cls(reason, code, ended.text("message").strip(), started, finished)
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.code) or self.reason == "OOMKilled"
+
+    def __str__(self) -> str:
+        return f"{self.reason}, exit code {self.code}"
 
 
 class ContainerStatus(NamedTuple):
@@ -14,40 +65,66 @@ class ContainerStatus(NamedTuple):
     #: The reason why it waits, with its message.
     waiting: str
     message: str
-    #: How it last ended, if that was a failure.
-    exit_reason: str
-    exit_code: int
-    #: How long that run took. Zero if that is not known.
-    last_run: timedelta
+    running: bool
+    running_since: datetime | None
+    #: The runs that have ended, the last first. The kubelet keeps at most two.
+    exits: tuple[Exit, ...]
+    #: An init container that has done its work. A sidecar never has.
+    done: bool
+    #: Its startup probe has not passed yet.
+    starting: bool
+    memory_limit: str
+    probes: tuple[Probe, ...]
 
     @classmethod
-    def read(cls, entry: Fields, images: dict[str, str]) -> "ContainerStatus":
-        name, state = entry.text("name"), entry.child("state")
-        waiting = state.child("waiting")
-        ended = state.child("terminated") or entry.child("lastState").child("terminated")
-        reason, code = ended.text("reason"), ended.number("exitCode") or 0
-        started, finished = ended.time("startedAt"), ended.time("finishedAt")
-        # The kubelet gives a container that never started the time 0.
-        ran = finished - started if started and finished and started.year > 1970 else timedelta(0)
+    def read(cls, entry: Fields, declared: Fields, is_init: bool) -> "ContainerStatus":
+        state = entry.child("state")
+        waiting, ended = state.child("waiting"), state.child("terminated")
+        exits = tuple(Exit.read(each) for each in (ended, entry.child("lastState").child("terminated")) if each)
+        runs_once = is_init and declared.text("restartPolicy") != "Always"
         return cls(
-            name,
-            images.get(name) or entry.text("image"),
+            entry.text("name"),
+            declared.text("image") or entry.text("image"),
             entry.flag("ready"),
             entry.number("restartCount") or 0,
             waiting.text("reason"),
             waiting.text("message"),
-            (reason or "Error") if code or reason == "OOMKilled" else "",
-            code,
-            ran,
+            state.raw.get("running") is not None,
+            state.child("running").time("startedAt"),
+            exits,
+            runs_once and bool(ended) and not exits[0].failed,
+            entry.raw.get("started") is False,
+            memory_limit(declared),
+            tuple(_probes(declared)),
         )
+
+    @property
+    def last_exit(self) -> Exit | None:
+        return self.exits[0] if self.exits else None
+
+    def probe(self, kind: str) -> Probe | None:
+        return next((each for each in self.probes if each.kind == kind), None)
+
+
+def _probes(container: Fields) -> Iterator[Probe]:
+    for kind in ("startup", "liveness", "readiness"):
+        if probe := container.child(f"{kind}Probe"):
+            yield Probe.read(kind, probe)
+
+
+def memory_limit(parent: Fields) -> str:
+    """Of a container, or of a Subscription's `spec.config`. A quantity may be a number."""
+    return str(parent.child("resources").child("limits").raw.get("memory") or "")
 
 
 def read_containers(spec: Fields, status: Fields) -> list[ContainerStatus]:
     """The init containers first, since the others wait for them."""
-    declared = (*spec.children("initContainers"), *spec.children("containers"))
-    images = {each.text("name"): each.text("image") for each in declared}
-    entries = (*status.children("initContainerStatuses"), *status.children("containerStatuses"))
-    return [ContainerStatus.read(each, images) for each in entries]
+    declared = {each.text("name"): each for each in (*spec.children("initContainers"), *spec.children("containers"))}
+    return [
+        ContainerStatus.read(each, declared.get(each.text("name"), Fields({})), key == "initContainerStatuses")
+        for key in ("initContainerStatuses", "containerStatuses")
+        for each in status.children(key)
+    ]
 
 
 def read_mounts(spec: Fields) -> list[tuple[str, str]]:

@@ -1,6 +1,6 @@
 """Which view reads which kind."""
 
-from repair.model import apiserver, crds, locks, olm_v1, rbac, workloads
+from repair.model import apiserver, crds, events, locks, network, olm_v1, rbac, workloads
 from repair.model.olm import catalogs, csv, installplan, operatorgroup, subscription
 from repair.model.resource import Kind, Namespace, Resource
 
@@ -36,6 +36,8 @@ WHOLE_VIEWS: dict[Kind, type[Resource]] = {
         workloads.WholeDeployment,
         workloads.Job,
         workloads.Node,
+        events.Event,
+        network.NetworkPolicy,
     )
 }
 

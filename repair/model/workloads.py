@@ -6,7 +6,7 @@ from typing import NamedTuple
 from repair.model.fields import Fields
 from repair.model.olm import OWNER, PROPERTIES
 from repair.model.olm.bundle import Bundle, read_bundle
-from repair.model.pods import read_containers, read_mounts
+from repair.model.pods import memory_limit, read_containers, read_mounts
 from repair.model.resource import Kind, Resource, Whole, read_conditions
 from repair.model.times import newest
 
@@ -42,7 +42,10 @@ class Pod(Resource):
         self.message = status.text("message")
         self.containers = read_containers(spec, status)
         self.mounts = read_mounts(spec) if self.phase == "Pending" else []
-        placed = conditions.get("PodScheduled")
+        ready, placed = conditions.get("Ready"), conditions.get("PodScheduled")
+        self.ready = ready is not None and ready.true
+        #: When it last became ready, or stopped being so.
+        self.readiness_changed = ready.since if ready else None
         #: The scheduler's message, if it finds no node.
         self.unschedulable = (placed.message or placed.reason) if placed and placed.status == "False" else ""
 
@@ -50,6 +53,10 @@ class Pod(Resource):
     def ended(self) -> bool:
         """The control plane can mark a pod `Failed` while an unreachable node still runs it."""
         return self.phase in ("Failed", "Succeeded") and not self.has_running_container and not self.damaged
+
+    @property
+    def restarts(self) -> int:
+        return sum(each.restarts for each in self.containers)
 
     @property
     def workload(self) -> str:
@@ -63,6 +70,7 @@ class Node(Resource):
     def _read(self, top: Fields, meta: Fields) -> None:
         ready = read_conditions(top.child("status")).get("Ready")
         self.not_ready = ready is not None and not ready.true
+        self.message = (ready.message or ready.reason) if ready else ""
         self.phase_changed = ready.since if ready else None
 
 
@@ -70,7 +78,9 @@ class Job(Resource):
     KIND = Kind("Job", "batch/v1", "jobs")
 
     def _read(self, top: Fields, meta: Fields) -> None:
-        containers = top.child("spec").child("template").child("spec").children("containers")
+        template = top.child("spec").child("template")
+        self.pod_labels = template.child("metadata").mapping("labels")
+        containers = template.child("spec").children("containers")
         extract = next((each for each in containers if each.text("name") == "extract"), Fields({}))
         self.unpacks = "operatorframework.io/bundle-unpack-ref" in self.labels or (
             bool(extract) and any(ref.kind == "ConfigMap" for ref in self.owners)
@@ -113,6 +123,7 @@ class Container(NamedTuple):
     env: dict[str, Variable]
     #: The ConfigMaps of `envFrom`, each with its prefix.
     env_from: list[tuple[str, str]]
+    memory_limit: str
 
     @classmethod
     def read(cls, entry: Fields) -> "Container":
@@ -124,6 +135,7 @@ class Container(NamedTuple):
             entry.texts("args"),
             {each.text("name"): Variable.read(each) for each in entry.children("env")},
             [source for source in sources if source[0]],
+            memory_limit(entry),
         )
 
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from repair.model.olm.bundle import Bundle
 from repair.model.olm.csv import CSVSummary
 from repair.model.olm.installplan import InstallPlan
-from repair.model.olm.subscription import Subscription
+from repair.model.olm.subscription import DEPRECATIONS, Subscription
 from repair.model.snapshot import Snapshot
 from repair.olm.victims import csv_names
 
 #: OLM leaves these on healthy Subscriptions.
-_LINGERING = {"InstallPlanMissing", "BundleUnpacking"}
+_LINGERING = {"InstallPlanMissing", "BundleUnpacking", "Deprecated", *DEPRECATIONS}
 
 
 class Plans:

@@ -2,6 +2,7 @@
 
 from repair.model.fields import Fields, Json
 from repair.model.olm import GENERATED_BY, GROUP
+from repair.model.pods import memory_limit
 from repair.model.resource import Kind, Resource, read_conditions
 
 #: The status fields that tie a Subscription to a CSV and a plan.
@@ -14,6 +15,7 @@ BINDING = (
     "installPlanGeneration",
     "lastUpdated",
 )
+DEPRECATIONS = ("PackageDeprecated", "ChannelDeprecated", "BundleDeprecated")
 
 
 class Subscription(Resource):
@@ -29,6 +31,8 @@ class Subscription(Resource):
         self.channel = spec.text("channel")
         self.approval = spec.text("installPlanApproval")
         self.starting_csv = spec.text("startingCSV")
+        #: What it asks OLM to set on each of the operator's containers.
+        self.memory_limit = memory_limit(spec.child("config"))
         self.installed_csv = status.text("installedCSV")
         self.current_csv = status.text("currentCSV")
         self.state = status.text("state")
@@ -53,6 +57,11 @@ class Subscription(Resource):
     @property
     def resolution_failed(self) -> bool:
         return "ResolutionFailed" in self.conditions
+
+    @property
+    def deprecations(self) -> dict[str, str]:
+        """The catalog's message for each of `PackageDeprecated`, `ChannelDeprecated` and `BundleDeprecated`."""
+        return {name: self.conditions[name].message for name in DEPRECATIONS if name in self.conditions}
 
     @property
     def recorded(self) -> list[str]:

@@ -1,0 +1,88 @@
+"""The pods of a Deployment, a catalog or a Job, and the Events about an object."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+
+from repair.model.events import Event
+from repair.model.olm.catalogs import CatalogSource
+from repair.model.resource import Resource
+from repair.model.snapshot import Snapshot, Unknown
+from repair.model.times import LONG_AGO
+from repair.model.workloads import Deployment, Job, Pod
+
+CATALOG_LABEL = "olm.catalogSource"
+
+
+def pods_of(deployment: Deployment, snapshot: Snapshot) -> list[Pod]:
+    """The oldest first, without those that are being deleted."""
+    namespace, wanted = deployment.namespace, deployment.pod_labels.items()
+    if not deployment.complete:
+        snapshot.require(Pod, namespace)
+    elif snapshot.live and wanted:
+        # A scan fetches these lookups together, so that a healthy operator costs no request of its own.
+        selected = snapshot.list(Pod, namespace, labels=deployment.pod_labels)
+        return _in_order(pod for pod in selected if pod.workload == deployment.name or not _has_replica_set(pod))
+    try:
+        pods = _index(namespace, snapshot)
+    except Unknown:
+        if snapshot.live:
+            raise
+        # Files without pods are judged by their Deployments.
+        return []
+    labelled = min((pods.get(label, []) for label in wanted), key=len, default=[])
+    return _in_order({*pods.get(deployment.name, ()), *(pod for pod in labelled if wanted <= pod.labels.items())})
+
+
+def _index(namespace: str, snapshot: Snapshot) -> dict[Hashable, list[Pod]]:
+    """By workload and by label. Operators often share labels, so a pod that has a ReplicaSet is told by that alone."""
+
+    def index() -> dict[Hashable, list[Pod]]:
+        found: dict[Hashable, list[Pod]] = defaultdict(list)
+        for pod in snapshot.seen(Pod, namespace):
+            found[pod.workload].append(pod)
+            for label in () if _has_replica_set(pod) else pod.labels.items():
+                found[label].append(pod)
+        return found
+
+    return snapshot.derived(index, namespace)
+
+
+def _has_replica_set(pod: Pod) -> bool:
+    return any(ref.kind == "ReplicaSet" for ref in pod.owners)
+
+
+def catalog_pods(catalog: CatalogSource, snapshot: Snapshot) -> list[Pod]:
+    """Those that can be seen, the oldest first. A pod that only polls for a new image has the label empty."""
+    return _in_order(snapshot.seen(Pod, catalog.namespace, labels={CATALOG_LABEL: catalog.name}, optional=True))
+
+
+def job_pods(job: Job, snapshot: Snapshot) -> list[Pod]:
+    """Those that can be seen, the oldest first."""
+
+    def by_owner() -> dict[tuple[str, str], list[Pod]]:
+        found = defaultdict(list)
+        for pod in snapshot.seen(Pod, job.namespace, optional=True):
+            for ref in pod.owners:
+                found[ref.name, ref.uid].append(pod)
+        return found
+
+    return _in_order(snapshot.derived(by_owner, job.namespace).get((job.name, job.uid), ()))
+
+
+def _in_order(pods: Iterable[Pod]) -> list[Pod]:
+    return sorted((pod for pod in pods if not pod.deleting), key=lambda pod: (pod.created or LONG_AGO, pod.name))
+
+
+def events_about(subject: Resource, snapshot: Snapshot, view: type[Event] = Event) -> Sequence[Event]:
+    """Those that can be seen, in order of time. Not those about an earlier object of the same name."""
+    # Kubernetes puts the Events of a cluster-scoped object there.
+    namespace = subject.namespace or "default"
+
+    def index() -> dict[tuple[str, str], list[Event]]:
+        found = defaultdict(list)
+        for each in sorted(snapshot.seen(view, namespace, optional=True), key=lambda each: each.last):
+            found[each.about_kind, each.about_name].append(each)
+        return found
+
+    named = snapshot.derived(index, view, namespace).get((subject.KIND.name, subject.name), ())
+    return [each for each in named if not (each.about_uid and subject.uid) or each.about_uid == subject.uid]
