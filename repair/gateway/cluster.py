@@ -10,8 +10,10 @@ from typing import TypeVar
 from repair.gateway.budget import Budget, Pace
 from repair.gateway.failure import ApiFailure, Stopped
 from repair.gateway.listing import ColumnsMissing, accept, read_page
+from repair.gateway.questions import ask
 from repair.gateway.retry import Attempt, retrying
 from repair.gateway.transport import Request, Transport
+from repair.model.answers import Answer
 from repair.model.fields import Fields, Json
 from repair.model.resource import FIELD_MANAGER, Detail, Kind, Resource
 from repair.model.snapshot import Query
@@ -81,6 +83,8 @@ class Cluster:
 
     def _read(self, query: Query, cached: bool) -> list[Resource]:
         view = query.view
+        if issubclass(view, Answer):
+            return [ask(view, query.name or "", self._ask)]
         if query.name and query.is_one_object:
             raw = self.get(view.KIND, query.namespace, query.name, view.DETAIL)
             return [view(raw)] if raw and view.matters(raw) else []
@@ -88,6 +92,9 @@ class Cluster:
             return self._list(query, view.DETAIL, cached)
         except ColumnsMissing:
             return self._list(query, Detail.WHOLE, cached)
+
+    def _ask(self, request: Request) -> Json:
+        return self.retry(f"ask {request.path}", lambda attempt: self.send(request, attempt, _object))
 
     def get(self, kind: Kind, namespace: str | None, name: str, detail: Detail = Detail.WHOLE) -> Json | None:
         """The object, or None if the API server says that there is none."""

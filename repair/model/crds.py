@@ -1,12 +1,22 @@
-"""Views of a CustomResourceDefinition. Its schemas are large, and are not kept."""
+"""Views of a CustomResourceDefinition."""
+
+from base64 import b64decode
 
 from repair.model.apiserver import ServiceName, service_of
 from repair.model.custom import CustomObject, custom_view
 from repair.model.fields import Fields
 from repair.model.olm import GROUP
+from repair.model.packed import Packed
 from repair.model.resource import Detail, Kind, Resource, read_conditions
 
 _MARKS_OF_OLM = ("olm.managed", "olm.owner", f"{GROUP}/", "operatorframework.io/installed-alongside-")
+
+
+def _is_pem(encoded: str) -> bool:
+    try:
+        return b"BEGIN CERTIFICATE" in b64decode(encoded)
+    except ValueError:
+        return False
 
 
 class CRDSummary(Resource):
@@ -39,13 +49,18 @@ class CRD(CRDSummary):
         self.versions = [each.text("name") for each in versions]
         self.served = [each.text("name") for each in versions if each.flag("served")]
         self.storage = next((each.text("name") for each in versions if each.flag("storage")), "")
+        self.schemas = {
+            each.text("name"): Packed.of(each.child("schema").child("openAPIV3Schema").raw) for each in versions
+        }
         self.stored = status.texts("storedVersions")
         self.established = read_conditions(status).get("Established")
         conversion = spec.child("conversion")
+        self.by_webhook = conversion.text("strategy") == "Webhook"
+        client = conversion.child("webhook").child("clientConfig")
         #: The Service of its conversion webhook.
-        self.converter: ServiceName | None = None
-        if conversion.text("strategy") == "Webhook":
-            self.converter = service_of(conversion.child("webhook").child("clientConfig"))
+        self.converter: ServiceName | None = service_of(client) if self.by_webhook else None
+        #: Bundles often hold a placeholder there.
+        self.has_bad_ca = bool(client.text("caBundle")) and not _is_pem(client.text("caBundle"))
         self.may_convert = self.converter is not None
 
     def objects(self, version: str) -> type[CustomObject]:

@@ -101,6 +101,8 @@ class Resource:
     FIELDS: ClassVar[str] = ""
     #: Its server is an add-on that may be down. A read of it gets two short tries, and its failure is no error.
     OPTIONAL: ClassVar[bool] = False
+    #: A read of it that fails is something that its check has found, and no error of the run.
+    EXCUSED: ClassVar[bool] = False
     #: Many clusters do not have this kind, and their reports do not mention it.
     ADD_ON: ClassVar[bool] = False
     #: A lookup by name is answered from the namespace's list, since checks judge it with its neighbours.

@@ -5,12 +5,15 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from repair.checks.services import outage
-from repair.checks.upgrades.bundles import new_crd
-from repair.checks.upgrades.schemas import misfits
 from repair.model.apiserver import MutatingWebhookConfiguration, ServiceName, ValidatingWebhookConfiguration
 from repair.model.crds import CRD
-from repair.model.olm.installplan import InstallPlan, Step
+from repair.model.olm.installplan import InstallPlan
+from repair.model.report import Concern
 from repair.model.snapshot import Snapshot, Unknown
+from repair.preflight import crds
+from repair.preflight.apis import crd_of_kind, is_served
+from repair.preflight.contents import step_for
+from repair.preflight.verdict import Found, outlook
 
 STORED_VERSION = re.compile(r'risk of data loss updating "?([-a-z0-9.]{1,253})"?: new CRD removes version (\w{1,63}) ')
 _SCHEMA = re.compile(r"""error validating existing CRs again?st new CRD's schema(?: for|:) "?([-a-z0-9.]{1,253})""")
@@ -24,7 +27,6 @@ _DEPENDS_ON_THE_CLUSTER = re.compile(
     r"|preserveUnknownFields|status\.storedVersions"
 )
 _NO_SUCH_API = ("api-server resource not found", "the server could not find the requested resource")
-_MOST_NAMED = 10
 
 
 class PlanFailure(NamedTuple):
@@ -54,14 +56,14 @@ def cause_of(message: str) -> PlanFailure:
         return PlanFailure(
             f"existing objects do not fit the new schema of CRD {schema[1]}",
             "Correct or delete those objects.",
-            lambda plan, snapshot: _misfits(plan, schema[1], snapshot),
+            lambda plan, snapshot: _step_again(plan, schema[1], snapshot),
         )
     if any(words in message for words in _NO_SUCH_API):
         api = _MISSING_API.search(message)
         return PlanFailure(
             f"the cluster did not serve {f'{api[3]} in {api[1]}/{api[2]}' if api else 'an API that a step needs'}",
             "Install what provides that API. If Kubernetes has removed it, you need a newer version of the operator.",
-            _missing_apis,
+            _missing_api,
         )
     if " is invalid: " in message and not _DEPENDS_ON_THE_CLUSTER.search(message):
         return PlanFailure(
@@ -95,52 +97,33 @@ def _still_stored(name: str, version: str, snapshot: Snapshot) -> list[str]:
     return [f"{crd} still lists {version} as stored"] if crd and version in crd.stored else []
 
 
-def _misfits(plan: InstallPlan, name: str, snapshot: Snapshot) -> list[str]:
-    crd = snapshot.get(CRD, None, name)
-    step = next((each for each in plan.steps if (each.kind, each.name) == (CRD.KIND.name, name)), None)
-    new = step and new_crd(step, snapshot)
-    if crd and not new:
+def _step_again(plan: InstallPlan, name: str, snapshot: Snapshot) -> list[str]:
+    """The CRD that the plan failed on has to be proved right, where the later steps only must not be proved wrong."""
+    step = step_for(plan, CRD.KIND.name, name, snapshot)
+    if snapshot.get(CRD, None, name) is None:
+        return []
+    if step is None:
         raise Unknown(f"the new schema of CRD {name} cannot be read from the plan's bundle")
-    found = misfits(crd, new, plan.error, snapshot) if crd and new else []
-    more = [f"{len(found) - _MOST_NAMED} more objects do not fit"] if len(found) > _MOST_NAMED else []
-    return [*(f"It does not fit: {each}" for each in found[:_MOST_NAMED]), *more]
+    found = list(crds.examine(plan, step, False, snapshot))
+    lines = as_lines(Found([each for each in found if isinstance(each, Concern)], []).blockers)
+    if not lines and (gaps := [each for each in found if isinstance(each, Unknown)]):
+        raise gaps[0]
+    return lines
 
 
-def _missing_apis(plan: InstallPlan, snapshot: Snapshot) -> list[str]:
-    """Of the step that failed, and of the later ones that would fail next."""
-    left = [step for step in plan.steps if not step.done]
-    apis = {
-        _api(step)
-        for step in left
-        if "." in step.group and not step.group.endswith((".k8s.io", "operators.coreos.com"))
-    }
+def as_lines(blockers: Sequence[Concern]) -> list[str]:
+    return [line for each in blockers for line in (each.summary.removesuffix("."), *each.evidence)]
+
+
+def _missing_api(plan: InstallPlan, snapshot: Snapshot) -> list[str]:
     named = _MISSING_API.search(plan.error)
-    apis.update([(named[1], named[2], named[3])] if named else map(_api, left[:1]))
+    left = [(step.group, step.version, step.kind) for step in plan.steps if not step.done]
     return [
         f"The cluster still does not serve {kind} in {group}/{version}"
-        for group, version, kind in sorted(apis)
-        if not _is_served(group, version, kind, snapshot)
-    ]
-
-
-def _api(step: Step) -> tuple[str, str, str]:
-    return (step.group, step.version, step.kind)
-
-
-def _is_served(group: str, version: str, kind: str, snapshot: Snapshot) -> bool:
-    """Only an API that a CRD brings can come later."""
-    if "." not in group:
-        return False
-    crd = snapshot.get(CRD, None, _crd_name(group, kind))
-    return bool(
-        crd and version in crd.served and not crd.deleting and (crd.established is None or crd.established.true)
-    )
-
-
-def _crd_name(group: str, kind: str) -> str:
-    """A guess by English, as kubebuilder makes it."""
-    stem = re.sub("(?<![aeiou])y$", "ie", kind.lower())
-    return f"{stem}{'es' if stem.endswith(('s', 'x', 'z', 'ch', 'sh')) else 's'}.{group}"
+        for group, version, kind in ([(named[1], named[2], named[3])] if named else left[:1])
+        # One of Kubernetes' own APIs does not come back.
+        if "." not in group or not is_served(group, version, kind, snapshot)
+    ] or as_lines([each for each in outlook(plan, snapshot).blockers if each.code == "api-missing"])
 
 
 def _webhooks_down(message: str, snapshot: Snapshot) -> list[str]:
@@ -151,7 +134,7 @@ def _webhooks_down(message: str, snapshot: Snapshot) -> list[str]:
         backends = [hook.service for hook in hooks if hook.name == named[1] and hook.fails_closed]
     elif named := _CONVERSION.search(message):
         updated = _SCHEMA.search(message)
-        crd = snapshot.get(CRD, None, updated[1] if updated else _crd_name(named[1], named[2]))
+        crd = snapshot.get(CRD, None, updated[1]) if updated else crd_of_kind(named[1], named[2], snapshot)
         if crd is None and not updated:
             raise Unknown(f"the CRD of the kind {named[2]} was not found")
         backends = [crd.converter] if crd else []

@@ -8,7 +8,6 @@ from functools import partial
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.upgrades import resuming
-from repair.checks.upgrades.crd_users import users_of
 from repair.model import kubectl
 from repair.model.acceptance import Reaction, Sign
 from repair.model.crds import CRD
@@ -16,6 +15,7 @@ from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.olm.installplan import InstallPlan, Step
 from repair.model.rbac import ClusterRole, ClusterRoleBinding, Role, RoleBinding, ServiceAccount
 from repair.model.snapshot import Snapshot, Unknown
+from repair.olm.crd_users import users_of
 from repair.olm.neighbours import neighbours_in
 from repair.olm.plans import plans_in
 from repair.olm.replacement_chains import chains_in

@@ -9,8 +9,6 @@ from functools import cache
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.upgrades import resuming
-from repair.checks.upgrades.bundles import new_crd
-from repair.checks.upgrades.crd_users import users_of
 from repair.checks.upgrades.failed_plans import on_plan
 from repair.checks.upgrades.plan_failures import STORED_VERSION, cause_of
 from repair.model.change import Change, RewriteAll, patch
@@ -20,7 +18,9 @@ from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.resource import Detail, Kind, Namespace
 from repair.model.snapshot import Snapshot, Unknown
+from repair.olm.crd_users import users_of
 from repair.olm.plans import plan_with_error
+from repair.preflight.contents import new_crd
 
 DROPPED = Code(
     "crd-stored-version",

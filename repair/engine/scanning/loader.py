@@ -117,5 +117,5 @@ class Loader:
         if view.OPTIONAL:
             if failure.status != 403 or not namespace:
                 self._optional[view.KIND] = self._failed[read]
-        elif not (excused or is_new_right or isinstance(failure, Stopped)):
+        elif not (excused or is_new_right or view.EXCUSED or isinstance(failure, Stopped)):
             self.errors.append(error)

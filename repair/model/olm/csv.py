@@ -6,11 +6,13 @@ from typing import ClassVar, NamedTuple
 from repair.model.fields import Fields, Json
 from repair.model.olm import COPIED_FROM, CSV_KIND, GROUP, PROPERTIES
 from repair.model.olm.bundle import Bundle, max_openshift_version, read_bundle
+from repair.model.packed import Packed
 from repair.model.resource import Detail, Kind, Resource, Whole
 from repair.model.times import newest
 
 #: OLM keeps only this many changes of phase.
 _HISTORY = 20
+_INSTALLED = ("install", "webhookdefinitions", "apiservicedefinitions", "nativeAPIs")
 
 
 class Requirement(NamedTuple):
@@ -82,6 +84,8 @@ class CSV(CSVSummary):
         #: Those that are meant to have no pod.
         self.dormant = {each.text("name") for each in deployments if each.child("spec").number("replicas") == 0}
         self.install_modes = [each.text("type") for each in spec.children("installModes") if each.flag("supported")]
+        #: What only a preflight reads.
+        self.spec = Packed.of({key: spec.raw.get(key) for key in _INSTALLED})
         self.min_kube_version = spec.text("minKubeVersion")
         targets = self.annotations.get("olm.targetNamespaces", "")
         self._targets = frozenset(targets.split(",") if targets else ())

@@ -154,3 +154,11 @@ class InstallPlan(Resource):
     def found_in_place(self, csv_name: str) -> bool:
         """Whether a CSV of that name was there already, so that it created none."""
         return any((step.kind, step.name, step.status) == (CSV_KIND, csv_name, "Present") for step in self.steps)
+
+
+class WaitingPlan(InstallPlan):
+    """Plans are big, and few of a cluster's wait."""
+
+    @classmethod
+    def matters(cls, raw: Json) -> bool:
+        return Fields(raw).child("status").text("phase") == "RequiresApproval"

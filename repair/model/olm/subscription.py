@@ -30,6 +30,7 @@ class Subscription(Resource):
         self.source_namespace = spec.text("sourceNamespace") or self.namespace
         self.channel = spec.text("channel")
         self.approval = spec.text("installPlanApproval")
+        self.config = spec.child("config").raw
         self.starting_csv = spec.text("startingCSV")
         #: What it asks OLM to set on each of the operator's containers.
         self.memory_limit = memory_limit(spec.child("config"))

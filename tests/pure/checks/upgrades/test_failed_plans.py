@@ -157,7 +157,7 @@ PATTERN = f"{u.MISFIT}: spec.size: Invalid value: \"big\": spec.size in body sho
         ({"type": "object", "required": ["unit"]}, {"n": 1}, False),
         ({"type": "array", "items": {"type": "integer"}}, [1, "2"], False),
         ({"type": "string", "pattern": "^(a+)+$"}, "big", False),
-        ({"type": "string", "pattern": "^(a+)+$"}, "a" * 60 + "!", True),
+        ({"type": "string", "pattern": "^(a+)+$"}, "a" * 60 + "!", False),
         ({"$ref": "file:///nonexistent"}, 3, True),
     ],
 )

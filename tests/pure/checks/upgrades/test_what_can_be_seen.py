@@ -9,7 +9,7 @@ from repair.settings import check_settings
 from tests.support import objects as o
 from tests.support import upgrades as u
 from tests.support.operators import channel, converting_crd, package_manifest
-from tests.support.planning import only
+from tests.support.planning import merged, only
 
 ON = {"repair": "installplan-failed", "checks": "installplan-failed"}
 
@@ -27,14 +27,15 @@ def test_an_object_that_is_invalid_only_beside_the_cluster_may_be_tried_again(me
 
 
 @pytest.mark.parametrize("size", [{"oneOf": [{"format": "ipv4"}, {"format": "ipv6"}]}, {"not": {"pattern": "^kube-"}}])
-def test_a_keyword_that_is_left_out_makes_no_misfit(size):
+def test_a_format_or_a_pattern_inside_a_choice_makes_no_false_misfit(size):
     assert only(u.stricter(size), u.alpha(spec={"size": "192.0.2.1"}), **ON).outcome == "planned"
 
 
 @pytest.mark.parametrize(("kind", "reason"), [("Mesh", "no-safe-repair"), ("Other", "unknown")])
 def test_a_conversion_webhook_is_not_taken_to_be_back_because_its_crd_was_not_found(kind, reason):
     scene = u.failed(f"conversion webhook for convert.example.test/v1, Kind={kind} failed")
-    assert only(scene, converting_crd(plural="meshes"), **ON).reason == reason
+    crd = merged(converting_crd(plural="networks"), {"spec": {"names": {"kind": "Mesh"}}})
+    assert only(scene, crd, **ON).reason == reason
 
 
 def test_a_rollback_does_not_turn_off_a_conversion_that_the_old_version_needs():

@@ -1,0 +1,21 @@
+"""JSON that is large and seldom needed."""
+
+import json
+import zlib
+from typing import NamedTuple
+
+from repair.model.fields import Fields, Json
+
+
+class Packed(NamedTuple):
+    """It takes a hundredth of the memory of its objects, and can be a key."""
+
+    data: bytes
+
+    @classmethod
+    def of(cls, value: Json) -> "Packed":
+        return cls(zlib.compress(json.dumps(value, default=str).encode(), 1))
+
+    def open(self) -> Fields:
+        """A new copy each time."""
+        return Fields(json.loads(zlib.decompress(self.data)))

@@ -1,0 +1,50 @@
+"""A CRD belongs to the whole cluster, so a change to it reaches the operators of every namespace."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.installplan import InstallPlan
+from repair.model.snapshot import Snapshot
+from repair.olm.plans import stem
+from repair.olm.semantic_versions import is_newer
+
+
+def users_of(crd_name: str, snapshot: Snapshot) -> Sequence[CSV]:
+    """The CSVs that own or require it, and are not on their way out. It reads every CSV whole."""
+
+    def index() -> dict[str, list[CSV]]:
+        found = defaultdict(list)
+        for csv in snapshot.list(CSV):
+            if csv.phase != "Replacing" and not csv.terminating:
+                for name in dict(csv.crds):
+                    found[name].append(csv)
+        return found
+
+    return snapshot.derived(index).get(crd_name, ())
+
+
+def needing(crd_name: str, versions: Sequence[str], plan: InstallPlan, snapshot: Snapshot) -> list[str]:
+    """The CSVs outside the plan that list one of these versions. OLM fails a CSV as soon as that is not served."""
+    own = {*plan.bundles, *(each.replaces for each in plan.bundles.values())}
+    return [
+        f"{csv} needs version {version} of CRD {crd_name}"
+        for csv in users_of(crd_name, snapshot)
+        if csv.namespace != plan.namespace or csv.name not in own
+        for version in versions
+        if (crd_name, version) in csv.crds
+    ]
+
+
+def newer_copies(new: CSV, packages: frozenset[str], snapshot: Snapshot) -> list[CSVSummary]:
+    """Later versions of the same operator, which share its CRDs."""
+
+    def index() -> dict[str, list[CSVSummary]]:
+        found = defaultdict(list)
+        for csv in snapshot.seen(CSVSummary):
+            for name in csv.bundle.packages or [stem(csv.name)]:
+                found[name].append(csv)
+        return found
+
+    copies = (csv for name in {*packages, stem(new.name)} for csv in snapshot.derived(index).get(name, ()))
+    return sorted((csv for csv in copies if is_newer(csv.release, new.release) and not csv.terminating), key=str)

@@ -1,0 +1,71 @@
+"""Which APIs the cluster serves, and its version."""
+
+import re
+
+from semver import Version
+
+from repair.model.answers import Discovery, ServerVersion
+from repair.model.apiserver import APIService
+from repair.model.crds import CRD, CRDSummary
+from repair.model.olm.installplan import InstallPlan
+from repair.model.resource import Kind
+from repair.model.snapshot import Snapshot, Unknown
+from repair.olm.semantic_versions import parse_version
+from repair.preflight.contents import crd_of
+
+_OWN_GROUP = re.compile(
+    r"[a-z]*|operators\.coreos\.com|(admissionregistration|apiextensions|apiregistration|authentication|authorization|"
+    r"certificates|coordination|discovery|events|flowcontrol\.apiserver|networking|node|rbac\.authorization|scheduling|"
+    r"storage)\.k8s\.io"
+)
+
+
+def served_kind(group: str, version: str, kind: str, snapshot: Snapshot) -> Kind | None:
+    """By the API server's discovery."""
+    if not re.fullmatch(r"[a-z0-9]+ ([a-z0-9][-.a-z0-9]*)?", f"{version} {group}"):
+        return None
+    (answer,) = snapshot.list(Discovery, name=f"{version}.{group}")
+    if answer.failure and answer.status != 404:
+        raise Unknown(f"the kinds of {group}/{version} could not be read: {answer.failure}")
+    return answer.kinds.get(kind)
+
+
+def is_served(group: str, version: str, kind: str, snapshot: Snapshot) -> bool:
+    if snapshot.live:
+        return served_kind(group, version, kind, snapshot) is not None
+    if _OWN_GROUP.fullmatch(group):
+        if "alpha" in version or "beta" in version:
+            raise Unknown(f"only the cluster can tell whether it still serves {kind} in {group}/{version}")
+        return True
+    if crd := crd_of_kind(group, kind, snapshot):
+        return version in crd.served and not crd.deleting and (crd.established is None or crd.established.true)
+    aggregated = snapshot.get(APIService, None, f"{version}.{group}", optional=True)
+    return bool(aggregated and aggregated.service)
+
+
+def will_be_served(plan: InstallPlan, group: str, version: str, kind: str, snapshot: Snapshot) -> bool:
+    """The plan may bring it."""
+    if _OWN_GROUP.fullmatch(group):
+        return is_served(group, version, kind, snapshot)
+    steps = (step for step in plan.steps if step.kind == CRD.KIND.name and step.name.partition(".")[2] == group)
+    brought = (crd_of(step, snapshot) for step in steps if not step.done)
+    return any(crd.kind == kind and version in crd.served for crd in brought) or is_served(
+        group, version, kind, snapshot
+    )
+
+
+def crd_of_kind(group: str, kind: str, snapshot: Snapshot) -> CRD | None:
+    """Only the CRD knows its plural, so this reads those of the group. The likely one comes first."""
+    names = [each.name for each in snapshot.list(CRDSummary) if each.name.partition(".")[2] == group]
+    names.sort(key=lambda name: (not name.startswith(kind.lower()[:-1]), len(name)))
+    return next((crd for name in names if (crd := snapshot.get(CRD, None, name)) and crd.kind == kind), None)
+
+
+def kubernetes_version(snapshot: Snapshot) -> Version:
+    if not snapshot.live:
+        raise Unknown("only the cluster can tell its version of Kubernetes")
+    (answer,) = snapshot.list(ServerVersion, name="version")
+    try:
+        return parse_version(answer.release.partition("-")[0])
+    except ValueError:
+        raise Unknown(f"the version of Kubernetes could not be read: {answer.failure or answer.release}") from None

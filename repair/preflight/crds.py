@@ -1,0 +1,152 @@
+"""What would fail the update of a CRD, and what a CRD loses by it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from repair.model.crds import CRD
+from repair.model.olm.installplan import InstallPlan, Step
+from repair.model.report import Concern
+from repair.model.snapshot import Snapshot, Unknown
+from repair.model.words import counted, some
+from repair.olm.crd_users import needing
+from repair.preflight import trials
+from repair.preflight.apis import kubernetes_version
+from repair.preflight.bundles import manifest_of
+from repair.preflight.contents import crd_of, new_csv
+from repair.preflight.objects import Compared, compared, fields_in_use
+from repair.preflight.pruning import lost_fields
+
+MISFIT, STORED_VERSION, CONVERSION_DOWN = "objects-do-not-fit", "stored-version-dropped", "conversion-fails"
+_MOST_NAMED = 10
+
+
+def examine(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -> Iterator[Concern | Unknown]:
+    old, new = snapshot.get(CRD, None, step.name), crd_of(step, snapshot)
+    dropped = [each for each in old.stored if each not in new.versions] if old else []
+    if old and dropped:
+        yield _stored_version(old, new, dropped)
+    if old:
+        yield from _existing_objects(plan, step, old, new, snapshot)
+    if old and old.deleting:
+        yield Unknown(f"CRD {old.name} is being deleted")
+    # The API server would only repeat that a stored version is dropped.
+    may_try = dry_runs and not dropped
+    why = trials.refusal(CRD.KIND, "", manifest_of(step, snapshot).raw, "PUT", snapshot) if may_try else None
+    if why is None and not dropped:
+        yield trials.not_tried(f"CRD {new.name}")
+    if why := "; ".join(_known_refusals(old, new, snapshot)) if why is None else why:
+        advice = "Wait for a corrected bundle, or delete the CRD first. That deletes all its objects, so save them."
+        yield Concern("crd-refused", f"The API server refuses the new CRD {new.name}.", [why], advice)
+
+
+def _stored_version(old: CRD, new: CRD, dropped: list[str]) -> Concern:
+    if old.storage in dropped:
+        advice = (
+            f"{old.storage} is the storage version now, so it cannot be taken out of storedVersions. Stay on the "
+            "running version. To go on, save the objects, delete the CRD, and create them again after the upgrade."
+        )
+    else:
+        advice = (
+            f"Store every object again, and then set the CRD's status.storedVersions to {old.storage}. Once the "
+            "plan has failed, `--repair crd-stored-version` does both and resumes it."
+        )
+    summary = f"The new CRD {new.name} drops version {some(dropped)}, in which objects may still be stored."
+    return Concern(
+        STORED_VERSION, summary, [f"It stores {old.storage}, and lists {some(old.stored)} as stored"], advice
+    )
+
+
+def _known_refusals(old: CRD | None, new: CRD, snapshot: Snapshot) -> Iterator[str]:
+    if not new.storage:
+        yield "It has no storage version"
+    if old is None:
+        return
+    if old.namespaced != new.namespaced:
+        yield f"Its scope would change to {'Namespaced' if new.namespaced else 'Cluster'}, and spec.scope is immutable"
+    if old.kind != new.kind:
+        yield f"Its kind would change from {old.kind} to {new.kind}, and spec.names.kind is immutable"
+    if new.has_bad_ca and not old.has_bad_ca and kubernetes_version(snapshot) >= (1, 31, 0):
+        yield "The caBundle of its conversion webhook holds no certificate"
+
+
+def _in_both(old: CRD, new: CRD, snapshot: Snapshot) -> list[Compared]:
+    """As OLM does, it reads every object in each version that both CRDs serve."""
+    versions = [each for each in old.served if each in new.served]
+    return [each for version in versions for each in compared(old, version, new.schemas[version], snapshot)]
+
+
+def _existing_objects(
+    plan: InstallPlan, step: Step, old: CRD, new: CRD, snapshot: Snapshot
+) -> Iterator[Concern | Unknown]:
+    try:
+        objects = _in_both(old, new, snapshot)
+    except Unknown as gap:
+        summary = f"The objects of CRD {old.name} cannot be listed, because its conversion webhook fails."
+        advice = f"Make the webhook behind {old.converter or 'its URL'} answer. OLM has to list the objects first."
+        yield Concern(CONVERSION_DOWN, summary, [gap.reason], advice) if "conversion webhook for" in gap.reason else gap
+        return
+    misfits = list({each.full_name: f"It does not fit: {each}: {each.flaw}" for each in objects if each.flaw}.values())
+    concern = Concern(
+        MISFIT,
+        f"The new schema of CRD {new.name} refuses {counted(len(misfits), 'existing object')}.",
+        _first(misfits),
+        "Correct them. If the old schema does not allow that, save and delete them, and create them after the upgrade.",
+    )
+    if not new.by_webhook:
+        yield from [concern] if misfits else []
+        yield from (Unknown(f"{each} cannot be validated: {each.doubt}") for each in objects if each.doubt)
+    elif misfits:
+        advice = "OLM goes ahead, since the new CRD has a conversion webhook. Correct them, or later changes may fail."
+        yield replace(concern, code="objects-left-to-webhook", advice=advice)
+    if objects and not old.by_webhook and {*old.stored} - {new.storage} and _will_convert(plan, step, new, snapshot):
+        yield Unknown(
+            f"the objects of CRD {new.name} have to be converted to {new.storage} by a webhook that only the "
+            "new version serves, so that cannot be tried"
+        )
+
+
+def _will_convert(plan: InstallPlan, step: Step, new: CRD, snapshot: Snapshot) -> bool:
+    hooks = () if new.by_webhook else new_csv(plan, step.resolving, snapshot).spec.open().children("webhookdefinitions")
+    return new.by_webhook or any(new.name in each.texts("conversionCRDs") for each in hooks)
+
+
+def _first(misfits: Sequence[str]) -> list[str]:
+    more = len(misfits) - _MOST_NAMED
+    return [*misfits[:_MOST_NAMED], *([f"{more} more objects do not fit"] if more > 0 else [])]
+
+
+def losses(plan: InstallPlan, step: Step, snapshot: Snapshot) -> Iterator[Concern]:
+    old = snapshot.get(CRD, None, step.name)
+    if old is None:
+        return
+    new = crd_of(step, snapshot)
+    if gone := [each for each in old.served if each not in new.served]:
+        try:
+            has_objects = compared(old, gone[0], old.schemas[gone[0]], snapshot)
+            use = f"It has objects, such as {has_objects[0]}" if has_objects else "It has no objects"
+            users = needing(old.name, gone, plan, snapshot)
+        except Unknown:
+            use, users = "Who uses it could not be read", []
+        summary, advice = "A CRD stops serving a version.", "Move manifests and clients to a version that stays."
+        yield Concern("versions-dropped", summary, [f"{old.name} loses {some(gone)}. {use}", *users], advice)
+    yield from _lost_fields(old, new, snapshot)
+
+
+def _lost_fields(old: CRD, new: CRD, snapshot: Snapshot) -> Iterator[Concern]:
+    # Without a webhook, an object is stored as it is, less the fields that the storage version lacks.
+    pairs = [(each, each) for each in old.served if each in new.served]
+    moves = old.storage in old.served and new.storage not in ("", old.storage) and not new.by_webhook
+    pairs += [(old.storage, new.storage)] if moves else []
+    lost = {path: None for was, now in pairs for path in lost_fields(old.schemas[was].open(), new.schemas[now].open())}
+    try:
+        used = fields_in_use([each for was, now in pairs for each in compared(old, was, new.schemas[now], snapshot)])
+        summary = "A CRD loses fields that no object uses."
+    except Unknown:
+        used, summary = {}, "A CRD loses fields. Whether an object uses them could not be read."
+    if used:
+        evidence = [f"{old.name} loses {some(list(used), 5)}, as in {next(iter(used.values()))}"]
+        advice = "Save these objects first, and move the values to the fields that replace them."
+        yield Concern("fields-erased", "Existing objects lose fields, without any error.", evidence, advice)
+    if unused := [each for each in lost if each not in used]:
+        advice = "Take them out of the manifests that you apply later."
+        yield Concern("fields-dropped", summary, [f"{old.name} loses {some(unused, 3)}"], advice)

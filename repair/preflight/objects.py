@@ -1,0 +1,78 @@
+"""The existing objects of a CRD, held against another schema while they are listed."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import ClassVar
+
+from repair.model.crds import CRD
+from repair.model.custom import CustomObject
+from repair.model.fields import Fields
+from repair.model.packed import Packed
+from repair.model.snapshot import Snapshot, Unknown
+from repair.model.words import some
+from repair.preflight.pruning import lost_fields, pruned
+from repair.preflight.schemas import first_flaw
+
+_opened = lru_cache(maxsize=8)(Packed.open)
+
+
+class Compared(CustomObject):
+    """It keeps the result and not the object. Objects that fit, and lose the same fields, count as one."""
+
+    EXCUSED = True
+    CURRENT: ClassVar[CRD]
+    SCHEMA: ClassVar[Packed]
+
+    def _read(self, top: Fields, meta: Fields) -> None:
+        self.labels, self.annotations = {}, {}
+        self.flaw = self.doubt = ""
+        self.erased: set[str] = set()
+        content, wanted = top.raw, self.KIND.api_version
+        try:
+            # A saved object is there in one version only.
+            if top.text("apiVersion") != wanted:
+                if self.CURRENT.by_webhook:
+                    raise Unknown(f"only its conversion webhook can show it in {wanted}")
+                schema = _opened(self.CURRENT.schemas[wanted.rpartition("/")[2]])
+                content = pruned(content, schema, set()) | {"apiVersion": wanted}
+            pruned(content, _opened(self.SCHEMA), self.erased)
+            self.flaw = first_flaw(content, self.SCHEMA)
+        except Unknown as gap:
+            self.doubt = gap.reason
+
+    @property
+    def key(self) -> str:
+        return self.name if self.flaw else f"/{self.doubt}/{sorted(self.erased)}"
+
+
+def compared(crd: CRD, version: str, schema: Packed, snapshot: Snapshot) -> Sequence[Compared]:
+    """Its objects in all namespaces, as read in that version. Plans that bring the same schema share the list."""
+    members = {"KIND": crd.objects(version).KIND, "CURRENT": crd, "SCHEMA": schema}
+    view: type[Compared] = snapshot.derived(lambda: type(crd.kind, (Compared,), members), crd, version, schema)
+    return snapshot.list(view)
+
+
+def fields_in_use(objects: Sequence[Compared]) -> dict[str, Compared]:
+    """Each field that would be erased, with an object that has it."""
+    return {path: each for each in objects for path in sorted(each.erased)}
+
+
+def erased_by_rewrite(crd: CRD, snapshot: Snapshot) -> list[str]:
+    """Sentences on what is lost if every object is stored again. A conversion webhook decides that for itself."""
+    found = []
+    for version in () if crd.by_webhook or crd.storage not in crd.schemas else crd.stored:
+        if version == crd.storage or version not in crd.schemas:
+            continue
+        storage = crd.schemas[crd.storage]
+        lost = list(lost_fields(crd.schemas[version].open(), storage.open()))
+        lacks = f"Version {crd.storage} of CRD {crd.name} lacks"
+        try:
+            if version not in crd.served:
+                raise Unknown(f"{version} is not served")
+            used = fields_in_use(compared(crd, version, storage, snapshot))
+            found += [
+                f"{lacks} {path}, so it is erased from {each} and any other that has it" for path, each in used.items()
+            ]
+        except Unknown:
+            found += [f"{lacks} {some(lost)}, so that is erased from any object that has it"] if lost else []
+    return found

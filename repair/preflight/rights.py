@@ -1,0 +1,110 @@
+"""The rights that the new version gains."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice, product
+from typing import NamedTuple
+
+from repair.model import rbac
+from repair.model.fields import Fields
+from repair.model.olm import OWNER
+from repair.model.olm.csv import CSV
+from repair.model.olm.installplan import InstallPlan
+from repair.model.report import Concern
+from repair.model.snapshot import Snapshot
+from repair.model.words import some
+from repair.preflight.bundles import manifest_of
+from repair.preflight.contents import old_csv, step_for
+
+#: A rule of a few kilobytes can stand for a billion.
+_MOST_RIGHTS = 50_000
+_BINDINGS = {view.KIND.name: view for view in (rbac.RoleBinding, rbac.ClusterRoleBinding)}
+
+
+class Right(NamedTuple):
+    cluster_wide: bool
+    group: str
+    resource: str
+    verb: str
+    #: The one object that it is for.
+    name: str
+
+    def wider(self) -> Iterator["Right"]:
+        """Itself, and the rights that contain it."""
+        choices = (
+            (self.cluster_wide, True),
+            (self.group, "*"),
+            (self.resource, "*"),
+            (self.verb, "*"),
+            (self.name, ""),
+        )
+        return map(Right._make, product(*choices))
+
+    @property
+    def rank(self) -> tuple[bool, ...]:
+        """Sorts first what lets its holder take any other right."""
+        lifts = self.verb in ("escalate", "bind", "impersonate")
+        marks = (self.resource == "*", self.group == "*", self.resource == "secrets", lifts, self.verb == "*")
+        return tuple(not each for each in (*marks, self.cluster_wide))
+
+
+def gained(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Concern]:
+    old = old_csv(csv, snapshot)
+    had, has = set(_of_csv(old) if old else ()), set(_of_csv(csv))
+    lines = []
+    for binding in _new_bindings(plan, csv, snapshot):
+        kind, name = map(binding.child("roleRef").text, ("kind", "name"))
+        cluster_wide = binding.text("kind") == rbac.ClusterRoleBinding.KIND.name
+        if role := step_for(plan, kind, name, snapshot):
+            has.update(_expanded(manifest_of(role, snapshot).children("rules"), cluster_wide))
+        else:
+            lines.append(f"all that {kind} {name} allows, {_where(cluster_wide)}")
+    verbs = defaultdict(list)
+    for right in sorted((each for each in has if had.isdisjoint(each.wider())), key=lambda each: (each.rank, each)):
+        what = ".".join(filter(None, (right.resource, right.group))) + (f" named {right.name}" if right.name else "")
+        verbs[f"{'every resource (*.*)' if what == '*.*' else what}, {_where(right.cluster_wide)}"].append(right.verb)
+    lines += [f"{'every verb (*)' if '*' in each else some(each)} on {what}" for what, each in verbs.items()]
+    if lines:
+        yield Concern("rights-gained", f"{csv.name} gains rights.", lines, "Approve it only if it should have them.")
+
+
+def _where(cluster_wide: bool) -> str:
+    return "cluster-wide" if cluster_wide else "where it watches"
+
+
+def _of_csv(csv: CSV) -> Iterator[Right]:
+    install = csv.spec.open().child("install").child("spec")
+    for field, cluster_wide in (("permissions", False), ("clusterPermissions", True)):
+        yield from _expanded(
+            (rule for each in install.children(field) for rule in each.children("rules")), cluster_wide
+        )
+
+
+def _expanded(rules: Iterable[Fields], cluster_wide: bool) -> Iterator[Right]:
+    every = (
+        Right(cluster_wide, *each)
+        for rule in rules
+        for each in product(
+            rule.texts("apiGroups") or [""],
+            rule.texts("resources") or [f"URL {url}" for url in rule.texts("nonResourceURLs")],
+            rule.texts("verbs"),
+            rule.texts("resourceNames") or [""],
+        )
+    )
+    yield from islice(every, _MOST_RIGHTS)
+    if next(every, None):
+        yield Right(cluster_wide, "*", "*", "more than can be compared", "")
+
+
+def _new_bindings(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Fields]:
+    """Those that the bundle holds beside its CSV. OLM makes the others from the CSV's own permissions."""
+    for step in plan.steps:
+        if step.kind in _BINDINGS and step.resolving == csv.name:
+            binding = manifest_of(step, snapshot)
+            meta = binding.child("metadata")
+            by_olm = not step.config_map and (OWNER in meta.mapping("labels") or meta.children("ownerReferences"))
+            view = _BINDINGS[step.kind]
+            if not (
+                by_olm or snapshot.get(view, plan.namespace if view.KIND.namespaced else None, step.name, optional=True)
+            ):
+                yield Fields(binding.raw | {"kind": step.kind})

@@ -1,0 +1,79 @@
+"""What else the person who approves a plan agrees to."""
+
+from collections.abc import Iterator
+
+from repair.model.olm.csv import CSV
+from repair.model.olm.installplan import InstallPlan
+from repair.model.olm.subscription import Subscription
+from repair.model.openshift import parse_release
+from repair.model.report import Concern
+from repair.model.snapshot import Snapshot
+from repair.model.words import some
+from repair.olm.crd_users import newer_copies
+from repair.olm.neighbours import neighbours_in
+from repair.preflight.contents import installs, old_csv
+
+
+def operators(plan: InstallPlan, snapshot: Snapshot) -> Iterator[Concern]:
+    snapshot.require(Subscription, plan.namespace)
+    neighbours, found = neighbours_in(snapshot, plan.namespace), installs(plan, snapshot)
+    for each in found:
+        if not (each.is_dependency or neighbours.recording(each.csv) or neighbours.of_package(each.package)):
+            yield Concern(
+                "removed-operator",
+                f"The plan installs {each.csv}, although its Subscription has been removed.",
+                [],
+                "It would run again with all its rights, and get no upgrades. Delete that CSV after the plan has run.",
+            )
+    if len(found) > 1:
+        lines = [
+            f"{each.csv} {f'replaces {each.replaces}' if each.replaces else 'is new'}"
+            + (", as a dependency" if each.is_dependency else "")
+            for each in found
+        ]
+        yield Concern("several-operators", "The plan moves several operators.", lines, "Review each of them.")
+    if plan.name not in neighbours.plans:
+        advice = "Approve the plan that the Subscription's status.installPlanRef names."
+        yield Concern("plan-stale", "No Subscription waits for this plan.", [], advice)
+
+
+def extensions(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Concern]:
+    old = old_csv(csv, snapshot)
+    had = set(_extensions(old) if old else ())
+    if lines := [each for each in _extensions(csv) if each not in had]:
+        summary = f"{csv.name} adds webhooks or aggregated APIs."
+        yield Concern("webhooks-added", summary, lines, "The requests that they handle can fail while its pod is down.")
+
+
+def _extensions(csv: CSV) -> Iterator[str]:
+    yield from (f"APIService {name}" for name in sorted(csv.claims))
+    for hook in csv.spec.open().children("webhookdefinitions"):
+        handled = {
+            *hook.texts("conversionCRDs"),
+            *(each for rule in hook.children("rules") for each in rule.texts("resources")),
+        }
+        yield f"{hook.text('type')} {hook.text('generateName')}, for {some(sorted(handled), 5)}"
+
+
+def openshift(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Concern]:
+    limit = csv.max_openshift
+    old = old_csv(csv, snapshot)
+    before = old.max_openshift if old else ""
+    now, was = parse_release(limit), parse_release(before)
+    if now and (was is None or now < was):
+        yield Concern(
+            "openshift-limit-lowered",
+            f"{csv.name} keeps OpenShift from being upgraded past {limit}.",
+            [f"Its olm.maxOpenShiftVersion is {limit}. Until now there is {before or 'no limit'}"],
+            "Upgrade OpenShift first, or check that a later version of the operator lifts the limit.",
+        )
+
+
+def shared_crds(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Concern]:
+    if csv.owned_crds and (copies := newer_copies(csv, plan.bundles[csv.name].packages, snapshot)):
+        yield Concern(
+            "crd-downgraded",
+            f"The plan takes the shared CRD {some(csv.owned_crds, 3)} back to that of {csv.name}.",
+            [f"{each} is newer, and uses the same" for each in copies],
+            "Bring this copy of the operator to the same version, without the steps between.",
+        )

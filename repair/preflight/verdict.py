@@ -1,0 +1,143 @@
+"""Runs every part of the preflight on a plan."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from repair.model.crds import CRD
+from repair.model.olm.csv import CSV
+from repair.model.olm.installplan import InstallPlan
+from repair.model.report import Concern, Preflight, Verdict
+from repair.model.snapshot import NotLoaded, Query, Snapshot, Unknown
+from repair.preflight import crds, deployments, requirements, rights, side_effects, steps
+from repair.preflight.contents import new_csv
+
+#: It yields what it finds, and yields or raises what it cannot tell.
+Part = Callable[[], Iterable[Concern | Unknown]]
+OfCSV = Callable[[InstallPlan, CSV, Snapshot], Iterable[Concern | Unknown]]
+
+_CSV_BLOCKERS: tuple[OfCSV, ...] = (
+    requirements.operator_group,
+    requirements.upgradeable,
+    requirements.apis,
+    requirements.kubernetes,
+    requirements.definitions,
+    deployments.selectors,
+    deployments.needs,
+)
+_CSV_WARNINGS: tuple[OfCSV, ...] = (
+    rights.gained,
+    side_effects.extensions,
+    side_effects.shared_crds,
+    side_effects.openshift,
+)
+#: The parts that look for blockers come across these on their way.
+_NO_BLOCKERS = ("objects-left-to-webhook", "not-tried")
+_MOST_LINES = 8
+
+
+class Found(NamedTuple):
+    concerns: list[Concern]
+    gaps: list[Unknown]
+
+    @property
+    def blockers(self) -> list[Concern]:
+        return [each for each in self.concerns if each.code not in _NO_BLOCKERS]
+
+
+class Outlook(NamedTuple):
+    """For a plan that has begun."""
+
+    #: Each of these fails the plan again.
+    blockers: list[Concern]
+    #: The plan can complete in spite of these, but its CSV will not succeed.
+    afterwards: list[Concern]
+    #: What could not be checked of the steps.
+    gaps: list[Unknown]
+
+
+def judge(plan: InstallPlan, snapshot: Snapshot, *, dry_runs: bool = False) -> Preflight:
+    """With `dry_runs`, a live snapshot has the API server judge each object too."""
+    dry_runs = dry_runs and snapshot.live
+    checks = (*_CSV_BLOCKERS, *([deployments.dry_runs] if dry_runs else []))
+    warners = [
+        lambda: side_effects.operators(plan, snapshot),
+        *_of_csvs(plan, _CSV_WARNINGS, snapshot),
+        *(_bound(crds.losses, plan, step, snapshot) for step in plan.steps if step.kind == CRD.KIND.name),
+    ]
+    found, warned = _run(
+        [[*_of_steps(plan, dry_runs, snapshot), *_of_csvs(plan, checks, snapshot)], warners],
+        (plan, "judge", dry_runs),
+        snapshot,
+    )
+    unknown = list(dict.fromkeys(gap.reason for gap in found.gaps))
+    if not (plan.steps and plan.bundles) or plan.unfinished_unpacks:
+        unknown = unknown or ["OLM has not unpacked the plan's bundles yet"]
+    blockers = _merged(found.blockers, None)
+    warnings = [*warned.concerns, *(each for each in found.concerns if each.code in _NO_BLOCKERS)]
+    verdict = Verdict.FAILS if blockers else Verdict.UNKNOWN if unknown else Verdict.PASSES
+    return Preflight(
+        plan.namespace, plan.name, list(plan.bundles), verdict, blockers, _merged(warnings, _MOST_LINES), unknown
+    )
+
+
+def outlook(plan: InstallPlan, snapshot: Snapshot) -> Outlook:
+    """What the steps that are not done would run into."""
+    groups = [_of_steps(plan, False, snapshot), _of_csvs(plan, _CSV_BLOCKERS, snapshot)]
+    left, later = _run(groups, (plan, "outlook"), snapshot)
+    return Outlook(_merged(left.blockers, None), _merged(later.blockers, None), left.gaps)
+
+
+def _bound(work: Callable[..., Iterable[Concern | Unknown]], *arguments: object) -> Part:
+    return lambda: work(*arguments)
+
+
+def _of_steps(plan: InstallPlan, dry_runs: bool, snapshot: Snapshot) -> list[Part]:
+    return [_bound(steps.examine, plan, step, dry_runs, snapshot) for step in plan.steps if not step.done]
+
+
+def _of_csvs(plan: InstallPlan, checks: Iterable[OfCSV], snapshot: Snapshot) -> list[Part]:
+    def examine(check: OfCSV, name: str) -> Iterable[Concern | Unknown]:
+        return check(plan, new_csv(plan, name, snapshot), snapshot)
+
+    return [_bound(examine, check, name) for name in plan.bundles for check in checks]
+
+
+def _run(groups: list[list[Part]], key: object, snapshot: Snapshot) -> list[Found]:
+    """What the parts lack is fetched together, and one that has finished does not run again. So the time is linear."""
+    wanted: list[Query] = []
+    results = [Found([], []) for _ in groups]
+    for number, parts in enumerate(groups):
+        for index, part in enumerate(parts):
+            try:
+                for each in snapshot.derived(lambda: list(_to_the_end(part)), key, number, index):  # noqa: B023
+                    if isinstance(each, Unknown):
+                        results[number].gaps.append(each)
+                    else:
+                        results[number].concerns.append(each)
+            except NotLoaded as lack:
+                wanted += lack.queries
+    if wanted:
+        raise NotLoaded(*wanted)
+    return results
+
+
+def _to_the_end(part: Part) -> Iterator[Concern | Unknown]:
+    try:
+        yield from part()
+    except Unknown as gap:
+        yield Unknown(gap.reason, gap.kind)
+
+
+def _merged(concerns: list[Concern], most: int | None) -> list[Concern]:
+    """Those that say the same become one."""
+    alike: dict[str, tuple[Concern, dict[str, None]]] = {}
+    for each in concerns:
+        alike.setdefault(each.summary, (each, {}))[1].update(dict.fromkeys(each.evidence))
+    return [
+        replace(
+            first,
+            evidence=[*list(lines)[:most], *([f"and {len(lines) - most} more"] if most and len(lines) > most else [])],
+        )
+        for first, lines in alike.values()
+    ]
