@@ -1,13 +1,15 @@
 """Assertions for people's own tests. They only read."""
 
-import time
 from dataclasses import replace
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
+from repair.health.target import Target
 from repair.library import Report, run
+from repair.model import report as model
 from repair.model.gates import Gate
 from repair.model.report import Operator, State
+from repair.olm.semantic_versions import checked_version
 from repair.output import tables
 from repair.output.terminal import Pen
 from repair.settings import Settings, as_duration
@@ -17,42 +19,56 @@ if TYPE_CHECKING:
 
 __all__ = ["assert_healthy", "wait_until_healthy"]
 
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 5.0
-#: A look that had less time would only report that it timed out.
-_SHORTEST_LOOK = 10.0
-
 
 def assert_healthy(api_client: "ApiClient", **fields: Any) -> Report:
     """Raises `AssertionError`, with the report, unless health is proved. The keywords are `Settings` fields."""
     __tracebackhide__ = True
-    report = _look(api_client, fields)
+    report = run(api_client, Settings(**fields | {"dry_run": "client"}))
     if not _is_healthy(report):
         raise AssertionError(_message("The cluster is not proved healthy.", report))
     return report
 
 
-def wait_until_healthy(api_client: "ApiClient", timeout: float | str | timedelta, **fields: Any) -> Report:
-    """Looks until `assert_healthy` would pass. After `timeout`, it raises `AssertionError` with the last report."""
+def wait_until_healthy(
+    api_client: "ApiClient",
+    timeout: float | str | timedelta,
+    *,
+    subscription: str | None = None,
+    extension: str | None = None,
+    operator_version: str | None = None,
+    stable_for: float | str | timedelta = 0,
+    **fields: Any,
+) -> Report:
+    """Looks until `assert_healthy` would pass or, if one operator is named, until `olm-repair wait` would.
+
+    After `timeout`, it raises `AssertionError` with the last report.
+    """
     __tracebackhide__ = True
-    seconds, longest_look = as_duration(timeout).total_seconds(), Settings().timeout.total_seconds()
-    deadline, pause = time.monotonic() + seconds, _FIRST_PAUSE
-    while True:
-        limit = min(max(deadline - time.monotonic(), _SHORTEST_LOOK), longest_look)
-        report = _look(api_client, fields | {"timeout": limit})
-        if _is_healthy(report):
-            return report
-        left = deadline - time.monotonic()
-        if left <= 0:
-            raise AssertionError(_message(f"The cluster is not proved healthy after {seconds:g}s.", report))
-        time.sleep(min(pause, left))
-        pause = min(pause * 2, _LONGEST_PAUSE)
+    longest, stable, settings = as_duration(timeout), as_duration(stable_for), Settings(**fields)
+    named = [
+        f"{kind}/{name}" for kind, name in (("sub", subscription), ("clusterextension", extension)) if name is not None
+    ]
+    if len(named) > 1 or (operator_version is not None and not named):
+        raise ValueError("name one operator, with subscription or extension")
+    if stable and stable >= longest:
+        raise ValueError("stable_for must be shorter than timeout")
+    version = "" if operator_version is None else checked_version(operator_version)
+    # Importing the Kubernetes client is slow.
+    from repair.engine.waiting import Everything, Healthy, wait_for
+    from repair.gateway.budget import Budget
+    from repair.gateway.transport import Transport
+
+    goal = (
+        Healthy(Target.parse(named[0], settings.namespace), version) if named else Everything(_is_healthy, bool(stable))
+    )
+    sight = wait_for(goal, Transport(api_client), settings, Budget(longest.total_seconds()), stable_for=stable)
+    report = Report(**vars(sight.report))
+    if sight.unmet:
+        raise AssertionError(_message(f"Timed out after {longest.total_seconds():g}s: {sight.unmet}.", report))
+    return report
 
 
-def _look(api_client: "ApiClient", fields: dict[str, Any]) -> Report:
-    return run(api_client, Settings(**fields | {"dry_run": "client"}))
-
-
-def _is_healthy(report: Report) -> bool:
+def _is_healthy(report: model.Report) -> bool:
     return not report.errors and not any(gate.stops(report) for gate in Gate) and all(map(_runs, report.operators))
 
 

@@ -84,12 +84,12 @@ def parse(argv: Sequence[str], commands: Sequence[Command]) -> tuple[Command, li
     if unknown:
         flag = unknown[0].partition("=")[0]
         raise UsageError(f"unknown argument {flag}{_hint(flag, command)}")
-    if words and not command.name and "help" not in flags:
-        raise UsageError(f"unknown command {words[0]!r}{suggestion(words[0], names) or _SEE_HELP}")
     if "version" in flags and words[1:]:
         # A pipeline would take the exit status 0 for a pass.
         meant = "".join(f"; use {spelled(name)}" for name, flag in command.own.items() if flag.value == "VERSION")
         raise UsageError(f"--version only shows the version of olm-repair{meant}")
+    if words and not command.name and "help" not in flags:
+        raise UsageError(f"unknown command {words[0]!r}{suggestion(words[0], names) or _SEE_HELP}")
     return command, words[1:], flags
 
 

@@ -5,8 +5,9 @@ import gc
 import sys
 from collections.abc import Sequence
 
-from repair.cli import apply, arguments, explain, rollback, scan, status, streams
+from repair.cli import apply, arguments, explain, rollback, scan, status, streams, wait
 from repair.cli.options import UsageError
+from repair.health.target import NeedsNamespace
 from repair.output.terminal import printable
 from repair.saved.limits import BadInput
 from repair.version import __version__
@@ -15,6 +16,7 @@ from repair.version import __version__
 COMMANDS = [
     scan.COMMAND,
     status.COMMAND,
+    wait.COMMAND,
     apply.COMMAND,
     rollback.COMMAND,
     explain.COMMAND,
@@ -31,7 +33,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             return _dispatch(sys.argv[1:] if argv is None else argv)
         finally:
             sys.stdout.flush()
-    except (UsageError, BadInput) as error:
+    except (UsageError, BadInput, NeedsNamespace) as error:
         _complain(str(error))
         return 2
     except KeyboardInterrupt:

@@ -44,13 +44,17 @@ class Runnable(Protocol):
 
 
 def execute(options: Options, console: Console, build: Callable[[Connection], Runnable]) -> Report:
-    """Connects, and executes the run that `build` makes. A signal stops that run through its budget."""
+    return session(options, console, lambda to: build(to).execute())
+
+
+def session(options: Options, console: Console, use: Callable[[Connection], Report]) -> Report:
+    """Connects, and hands the connection to `use`. A signal stops that through its budget."""
     budget, namespace = Budget(options.timeout.total_seconds()), pod_namespace()
     console.stopped = lambda: budget.stopped
 
     def work(transport: Transport) -> Report:
         with stopping_on_signals(budget.stop):
-            return build(Connection(transport, budget, console, namespace)).execute()
+            return use(Connection(transport, budget, console, namespace))
 
     return connected(options, budget, console, work)
 

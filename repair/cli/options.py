@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, create_model, model_validator
 
 from repair.cli.flags import spelled
+from repair.health.target import Target
 from repair.model.gates import Gate
 from repair.model.times import parse_time
 from repair.model.urls import is_http
@@ -128,6 +129,15 @@ def _built(model: type[Options], beneath: dict[str, Any], flags: dict[str, Any])
         source = spelled(name) if name in flags else f"{PREFIX}{name.upper()}"
         given = "" if error["type"] == "value_error" else f", not {error['input']!r}"
         raise UsageError(f"{source}: {cause[0].lower()}{cause[1:]}{given}") from None
+
+
+def target_of(command: str, words: list[str], options: Options) -> Target:
+    if len(words) != 1:
+        raise UsageError(f"{command} takes one Subscription or ClusterExtension: {command} NAME -n NAMESPACE")
+    try:
+        return Target.parse(words[0], options.namespace)
+    except ValueError as error:
+        raise UsageError(str(error)) from None
 
 
 def pod_namespace() -> str:

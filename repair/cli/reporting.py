@@ -25,7 +25,7 @@ def run(options: Options, work: Callable[[Console], Report | list[Report]], *, o
     if isinstance(result, list):
         sys.stdout.write(_fleet(result, options.output, operators))
     else:
-        sys.stdout.write(_one(result, options.output, operators))
+        sys.stdout.write(rendered(result, options.output, operators))
     if any(report.errors for report in reports):
         return 1
     gates = {*map(Gate, options.fail_on), *([Gate.FINDINGS] if options.fail_on_findings else [])}
@@ -46,7 +46,7 @@ def _log_what_is_not_shown(report: Report, options: Options, console: Console, o
             console.info(where + line.text)
 
 
-def _one(report: Report, output: str, operators: bool) -> str:
+def rendered(report: Report, output: str, operators: bool) -> str:
     if output == "json":
         return report.to_json() + "\n"
     if output == "markdown":

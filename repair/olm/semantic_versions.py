@@ -12,6 +12,13 @@ def parse_version(text: str) -> Version:
     return Version.parse(text.removeprefix("v"), optional_minor_and_patch=True)
 
 
+def checked_version(text: str) -> str:
+    """A whole version that a person has typed, as a CSV's `spec.version` has it."""
+    if not isinstance(text, str) or not Version.is_valid(text.removeprefix("v")):
+        raise ValueError(f"{text!r} is not a version; write it as the CSV's spec.version, like 2.0.0")
+    return text.removeprefix("v")
+
+
 def is_newer(version: str, than: str) -> bool:
     """False where either is not a version."""
     try:

@@ -35,6 +35,14 @@ def status(report: Report, pen: Pen) -> str:
     return _joined(table, *_gaps(report, pen, None), _closing(summary.status_closing(report), pen))
 
 
+def waited(report: Report, verdict: str, reached: bool, pen: Pen, width: int) -> str:
+    """The verdict comes last, where a pipeline's log ends."""
+    if reached:
+        return _joined([pen(verdict, "green")])
+    blocks = [_finding(each, report, pen, width) for each in report.findings]
+    return _joined(*blocks, _gaps(report, pen, None)[1], [pen(verdict, "red")])
+
+
 def fleet(reports: Sequence[Report], pen: Pen, width: int, *, operators: bool) -> str:
     """One row for each cluster, then each cluster of which there is more to say."""
     blocks: list[Iterable[str]] = [tables.aligned(tables.clusters(reports), pen)]

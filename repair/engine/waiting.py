@@ -1,0 +1,175 @@
+"""Looks at a cluster again and again, until its operators are healthy and have stayed so. It only reads."""
+
+import time
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import Any, Protocol
+
+from repair.engine.live import Run
+from repair.engine.observer import Observer
+from repair.engine.scanning.scan import Results, Scan
+from repair.gateway.budget import Budget
+from repair.gateway.transport import Transport
+from repair.health import target
+from repair.health.target import Subject, Target
+from repair.model.report import Operator, Report, State
+from repair.model.resource import Resource
+from repair.model.snapshot import Snapshot, Unknown
+from repair.model.times import brief
+from repair.model.workloads import Pod
+from repair.settings import Settings
+
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 3.0
+#: For the last look, past the time-out. With less, it would only report that it had no time.
+_LAST_LOOK = 10.0
+
+
+@dataclass(frozen=True)
+class Sight:
+    """What one look shows."""
+
+    report: Report
+    #: Why the goal is not reached. Empty if it is.
+    unmet: str
+    #: What has to stay as it is for the operators to count as stable.
+    objects: Sequence[Resource] = ()
+
+
+class Goal(Protocol):
+    def judge(self, report: Report, snapshot: Snapshot) -> Sight:
+        """Pure, as a check is."""
+
+
+@dataclass(frozen=True)
+class Healthy:
+    """One operator is healthy, at this `spec.version` if one is given."""
+
+    target: Target
+    version: str = ""
+
+    def judge(self, report: Report, snapshot: Snapshot) -> Sight:
+        subject = self.target.find(snapshot)
+        operator = subject and target.operator_of(subject, report.operators)
+        if subject is None:
+            return Sight(target.narrowed(report, None, []), f"{self.target} does not exist")
+        if operator is None:
+            raise Unknown("it was not judged")
+        try:
+            objects = running(subject, snapshot)
+            # Only a plan that is not done has findings, and plans are big.
+            if self._unmet(operator) and (plan := target.plan(subject, snapshot)):
+                objects.append(plan)
+        except Unknown:
+            if not self._unmet(operator):
+                raise
+            objects = [subject]
+        return Sight(target.narrowed(report, operator, objects), self._unmet(operator), objects)
+
+    def _unmet(self, operator: Operator) -> str:
+        arrived = bool(self.version) and (operator.version or "").removeprefix("v") == self.version
+        # A version that is pinned runs while the plan for the next one waits.
+        if operator.state == State.AWAITING_APPROVAL and arrived:
+            return ""
+        if operator.state == State.HEALTHY:
+            return "" if arrived or not self.version else f"it is healthy, but not at version {self.version}"
+        return ": ".join(filter(None, [f"it is {operator.state.replace('-', ' ')}", operator.cause]))
+
+
+@dataclass(frozen=True)
+class Everything:
+    """The whole report passes a test."""
+
+    passes: Callable[[Report], bool]
+    #: Whether restarts count, so that every operator's pods are needed.
+    stable: bool
+
+    def judge(self, report: Report, snapshot: Snapshot) -> Sight:
+        if not self.passes(report):
+            return Sight(report, "the cluster is not proved healthy")
+        subjects = [target.subject_of(each, snapshot) for each in report.operators if self.stable]
+        return Sight(report, "", [each for subject in subjects if subject for each in running(subject, snapshot)])
+
+
+def running(subject: Subject, snapshot: Snapshot) -> list[Resource]:
+    """The operator's own objects, down to its pods."""
+    deployments = target.deployments(subject, snapshot)
+    pods = [pod for each in deployments for pod in target.pods(each, snapshot)]
+    return [subject, *target.csvs(subject, snapshot), *deployments, *pods]
+
+
+def wait_for(
+    goal: Goal,
+    transport: Transport,
+    settings: Settings,
+    budget: Budget,
+    observer: Observer | None = None,
+    stable_for: timedelta = timedelta(0),
+) -> Sight:
+    """The last look. Its `unmet` is empty, unless the budget ran out or was stopped first."""
+    settings, observer = settings.model_copy(update={"dry_run": "client"}), observer or Observer()
+    deadline, pause, said = time.monotonic() + budget.left(), _FIRST_PAUSE, ""
+    streak = _Streak(stable_for)
+    budget.extend(_LAST_LOOK)
+    try:
+        while True:
+            sight = streak.after(_Look(goal.judge, transport, settings, budget).sight())
+            if not sight.unmet or budget.stopped or time.monotonic() >= deadline:
+                return sight
+            if said != (said := sight.unmet):
+                observer.info(f"Waiting: {sight.unmet}")
+            budget.pause(min(pause, deadline - time.monotonic(), streak.left() or pause))
+            pause = min(pause * 2, _LONGEST_PAUSE)
+    finally:
+        budget.extend(-_LAST_LOOK)
+
+
+class _Streak:
+    """How long the goal has held. It starts again at any look that fails, and at any restart between two looks."""
+
+    def __init__(self, wanted: timedelta) -> None:
+        self._wanted = wanted
+        self._since: float | None = None
+        self._marks: set[Hashable] = set()
+        self._broken_by = ""
+
+    def after(self, sight: Sight) -> Sight:
+        earlier, self._marks = self._marks, set(map(_mark, sight.objects))
+        if sight.unmet:
+            self._since = None
+            return sight
+        changed = [each for each in sight.objects if _mark(each) not in earlier]
+        if changed and self._since is not None:
+            self._broken_by = f", since {changed[-1]} has restarted or changed"
+        if changed or self._since is None:
+            self._since = time.monotonic()
+        unmet = f"it is healthy, but has not stayed so for {brief(self._wanted)}{self._broken_by}"
+        return replace(sight, unmet=unmet) if self.left() else sight
+
+    def left(self) -> float:
+        return 0 if self._since is None else max(0, self._since + self._wanted.total_seconds() - time.monotonic())
+
+
+def _mark(each: Resource) -> Hashable:
+    if isinstance(each, Pod):
+        return each, each.phase_changed, tuple(container.restarts for container in each.containers)
+    return each
+
+
+class _Look(Run):
+    def __init__(self, judge: Callable[[Report, Snapshot], Sight], *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._judge = judge
+
+    def _find(self, scan: Scan) -> Results:
+        self._scan = scan
+        return super()._find(scan)
+
+    def sight(self) -> Sight:
+        report = self.execute()
+        [seen] = self._scan.evaluate([lambda: self._judge(report, self._scan.snapshot)])
+        return (
+            Sight(replace(report, operators=[]), f"its state is unknown: {seen.reason}")
+            if isinstance(seen, Unknown)
+            else seen
+        )
