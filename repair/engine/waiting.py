@@ -12,6 +12,7 @@ from repair.engine.scanning.scan import Results, Scan
 from repair.gateway.budget import Budget
 from repair.gateway.transport import Transport
 from repair.health import target
+from repair.health.pods import operator_pods
 from repair.health.target import Subject, Target
 from repair.model.report import Operator, Report, State
 from repair.model.resource import Resource
@@ -50,9 +51,9 @@ class Healthy:
 
     def judge(self, report: Report, snapshot: Snapshot) -> Sight:
         subject = self.target.find(snapshot)
-        operator = subject and target.operator_of(subject, report.operators)
         if subject is None:
             return Sight(target.narrowed(report, None, []), f"{self.target} does not exist")
+        operator = target.operator_of(subject, report.operators)
         if operator is None:
             raise Unknown("it was not judged")
         try:
@@ -93,9 +94,9 @@ class Everything:
 
 def running(subject: Subject, snapshot: Snapshot) -> list[Resource]:
     """The operator's own objects, down to its pods."""
-    deployments = target.deployments(subject, snapshot)
-    pods = [pod for each in deployments for pod in target.pods(each, snapshot)]
-    return [subject, *target.csvs(subject, snapshot), *deployments, *pods]
+    installation = target.installation(subject, snapshot)
+    pods = operator_pods(installation, snapshot)
+    return [subject, *installation.parts, *pods, *(pod for each in pods.values() for pod in each)]
 
 
 def wait_for(
@@ -152,7 +153,7 @@ class _Streak:
 
 def _mark(each: Resource) -> Hashable:
     if isinstance(each, Pod):
-        return each, each.phase_changed, tuple(container.restarts for container in each.containers)
+        return each, each.phase_changed, each.restarts
     return each
 
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from repair.checks.extensions import workloads as extension_workloads
 from repair.model.olm.csv import CSVSummary
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
@@ -13,9 +12,7 @@ from repair.model.report import Finding, Operator, Report
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.views import kind_called
-from repair.model.workloads import Deployment, Pod
-from repair.olm.deployments import deployments_of
-from repair.olm.installations import installation_of
+from repair.olm.installations import Installation, installation_of
 
 Subject = Subscription | ClusterExtension | CSVSummary
 _VIEWS: tuple[type[Subject], ...] = (Subscription, ClusterExtension)
@@ -87,19 +84,9 @@ def subject_of(operator: Operator, snapshot: Snapshot) -> Subject | None:
     return snapshot.get(view, operator.namespace, operator.name)
 
 
-def csvs(subject: Subject, snapshot: Snapshot) -> list[CSVSummary]:
-    installation = None if isinstance(subject, ClusterExtension) else installation_of(subject, snapshot)
-    return [each for each in (subject, *(installation.parts if installation else ())) if isinstance(each, CSVSummary)]
-
-
-def deployments(subject: Subject, snapshot: Snapshot) -> list[Deployment]:
-    if isinstance(subject, ClusterExtension):
-        return list(extension_workloads.deployments_of(subject, snapshot))
-    return list(dict.fromkeys(each for csv in csvs(subject, snapshot) for each in deployments_of(csv, snapshot).found))
-
-
-def pods(deployment: Deployment, snapshot: Snapshot) -> Sequence[Pod]:
-    return snapshot.list(Pod, deployment.namespace, labels=deployment.pod_labels)
+def installation(subject: Subject, snapshot: Snapshot) -> Installation:
+    found = None if isinstance(subject, ClusterExtension) else installation_of(subject, snapshot)
+    return found or Installation(subject=subject, namespace=subject.namespace)
 
 
 def plan(subject: Subject, snapshot: Snapshot) -> InstallPlan | None:

@@ -5,6 +5,7 @@ import signal
 import pytest
 
 from repair.testing import wait_until_healthy
+from tests.support import extensions as x
 from tests.support import objects as o
 from tests.support import operators as op
 from tests.support import proxy as faults
@@ -67,7 +68,8 @@ def test_a_pinned_version_passes_while_the_next_one_waits(world):
 
 
 def test_it_rides_out_an_api_server_that_is_away_and_a_late_install(world, proxy):
-    proxy.rule = lambda seen: faults.reset
+    # As a server that has just started answers, until it has loaded its roles.
+    proxy.rule = lambda seen: faults.status(403)
     child = start(*world.flags(proxy), *WAIT)
     until_it_says(child, "its state is unknown")
     proxy.rule = lambda seen: None
@@ -84,6 +86,13 @@ def test_a_restart_between_two_looks_starts_the_time_again_and_a_signal_is_no_pa
     until_it_says(child, "since Pod team-a/alpha-7d9f8c6b5-bbbbb has restarted")
     child.send_signal(signal.SIGTERM)
     assert Finished(child).status == 1
+
+
+def test_an_extension_needs_no_namespace(world):
+    world.load([o.namespace(), x.cluster_catalog(), x.extension()])
+    assert world.command("wait", "alpha", "--operator-version=1.0.0").status == 0
+    elsewhere = world.command("wait", "clusterextension/alpha", "-n", "default", "--timeout=0.1s")
+    assert "ClusterExtension alpha in namespace default does not exist" in elsewhere.out
 
 
 def test_a_forgotten_namespace_is_refused_at_once(world):
