@@ -1,4 +1,6 @@
-"""Every family of checks. Each lists its own in its `__init__.py`."""
+"""Every check and every repair. A family of checks lists its own in its `__init__.py`."""
+
+from importlib import import_module
 
 from repair.checks import (
     apiservices,
@@ -16,6 +18,25 @@ from repair.health import extensions as extension_health
 from repair.health import subscriptions as subscription_health
 from repair.health.source import Source
 from repair.health.unexplained import UNEXPLAINED
+from repair.repairs.repair import Repair
+
+#: The modules of `repairs/` that have `REPAIRS`.
+_REPAIR_MODULES = (
+    "subscription_status",
+    "apiservice_owner",
+    "apiservice_dead",
+    "stale_locks",
+    "unpack_jobs",
+    "failed_plan",
+    "stored_version",
+    "deleted_requirement",
+    "immutable_deployment",
+    "release_record",
+    "rollback",
+)
+REPAIRS: dict[Code, Repair] = {
+    each.code: each for name in _REPAIR_MODULES for each in import_module(f"repair.repairs.{name}").REPAIRS
+}
 
 CHECKS: tuple[Check, ...] = (
     *subscriptions.CHECKS,
@@ -27,6 +48,7 @@ CHECKS: tuple[Check, ...] = (
     *versions.CHECKS,
     *operators.CHECKS,
     *extensions.CHECKS,
+    *(each.check for each in REPAIRS.values() if each.check and not each.commanded),
 )
 
 #: Where operators come from.

@@ -15,7 +15,7 @@ from repair.model.openshift import parse_release
 from repair.model.scope import Scope
 from repair.model.times import parse_duration
 from repair.model.views import kind_called
-from repair.registry import CODES
+from repair.registry import CODES, REPAIRS
 
 _YES, _NO = ("true", "1", "yes", "on"), ("false", "0", "no", "off")
 DRY_RUN_WORDS = ("client", "server", "none", *_YES, *_NO)
@@ -81,7 +81,7 @@ def _code_globs(globs: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _repairs(words: tuple[str, ...]) -> tuple[str, ...]:
-    allowed = ["default", "none", *(name for name, code in CODES.items() if code.writes)]
+    allowed = ["default", "none", *(name for name, code in CODES.items() if code in REPAIRS)]
     for word in words:
         if word in CODES and word not in allowed:
             raise ValueError(f"{word} is only ever reported, and has no repair")
@@ -170,7 +170,7 @@ def selected_codes(settings: Settings) -> list[Code]:
 
 
 def may_repair(settings: Settings, code: Code) -> bool:
-    return code.commanded or code.name in settings.repair or (code.default and "default" in settings.repair)
+    return code.name in settings.repair or (code in REPAIRS and REPAIRS[code].default and "default" in settings.repair)
 
 
 def check_settings(settings: Settings) -> CheckSettings:

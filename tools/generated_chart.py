@@ -7,7 +7,7 @@ from collections import defaultdict
 import yaml
 
 from repair.engine.rights import to_look, to_repair
-from repair.registry import CODES
+from repair.registry import CODES, REPAIRS
 from repair.version import __version__
 from tests.support.manifests import CHART, MANIFESTS, rights
 
@@ -32,22 +32,23 @@ def manifest(path):
     return list(yaml.safe_load_all((MANIFESTS / path).read_text()))
 
 
-def fits_a_tenant(code):
+def fits_a_tenant(repair):
     """Whoever may patch a plan's status can make OLM create anything. OLM v1's Secrets are in another namespace."""
-    return all(each.kind.namespaced and each.plural not in ("installplans/status", "secrets") for each in code.writes)
+    return all(each.kind.namespaced and each.plural not in ("installplans/status", "secrets") for each in repair.writes)
 
 
 def chart_rights():
     look = triples(each for code in CODES.values() for each in to_look(code))
     repairs = {}
     for name, code in CODES.items():
-        if code.writes and (code.default or (MANIFESTS / "components" / name).exists()):
+        repair = REPAIRS.get(code)
+        if repair and (repair.default or (MANIFESTS / "components" / name).exists()):
             added = triples(to_repair(code)) - EVENTS
             secrets = {each for each in added if each[2] == "secrets"}
-            repairs[name] = {"default": code.default, "cluster": rules(added - secrets)}
+            repairs[name] = {"default": repair.default, "cluster": rules(added - secrets)}
             if secrets:
                 repairs[name]["olmV1Namespace"] = rules(secrets)
-            if fits_a_tenant(code):
+            if fits_a_tenant(repair):
                 repairs[name]["tenant"] = rules(added - LEFT_OUT_FOR_TENANTS)
     return {
         "look": {"cluster": rules(look), "tenant": rules(look & rights(manifest("tenant/rbac.yaml")))},

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from repair.model.acceptance import Acceptance
-from repair.model.change import Change
-from repair.model.report import State, Upgrade
+from repair.model.report import State
 from repair.model.resource import Kind, Resource
 from repair.model.scope import Scope
 from repair.model.snapshot import Snapshot, Unknown
@@ -43,20 +41,13 @@ class Code:
     #: What a person sees, in the words that they would search for.
     symptom: str
     cause: str
-    #: What the repair changes, or what a person should do where there is none.
-    remedy: str
     reads: tuple[Right, ...]
-    #: Empty where there is no repair.
-    writes: tuple[Right, ...] = ()
-    risk: str = ""
-    #: Part of `--repair default`. No release may add to that set.
-    default: bool = False
+    #: What a person should do. A code that has a repair leaves this to the repair.
+    remedy: str = ""
     #: Puts a Warning Event on the objects involved.
     warns: bool = False
     #: Also about objects that are being deleted, and about terminating namespaces. It can have no repair.
     terminating: bool = False
-    #: It belongs to a command of its own, such as `rollback`, and is never part of a scan.
-    commanded: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,11 +70,13 @@ class CheckSettings:
 
 @dataclass(frozen=True)
 class Fault:
+    """What is wrong. It says nothing of how to write."""
+
     code: Code
     on: Resource
     summary: str
     evidence: Sequence[str]
-    #: What the repair does, or else what a person should do.
+    #: What a person should do.
     advice: str
     #: The other objects that the decision rests on.
     involves: Sequence[Resource] = ()
@@ -95,27 +88,11 @@ class Fault:
     gist: str = ""
     #: The state of the operators that it is about. None if it does not block them.
     state: State | None = State.STUCK
-    #: How long to leave it alone at least, whatever `--min-age` says.
-    patience: timedelta = timedelta(0)
     blocks: Sequence[Resource] = ()
-    #: The steps of the repair, in order.
-    changes: Sequence[Change] = ()
-    #: What the repair rests on besides the values that it writes, such as the holder that a lock is taken from.
-    #: If that differs just before the write, it is another repair.
-    aim: Hashable = None
-    #: How the controller shows that it took the repair. With none, it is enough that the changes stay in place.
-    acceptance: Acceptance | None = None
-    #: The upgrades that the repair sets free, or None if that cannot be told. The engine fills these two in.
-    upgrades: Sequence[Upgrade] | None = ()
-    may_start_an_upgrade: bool = False
-    #: Objects that the repair changes through OLM. If one of them has opted out, so has the repair.
-    affects: Sequence[Resource] = ()
-    #: Repairs with the same value hold only if all of them do, so they are made and awaited together.
-    together: Hashable = None
+    #: What the repair of its code works from, as the type that that repair takes. None if there is nothing to repair.
+    facts: object = None
     #: Commands that only read, for a fault with no repair.
     next_steps: Sequence[str] = ()
-    #: It has no changes only because its repair is off, and what that rests on is not read until it is on.
-    not_enabled: bool = False
     #: The fault is certain, but its repair rests on this.
     unknown: Unknown | None = None
     #: For a cluster-scoped object: the namespace that it serves.

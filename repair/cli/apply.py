@@ -7,6 +7,8 @@ from repair.cli import flags, reporting
 from repair.cli.command import Command
 from repair.cli.options import Options, UsageError
 from repair.model.urls import same_server
+from repair.registry import CODES
+from repair.settings import may_repair
 
 
 def main(words: list[str], options: Options) -> int:
@@ -24,6 +26,9 @@ def main(words: list[str], options: Options) -> int:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
     except NotAReport as flaw:
         raise UsageError(f"{path}: {flaw}") from None
+    left_out = {each.code for each in plan.planned if not may_repair(options, CODES[each.code])}
+    if left_out and "repair" in options.model_fields_set:
+        raise UsageError(f"{path} plans {', '.join(sorted(left_out))}, which --repair leaves out")
     allowed: dict[str, object] = {"repair": (*options.repair, *(each.code for each in plan.planned))}
     if "max_changes" not in options.model_fields_set:
         allowed["max_changes"] = len(plan.planned)

@@ -2,17 +2,16 @@
 
 import sys
 
-from repair.checks.upgrades.rollback import ROLLBACK
 from repair.cli import streams
 from repair.cli.command import Command
 from repair.cli.options import Options, UsageError
 from repair.output import explain
-from repair.registry import CODES
+from repair.registry import CODES, REPAIRS
 from repair.settings import suggestion
 
 
 def main(codes: list[str], options: Options) -> int:
-    known = CODES | {ROLLBACK.name: ROLLBACK}
+    known = CODES | {code.name: code for code in REPAIRS}
     for code in codes:
         if code not in known:
             raise UsageError(f"unknown code {code!r}{suggestion(code, list(known)) or '; see olm-repair explain'}")

@@ -3,19 +3,21 @@
 from repair.cli import flags, question, reporting
 from repair.cli.command import Command
 from repair.cli.options import Options, UsageError
+from repair.repairs.rollback import CHECK
 
 
 def main(words: list[str], options: Options) -> int:
     if len(words) != 1 or len(options.namespace) != 1:
         raise UsageError("rollback takes one Subscription and its namespace: rollback SUBSCRIPTION -n NAMESPACE")
+    if "default" not in options.repair:
+        raise UsageError(f"rollback is a repair of its own, so it cannot go with --repair {','.join(options.repair)}")
     if options.dry_run == "none" and not (options.yes or question.has_terminal()):
         raise UsageError("rollback deletes a CSV, and there is no terminal to ask at; pass --yes, or --dry-run")
     from repair.cli import online
-    from repair.engine.rollback import RollbackRun
+    from repair.engine.commanded import CommandedRun
 
-    def build(to: online.Connection) -> RollbackRun:
-        # A person has asked for it, so it neither waits for a CronJob's Lease nor defers to a tenant's.
-        return RollbackRun(words[0], to.transport, options, to.budget, to.console)
+    def build(to: online.Connection) -> CommandedRun:
+        return CommandedRun(CHECK, words[0], to.transport, options, to.budget, to.console, to.pod_namespace)
 
     return reporting.run(options, lambda console: online.execute(options, console, build))
 

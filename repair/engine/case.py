@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from repair.checks.check import Check, Fault
 from repair.model import kubectl
 from repair.model.change import Change
-from repair.model.report import Blocked, Finding, Outcome, Reason
+from repair.model.report import Blocked, Finding, Outcome, Reason, Upgrade
 from repair.model.resource import Resource
 from repair.model.snapshot import Unknown
+from repair.repairs.repair import Refused, Steps
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,16 @@ class Case:
     check: Check
     subject: Resource
     fault: Fault
-    restrictions: WriteRestrictions
+    restrictions: WriteRestrictions = WriteRestrictions()
+    #: What its repair proposes, whether or not the run may make it.
+    steps: Steps = field(default_factory=Steps)
+    refusal: Refused | None = None
+    #: It has no steps only because its repair is off, and what they rest on is not read until it is on.
+    not_enabled: bool = False
+    #: For a repair that lets OLM go on in a namespace: whether the upgrades there are Manual or Automatic.
+    approval: str | None = None
+    #: The upgrades that the repair sets free, or None if that cannot be told.
+    upgrades: Sequence[Upgrade] | None = ()
     outcome: Outcome = Outcome.REPORTED
     reason: Reason | None = None
     #: What happened to it, for the evidence.
@@ -49,16 +59,20 @@ class Case:
     @property
     def group(self) -> Hashable:
         """The same for repairs that are made together."""
-        return self if self.fault.together is None else self.fault.together
+        return self if self.steps.together is None else self.steps.together
+
+    @property
+    def may_start_an_upgrade(self) -> bool:
+        return self.approval == "Automatic" and self.upgrades != []
 
     @property
     def gap(self) -> Unknown | None:
         """What its repair rests on, and is not known."""
-        return self.fault.unknown or (self.restrictions.unknown if self.fault.changes else None)
+        return self.fault.unknown or (self.restrictions.unknown if self.steps.changes else None)
 
     def finding(self) -> Finding:
         fault, on = self.fault, self.fault.on
-        changes = list(self.applied if self.outcome is Outcome.REPAIRED else fault.changes)
+        changes = list(self.applied if self.outcome is Outcome.REPAIRED else self.steps.changes)
         unknown = [f"The repair rests on something unknown: {self.gap.reason}"] if self.gap else []
         return Finding(
             code=fault.code.name,
@@ -78,5 +92,6 @@ class Case:
             advice=fault.advice,
             opted_out=self.restrictions.opted_out,
             confirmed=self.confirmed,
-            upgrades=None if fault.upgrades is None else list(fault.upgrades),
+            upgrades=None if self.upgrades is None else list(self.upgrades),
+            approval=self.approval,
         )

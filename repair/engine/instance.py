@@ -17,6 +17,7 @@ class Instance:
     scope: Scope
     #: POD_NAMESPACE, or empty outside a pod.
     namespace: str = ""
+    defers: bool = True
 
     @property
     def is_local(self) -> bool:
@@ -25,7 +26,7 @@ class Instance:
     def defers_in(self, namespace: str) -> bool:
         """A person who names a namespace from outside the cluster means it, and defers to nobody."""
         by_hand = bool(self.scope.namespaces) and not self.namespace
-        return namespace != self.namespace and not by_hand
+        return self.defers and namespace != self.namespace and not by_hand
 
 
 def local_instance_is_active(lease: Lease | None, now: datetime) -> bool:

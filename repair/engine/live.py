@@ -1,7 +1,6 @@
 """One run against a cluster."""
 
 import time
-from collections.abc import Iterable
 
 from repair.engine import policy
 from repair.engine.case import Case
@@ -25,9 +24,13 @@ from repair.settings import Settings, check_settings
 
 
 class Run:
-    #: Whether it also puts Warning Events on what it only reports.
-    warns = True
+    """The one executor. A command that writes is a subclass that only says what to find, and so has every guard."""
+
+    #: A person has asked for just these repairs. So it is an error to do nothing, and no Warning Event is made.
+    is_commanded = False
     reads_from_cache = True
+    #: Whether it leaves a namespace to a tenant's own instance.
+    defers = True
 
     def __init__(
         self,
@@ -42,7 +45,7 @@ class Run:
         self._budget = budget or Budget(settings.timeout.total_seconds())
         self._observer = observer or Observer()
         self._cluster = Cluster(transport, self._budget, pace or Pace())
-        self._instance = Instance(check_settings(settings).scope, pod_namespace)
+        self._instance = Instance(check_settings(settings).scope, pod_namespace, self.defers)
         takes_lease = pod_namespace and settings.dry_run == "none"
         self._lease = OwnLease(self._cluster, self._instance) if takes_lease else None
         self._errors: list[Error] = []
@@ -58,7 +61,10 @@ class Run:
             return self._scan_and_repair()
         except HeldByAnother as held:
             self.stood_down = True
-            self._observer.info(f"Nothing to do: {held}")
+            if self.is_commanded:
+                self._errors.append(Error("run", "olm-repair", None, None, f"nothing was done: {held}. Run it again"))
+            else:
+                self._observer.info(f"Nothing to do: {held}")
             return self._report(nothing_checked(self._settings, str(held)), Snapshot(self._cluster.transport.now()))
         finally:
             if self._lease:
@@ -69,8 +75,12 @@ class Run:
             try:
                 self._lease.acquire(self._observer)
             except ApiFailure as failure:
-                # The scan is still worth having. Without the Lease, nothing will be written.
-                self._errors.append(failure.as_error(self._lease.verb, Lease.KIND, self._instance.namespace))
+                self._without_the_lease(failure)
+
+    def _without_the_lease(self, failure: ApiFailure) -> None:
+        """The scan is still worth having, but nothing will be written."""
+        assert self._lease
+        self._errors.append(failure.as_error(self._lease.verb, Lease.KIND, self._instance.namespace))
 
     def _look(self, observer: Observer, *, consistent: bool) -> tuple[Loader, Scan]:
         """A new look at the cluster, from an empty snapshot."""
@@ -94,6 +104,7 @@ class Run:
     def _scan_and_repair(self) -> Report:
         loader, scan = self._look(self._observer, consistent=not self.reads_from_cache)
         results = self._find(scan)
+        policy.choose(results.cases, self._settings)
         self._errors += results.errors + loader.errors + self._misspelt_namespaces()
         for choice, cases in policy.chosen(results.cases, self._settings).items():
             if len(cases) > 1:
@@ -139,7 +150,7 @@ class Run:
         for case in results.cases:
             if case.outcome is Outcome.REPAIRED:
                 self._observer.info(f"Repaired {case.fault.code.name} on {case.fault.on}")
-            for on in self._to_warn(case) if self.warns and not (dry or self._settings.only) else ():
+            for on in self._to_warn(case) if not (self.is_commanded or dry or self._settings.only) else ():
                 writer.warn(case, on)
         self._errors += context.errors
         results.operators = self._operators_after(results)
@@ -178,10 +189,9 @@ class Run:
         objects = [each for each in (case.fault.on, *case.fault.involves) if each.namespace in self._instance.scope]
         return scan.open_to_writes(case, objects)
 
-    def _look_again(self, written: Iterable[Resource]) -> Scan:
+    def _look_again(self) -> Scan:
         loader, scan = self._look(Observer(), consistent=True)
         loader.snapshot.is_recheck = True
-        loader.snapshot.written = frozenset(written)
         self._later_looks.append(loader.errors)
         return scan
 

@@ -4,65 +4,33 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
-from repair.checks import symptoms
-from repair.checks.check import CheckSettings, Fault
-from repair.checks.rollback_hint import with_rollback_hint
-from repair.engine.case import Case, WriteRestrictions
+from repair.checks.check import Fault
+from repair.engine.case import Case
 from repair.model.report import Outcome, Reason
-from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import LONG_AGO
-from repair.olm.freed_upgrades import freed_upgrades, needs_approval
 from repair.settings import Settings, may_repair
 
 AMBIGUOUS = "matches several repairs, so none was made; choose one with --namespace or --checks"
-CSV_CLEANUP = "operators.coreos.com/csv-cleanup"
 _MOST_REPEATED_VICTIMS = 50
-
-
-def completed(fault: Fault, snapshot: Snapshot, settings: CheckSettings) -> Fault:
-    """What holds for the faults of every check."""
-    fault = with_rollback_hint(_vetted(fault), snapshot)
-    namespace = fault.on.namespace
-    frees = not {*symptoms.nothing_installs(namespace), symptoms.mid_upgrade(namespace)}.isdisjoint(fault.explains)
-    if not (fault.changes and frees) or (snapshot.is_recheck and not settings.hold_upgrades):
-        return fault
-    upgrades = freed_upgrades(namespace, snapshot)
-    return replace(
-        fault, upgrades=upgrades, may_start_an_upgrade=upgrades != [] and not needs_approval(namespace, snapshot)
-    )
-
-
-def _vetted(fault: Fault) -> Fault:
-    """The fault without its repair, if no check should be trusted with that repair."""
-    if not fault.changes:
-        return fault
-    targets = [change.target for change in fault.changes]
-    if damaged := next((each for each in (fault.on, *fault.involves, *targets) if each.damaged), None):
-        return replace(fault, changes=(), unknown=Unknown(f"{damaged} is malformed"))
-    deleted = [change.target for change in fault.changes if change.verb == "delete"]
-    # OLM removes its own finalizer from a CSV.
-    if held := next((each for each in deleted if set(each.finalizers) - {CSV_CLEANUP}), None):
-        advice = f"{held} has finalizers, so a delete would hang. Find out who needs it."
-        return replace(fault, changes=(), advice=advice)
-    return fault
 
 
 def decide(case: Case, settings: Settings, now: datetime) -> None:
     fault = case.fault
-    if any(each.opted_out for each in fault.affects):
+    if any(each.opted_out for each in case.steps.affects):
         case.restrictions = replace(case.restrictions, opted_out=True)
-    outcome, reason = _outcome(fault, case.restrictions, settings)
-    min_age = max(settings.min_age, fault.patience)
+    outcome, reason = _outcome(case, settings)
+    min_age = max(settings.min_age, case.steps.patience)
     if min_age and fault.since and now - fault.since < min_age:
         case.only_too_young = outcome is Outcome.PLANNED
         outcome, reason = Outcome.WAITING, None
     case.end(outcome, reason)
 
 
-def _outcome(fault: Fault, restrictions: WriteRestrictions, settings: Settings) -> tuple[Outcome, Reason | None]:
-    if fault.not_enabled:
+def _outcome(case: Case, settings: Settings) -> tuple[Outcome, Reason | None]:
+    fault, restrictions = case.fault, case.restrictions
+    if case.not_enabled:
         return Outcome.REPORTED, Reason.NOT_ENABLED
-    if not fault.changes:
+    if not case.steps.changes:
         return Outcome.REPORTED, Reason.UNKNOWN if fault.unknown else Reason.NO_SAFE_REPAIR
     if restrictions.opted_out:
         return Outcome.SKIPPED, Reason.OPTED_OUT
@@ -72,7 +40,7 @@ def _outcome(fault: Fault, restrictions: WriteRestrictions, settings: Settings) 
         return Outcome.REPORTED, Reason.UNKNOWN
     if restrictions.local_instance:
         return Outcome.SKIPPED, Reason.LOCAL_INSTANCE
-    if settings.hold_upgrades and fault.may_start_an_upgrade:
+    if settings.hold_upgrades and case.may_start_an_upgrade:
         return Outcome.SKIPPED, Reason.WOULD_UPGRADE
     return Outcome.PLANNED, None
 
@@ -106,7 +74,7 @@ def choose(cases: Sequence[Case], settings: Settings) -> None:
 
 def chosen(cases: Sequence[Case], settings: Settings) -> dict[str, list[Case]]:
     """The repairs that each word of --only matches."""
-    repairable = [case for case in cases if case.fault.changes]
+    repairable = [case for case in cases if case.steps.changes]
     return {
         choice: [case for case in repairable if f"{case.fault.on.KIND.name}/{case.fault.on.name}" == choice]
         for choice in settings.only

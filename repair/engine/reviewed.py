@@ -11,8 +11,6 @@ from typing import Any, Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
-from repair.checks.upgrades.rollback import ROLLBACK
-from repair.engine import policy
 from repair.engine.case import Case
 from repair.engine.live import Run
 from repair.engine.scanning.scan import Results, Scan
@@ -20,7 +18,8 @@ from repair.model.change import Change, without_times
 from repair.model.fields import Json
 from repair.model.report import Finding, Outcome, Reason, Report
 from repair.model.snapshot import Snapshot
-from repair.registry import CODES
+from repair.registry import CODES, REPAIRS
+from repair.repairs.rollback import ROLLBACK
 from repair.settings import Settings
 
 
@@ -47,11 +46,19 @@ class _Change(_Object):
     after: Json | None
 
 
+class _Upgrade(_Stored):
+    subscription: str
+    to: str
+    approval: str
+
+
 class _Finding(_Object):
     code: str
     outcome: str
     summary: str = ""
     changes: list[_Change] = []
+    upgrades: list[_Upgrade] | None = None
+    approval: str | None = None
 
 
 class ReviewedPlan(_Stored):
@@ -77,7 +84,7 @@ class ReviewedPlan(_Stored):
         for each in plan.planned:
             if each.code == ROLLBACK.name:
                 raise NotAReport("it is the dry run of a rollback; run `olm-repair rollback` itself")
-            if each.code not in CODES or not CODES[each.code].writes:
+            if each.code not in CODES or CODES[each.code] not in REPAIRS:
                 raise NotAReport(f"it plans {each.code!r}, which is not a repair of this release")
         return plan
 
@@ -87,7 +94,7 @@ class ReviewedPlan(_Stored):
 
 
 class ApplyRun(Run):
-    warns = False
+    is_commanded = True
 
     def __init__(self, plan: ReviewedPlan, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -112,7 +119,6 @@ class ApplyRun(Run):
                 case.end(Outcome.PLANNED)
             else:
                 case.end(Outcome.SKIPPED, Reason.CHANGED, "It is no longer the repair that was reviewed")
-        policy.choose(results.cases, self._settings)
         return results
 
     def _report(self, results: Results, snapshot: Snapshot) -> Report:
@@ -127,7 +133,18 @@ def _was_there(case: Case, reviewed_at: datetime) -> bool:
 
 def _is_as_reviewed(case: Case, reviewed: _Finding) -> bool:
     """Fewer steps are fine, since an earlier run may have been cut off."""
-    return bool(case.fault.changes) and set(map(_essence, case.fault.changes)) <= set(map(_essence, reviewed.changes))
+    changes = set(map(_essence, case.steps.changes))
+    return bool(changes) and changes <= set(map(_essence, reviewed.changes)) and not _sets_more_free(case, reviewed)
+
+
+def _sets_more_free(case: Case, reviewed: _Finding) -> bool:
+    """Whether it may start an upgrade that the review did not show. Older reports have no `approval`."""
+    if not case.may_start_an_upgrade:
+        return False
+    if reviewed.upgrades is None:
+        return reviewed.approval == "Manual"
+    shown = {(each.subscription, each.to) for each in reviewed.upgrades if each.approval == "Automatic"}
+    return case.upgrades is None or any((each.subscription, each.to) not in shown for each in case.upgrades)
 
 
 def _essence(change: Change | _Change) -> str:

@@ -1,9 +1,10 @@
-"""The RBAC that each code takes: what its check declares, and what the engine adds around it."""
+"""The RBAC that each code takes: what its check and its repair declare, and what the engine adds around it."""
 
 from repair.checks.check import Code, Right, may
 from repair.model.locks import Lease, Lock
 from repair.model.resource import Kind, Namespace
-from repair.registry import CHECKS
+from repair.model.workloads import Deployment
+from repair.registry import CHECKS, REPAIRS
 
 EVENT = Kind("Event", "v1", "events")
 
@@ -35,18 +36,23 @@ def is_basic_read(verb: str, kind: Kind) -> bool:
 
 def to_look(code: Code) -> set[Right]:
     """The namespace is read for its opt-out, and its Lease for a local instance."""
-    return {*code.reads, *may("get", Namespace), *(may("get", Lease) if code.writes or code.warns else ())}
+    repair = REPAIRS.get(code)
+    rights = {*code.reads, *may("get", Namespace), *(may("get", Lease) if repair or code.warns else ())}
+    return {*rights, *repair.reads, *(may("list", Deployment) if repair.needs else ())} if repair else rights
 
 
 def to_repair(code: Code) -> set[Right]:
     """The subject is read again before a write, and what was written is read back."""
-    if not code.writes:
-        return {Right("get", EVENT), Right("create", EVENT)} if code.warns else set()
+    warn = {Right("get", EVENT), Right("create", EVENT)} if code.warns else set()
+    if code not in REPAIRS:
+        return warn
+    writes = REPAIRS[code].writes
     views = [view for check in CHECKS if code in check.codes for view in check.subjects]
     subjects = [view for view in views if issubclass(view, Lock) or not view.KIND.namespaced]
     return {
-        *code.writes,
+        *writes,
         *may("get", *subjects),
-        *(Right("get", each.kind) for each in code.writes if Right("list", each.kind) not in code.writes),
+        *(Right("get", each.kind) for each in writes if Right("list", each.kind) not in writes),
         Right("create", EVENT),
+        *warn,
     }

@@ -117,6 +117,8 @@ class Finding:
     confirmed: bool | None = None
     #: What the repair sets free. None if that cannot be told.
     upgrades: list[Upgrade] | None = field(default_factory=list)
+    #: For a repair that lets OLM go on in a namespace: whether the upgrades there are Manual or Automatic.
+    approval: str | None = None
 
     @property
     def unconfirmed(self) -> bool:

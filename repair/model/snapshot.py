@@ -108,8 +108,6 @@ class Snapshot:
         self.is_at_hand: Callable[[Kind, str], bool] = lambda kind, namespace: False
         #: It is the look just before a write, which has to be quick.
         self.is_recheck = False
-        #: Between two steps of a repair: the objects that its earlier steps have written.
-        self.written: frozenset[Resource] = frozenset()
         self._answers: dict[Query, dict[str, dict[str, Resource]]] = {}
         self._gaps: dict[Query, str] = {}
         self._derived: dict[Hashable, Any] = {}

@@ -8,13 +8,13 @@ from repair.checks.check import Code, Right
 from repair.checks.locks.protected import PROTECTED
 from repair.engine.rights import to_look, to_repair
 from repair.output.terminal import Pen
-from repair.registry import CODES
+from repair.registry import CODES, REPAIRS
 
 
 def _by_default(code: Code) -> str:
-    if code.commanded:
-        return "a command"
-    return "repairs" if code.default else "opt-in repair" if code.writes else "reports"
+    if code not in REPAIRS:
+        return "reports"
+    return "a command" if REPAIRS[code].commanded else "repairs" if REPAIRS[code].default else "opt-in repair"
 
 
 def _rights(rights: Iterable[Right]) -> str:
@@ -25,15 +25,16 @@ def _rights(rights: Iterable[Right]) -> str:
 
 
 def _sections(code: Code) -> list[tuple[str, str]]:
-    opt_in = code.writes and not (code.default or code.commanded)
+    repair = REPAIRS.get(code)
+    opt_in = repair and not (repair.default or repair.commanded)
     enable = f"Enable it with --repair default,{code.name}." if opt_in else ""
     sections = [
         ("Symptom", code.symptom),
         ("Cause", code.cause),
-        ("Repair" if code.writes else "What to do", f"{code.remedy} {enable}".strip()),
-        ("Risk", code.risk or "None. It is only reported."),
+        ("Repair", f"{repair.remedy} {enable}".strip()) if repair else ("What to do", code.remedy),
+        ("Risk", repair.risk if repair else "None. It is only reported."),
         ("Rights to look", _rights(to_look(code))),
-        ("Rights to repair" if code.writes else "Rights to warn", _rights(to_repair(code) - to_look(code))),
+        ("Rights to repair" if repair else "Rights to warn", _rights(to_repair(code) - to_look(code))),
     ]
     return [(label, text) for label, text in sections if text]
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from repair.engine.rights import to_look, to_repair
-from repair.registry import CODES
+from repair.registry import CODES, REPAIRS
 from repair.version import __version__
 from tests.support import objects as o
 from tests.support import scenes, upgrades
@@ -63,7 +63,7 @@ def test_observe_sees_everything_writes_nothing_and_uses_every_right_that_it_hol
 def test_repair_makes_the_default_repairs_and_uses_every_right_that_it_holds(world):
     world.load(scenes.every_repair() + scenes.every_report() + upgrades.every_upgrade_repair())
     installed = Installed(world, "repair", "ops")
-    assert repaired(installed.run()) == {name for name, code in CODES.items() if code.default}
+    assert repaired(installed.run()) == {code.name for code, repair in REPAIRS.items() if repair.default}
     assert used(world) == rights(installed.objects) - AFTER_AN_UNDO
 
 
@@ -79,7 +79,7 @@ def test_a_component_brings_its_repairs_and_just_their_rights(world, component, 
 
 def test_every_repair_has_a_component():
     assert {code for codes in COMPONENTS.values() for code in codes} == {
-        name for name, code in CODES.items() if code.writes
+        name for name, code in CODES.items() if code in REPAIRS
     } - {"crd-stored-version", RELEASE_PENDING}
     assert {path.name for path in (MANIFESTS / "components").iterdir()} == {*COMPONENTS, RELEASE_PENDING, "alerts"}
 

@@ -16,7 +16,7 @@ def test_a_healthy_cluster_passes_and_gives_its_report(world):
 
 
 @pytest.mark.parametrize("fields", [{}, {"min_age": "0s"}, {"min_age": "0s", "dry_run": False}])
-def test_a_fault_of_any_age_fails_with_the_report_and_nothing_is_written(world, fields):
+def test_a_steps_of_any_age_fails_with_the_report_and_nothing_is_written(world, fields):
     world.load(scenes.capture("status-lost.stuck"))
     with pytest.raises(AssertionError, match="subscription-unbound  Subscription team-a/alpha"):
         assert_healthy(world.client(), **fields)

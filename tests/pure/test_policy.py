@@ -1,20 +1,16 @@
 import pytest
 
-from repair import Settings, Snapshot
-from repair.engine import policy
-from repair.engine.case import Case, WriteRestrictions
-from repair.registry import CHECKS, CODES
-from repair.settings import check_settings
+from repair.registry import REPAIRS
 from tests.support import objects as o
 from tests.support import scenes
-from tests.support.acceptance import fault_of
+from tests.support.acceptance import scan_of
 from tests.support.planning import findings, only, report
 
 STUCK = [*o.ground()[1:], *o.installed(bound=False)]
 
 
 def test_the_default_repairs_never_grow():
-    assert {name for name, code in CODES.items() if code.default} == {
+    assert {code.name for code, repair in REPAIRS.items() if repair.default} == {
         "subscription-unbound",
         "subscription-plan-lost",
         "apiservice-owner-stale",
@@ -113,15 +109,14 @@ def test_upgrades_are_worked_out_only_for_a_repair_that_frees_a_namespace():
 
 @pytest.mark.parametrize("hold", [True, False])
 def test_the_check_before_a_write_looks_for_upgrades_only_if_they_can_hold_it(hold):
-    snapshot = Snapshot.from_objects(STUCK, now=o.NOW)
-    snapshot.is_recheck = True
-    fault = fault_of("subscription-unbound", STUCK)
-    assert policy.completed(fault, snapshot, check_settings(Settings(hold_upgrades=hold))).may_start_an_upgrade == hold
+    scan = scan_of(STUCK, hold_upgrades=hold)
+    scan.snapshot.is_recheck = True
+    [case] = scan.everything().cases
+    assert case.upgrades == (None if hold else ())
 
 
 @pytest.mark.parametrize("opted_out", [True, False])
 def test_a_young_fault_is_only_too_young_if_nothing_else_holds_it(opted_out):
-    fault = fault_of("subscription-unbound", STUCK)
-    case = Case(CHECKS[0], fault.on, fault, WriteRestrictions(opted_out=opted_out))
-    policy.decide(case, Settings(min_age="72h"), o.NOW)
-    assert (case.outcome, case.only_too_young) == ("waiting", not opted_out)
+    [case] = scan_of([o.namespace(annotations=o.IGNORE if opted_out else {}), *STUCK], min_age="72h").everything().cases
+    assert case.outcome == "waiting"
+    assert case.only_too_young == (not opted_out)

@@ -1,29 +1,41 @@
 """Asks a repair what it makes of the cluster as a controller has left it."""
 
 from repair import Settings, Snapshot
-from repair.registry import CHECKS, CODES
+from repair.engine.instance import Instance
+from repair.engine.scanning.scan import Scan
+from repair.model.olm.subscription import Subscription
+from repair.repairs import rollback
 from repair.settings import check_settings
-from tests.support.objects import NOW
+from tests.support.objects import NOW, NS
 from tests.support.planning import merged
 
 
-def fault_of(code, scene):
-    """The one fault of that code that has a repair."""
-    snapshot, settings = Snapshot.from_objects(scene, now=NOW), check_settings(Settings(repair=code))
-    checks = [check for check in CHECKS if CODES[code] in check.codes]
-    subjects = [(check, each) for check in checks for view in check.subjects for each in snapshot.list(view)]
-    faults = [check.examine(each, snapshot, settings) for check, each in subjects]
-    [fault] = [each for each in faults if each and each.code.name == code and each.changes]
-    return fault
+def scan_of(scene, **settings):
+    settings = Settings(**settings)
+    return Scan(Snapshot.from_objects(scene, now=NOW), None, settings, Instance(check_settings(settings).scope))
 
 
-def written(scene, fault):
+def steps_of(code, scene):
+    """Those of the one fault of that code that has a repair."""
+    [steps] = [case.steps for case in scan_of(scene, repair=code, checks=code).everything().cases if case.steps.changes]
+    return steps
+
+
+def rollback_of(scene, *wrote):
+    """The case of rolling alpha back, after these views and names were written. None if there is nothing to do."""
+    scan = scan_of(scene)
+    written = frozenset(scan.snapshot.get(view, NS, name) for view, name in wrote)
+    [case] = scan.examine([(rollback.CHECK, scan.snapshot.get(Subscription, NS, "alpha"))], written)
+    return case
+
+
+def written(scene, steps):
     """The scene just after the repair's writes."""
     objects = {each["metadata"]["uid"]: each for each in scene}
-    for change in fault.changes:
+    for change in steps.changes:
         objects[change.uid] = None if change.after is None else merged(objects[change.uid], change.after)
     return list(filter(None, objects.values()))
 
 
-def sign(fault, scene):
-    return fault.acceptance(Snapshot.from_objects(scene, now=NOW)).sign.name
+def sign(steps, scene):
+    return steps.acceptance(Snapshot.from_objects(scene, now=NOW)).sign.name

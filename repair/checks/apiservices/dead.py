@@ -5,7 +5,6 @@ from dataclasses import replace
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model import kubectl
 from repair.model.apiserver import APIService, Service
-from repair.model.change import delete
 from repair.model.olm.csv import CSV
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
@@ -18,10 +17,7 @@ DEAD = Code(
     'to handle the request". Namespaces hang in Terminating with NamespaceDeletionDiscoveryFailure.',
     cause="An operator was removed and its APIService was left behind. Discovery fails on it, and the deletion of "
     "every namespace waits for discovery.",
-    remedy="Deletes the APIService, if it carries OLM's owner labels.",
-    risk="Namespaces that were waiting are then deleted, without the clean-up of that API's objects.",
     reads=may("list", APIService, CSV) + may("get", Service),
-    writes=may("delete", APIService),
 )
 
 
@@ -51,7 +47,7 @@ def examine(api: APIService, snapshot: Snapshot, settings: CheckSettings) -> Fau
     if not api.fully_labelled or api.installed_by:
         return fault
     evidence = [*fault.evidence, f"OLM made it, for CSV {api.owner_namespace}/{api.owner}"]
-    return replace(fault, evidence=evidence, advice="Delete the APIService.", changes=[delete(api.whole)])
+    return replace(fault, evidence=evidence, advice="Delete the APIService.", facts=api)
 
 
 CHECKS = (Check((DEAD,), (APIService,), examine),)

@@ -5,27 +5,32 @@ OLM deletes an APIService when its labelled owner goes, so a wrong label is an o
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import timedelta
-from functools import partial
+from typing import NamedTuple
 
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model import kubectl
-from repair.model.acceptance import Reaction, Sign
 from repair.model.apiserver import APIService, Service, ServiceName
-from repair.model.change import patch
-from repair.model.olm import CSV_KIND, OWNER, OWNER_KIND, OWNER_NAMESPACE
+from repair.model.olm import OWNER, OWNER_KIND, OWNER_NAMESPACE
 from repair.model.olm.csv import CSV
 from repair.model.resource import Namespace
 from repair.model.snapshot import Snapshot, Unknown
-from repair.model.times import newest
 from repair.olm.api_claims import claimants, is_undisputed, require_owner_in_scope, served_by
 from repair.olm.replacement_chains import oldest, predecessor, replacement_chains, successors
 
 _READS = may("list", APIService, CSV) + may("get", Service)
 _CANNOT_ADOPT = ("unable to adopt APIService", "not adoptable")
-#: After this tool has set the labels, OLM gets this long to move them along the replacement chain by itself.
-_OLMS_TURN = timedelta(minutes=5)
+
+
+class Heir(NamedTuple):
+    """The CSV that an APIService's labels should name."""
+
+    api: APIService
+    csv: CSV
+    chain: list[CSV]
+    #: The labelled owner exists, so OLM may still hand the API on by itself.
+    has_owner: bool
+
 
 OWNER_STALE = Code(
     "apiservice-owner-stale",
@@ -34,15 +39,7 @@ OWNER_STALE = Code(
     '"is unadoptable" or "not adoptable".',
     cause="OLM records the owner in three labels. They were lost, or they still carry a CSV's name from before a "
     "rename.",
-    remedy=f"Sets {OWNER}, {OWNER_NAMESPACE} and {OWNER_KIND} to the oldest CSV of the replacement chain that still "
-    "exists, and OLM hands the API on from there. If the labelled owner exists and OLM has not handed it on, sets "
-    "them to the owner's direct successor.",
-    risk="Low. OLM deletes an APIService when its labelled owner goes, so the labels never leave the "
-    "replacement chain, and never go to a Pending CSV whose predecessor is there, or "
-    "past one that has Failed.",
     reads=_READS,
-    writes=may("patch", APIService),
-    default=True,
 )
 CONTESTED = Code(
     "apiservice-contested",
@@ -70,13 +67,13 @@ def examine(api: APIService, snapshot: Snapshot, settings: CheckSettings) -> Fau
         fault = _without_owner(api, service, owner, claiming, snapshot)
     if fault is None or _is_terminating(service.namespace, snapshot):
         return None
-    if not fault.changes or api.owner_namespace:
+    if not fault.facts or api.owner_namespace:
         return fault
     # No label says that the owner is inside --namespace, so a claimant anywhere has to be ruled out.
     try:
         everywhere = claimants(api, snapshot, [None])
     except Unknown as gap:
-        return replace(fault, changes=(), unknown=gap)
+        return replace(fault, unknown=gap)
     return _rival_chains(api, service, everywhere) if len(replacement_chains(everywhere)) > 1 else fault
 
 
@@ -97,10 +94,7 @@ def _with_live_owner(api: APIService, service: ServiceName, owner: CSV, claiming
         )
         if stuck and not successor.deleting:
             summary = f"It still names {owner.name} as its owner, so its successor {successor.name} cannot adopt it."
-            fault = _relabel(api, service, successor, [owner, successor], summary)
-            if api.relabelled:
-                return replace(fault, began=newest(fault.since, api.relabelled), patience=_OLMS_TURN)
-            return fault
+            return _stale(Heir(api, successor, [owner, successor], has_owner=True), service, summary)
     chain = next(chain for chain in replacement_chains(list(dict.fromkeys([owner, *claiming]))) if owner in chain)
     outsiders = [each for each in claiming if each not in chain and not each.terminating]
     if not outsiders or owner.terminating:
@@ -127,7 +121,7 @@ def _without_owner(
     if before and (first.phase in ("", "Pending") or before.phase == "Failed"):
         return None
     flaw = f"names {api.owner} as its owner, which is gone" if api.fully_labelled else "has lost its owner labels"
-    return _relabel(api, service, first, claiming, f"It {flaw}, so no CSV can adopt it.")
+    return _stale(Heir(api, first, claiming, has_owner=False), service, f"It {flaw}, so no CSV can adopt it.")
 
 
 def _why_not_ours(
@@ -146,8 +140,8 @@ def _why_not_ours(
     return ""
 
 
-def _relabel(api: APIService, service: ServiceName, to: CSV, chain: list[CSV], summary: str) -> Fault:
-    labels = {OWNER: to.name, OWNER_NAMESPACE: to.namespace, OWNER_KIND: CSV_KIND}
+def _stale(heir: Heir, service: ServiceName, summary: str) -> Fault:
+    api, to, chain, _ = heir
     return Fault(
         OWNER_STALE,
         api,
@@ -156,30 +150,11 @@ def _relabel(api: APIService, service: ServiceName, to: CSV, chain: list[CSV], s
         f"Label {to} as its owner.",
         involves=chain,
         blocks=[each for each in chain if each.phase not in ("Succeeded", "Replacing")],
-        changes=[patch(api, "metadata.labels", api.labels, labels)],
-        acceptance=partial(_reaction, api, to, chain),
+        facts=heir,
         next_steps=[kubectl.show(api)],
         home=service.namespace,
         explains=[symptoms.api(api.name), *(symptoms.csv(each.namespace, each.name) for each in chain)],
     )
-
-
-def _reaction(before: APIService, owner: CSV, chain: list[CSV], snapshot: Snapshot) -> Reaction:
-    api = snapshot.get(APIService, None, before.name)
-    if api is None or api.uid != before.uid or api.labels == before.labels:
-        # The writer's own read tells what has become of it.
-        return Reaction(Sign.STANDS)
-    if api.owner != owner.name and api.owner in [each.name for each in chain]:
-        return Reaction(Sign.ACCEPTED, f"OLM has handed it on to {api.owner}")
-    blocked = [each for each in chain if each.phase not in ("Succeeded", "Replacing")]
-    now = [snapshot.get(CSV, each.namespace, each.name) for each in blocked]
-    if adopted := next((each for each in now if each and each.phase == "Succeeded"), None):
-        return Reaction(Sign.ACCEPTED, f"CSV {adopted.name} has Succeeded")
-    if any(
-        each and each.phase == "Installing" and each.phase != was.phase for each, was in zip(now, blocked, strict=True)
-    ):
-        return Reaction(Sign.WORKING, "OLM is installing the CSV, which is not ready yet")
-    return Reaction(Sign.NONE if blocked else Sign.STANDS)
 
 
 def _rival_chains(api: APIService, service: ServiceName, claiming: list[CSV]) -> Fault:

@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from typing import NamedTuple
 
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model import kubectl
-from repair.model.acceptance import Reaction, Sign
-from repair.model.change import delete
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
@@ -17,9 +15,7 @@ from repair.model.times import LONG_AGO, newest
 from repair.model.workloads import Job
 from repair.olm.plans import unsettled_plan
 
-_CONDITION = "BundleUnpackFailed"
-#: OLM does not notice that a Job has gone.
-_LATER = "OLM tries again within 15 minutes, or at once if a Subscription there is changed, such as by a new annotation"
+CONDITION = "BundleUnpackFailed"
 #: OLM uses the condition for these too. No Job has failed then, and deleting one would not help.
 _OTHER_REASONS = {
     "EnsureInstallPlanFailed": (
@@ -32,33 +28,37 @@ _OTHER_REASONS = {
     ),
 }
 
+
+class FailedJobs(NamedTuple):
+    sub: Subscription
+    failed: Sequence[Job]
+    #: All the Jobs in their namespaces.
+    listed: Sequence[Job]
+
+
 UNPACK_FAILED = Code(
     "bundle-unpack-failed",
     "The Job that unpacks an operator's bundle failed",
-    symptom=f'{_CONDITION}: "Bundle unpacking failed", with DeadlineExceeded and "Job was active longer than '
+    symptom=f'{CONDITION}: "Bundle unpacking failed", with DeadlineExceeded and "Job was active longer than '
     'specified deadline".',
     cause="The bundle image could not be pulled in time. OLM does not try again while the failed Job exists, and "
     "only recent versions let it expire.",
-    remedy=f"Deletes the failed unpack Jobs in the catalog's namespace. {_LATER}.",
-    risk="The failed pods and their logs go with the Jobs, and other namespaces that use the catalog try again too. "
-    "If the image still cannot be pulled, the new Jobs fail as well.",
     reads=may("list", Subscription, CSV, InstallPlan, Job),
-    writes=may("delete", Job),
 )
 
 
 def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    condition = sub.conditions.get(_CONDITION)
+    condition = sub.conditions.get(CONDITION)
     if condition is None:
         return _on_the_plan(sub, snapshot) or _cannot_pull(sub, snapshot)
     # OLM puts the condition on every Subscription in the namespace, so any of their catalogs may hold the Job.
-    victims = [each for each in snapshot.seen(Subscription, sub.namespace) if _CONDITION in each.conditions]
+    victims = [each for each in snapshot.seen(Subscription, sub.namespace) if CONDITION in each.conditions]
     sources = sorted({each.source_namespace for each in (sub, *victims)})
     fault = Fault(
         UNPACK_FAILED,
         sub,
         "OLM could not unpack a bundle, and installs nothing in the namespace until it can.",
-        [f"{_CONDITION}: {condition.message}"],
+        [f"{CONDITION}: {condition.message}"],
         f"Make sure that the bundle image can be pulled, then delete any failed unpack Job in {', '.join(sources)}.",
         began=newest(sub.created, condition.since),
         dated=condition.since is not None,
@@ -67,7 +67,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         cause=sub.namespace,
         explains=[symptoms.resolution(sub.namespace)],
     )
-    if condition.reason not in ("", _CONDITION):
+    if condition.reason not in ("", CONDITION):
         summary, advice = _OTHER_REASONS.get(condition.reason, _OTHER_REASONS["ErrorPreventedUnpacking"])
         return replace(fault, summary=summary, advice=advice, next_steps=[kubectl.show(sub)])
     reachable = [namespace for namespace in sources if namespace in settings.scope]
@@ -86,8 +86,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         began=newest(fault.began, *(job.created if job.expires else job.changed for job in jobs)),
         dated=True,
         involves=jobs,
-        changes=[delete(job.whole) for job in jobs if job.whole],
-        acceptance=partial(_reaction, sub, listed),
+        facts=FailedJobs(sub, jobs, listed),
     )
 
 
@@ -145,17 +144,6 @@ def _on_the_plan(sub: Subscription, snapshot: Snapshot) -> Fault | None:
         cause=plan.full_name,
         explains=[symptoms.resolution(sub.namespace), symptoms.plan(plan.namespace, plan.name)],
     )
-
-
-def _reaction(before: Subscription, jobs: Sequence[Job], snapshot: Snapshot) -> Reaction:
-    sub = snapshot.get(Subscription, before.namespace, before.name)
-    if sub and _CONDITION not in sub.conditions:
-        return Reaction(Sign.ACCEPTED, f"OLM has cleared {_CONDITION}")
-    namespaces = sorted({job.namespace for job in jobs})
-    new = [job for each in namespaces for job in snapshot.list(Job, each) if job.unpacks and job not in jobs]
-    if failed := next((job for job in new if job.failed), None):
-        return Reaction(Sign.REJECTED, f"OLM tried again, and {failed} failed too")
-    return Reaction(Sign.ACCEPTED, f"OLM is trying again, with {new[0]}") if new else Reaction(Sign.NONE, _LATER)
 
 
 CHECKS = (Check((UNPACK_FAILED,), (Subscription,), examine),)

@@ -1,23 +1,20 @@
 """Leader elections whose holder no longer renews them."""
 
-import json
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.locks import holders
-from repair.checks.locks.elections import LOCKS, NO_LAST_WRITE, last_write
+from repair.checks.locks.elections import LOCKS, last_write
 from repair.checks.locks.protected import is_protected
 from repair.checks.locks.suspect import SUSPECT
 from repair.checks.locks.waiters import naming_waiters
 from repair.model import kubectl
-from repair.model.change import Change, patch
-from repair.model.fields import Json
-from repair.model.locks import FABRIC8_DURATION, LEADER, LONG_DURATION, AnnotatedLock, Lease, Lock, Record
+from repair.model.locks import LONG_DURATION, Lock, Record
 from repair.model.resource import Owner
 from repair.model.snapshot import Snapshot, Unknown
-from repair.model.times import brief, micro_stamp, stamp
+from repair.model.times import brief, stamp
 from repair.model.workloads import Pod
 
 #: A holder that wrote this recently is at work, whatever `--min-age` says.
@@ -30,13 +27,7 @@ ABANDONED = Code(
     'has not yet expired".',
     cause="The holder died without releasing the lock. A rival normally takes it when it expires, but not while a "
     "very long duration runs, and fabric8 not while renewTime is in the future.",
-    remedy="Releases it as client-go does: an empty holder, a duration of 1 and both times now. The lock must have "
-    "expired, with --lease-ttl since its last write. If it blocks, --min-age is enough once the holder's pod has "
-    "ended, or has vanished and its replacement waits. A lock with an owner that exists is never released.",
-    risk="Low. A holder that still ran would have written the lock, and it can take it again.",
     reads=may("list", *LOCKS, Pod) + may("get", Pod),
-    writes=may("patch", *LOCKS),
-    default=True,
 )
 
 
@@ -68,7 +59,6 @@ def examine(lock: Lock, snapshot: Snapshot, settings: CheckSettings) -> Fault | 
         [f"It was last written at {stamp(written)}"] if written else [],
         f"Release it from {record.holder}.",
         began=written,
-        aim=record.holder,
         next_steps=[
             kubectl.command("get", lock.KIND, lock.namespace, lock.name, "--show-managed-fields", "-o", "yaml")
         ],
@@ -92,10 +82,7 @@ def examine(lock: Lock, snapshot: Snapshot, settings: CheckSettings) -> Fault | 
     # Its owner may be the holder under a name that is not recognised, or may keep the lock on purpose.
     if owner:
         return _suspect(fault, f"its owner, {owner.kind} {owner.name}, may still need it")
-    # Some clients write local time, so renewTime alone can make a live lease look hours old.
-    if lock.written is None:
-        return replace(fault, unknown=Unknown(NO_LAST_WRITE, lock.KIND))
-    return replace(fault, changes=[_release(lock, now)])
+    return replace(fault, facts=lock)
 
 
 def _search(holder: str, here: str, timed_out: bool, snapshot: Snapshot, settings: CheckSettings) -> _Search | None:
@@ -152,25 +139,6 @@ def _why_it_blocks(record: Record, now: datetime) -> str:
     if record.renewed and _is_ahead(record, now):
         return f"its renewTime is {brief(record.renewed - now)} in the future"
     return ""
-
-
-def _release(lock: Lock, now: datetime) -> Change:
-    """Some clients crash on a null field or a missing annotation, so every field keeps a value."""
-
-    def released(moment: str, duration: Json) -> Json:
-        return {"holderIdentity": "", **duration, "acquireTime": moment, "renewTime": moment}
-
-    if isinstance(lock, Lease):
-        return patch(lock, "spec", lock.spec, released(micro_stamp(now), {"leaseDurationSeconds": 1}))
-    assert isinstance(lock, AnnotatedLock) and lock.leader_annotation
-    old = json.loads(lock.leader_annotation)
-    if FABRIC8_DURATION in old and "leaseDurationSeconds" not in old:
-        # fabric8 reads back only its own spelling, and only times with six decimals.
-        new = released(micro_stamp(now), {FABRIC8_DURATION: "PT1S" if isinstance(old[FABRIC8_DURATION], str) else 1})
-    else:
-        new = released(stamp(now), {"leaseDurationSeconds": 1})
-    record = json.dumps(old | new, separators=(",", ":"))
-    return patch(lock, "metadata.annotations", {LEADER: lock.leader_annotation}, {LEADER: record})
 
 
 CHECKS = (Check((ABANDONED, SUSPECT), LOCKS, examine),)

@@ -1,14 +1,11 @@
 """Leader elections: Leases, and the older record in an annotation on a ConfigMap or Endpoints."""
 
-import re
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.locks import holders
 from repair.checks.locks.protected import is_protected
 from repair.model import kubectl
-from repair.model.change import delete
 from repair.model.locks import (
     AnnotatedLock,
     ConfigMap,
@@ -19,25 +16,19 @@ from repair.model.locks import (
     Lock,
     Record,
 )
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot
 from repair.model.times import newest, stamp
 from repair.model.workloads import Pod
 
 LOCKS = (Lease, ConfigMapSummary, EndpointsSummary)
 _UNUSED_AFTER = timedelta(days=30)
-_SAYS_LOCK = re.compile(r"(^|[-.])(lock|leader|election|leaderelection)([-.]|$)")
-NO_LAST_WRITE = "it has no managedFields, so its last write is not known"
 
 UNUSED = Code(
     "lock-unused",
     "A released leader election has not been used for 30 days",
     symptom="Old Leases and ConfigMaps with no holder pile up. They block nothing.",
     cause="Controllers do not remove their locks when they are uninstalled.",
-    remedy="Deletes the lock, if it has no owner and holds nothing else.",
-    risk="Some charts create a lock that their pods may not create again. Such a controller, scaled up later, "
-    "would never lead.",
     reads=may("list", *LOCKS) + may("get", ConfigMap, Endpoints),
-    writes=may("delete", *LOCKS),
 )
 MISPLACED = Code(
     "lock-misplaced",
@@ -65,7 +56,7 @@ def unused(lock: Lock, snapshot: Snapshot, settings: CheckSettings) -> Fault | N
     if whole is None or whole.record is None or whole.whole is None or not _is_idle(whole, snapshot.now):
         return None
     written = last_write(whole, whole.record, snapshot.now)
-    fault = Fault(
+    return Fault(
         UNUSED,
         whole,
         "This released lock has not been used for 30 days or more.",
@@ -76,12 +67,8 @@ def unused(lock: Lock, snapshot: Snapshot, settings: CheckSettings) -> Fault | N
         "Delete it by hand if its controller is gone.",
         began=written,
         next_steps=[kubectl.show(whole)],
+        facts=whole,
     )
-    if whole.written is None:
-        return replace(fault, unknown=Unknown(NO_LAST_WRITE, lock.KIND))
-    if isinstance(whole, ConfigMap) and not _SAYS_LOCK.search(whole.name):
-        return replace(fault, evidence=[*fault.evidence, "Its name does not say that it is a lock"])
-    return replace(fault, advice="Delete the lock.", changes=[delete(whole.whole)])
 
 
 def _is_idle(lock: Lock, now: datetime) -> bool:

@@ -3,23 +3,27 @@
 A leader never looks at its lock again, so deleting a live one makes two leaders.
 """
 
-from dataclasses import replace
 from datetime import datetime
-from typing import cast
+from typing import NamedTuple, cast
 
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.locks.protected import is_protected
 from repair.checks.locks.suspect import SUSPECT
 from repair.checks.locks.waiters import naming_waiters
 from repair.model import kubectl
-from repair.model.change import delete
 from repair.model.locks import ConfigMap, ConfigMapSummary
 from repair.model.resource import Owner, Whole
-from repair.model.snapshot import Snapshot, Unknown
-from repair.model.times import LONG_AGO, newest
+from repair.model.snapshot import Snapshot
+from repair.model.times import newest
 from repair.model.workloads import Node, Pod
 
 _READS = may("list", ConfigMap, Pod) + may("get", ConfigMap)
+
+
+class Ownerless(NamedTuple):
+    lock: Whole
+    written: datetime | None
+
 
 OWNER_GONE = Code(
     "lock-owner-gone",
@@ -27,21 +31,14 @@ OWNER_GONE = Code(
     symptom='The operator\'s log repeats "Not the leader. Waiting." and it reconciles nothing. An Evicted, Failed or '
     "Completed pod of the same operator is often still listed.",
     cause="The lock is released when its owning pod is deleted. A pod that failed is not deleted, so its lock stays.",
-    remedy="Deletes the empty *-lock ConfigMap when its owner has ended with no container running, or does not exist.",
-    risk="Low. The waiting pod becomes the leader.",
     reads=_READS + may("get", Pod),
-    writes=may("delete", ConfigMap),
-    default=True,
 )
 OWNERLESS = Code(
     "lock-ownerless",
     "A leader-for-life lock has no owner",
     symptom='The operator\'s log repeats "Leader lock configmap must have exactly one owner reference."',
     cause="A restore dropped the owner reference, so nothing will ever release the lock.",
-    remedy="Deletes the empty *-lock ConfigMap, unless a live pod in the namespace is older than its last write.",
-    risk="Something other than an operator may keep an empty ConfigMap of such a name as a flag.",
     reads=_READS,
-    writes=may("delete", ConfigMap),
 )
 
 
@@ -63,8 +60,7 @@ def owner_gone(lock: ConfigMapSummary, snapshot: Snapshot, settings: CheckSettin
         [f"Pod {owner.name} {state}{', and none of its containers runs' if pod else ''}", "The ConfigMap has no data"],
         f"Delete the lock of pod {owner.name}.",
         involves=[pod] if pod else [],
-        changes=[delete(whole)],
-        aim=owner.uid,
+        facts=whole,
     )
     return naming_waiters(fault, owner.name, pod, snapshot)
 
@@ -121,23 +117,9 @@ def ownerless(lock: ConfigMapSummary, snapshot: Snapshot, settings: CheckSetting
         "Restart the operator's pods, so that none of them can be leading. The lock can then be deleted.",
         began=written,
         next_steps=[kubectl.listing(Pod.KIND, lock.namespace)],
+        facts=Ownerless(whole, written),
     )
-    try:
-        oldest = snapshot.derived(lambda: _oldest_live_pod(lock.namespace, snapshot), lock.namespace)
-    except Unknown as gap:
-        return replace(fault, unknown=gap)
-    if oldest and (oldest.created or LONG_AGO) <= (written or LONG_AGO):
-        fault = replace(fault, evidence=[*fault.evidence, f"Pod {oldest.name} is older than it, and may lead"])
-    else:
-        fault = replace(
-            fault, advice="Delete the lock, which is older than every running pod.", changes=[delete(whole)]
-        )
     return naming_waiters(fault, "", None, snapshot)
-
-
-def _oldest_live_pod(namespace: str, snapshot: Snapshot) -> Pod | None:
-    live = (pod for pod in snapshot.list(Pod, namespace) if not pod.ended)
-    return min(live, key=lambda pod: pod.created or LONG_AGO, default=None)
 
 
 def _is_for_life(lock: ConfigMapSummary, settings: CheckSettings) -> bool:

@@ -2,14 +2,12 @@
 
 from repair.checks.check import Fault
 from repair.checks.subscriptions import faults, rollbacks
-from repair.checks.subscriptions.codes import PLAN_LOST, UPGRADES_RESUME
+from repair.checks.subscriptions.codes import PLAN_LOST, OriginLost
 from repair.checks.subscriptions.index import declaring, seen_csvs
 from repair.model.olm import GENERATED_BY
 from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
-from repair.olm import binding
-from repair.olm.binding_acceptance import resolved
 from repair.olm.packages import attribute
 from repair.olm.plans import plans_in
 from repair.olm.replacement_chains import C
@@ -74,7 +72,7 @@ def _upgrade_lost(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Faul
         [f"CSV {installed.name} is installed", f"Neither CSV {sub.current_csv} nor InstallPlan {sub.plan} exists"],
         blocks=[],
     )
-    return faults.with_binding(fault, sub, installed, snapshot)
+    return faults.should_have(fault, sub, installed, snapshot)
 
 
 def _origin_lost(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Fault | None:
@@ -85,18 +83,13 @@ def _origin_lost(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Fault
         lost = f"its starting CSV {sub.starting_csv}"
     else:
         return None
-    if plan := plans.latest_for(installed.name):
-        advice, changes = f"Refer it to InstallPlan {plan.name}.", binding.refer(sub, plan, snapshot.now)
-    else:
-        advice, changes = f"Remove the {GENERATED_BY} annotation.", binding.forget_origin(sub)
     return faults.on_subscription(
         PLAN_LOST,
         sub,
         snapshot,
         f"It has no plan reference and {lost} is gone, so OLM stalls the namespace.",
         [f"CSV {installed.name} is installed", f"It has the annotation {GENERATED_BY}: {sub.generated_by}"],
-        advice=f"{advice} {UPGRADES_RESUME}",
-        changes=changes,
-        acceptance=resolved(sub, changes),
+        advice="Refer it to the plan that installed its CSV, or remove that annotation.",
+        facts=OriginLost(sub, installed),
         involves=[installed, *plans.concerning(sub.package, [*sub.recorded, installed.name])],
     )

@@ -6,13 +6,11 @@ from typing import Any
 
 from repair.checks import symptoms
 from repair.checks.check import Code, Fault
-from repair.checks.subscriptions.codes import AMBIGUOUS, UPGRADES_RESUME
+from repair.checks.subscriptions.codes import AMBIGUOUS, Installed
 from repair.model import kubectl
 from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
-from repair.olm import binding
-from repair.olm.binding_acceptance import resolved
 from repair.olm.neighbours import neighbours_in
 from repair.olm.packages import attribute
 from repair.olm.plans import plans_in
@@ -25,8 +23,6 @@ def on_subscription(
     defaults: dict[str, Any] = {
         "advice": "",
         "blocks": neighbours_in(snapshot, sub.namespace).all,
-        # One that is still lost keeps the resolver in the loop that undoes the others.
-        "together": ("resolution", sub.namespace),
         "explains": [symptoms.resolution(sub.namespace)],
         "next_steps": [kubectl.show(sub), kubectl.listing(CSV.KIND, sub.namespace)],
     }
@@ -54,20 +50,9 @@ def unrelated(sub: Subscription, csvs: Sequence[CSV], snapshot: Snapshot) -> Fau
     )
 
 
-def with_binding(fault: Fault, sub: Subscription, csv: CSV, snapshot: Snapshot) -> Fault:
-    plans = plans_in(snapshot, sub.namespace)
-    plan = plans.latest_for(csv.name)
-    which = f"InstallPlan {plan.name} is the latest Complete plan that" if plan else "No Complete InstallPlan"
-    changes = binding.bind(sub, csv.name, plans, snapshot.now)
-    return replace(
-        fault,
-        evidence=[*fault.evidence, f"{which} lists {csv.name}"],
-        advice=f"Bind it to {csv.name}{f' and InstallPlan {plan.name}' if plan else ''}. {UPGRADES_RESUME}",
-        changes=changes,
-        aim=csv.uid,
-        acceptance=resolved(sub, changes),
-        involves=[csv, *plans.concerning(sub.package, [*sub.recorded, csv.name])],
-    )
+def should_have(fault: Fault, sub: Subscription, csv: CSV, snapshot: Snapshot) -> Fault:
+    plans = plans_in(snapshot, sub.namespace).concerning(sub.package, [*sub.recorded, csv.name])
+    return replace(fault, advice=f"Bind it to {csv.name}.", facts=Installed(sub, csv), involves=[csv, *plans])
 
 
 def disputed(sub: Subscription, csv: CSV, snapshot: Snapshot) -> Fault | None:

@@ -25,8 +25,8 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     # That it is unbound is certain once its CSV has been seen. All else rests on there being no other CSV.
     if unseen_csvs and not (fault and fault.code is UNBOUND):
         raise unseen_csvs
-    if fault and fault.changes and (gap := unseen_csvs or unseen_twin):
-        return replace(fault, changes=(), unknown=gap, advice="Save all the namespace's Subscriptions and CSVs.")
+    if fault and fault.facts and (gap := unseen_csvs or unseen_twin):
+        return replace(fault, unknown=gap, advice="Save all the namespace's Subscriptions and CSVs.")
     return fault
 
 

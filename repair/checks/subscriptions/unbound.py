@@ -5,14 +5,12 @@ from dataclasses import replace
 
 from repair.checks.check import Fault
 from repair.checks.subscriptions import faults, rollbacks
-from repair.checks.subscriptions.codes import CSV_MISSING, UNBOUND
+from repair.checks.subscriptions.codes import CSV_MISSING, UNBOUND, Missing
 from repair.checks.subscriptions.index import attributed_to, covering, seen_csvs
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
-from repair.olm import binding
-from repair.olm.binding_acceptance import resolved
 from repair.olm.packages import attribute
 from repair.olm.plans import plans_in
 from repair.olm.replacement_chains import names, replacement_chains
@@ -63,7 +61,7 @@ def _rebind(sub: Subscription, csv: CSV, snapshot: Snapshot) -> Fault:
         plans_in(snapshot, sub.namespace)
     except Unknown as gap:
         return replace(fault, unknown=gap, advice="Binding it needs the namespace's InstallPlans.")
-    return rollbacks.guard(sub, csv, sub.recorded, snapshot) or faults.with_binding(fault, sub, csv, snapshot)
+    return rollbacks.guard(sub, csv, sub.recorded, snapshot) or faults.should_have(fault, sub, csv, snapshot)
 
 
 def _is_superseded(plan: InstallPlan, current: InstallPlan | None) -> bool:
@@ -99,13 +97,5 @@ def _csv_missing(sub: Subscription, snapshot: Snapshot) -> Fault | None:
             advice="Delete this Subscription. The operator keeps running in the other namespace.",
             gist=f"already installed in {elsewhere.namespace}",
         )
-    if sub.starting_csv not in ("", gone):
-        advice = f"Clearing its status would go back to its startingCSV {sub.starting_csv}. Remove that field first."
-    elif unattributed := attributed_to("", sub.namespace, snapshot):
-        advice = f"Make sure that {names(unattributed)} is not this operator, then recreate the Subscription."
-    else:
-        target = sub.starting_csv or "the head of its channel"
-        advice = f"Clear its record of {gone}, so that OLM installs {target}."
-        changes = binding.unbind(sub, snapshot.now)
-        return replace(fault, advice=advice, changes=changes, aim=(gone, target), acceptance=resolved(sub, changes))
-    return replace(fault, advice=advice)
+    facts = Missing(sub, gone, names(attributed_to("", sub.namespace, snapshot)))
+    return replace(fault, advice="Recreate the Subscription, or clear its status.", facts=facts)

@@ -1,14 +1,17 @@
 """InstallPlans that failed, and that a Subscription still waits on."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 from repair.checks import services, symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.upgrades import resuming
-from repair.checks.upgrades.plan_failures import WEBHOOKS, PlanFailure, cause_of
+from repair.checks.upgrades.plan_failures import WEBHOOKS, cause_of
 from repair.model import kubectl
 from repair.model.crds import CRD
+from repair.model.locks import ConfigMap
+from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
+from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
 from repair.olm.plans import plan_with_error
@@ -21,13 +24,18 @@ PLAN_FAILED = Code(
     'plan that stays Installing with "retrying execution due to error".',
     cause="The API server refused one of the plan's steps: an API was missing, a webhook was down, or existing objects "
     "do not fit a CRD's new schema. OLM never runs a failed plan again, even when the cause has passed.",
-    remedy="Resumes the plan once its cause can no longer be seen, at most three times. OLM passes over the steps that "
-    "are done. Do not delete the plan: it is the only thing that can finish the upgrade.",
-    risk=f"The upgrade goes ahead. If the cause remains, the plan only fails again. {resuming.ADMIN_RIGHT}",
-    reads=resuming.READS + may("get", CRD) + may("list", *WEBHOOKS) + services.READS,
-    writes=resuming.WRITES,
+    reads=may("list", Subscription, CSV, InstallPlan, OperatorGroup)
+    + may("get", ConfigMap)
+    + may("get", CRD)
+    + may("list", *WEBHOOKS)
+    + services.READS,
 )
-_KEEP_IT = "Keep the plan: once the cause has passed, resuming it finishes the upgrade."
+
+
+class FailedPlan(NamedTuple):
+    plan: InstallPlan
+    #: Whether its cause is still there. None if only another run can show that.
+    cause_remains: bool | None
 
 
 def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
@@ -38,7 +46,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     if plan is None:
         return None
     cause = cause_of(plan.error)
-    fault = on_plan(PLAN_FAILED, sub, plan, cause.because, _advice(cause), snapshot)
+    fault = on_plan(PLAN_FAILED, sub, plan, cause.because, cause.advice, snapshot)
     # With no usable OperatorGroup, OLM retries every plan. One that has failed for good is a fault of its own.
     causes = [symptoms.plan(plan.namespace, plan.name), *([symptoms.plans(plan.namespace)] if plan.under_way else [])]
     fault = replace(fault, explained_by=causes)
@@ -46,18 +54,10 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         return replace(fault, advice=f"{cause.advice} OLM then carries on by itself.")
     try:
         remains = cause.remains(plan, snapshot) if cause.remains else []
-        why_not = resuming.why_not_resume(plan, snapshot)
     except Unknown as gap:
         return replace(fault, unknown=gap)
-    if why_not and cause.can_pass:
-        fault = replace(fault, advice=f"{cause.advice} The plan cannot be resumed now: {why_not}.")
-    elif not remains:
-        seen = (
-            "The cause is no longer there" if cause.remains else "Only another run can show whether the cause remains"
-        )
-        fault = replace(fault, evidence=[*fault.evidence, seen])
-        return resuming.with_resume(fault, plan, [], "Resume the plan, so that OLM runs its other steps.", snapshot)
-    return replace(fault, evidence=[*fault.evidence, *remains])
+    facts = FailedPlan(plan, bool(remains) if cause.remains else None) if cause.can_pass else None
+    return replace(fault, evidence=[*fault.evidence, *remains], facts=facts)
 
 
 def on_plan(code: Code, sub: Subscription, plan: InstallPlan, because: str, advice: str, snapshot: Snapshot) -> Fault:
@@ -84,10 +84,6 @@ def on_plan(code: Code, sub: Subscription, plan: InstallPlan, because: str, advi
     )
 
 
-def _advice(cause: PlanFailure) -> str:
-    return f"{cause.advice} {_KEEP_IT}" if cause.can_pass else cause.advice
-
-
 def _by_the_condition(sub: Subscription, gap: Unknown) -> Fault:
     """OLM copies a plan's failure onto its Subscriptions."""
     condition = sub.conditions.get("InstallPlanFailed")
@@ -99,7 +95,7 @@ def _by_the_condition(sub: Subscription, gap: Unknown) -> Fault:
         sub,
         f"Its InstallPlan {sub.plan} failed, because {cause.because}.",
         [f"InstallPlanFailed: {condition.message or condition.reason}"],
-        _advice(cause),
+        cause.advice,
         began=condition.since,
         next_steps=[kubectl.command("describe", InstallPlan.KIND, sub.namespace, sub.plan)],
         unknown=gap,

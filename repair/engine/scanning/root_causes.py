@@ -61,12 +61,12 @@ def _merged(group: list[Case]) -> Case:
     if len(group) == 1:
         return first
     faults = [case.fault for case in group]
-    if not any(each.changes for each in faults):
+    if not any(case.steps.changes for case in group):
         # One tenant's opt-out must not silence the others. With a repair, it must not be passed over either.
         first = next((case for case in group if not case.restrictions.opted_out), first)
     # A newcomer among the victims does not make an old cause young.
     oldest = (
-        first.fault if first.fault.changes else min(faults, key=lambda each: (not each.since, each.since or LONG_AGO))
+        first.fault if first.steps.changes else min(faults, key=lambda each: (not each.since, each.since or LONG_AGO))
     )
     lists = {id(each.blocks): each.blocks for each in faults}.values()
     first.fault = replace(

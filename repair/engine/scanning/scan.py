@@ -8,9 +8,11 @@ from typing import TypeVar
 
 from repair.checks.check import Check, Code, Fault
 from repair.checks.evaluator import Evaluator, Load
+from repair.checks.rollback_hint import with_rollback_hint
 from repair.engine import policy
 from repair.engine.case import Case, WriteRestrictions
 from repair.engine.instance import LEASE_NAME, Instance, local_instance_is_active
+from repair.engine.proposal import propose
 from repair.engine.scanning.root_causes import root_causes
 from repair.engine.scanning.subjects import list_subjects
 from repair.health.findings import Findings, Group, identity
@@ -21,7 +23,8 @@ from repair.model.locks import Lease
 from repair.model.report import Error, Operator, Report, Unchecked
 from repair.model.resource import Kind, Namespace, Resource
 from repair.model.snapshot import Snapshot, Unknown
-from repair.registry import CHECKS, SOURCES
+from repair.registry import CHECKS, CODES, REPAIRS, SOURCES
+from repair.repairs.repair import Context
 from repair.settings import Settings, check_settings, may_repair, selected_codes
 
 _T = TypeVar("_T")
@@ -129,25 +132,27 @@ class Scan:
         return cases, doubts
 
     def _unexplained(self, fault: Fault) -> Case:
-        fault = policy.completed(fault, self._snapshot, self._check_settings)
         check = Check((UNEXPLAINED,), (), lambda *_: None)
-        case = Case(check, fault.on, fault, self._restrictions(fault, fault.on) or WriteRestrictions())
+        case = Case(check, fault.on, with_rollback_hint(fault, self._snapshot))
+        case.restrictions = self._restrictions(case) or WriteRestrictions()
         self._decide(case)
         self._results.cases.append(case)
         return case
 
-    def again(self, earlier: Sequence[Case]) -> list[Case | Unknown | None]:
-        """The cases of the same subjects, as they stand in this snapshot."""
-        return self.examine([(case.check, case.subject) for case in earlier])
+    def again(self, earlier: Sequence[Case], written: Iterable[Resource] = ()) -> list[Case | Unknown | None]:
+        """The cases of the same subjects, as they stand in this snapshot, after a repair has written these objects."""
+        return self.examine([(case.check, case.subject) for case in earlier], frozenset(written))
 
-    def examine(self, pairs: Sequence[tuple[Check, Resource]]) -> list[Case | Unknown | None]:
+    def examine(
+        self, pairs: Sequence[tuple[Check, Resource]], written: frozenset[Resource] = frozenset()
+    ) -> list[Case | Unknown | None]:
         """Runs each check on the object of that name."""
 
         def case_of(check: Check, named: Resource) -> Case | None:
             subject = self._snapshot.get(type(named), named.namespace, named.name)
-            return self._case(check, subject) if subject else None
+            return self._case(check, subject, written) if subject else None
 
-        self._codes.update(code for check, _ in pairs for code in check.codes if code.commanded)
+        self._codes.update(code for check, _ in pairs for code in check.codes if code.name not in CODES)
         results = self.evaluate([partial(case_of, *pair) for pair in pairs])
         for result in results:
             if isinstance(result, Case):
@@ -160,7 +165,8 @@ class Scan:
 
     def open_to_writes(self, case: Case, objects: Sequence[Resource]) -> list[Resource]:
         """Those of a case's objects that may get an Event. Each answers for itself and its own namespace."""
-        surveys = self.evaluate([partial(self._restrictions, replace(case.fault, on=each), each) for each in objects])
+        alone = [replace(case, subject=each, fault=replace(case.fault, on=each)) for each in objects]
+        surveys = self.evaluate([partial(self._restrictions, each) for each in alone])
         return [
             each for each, restrictions in zip(objects, surveys, strict=True) if restrictions == WriteRestrictions()
         ]
@@ -177,19 +183,26 @@ class Scan:
         if noted and gap.kind:
             self._results.missing.add(gap.kind)
 
-    def _case(self, check: Check, subject: Resource) -> Case | None:
+    def _case(self, check: Check, subject: Resource, written: frozenset[Resource] = frozenset()) -> Case | None:
         if subject.deleting and not any(code.terminating for code in check.codes):
             return None
         fault = self._evaluator.guarded(check.examine, subject, subject)
         if fault is None or fault.code not in self._codes or (fault.on.deleting and not fault.code.terminating):
             return None
-        fault = policy.completed(fault, self._snapshot, self._check_settings)
-        restrictions = self._restrictions(fault, subject)
-        return Case(check, subject, fault, restrictions) if restrictions else None
+        case = Case(check, subject, fault)
+        if repair := REPAIRS.get(fault.code):
+            context = Context(self._snapshot, self._check_settings, written)
+            self._evaluator.guarded(lambda *_: propose(case, repair, context), case, subject)
+            if repair.commanded and not (case.steps.changes or case.refusal):
+                return None
+        case.fault = with_rollback_hint(case.fault, self._snapshot)
+        restrictions = self._restrictions(case)
+        return replace(case, restrictions=restrictions) if restrictions else None
 
-    def _restrictions(self, fault: Fault, subject: Resource) -> WriteRestrictions | None:
+    def _restrictions(self, case: Case) -> WriteRestrictions | None:
         """None if it is in a terminating namespace, where everything is on its way out."""
-        objects = [subject, fault.on, *(change.target for change in fault.changes)]
+        fault, changes = case.fault, case.steps.changes
+        objects = [case.subject, fault.on, *(change.target for change in changes)]
         inside = {each.namespace for each in objects} - {""}
         names = sorted((inside | {fault.home}) - {""})
         opted_out, unknown = any(each.opted_out for each in objects), None
@@ -202,7 +215,7 @@ class Scan:
             if namespace and namespace.terminating and name in inside and not fault.code.terminating:
                 return None
             opted_out = opted_out or bool(namespace and namespace.opted_out)
-        would_write = fault.code.warns or (fault.changes and may_repair(self._settings, fault.code))
+        would_write = fault.code.warns or (changes and may_repair(self._settings, fault.code))
         return WriteRestrictions(opted_out, bool(would_write) and any(map(self._has_local_instance, names)), unknown)
 
     def _has_local_instance(self, namespace: str) -> bool:

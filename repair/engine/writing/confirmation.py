@@ -8,7 +8,7 @@ from repair.engine.case import Case
 from repair.engine.scanning.scan import Scan
 from repair.engine.writing.context import WriteContext
 from repair.engine.writing.read_back import Fate, fate_of
-from repair.engine.writing.steps import Repair
+from repair.engine.writing.steps import Execution
 from repair.gateway.failure import ApiFailure
 from repair.gateway.watch import Watches
 from repair.model.acceptance import Reaction, Sign
@@ -31,7 +31,7 @@ class Confirmation:
         self._deadline = time.monotonic() + min(self._pace.work, context.cluster.budget.left() / 2)
         self._watches = Watches(context.cluster, self._pace.work)
 
-    def await_all(self, groups: Sequence[Sequence[Repair]]) -> None:
+    def await_all(self, groups: Sequence[Sequence[Execution]]) -> None:
         try:
             while groups := self._look_once(groups):
                 self._context.observer.progress("Waiting for the repairs to take effect")
@@ -43,9 +43,9 @@ class Confirmation:
     def _is_over(self) -> bool:
         return time.monotonic() >= self._deadline or bool(self._context.cluster.budget.stopped)
 
-    def _look_once(self, groups: Sequence[Sequence[Repair]]) -> list[list[Repair]]:
+    def _look_once(self, groups: Sequence[Sequence[Execution]]) -> list[list[Execution]]:
         """Returns the groups that still have no outcome."""
-        is_last, look = self._is_over, self._context.look(())
+        is_last, look = self._is_over, self._context.look()
         repairs = [each for group in groups for each in group]
         judged = look.evaluate([partial(_reaction, each, look) for each in repairs])
         reactions = {
@@ -63,13 +63,13 @@ class Confirmation:
         left = [[each for each in group if each.case.outcome is Outcome.PLANNED] for group in groups]
         return [group for group in left if group]
 
-    def _make_again(self, repairs: Sequence[Repair], look: Scan) -> None:
+    def _make_again(self, repairs: Sequence[Execution], look: Scan) -> None:
         """At once: OLM's resolver keeps a binding only if it is there when the next pass begins."""
         for repair, fresh in zip(repairs, look.again([each.case for each in repairs]), strict=True):
             repair.make(fresh)
-            self._watches.add(repair.fault.on.KIND, repair.fault.on.namespace)
+            self._watches.add(repair.case.fault.on.KIND, repair.case.fault.on.namespace)
 
-    def _is_worth_waiting(self, repair: Repair, sign: Sign) -> bool:
+    def _is_worth_waiting(self, repair: Execution, sign: Sign) -> bool:
         quiet = time.monotonic() - repair.made_at
         if sign is Sign.STANDS:
             return quiet < self._pace.settle
@@ -79,13 +79,13 @@ class Confirmation:
         silence = self._pace.silence * (2 if repair.rounds > 1 else 1)
         return sign is Sign.WORKING or (sign in (Sign.NONE, Sign.UNDONE) and quiet < silence)
 
-    def _since_the_scan(self, repair: Repair, look: Scan) -> Reaction | None:
+    def _since_the_scan(self, repair: Execution, look: Scan) -> Reaction | None:
         """A controller can give its sign in the same write that undoes a repair, and then has none left to give."""
-        acceptance = repair.case.fault.acceptance
+        acceptance = repair.case.steps.acceptance
         [reaction] = look.evaluate([partial(acceptance, look.snapshot)]) if acceptance and repair.rounds > 1 else [None]
         return reaction if isinstance(reaction, Reaction) and reaction.sign is Sign.ACCEPTED else None
 
-    def _conclude(self, repair: Repair, reaction: Reaction) -> None:
+    def _conclude(self, repair: Execution, reaction: Reaction) -> None:
         case = repair.case
         if case.outcome is not Outcome.PLANNED:
             return
@@ -103,13 +103,13 @@ class Confirmation:
                     case, f"it was written, but could not be read back: {failure.message}", failure.status, "get"
                 )
 
-    def _read_back(self, repair: Repair, reaction: Reaction) -> None:
+    def _read_back(self, repair: Execution, reaction: Reaction) -> None:
         case, stands = repair.case, reaction.sign is Sign.STANDS
         fates = {fate_of(each, self._context.cluster) for each in case.applied if not isinstance(each, RewriteAll)}
         if fates <= {Fate.IN_PLACE}:
             case.end_repaired(confirmed=stands, note=reaction.note or ("" if stands else _NO_SIGN))
             return
-        [fresh] = self._context.look(()).again([case])
+        [fresh] = self._context.look().again([case])
         if isinstance(fresh, Unknown):
             raise ApiFailure(fresh.reason)
         is_back = fresh is not None and (fresh.fault.code, fresh.fault.on.uid) == (case.fault.code, case.fault.on.uid)
@@ -122,7 +122,7 @@ class Confirmation:
         else:
             case.end_repaired(confirmed=stands, note=reaction.note or "It has moved on since the repair")
 
-    def _fail_undone(self, repair: Repair) -> None:
+    def _fail_undone(self, repair: Execution) -> None:
         times = f"all {repair.rounds} times that it was made" if repair.rounds > 1 else "and could not be made again"
         self._fail(repair.case, f"the repair was undone {times}")
 
@@ -130,6 +130,6 @@ class Confirmation:
         self._context.fail(case, case.applied[-1], ApiFailure(why, status), verb)
 
 
-def _reaction(repair: Repair, look: Scan) -> Reaction:
-    acceptance = repair.fault.acceptance
+def _reaction(repair: Execution, look: Scan) -> Reaction:
+    acceptance = repair.steps.acceptance
     return acceptance(look.snapshot) if acceptance else Reaction(Sign.STANDS)

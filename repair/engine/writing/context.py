@@ -1,6 +1,6 @@
 """What the parts of the writer share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from repair.engine.case import Case
@@ -10,15 +10,14 @@ from repair.gateway.cluster import Cluster
 from repair.gateway.failure import ApiFailure, Stopped
 from repair.model.change import Change
 from repair.model.report import Error, Outcome
-from repair.model.resource import Resource
 from repair.model.scope import Scope
 
 
 @dataclass(frozen=True)
 class WriteContext:
     cluster: Cluster
-    #: Starts a consistent look from an empty snapshot. It takes the objects that a repair has written so far.
-    look: Callable[[Iterable[Resource]], Scan]
+    #: Starts a consistent look from an empty snapshot.
+    look: Callable[[], Scan]
     may_write: Callable[[], bool]
     observer: Observer
     scope: Scope

@@ -17,21 +17,22 @@ from repair.model.change import Change, RewriteAll, Wait
 from repair.model.kubectl import guarded, preconditions
 from repair.model.report import Outcome, Reason
 from repair.model.snapshot import Unknown
+from repair.repairs.repair import Steps
 
 Fresh = Case | Unknown | None
 
 
-class Repair:
+class Execution:
     def __init__(self, case: Case, context: WriteContext) -> None:
         self.case = case
         #: How often all its steps were made, and when that last was.
         self.rounds = 0
         self.made_at = 0.0
-        #: The check that the last write followed.
-        self.fault = case.fault
+        #: As they were worked out just before the last write.
+        self.steps = case.steps
         self._context = context
         self._made: list[Change] = []
-        self._left = list(case.fault.changes)
+        self._left = list(case.steps.changes)
         self._looked: list[Fresh] = []
         #: A change that was sent and may have been applied.
         self._unanswered: Change | None = None
@@ -43,7 +44,7 @@ class Repair:
     def make(self, *looked: Fresh) -> bool:
         """True if the API server took every step. A check that was made just now saves the first one."""
         case, context = self.case, self._context
-        self._made, self._left, self._looked = [], list(case.fault.changes), list(looked)
+        self._made, self._left, self._looked = [], list(case.steps.changes), list(looked)
         context.observer.progress(f"Repairing {case.fault.on}")
         try:
             while self._left:
@@ -84,25 +85,29 @@ class Repair:
             return True
         context.require_permission()
         written = [each.target for each in self._made if not context.dry]
-        [fresh] = self._looked or context.look(written).again([self.case])
+        [fresh] = self._looked or context.look().again([self.case], written)
         self._looked = []
         context.require_permission()
         if not (isinstance(fresh, Case) and self._is_same_repair(fresh)):
             return self._give_way(fresh, fate)
         made = {each.identity for each in self._made}
-        self.fault, self._left = fresh.fault, [each for each in fresh.fault.changes if each.identity not in made]
+        self.steps, self._left = fresh.steps, [each for each in fresh.steps.changes if each.identity not in made]
         if self._left:
             self._send(self._left[0], limits)
         return True
 
     def _is_same_repair(self, fresh: Case) -> bool:
         """Fewer steps are fine, since some may have been made. Another object under the same name is not."""
-        old, new = self.case.fault, fresh.fault
         # Its own first step, or OLM's answer to it, makes a fault look young.
         allowed = fresh.outcome is Outcome.PLANNED or (fresh.only_too_young and self.changed_something)
-        same_aim = (old.code, old.on.uid, old.aim) == (new.code, new.on.uid, new.aim)
+        old, new = ((each.fault.code, each.fault.on.uid, each.steps.aim) for each in (self.case, fresh))
+        planned = {each.identity for each in self.case.steps.changes}
+        sets_more_free = fresh.approval == "Automatic" != self.case.approval
         return (
-            allowed and same_aim and {each.identity for each in new.changes} <= {each.identity for each in old.changes}
+            allowed
+            and old == new
+            and not sets_more_free
+            and all(each.identity in planned for each in fresh.steps.changes)
         )
 
     def _send(self, change: Change, limits: Attempt) -> None:
@@ -157,7 +162,7 @@ class Repair:
         while True:
             context.require_permission()
             context.observer.progress(f"Waiting until {wait.until}")
-            look = context.look(())
+            look = context.look()
             if look.evaluate([partial(wait.is_over, look.snapshot)]) == [True]:
                 return
             if time.monotonic() >= deadline:
@@ -183,20 +188,22 @@ class Repair:
             # What the controller does next decides the outcome.
             return False
         if gap:
-            case.fault = replace(case.fault, changes=(), unknown=gap)
+            case.fault, case.steps = replace(case.fault, unknown=gap), Steps()
             case.end(Outcome.REPORTED, Reason.UNKNOWN)
         elif isinstance(fresh, Case) and fresh.outcome is Outcome.SKIPPED:
             case.restrictions = fresh.restrictions
             case.end(fresh.outcome, fresh.reason)
         else:
-            now = f": {fresh.fault.summary}" if isinstance(fresh, Case) and self._made else ""
+            now = ""
+            if isinstance(fresh, Case) and (fresh.refusal or self._made):
+                now = f": {fresh.refusal or fresh.fault.summary}"
             case.end(Outcome.SKIPPED, Reason.CHANGED, f"It had changed when it was checked again{now}")
         return False
 
     def _needs_no_more(self) -> bool:
         """A fault also goes when its object does, or when someone else steps in. That is no success."""
-        if self.fault.acceptance is None:
+        if self.steps.acceptance is None:
             return False
-        look = self._context.look(())
-        [reaction] = look.evaluate([partial(self.fault.acceptance, look.snapshot)])
+        look = self._context.look()
+        [reaction] = look.evaluate([partial(self.steps.acceptance, look.snapshot)])
         return isinstance(reaction, Reaction) and reaction.sign is Sign.ACCEPTED

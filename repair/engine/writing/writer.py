@@ -10,7 +10,7 @@ from repair.engine.rights import EVENT
 from repair.engine.writing import events
 from repair.engine.writing.confirmation import Confirmation
 from repair.engine.writing.context import WriteContext
-from repair.engine.writing.steps import Fresh, Repair
+from repair.engine.writing.steps import Execution, Fresh
 from repair.gateway.failure import ApiFailure
 from repair.model.report import Outcome
 from repair.model.resource import Resource
@@ -36,16 +36,16 @@ class Writer:
             if case.applied:
                 self._record(partial(events.record_repair, self._context.cluster.closing(), case), case.fault.on)
 
-    def _make(self, group: list[Case], places: int) -> tuple[list[Repair], int]:
+    def _make(self, group: list[Case], places: int) -> tuple[list[Execution], int]:
         """Returns the repairs that the API server took, and how many places were used."""
         context, made, used = self._context, [], 0
-        looked: list[Fresh] = context.look(()).again(group) if len(group) > 1 and places and context.may_write() else []
+        looked: list[Fresh] = context.look().again(group) if len(group) > 1 and places and context.may_write() else []
         stale_at = time.monotonic() + _FRESH
         for index, case in enumerate(group):
             if used == places or (case.outcome is not Outcome.PLANNED and not context.may_write()):
                 break
             case.end(Outcome.PLANNED)
-            repair = Repair(case, context)
+            repair = Execution(case, context)
             if repair.make(*looked[index : index + 1] if time.monotonic() < stale_at else ()):
                 made.append(repair)
             used += repair.changed_something

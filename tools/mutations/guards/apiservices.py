@@ -12,7 +12,9 @@ GUARDS = {
         ("if not api.fully_labelled:", "if False:"),
         ("if before and (", "if False and ("),
         ("    require_owner_in_scope(api, settings.scope)\n", ""),
-        ("if api.relabelled:", "if False:"),
+    ],
+    ("repairs/apiservice_owner.py", "pure/checks/apiservices/test_apiservices.py"): [
+        ("if has_owner and api.relabelled:", "if False:")
     ],
     ("checks/apiservices/dead.py", "pure/checks/apiservices/test_apiservices.py"): [
         ("if not api.fully_labelled or api.installed_by:", "if False:"),

@@ -1,20 +1,22 @@
 GUARDS = {
     ("engine/policy.py", "pure --ignore=tests/pure/test_properties.py"): [
         ("index < settings.max_changes", "True"),
-        ("for each in fault.affects)", "for each in ())"),
+        ("for each in case.steps.affects)", "for each in ())"),
         ("if min_age and fault.since", "if False and fault.since"),
         ("if restrictions.opted_out:", "if False:"),
         ("if not may_repair(settings, fault.code):", "if False:"),
         ("if restrictions.local_instance:", "if False:"),
+    ],
+    ("engine/proposal.py", "pure --ignore=tests/pure/test_properties.py"): [
         ("if each.damaged)", "if False)"),
-        ("if set(each.finalizers) - {CSV_CLEANUP}", "if False"),
+        ('if change.verb == "delete" and set(change.target.finalizers) - {CSV_CLEANUP}', "if False"),
     ],
     ("engine/policy.py", "saved/test_partial.py"): [("if restrictions.unknown:", "if False:")],
     ("engine/scanning/scan.py", "pure --ignore=tests/pure/test_properties.py"): [
-        ("if namespace and namespace.terminating", "if False and namespace.terminating"),
+        ("if namespace and namespace.terminating", "if False and namespace.terminating")
     ],
     ("engine/writing/steps.py", "cluster/test_races.py"): [
-        ("self._looked or context.look(written).again([self.case])", "[self.case]"),
+        ("self._looked or context.look().again([self.case], written)", "[self.case]"),
         (" and self._is_same_repair(fresh)", ""),
         ("guarded(change.after, preconditions(target))", "change.after"),
         ("delete(target, preconditions(target),", "delete(target, {},"),

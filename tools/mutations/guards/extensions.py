@@ -2,7 +2,9 @@ GUARDS = {
     ("checks/extensions/releases.py", "pure/checks/extensions/test_releases.py"): [
         ("not Message.of(extension).release_is_pending or ", ""),
         (" or extension.install_namespace not in settings.scope", ""),
-        ("if PENDING.name not in settings.repairs:", "if False:"),
+    ],
+    ("repairs/release_record.py", "pure/checks/extensions/test_releases.py"): [
+        ("shown_while_off=False,", ""),
         ("if namespace not in settings.scope:", "if False:"),
         (" if each.release == extension.name", ""),
         ("each.revision is None or ", ""),

@@ -1,5 +1,3 @@
-_ELECTIONS = "pure/checks/locks/test_elections.py"
-
 GUARDS = {
     ("checks/locks/leader_for_life.py", "pure/checks/locks/test_leader_for_life.py"): [
         ("if pod and not (pod.uid == owner.uid and pod.ended):", "if pod and not pod.ended:"),
@@ -7,11 +5,13 @@ GUARDS = {
         ("if owner is None or len(lock.owners) > 1:", "if owner is None:"),
         (" and same", ""),
         (" and not is_protected(lock, settings)", ""),
-        ("if oldest and (oldest.created or LONG_AGO) <= (written or LONG_AGO):", "if False:"),
+    ],
+    ("repairs/stale_locks.py", "pure/checks/locks/test_leader_for_life.py"): [
+        ("if oldest and (oldest.created or LONG_AGO) <= (facts.written or LONG_AGO):", "if False:")
     ],
     ("model/workloads.py", "pure/checks/locks/test_leader_for_life.py"): [(" and not self.has_running_container", "")],
-    ("model/locks.py", _ELECTIONS): [(">= _SHORTEST_RENEWAL", "> timedelta(0)")],
-    ("checks/locks/abandoned.py", _ELECTIONS): [
+    ("model/locks.py", "pure/checks/locks/test_elections.py"): [(">= _SHORTEST_RENEWAL", "> timedelta(0)")],
+    ("checks/locks/abandoned.py", "pure/checks/locks/test_elections.py"): [
         (" and record.is_election", ""),
         (" or is_protected(lock, settings):", ":"),
         ("silent and expired", "silent"),
@@ -21,14 +21,14 @@ GUARDS = {
         ("(None,) if waiting and not (ended or timed_out) else ", ""),
         ("holders.is_pod(holder, pod) and ", ""),
         ("    if owner:", "    if False:"),
-        ("if lock.written is None:", "if False:"),
     ],
-    ("checks/locks/holders.py", _ELECTIONS): [
+    ("repairs/stale_locks.py", "pure/checks/locks/test_elections.py"): [("if lock.written is None:", "if False:")],
+    ("checks/locks/holders.py", "pure/checks/locks/test_elections.py"): [
         ('pod.phase != "Running" or ', ""),
         ("if _GENERATED.fullmatch(revision) else ()", ""),
         ("if not _RANDOM_PART.fullmatch(random_part):", "if False:"),
     ],
-    ("checks/locks/elections.py", _ELECTIONS): [
+    ("checks/locks/elections.py", "pure/checks/locks/test_elections.py"): [
         ("newest(lock.written, renewed)", "newest(renewed)"),
         (" or lock.owners:", ":"),
     ],

@@ -10,7 +10,7 @@ GUARDS = {
     ("health/findings.py", "pure/checks/operators/test_after_repairs.py"): [("if seen is None:", "if False:")],
     ("engine/scanning/root_causes.py", "pure/checks/installs/test_resolution.py"): [
         (" if not case.restrictions.opted_out)", ")"),
-        ("if not any(each.changes for each in faults):", "if True:"),
+        ("if not any(case.steps.changes for case in group):", "if True:"),
     ],
     ("checks/installs/readings.py", "pure/checks/installs/test_resolution.py"): [
         ("if reading.transient:", "if False:")

@@ -10,8 +10,10 @@ GUARDS = {
         ("if not chains.successors(each)]", "]"),
         ("rollbacks.guard(sub, csv, sub.recorded, snapshot) or ", ""),
         ('elif chains.predecessor(csv) and csv.phase != "Succeeded":', "elif False:"),
-        ('if sub.starting_csv not in ("", gone):', "if False:"),
         ("plan.under_way or (", "False or ("),
+    ],
+    ("repairs/subscription_status.py", "pure/checks/subscriptions/test_status.py"): [
+        ('if sub.starting_csv not in ("", gone):', "if False:")
     ],
     ("checks/subscriptions/bound.py", "pure/checks/subscriptions/test_status.py"): [
         ("if rolled_back := rollbacks.guard(", "if rolled_back := None and rollbacks.guard("),
@@ -29,14 +31,14 @@ GUARDS = {
         ("return deleted_upgrade(sub.package, csv, snapshot)", 'return ""'),
     ],
     ("checks/subscriptions/status.py", "saved/test_partial.py"): [
-        ("if fault and fault.changes and (gap", "if False and (gap")
+        ("if fault and fault.facts and (gap", "if False and (gap")
     ],
     ("olm/plans.py", "pure/checks/subscriptions"): [("if plan.complete and not plan.deleting", "")],
-    ("olm/binding_acceptance.py", "cluster/test_acceptance.py -k binding"): [
+    ("repairs/binding_acceptance.py", "cluster/test_acceptance.py -k binding"): [
         ("if not satisfies(sub.binding, ours):", "if False:"),
         ("if sub.resolution_failed:", "if False:"),
     ],
-    ("olm/binding.py", "pure/checks/subscriptions/test_status.py"): [("if sub.generated_by is None:", "if True:")],
+    ("repairs/binding.py", "pure/checks/subscriptions/test_status.py"): [("if sub.generated_by is None:", "if True:")],
     ("model/olm/csv.py", "pure/checks/subscriptions/test_status.py"): [
         ('COPIED_FROM in meta.child("labels").raw', "False"),
         ('text("reason") == "Copied"', 'text("reason") == "?"'),

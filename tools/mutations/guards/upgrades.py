@@ -1,39 +1,35 @@
 GUARDS = {
     ("checks/upgrades/deployments.py", "pure/checks/upgrades/test_deployments.py"): [("if csv.is_held:", "if False:")],
-    ("checks/upgrades/stored_versions.py", "pure/checks/upgrades -k another_operator"): [
-        ("if (crd.name, version) in csv.crds", "if False")
+    ("olm/crd_users.py", "pure/checks/upgrades -k another_operator"): [
+        ("if (crd_name, version) in csv.crds", "if False")
     ],
-    ("checks/upgrades/requirements.py", "pure/checks/upgrades -k share"): [
-        (" or _newer_owner(csv, gone, snapshot)", "")
+    ("repairs/deleted_requirement.py", "pure/checks/upgrades -k share"): [
+        ("    _require_newest_owner(csv, crds, snapshot)\n", "")
     ],
-    ("checks/upgrades/resuming.py", "pure/checks/upgrades"): [
+    ("repairs/resuming.py", "pure/checks/upgrades"): [
         ("if not plan.approved:", "if False:"),
         ("if bundle is None or bundle.deleting or not bundle.has_content:", "if False:"),
-        ("if fails_forward(plan.namespace, snapshot):", "if False:"),
-        ("if count == 1", "if True"),
-        ("if plan.name not in neighbours_in(", "if False and plan.name not in neighbours_in("),
+        ("if fails_forward(plan.namespace, context.snapshot):", "if False:"),
+        ("if count != 1", "if False"),
+        ("if plan.name not in neighbours.plans:", "if False:"),
         ("if other.order > plan.order:", "if False:"),
         ("if plan.installed(csv_name) and (", "if False and ("),
         ("if csv and (newer :=", "if False and (newer :="),
         ("if left and not any(", "if False and not any("),
     ],
-    ("checks/upgrades/attempts.py", "pure/checks/upgrades"): [
+    ("repairs/attempts.py", "pure/checks/upgrades"): [
         ("if attempts.made > len(_PAUSES):", "if attempts.made > 9:"),
-        ("if attempts.made and not was_cut_off and", "if False and"),
+        ("if attempts.made and", "if False and"),
     ],
-    ("checks/upgrades/failed_plans.py", "pure/checks/upgrades"): [
-        ("elif not remains:", "else:"),
-        ("    if plan.under_way:\n", "    if False:\n"),
-    ],
-    ("checks/upgrades/stored_versions.py", "pure/checks/upgrades"): [
+    ("repairs/failed_plan.py", "pure/checks/upgrades"): [("if facts.cause_remains:", "if False:")],
+    ("checks/upgrades/failed_plans.py", "pure/checks/upgrades"): [("    if plan.under_way:\n", "    if False:\n")],
+    ("repairs/stored_version.py", "pure/checks/upgrades"): [
         ("if crd.storage in versions:", "if False:"),
         ("crd.storage not in crd.served or ", ""),
-        ("if dropped and settings.scope.namespaces:", "if False:"),
-        ("if why_not := resuming", 'if why_not := "" and resuming'),
+        ("if dropped and context.settings.scope.namespaces:", "if False:"),
+        ("resuming.resume(plan, context)", "Steps()"),
     ],
-    ("checks/upgrades/stored_versions.py", "cluster/test_upgrades.py -k no_trim"): [
-        ("{crd.uid} {crd.version}", "{crd.uid}")
-    ],
+    ("repairs/stored_version.py", "cluster/test_upgrades.py -k no_trim"): [("{crd.uid} {crd.version}", "{crd.uid}")],
     ("engine/writing/rewriting.py", "cluster/test_upgrades.py -k no_trim"): [
         ("_raise_for(refusals)", "pass"),
         ("if why := self._why_off_limits(latest[0]):", 'if why := "":'),
@@ -42,24 +38,24 @@ GUARDS = {
         ("each.namespace not in self._context.scope", "False"),
         ("self._namespace_opted_out(each.namespace)", "False"),
     ],
-    ("checks/upgrades/requirements.py", "pure/checks/upgrades"): [
+    ("repairs/deleted_requirement.py", "pure/checks/upgrades"): [
         ("if ended and plan.created", "if False and plan.created"),
         ("if not all(step.done for step in plan.steps):", "if False:"),
-        ("step.resolving == csv.name and _VIEWS", "_VIEWS"),
     ],
+    ("checks/upgrades/requirements.py", "pure/checks/upgrades"): [("step.resolving == csv.name and _VIEWS", "_VIEWS")],
+    ("repairs/immutable_deployment.py", "pure/checks/upgrades"): [("if not _belongs_to(each, chain):", "if False:")],
     ("checks/upgrades/deployments.py", "pure/checks/upgrades"): [
-        ("if not _belongs_to(each, chain):", "if False:"),
         (' and message.rstrip().endswith("field is immutable")', ""),
         ("csv.unmet or ", ""),
     ],
-    ("checks/upgrades/rollback_refusals.py", "pure/checks/upgrades"): [
+    ("repairs/rollback_refusals.py", "pure/checks/upgrades"): [
         ("if new.has_succeeded or", "if False or"),
         ("if crd is None or version not in crd.served:", "if False:"),
         ("if new.claims else", "if False else"),
         ("if why_not and (", "if False and ("),
         ("if shared or ", "if "),
     ],
-    ("checks/upgrades/rollback_refusals.py", "cluster/test_upgrades.py -k gitops"): [
-        ("if sub in snapshot.written and not sub.manual:", "if False:")
+    ("repairs/rollback_refusals.py", "cluster/test_upgrades.py -k gitops"): [
+        ("if sub in context.written and not sub.manual:", "if False:")
     ],
 }

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import objects as o
-from tests.support.acceptance import fault_of, sign, written
+from tests.support.acceptance import sign, steps_of, written
 from tests.support.upgrades import edited
 
 V1, V2, KIND = "metrics.v1.0.0", "metrics.v2.0.0", "ClusterServiceVersion"
@@ -44,8 +44,8 @@ ANSWERS = {
 
 @pytest.mark.parametrize(("scene", "edits", "expected"), ANSWERS.values(), ids=ANSWERS)
 def test_the_sign_that_olm_gives_when(scene, edits, expected):
-    fault = fault_of("apiservice-owner-stale", scene)
-    later = written(scene, fault)
+    steps = steps_of("apiservice-owner-stale", scene)
+    later = written(scene, steps)
     for edit in edits:
         later = edited(later, *edit)
-    assert sign(fault, later) == expected
+    assert sign(steps, later) == expected

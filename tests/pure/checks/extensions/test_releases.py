@@ -3,12 +3,10 @@ import json
 import pytest
 
 from repair import Snapshot
-from repair.checks.extensions.releases import examine
 from repair.model.acceptance import Sign
-from repair.model.olm_v1 import ClusterExtension
-from repair.settings import Settings, check_settings
 from tests.support import extensions as x
 from tests.support import objects as o
+from tests.support.acceptance import steps_of
 from tests.support.planning import changes, only, report, verdicts
 
 CODE = "extension-release-pending"
@@ -129,6 +127,4 @@ def test_with_its_own_check_left_out_the_message_is_still_reported():
     ],
 )
 def test_the_repair_is_accepted_once_the_controller_has_moved_on(afterwards, sign):
-    snapshot = Snapshot.from_objects(x.cut_off(), o.NOW)
-    fault = examine(ClusterExtension(STUCK), snapshot, check_settings(Settings(repair=CODE)))
-    assert fault.acceptance(Snapshot.from_objects(afterwards, o.NOW)).sign is sign
+    assert steps_of(CODE, x.cut_off()).acceptance(Snapshot.from_objects(afterwards, o.NOW)).sign is sign

@@ -103,9 +103,9 @@ def test_a_stalled_controller_is_one_finding_however_many_wait():
     assert states(objects) == [("stuck", ["olm-stalled"])] * 3
 
 
-def test_a_stalled_controller_does_not_hold_back_the_repair():
+def test_the_repair_waits_for_a_controller_that_is_down():
     found = verdicts(x.cut_off(), down(CONTROLLER), repair="extension-release-pending")
-    assert found == [("extension-release-pending", "planned"), ("olm-stalled", "reported")]
+    assert found == [("extension-release-pending", "reported"), ("olm-stalled", "reported")]
 
 
 def test_a_catalog_that_is_not_served_is_one_finding_with_the_extensions_that_it_blocks():

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import objects as o
-from tests.support.acceptance import fault_of, sign, written
+from tests.support.acceptance import sign, steps_of, written
 from tests.support.planning import findings, only
 from tests.support.upgrades import edited
 
@@ -25,12 +25,12 @@ ANSWERS = {
 
 @pytest.mark.parametrize(("edit", "jobs", "expected"), ANSWERS.values(), ids=ANSWERS)
 def test_the_sign_that_olm_gives_when(edit, jobs, expected):
-    fault = fault_of(CODE, SCENE)
-    assert sign(fault, [*edited(written(SCENE, fault), *SUB, edit), *jobs]) == expected
+    steps = steps_of(CODE, SCENE)
+    assert sign(steps, [*edited(written(SCENE, steps), *SUB, edit), *jobs]) == expected
 
 
 def test_only_unpack_jobs_that_have_failed_and_are_not_terminating_are_deleted():
-    assert [each.name for each in fault_of(CODE, [*SCENE, BACKUP, o.job("going", deleting=True)]).changes] == [
+    assert [each.name for each in steps_of(CODE, [*SCENE, BACKUP, o.job("going", deleting=True)]).changes] == [
         "unpack-1"
     ]
 

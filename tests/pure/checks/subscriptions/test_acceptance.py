@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import objects as o
-from tests.support.acceptance import fault_of, sign, written
+from tests.support.acceptance import sign, steps_of, written
 from tests.support.upgrades import edited
 
 V1, V2 = "alpha.v1.0.0", "alpha.v2.0.0"
@@ -20,8 +20,8 @@ CSV_MISSING = ("subscription-csv-missing", [o.subscription(installed=V1, plan="g
 
 
 def sign_after(repair, status, *more):
-    fault = fault_of(*repair)
-    return sign(fault, [*edited(written(repair[1], fault), *SUB, {"status": status}), *more])
+    steps = steps_of(*repair)
+    return sign(steps, [*edited(written(repair[1], steps), *SUB, {"status": status}), *more])
 
 
 ANSWERS = {
@@ -66,5 +66,5 @@ def test_a_binding_that_is_lost_again_is_not_made_again_while_the_plan_that_it_l
 
 @pytest.mark.parametrize("edit", [None, {"metadata": {"uid": "another"}, "status": {"conditions": []}}])
 def test_a_subscription_that_is_deleted_or_made_again_is_no_sign_from_olm(edit):
-    fault = fault_of(*UNBOUND)
-    assert sign(fault, edited(written(UNBOUND[1], fault), *SUB, edit)) == "STANDS"
+    steps = steps_of(*UNBOUND)
+    assert sign(steps, edited(written(UNBOUND[1], steps), *SUB, edit)) == "STANDS"

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import objects as o
 from tests.support import upgrades as u
-from tests.support.acceptance import fault_of, sign, written
+from tests.support.acceptance import sign, steps_of, written
 from tests.support.upgrades import NEW, OLD, edited
 
 KIND = "ClusterServiceVersion"
@@ -26,15 +26,15 @@ RESUMES = {
 @pytest.mark.parametrize(("edit", "expected"), RESUMES.values(), ids=RESUMES)
 def test_the_sign_of_a_resumed_plan_that(edit, expected):
     scene = u.api_came_later()
-    fault = fault_of("installplan-failed", scene)
-    assert sign(fault, edited(written(scene, fault), "InstallPlan", "install-2", edit)) == expected
+    steps = steps_of("installplan-failed", scene)
+    assert sign(steps, edited(written(scene, steps), "InstallPlan", "install-2", edit)) == expected
 
 
 @pytest.mark.parametrize("edit", [None, status(phase="Complete") | {"metadata": {"uid": "another"}}])
 def test_a_plan_that_is_deleted_or_made_again_does_not_confirm_a_resume(edit):
     scene = u.api_came_later()
-    fault = fault_of("installplan-failed", scene)
-    assert sign(fault, edited(written(scene, fault), "InstallPlan", "install-2", edit)) not in ("ACCEPTED", "REJECTED")
+    steps = steps_of("installplan-failed", scene)
+    assert sign(steps, edited(written(scene, steps), "InstallPlan", "install-2", edit)) not in ("ACCEPTED", "REJECTED")
 
 
 STEPS_AGAIN = {
@@ -51,9 +51,9 @@ STEPS_AGAIN = {
 @pytest.mark.parametrize(("phase", "edit", "expected"), STEPS_AGAIN.values(), ids=STEPS_AGAIN)
 def test_the_sign_of_steps_that_were_run_again_when(phase, edit, expected):
     scene = u.requirement_deleted()
-    fault = fault_of("requirement-deleted", scene)
-    later = edited(written(scene, fault), "InstallPlan", "install-1", status(phase=phase))
-    assert sign(fault, edited(later, KIND, OLD, edit)) == expected
+    steps = steps_of("requirement-deleted", scene)
+    later = edited(written(scene, steps), "InstallPlan", "install-1", status(phase=phase))
+    assert sign(steps, edited(later, KIND, OLD, edit)) == expected
 
 
 def moved(phase, *history, **fields):
@@ -78,5 +78,5 @@ DELETES = {
 @pytest.mark.parametrize(("edit", "more", "expected"), DELETES.values(), ids=DELETES)
 def test_the_sign_after_a_deployment_was_deleted_when(edit, more, expected):
     scene = u.selector_changed()
-    fault = fault_of("deployment-immutable", scene)
-    assert sign(fault, [*edited(written(scene, fault), KIND, NEW, edit), *more]) == expected
+    steps = steps_of("deployment-immutable", scene)
+    assert sign(steps, [*edited(written(scene, steps), KIND, NEW, edit), *more]) == expected

@@ -124,13 +124,10 @@ def test_an_opt_out_on_any_of_its_objects_holds(kind, name):
     assert only(edited(LATE, kind, name, {"metadata": {"annotations": o.IGNORE}}), **ON).reason == "opted-out"
 
 
-def test_an_attempt_that_was_cut_off_needs_no_pause_and_still_counts():
-    scene = LATE
-    for _ in range(3):
-        finding = only(scene, **ON)
-        finding.changes.pop()
-        scene = applied(scene, [finding])
-    assert "3 times already" in only(scene, **ON).advice
+def test_an_attempt_that_was_counted_and_cut_off_is_finished_at_once_and_not_counted_again():
+    finding = only(LATE, **ON)
+    resume = finding.changes.pop()
+    assert only(applied(LATE, [finding]), **ON).changes == [resume]
 
 
 def test_the_stored_record_of_attempts_is_still_read_and_written():

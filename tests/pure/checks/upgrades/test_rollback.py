@@ -1,11 +1,8 @@
 import pytest
 
-from repair import Settings, Snapshot
-from repair.checks.upgrades import rollback
-from repair.model.olm.subscription import Subscription
-from repair.settings import check_settings
 from tests.support import objects as o
 from tests.support import upgrades as u
+from tests.support.acceptance import rollback_of
 from tests.support.upgrades import NEW, OLD, edited
 
 SCENE = u.never_ready()
@@ -20,21 +17,16 @@ STEPS = [
 ]
 
 
-def examined(scene):
-    snapshot = Snapshot.from_objects(scene, now=o.NOW)
-    return rollback.examine(snapshot.get(Subscription, o.NS, "alpha"), snapshot, check_settings(Settings()))
-
-
 def steps(scene):
-    return [(each.verb, each.name, each.subresource) for each in examined(scene).changes]
+    return [(each.verb, each.name, each.subresource) for each in rollback_of(scene).steps.changes]
 
 
 def test_manual_approval_goes_first_and_the_binding_last():
-    fault = examined(SCENE)
+    case = rollback_of(SCENE)
     assert steps(SCENE) == STEPS
-    assert (fault.changes[0].after, fault.changes[1].before) == (MANUAL, SCENE[5])
-    assert fault.changes[-1].after["status"]["installedCSV"] == OLD
-    assert "delete the waiting InstallPlan" in fault.advice
+    assert (case.steps.changes[0].after, case.steps.changes[1].before) == (MANUAL, SCENE[5])
+    assert case.steps.changes[-1].after["status"]["installedCSV"] == OLD
+    assert "delete the waiting InstallPlan" in case.fault.advice
 
 
 def test_whatever_step_it_was_cut_off_at_the_rest_is_found():
@@ -46,12 +38,12 @@ def test_whatever_step_it_was_cut_off_at_the_rest_is_found():
     assert steps(edited(scene, *OLD_CSV, {"status": lacking})) == STEPS[3:]
     scene = edited(scene, *OLD_CSV, {"status": {"phase": "Succeeded"}})
     assert steps(scene) == STEPS[4:]
-    assert examined(edited(scene, *SUB, {"status": {"installedCSV": OLD, "currentCSV": OLD}})) is None
+    assert rollback_of(edited(scene, *SUB, {"status": {"installedCSV": OLD, "currentCSV": OLD}})) is None
 
 
 def test_the_states_that_olm_left():
     assert steps(u.capture("bad-release.stuck"))[:3] == STEPS[:3]
-    assert examined(u.capture("bad-release.rolled-back")) is None
+    assert rollback_of(u.capture("bad-release.rolled-back")) is None
 
 
 NEEDS = {"spec": {"customresourcedefinitions": {"owned": [{"name": u.ALPHAS, "version": "v1alpha1", "kind": "Alpha"}]}}}
@@ -79,8 +71,9 @@ REFUSED = {
 
 @pytest.mark.parametrize(("words", "scene"), REFUSED.items(), ids=REFUSED)
 def test_it_refuses_and_says(words, scene):
-    fault = examined(scene)
-    assert (fault.changes, words in fault.summary) == ((), True), fault.summary
+    case = rollback_of(scene)
+    assert case.steps.changes == ()
+    assert words in case.fault.summary
 
 
 def test_an_api_that_the_old_csv_still_owns_and_a_version_that_is_still_served_are_fine():
@@ -97,7 +90,7 @@ def test_an_api_that_the_old_csv_still_owns_and_a_version_that_is_still_served_a
     ],
 )
 def test_it_says_what_else_is_affected(metadata, words):
-    assert words in examined([*edited(SCENE, *SUB, {"metadata": metadata}), *o.installed("beta")]).evidence[-1]
+    assert words in rollback_of([*edited(SCENE, *SUB, {"metadata": metadata}), *o.installed("beta")]).fault.evidence[-1]
 
 
 def test_it_deletes_nothing_while_olm_could_not_run_the_old_version_either():

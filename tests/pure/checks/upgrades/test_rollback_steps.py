@@ -2,14 +2,12 @@
 
 import pytest
 
-from repair import Settings, Snapshot
-from repair.checks.upgrades import rollback
+from repair import Snapshot
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
-from repair.settings import check_settings
 from tests.support import objects as o
 from tests.support import upgrades as u
-from tests.support.acceptance import sign, written
+from tests.support.acceptance import rollback_of, sign, written
 from tests.support.upgrades import NEW, OLD, edited
 
 SCENE = u.never_ready()
@@ -23,26 +21,20 @@ def seen(scene):
     return Snapshot.from_objects(scene, now=o.NOW)
 
 
-def examined(scene, *wrote):
-    snapshot = seen(scene)
-    snapshot.written = frozenset(snapshot.get(view, o.NS, name) for view, name in wrote)
-    return rollback.examine(snapshot.get(Subscription, o.NS, "alpha"), snapshot, check_settings(Settings()))
-
-
 def test_the_report_holds_the_values_from_before():
     scene = edited(SCENE, *SUB, {"spec": {"installPlanApproval": "Automatic"}})
-    approval, _, old, *_ = examined(edited(scene, *OLD_CSV, {"status": {"message": "replaced"}})).changes
+    approval, _, old, *_ = rollback_of(edited(scene, *OLD_CSV, {"status": {"message": "replaced"}})).steps.changes
     assert approval.before == {"spec": {"installPlanApproval": "Automatic"}}
     assert old.before == {"status": {"phase": "Replacing", "reason": "BeingReplaced", "message": "replaced"}}
 
 
 def test_the_new_csv_has_to_be_gone_before_the_old_one_is_installed_again():
-    gone, _ = examined(SCENE).changes[1].waits
+    gone, _ = rollback_of(SCENE).steps.changes[1].waits
     assert (gone.required, gone.is_over(seen(SCENE)), gone.is_over(seen(OLD_RUNS))) == (True, False, True)
 
 
 def test_the_garbage_collector_gets_its_time_but_need_not_run():
-    _, collected = examined(SCENE).changes[1].waits
+    _, collected = rollback_of(SCENE).steps.changes[1].waits
     left = o.deployment(o.NS, o.container(), name="extra", owners=[o.csv(NEW)])
     assert (collected.is_over(seen([*OLD_RUNS, left])), collected.is_over(seen(OLD_RUNS))) == (False, True)
     assert not collected.required
@@ -57,15 +49,15 @@ def test_the_garbage_collector_gets_its_time_but_need_not_run():
     ],
 )
 def test_olm_gets_its_time_to_say_what_the_old_csv_lacks(edit, is_over):
-    [judged] = examined(SCENE).changes[2].waits
+    [judged] = rollback_of(SCENE).steps.changes[2].waits
     assert (judged.required, judged.is_over(seen(edited(OLD_RUNS, *OLD_CSV, edit)))) == (False, is_over)
 
 
 def test_it_stops_if_its_own_writes_have_been_taken_back():
     sub, old = (Subscription, "alpha"), (CSV, OLD)
-    assert "back to Automatic" in examined(SCENE, sub).summary
-    assert "deleted or replaced" in examined(edited(SCENE, *SUB, MANUAL), sub, old).summary
-    assert examined(edited(OLD_RUNS, *SUB, MANUAL), sub, old).changes
+    assert "back to Automatic" in rollback_of(SCENE, sub).fault.summary
+    assert "deleted or replaced" in rollback_of(edited(SCENE, *SUB, MANUAL), sub, old).fault.summary
+    assert rollback_of(edited(OLD_RUNS, *SUB, MANUAL), sub, old).steps.changes
 
 
 def offering(approved):
@@ -77,10 +69,10 @@ def offering(approved):
 
 
 def test_the_subscription_is_bound_again_unless_the_bad_version_is_only_on_offer():
-    assert examined(offering(approved=False)) is None
-    assert examined(offering(approved=True)).changes[-1].after["status"]["currentCSV"] == OLD
+    assert rollback_of(offering(approved=False)) is None
+    assert rollback_of(offering(approved=True)).steps.changes[-1].after["status"]["currentCSV"] == OLD
     plan_gone = offering(approved=False)[:-1]
-    assert examined(plan_gone).changes[-1].after["status"]["currentCSV"] == OLD
+    assert rollback_of(plan_gone).steps.changes[-1].after["status"]["currentCSV"] == OLD
 
 
 WITHOUT_ITS_PLAN = edited(OLD_RUNS, "InstallPlan", "install-2", None)
@@ -97,12 +89,12 @@ DELETED_BY_HAND = {
 
 @pytest.mark.parametrize("scene", DELETED_BY_HAND.values(), ids=DELETED_BY_HAND)
 def test_one_trace_of_an_upgrade_that_a_person_deleted_is_enough(scene):
-    assert examined(scene).changes[0].after == MANUAL
+    assert rollback_of(scene).steps.changes[0].after == MANUAL
 
 
 def test_an_upgrade_that_only_awaits_approval_is_not_rolled_back():
     scene = edited(offering(approved=False), "InstallPlan", "install-2", None)
-    assert "there is no older one" in examined(scene).summary
+    assert "there is no older one" in rollback_of(scene).fault.summary
 
 
 OFFERS_AGAIN = {"status": {"currentCSV": NEW, "installPlanRef": {"name": "install-3"}}}
@@ -129,8 +121,8 @@ ANSWERS = {
 
 @pytest.mark.parametrize(("csv", "sub", "expected"), ANSWERS.values(), ids=ANSWERS)
 def test_the_sign_of_the_old_csv_when(csv, sub, expected):
-    fault = examined(SCENE)
-    assert sign(fault, edited(edited(written(SCENE, fault), *OLD_CSV, csv), *SUB, sub)) == expected
+    case = rollback_of(SCENE)
+    assert sign(case.steps, edited(edited(written(SCENE, case.steps), *OLD_CSV, csv), *SUB, sub)) == expected
 
 
 def both_bring(kind, scene):
@@ -141,7 +133,7 @@ def both_bring(kind, scene):
 
 @pytest.mark.parametrize("kind", ["ConfigMap", "Service", "Role", "RoleBinding", "ClusterRole", "ClusterRoleBinding"])
 def test_an_object_that_the_new_bundle_replaced_is_made_again_though_the_old_csv_lacks_nothing(kind):
-    [again] = [each for each in examined(both_bring(kind, OLD_RUNS)).changes if each.name == "install-1"]
+    [again] = [each for each in rollback_of(both_bring(kind, OLD_RUNS)).steps.changes if each.name == "install-1"]
     steps = again.after["status"]["plan"]
     assert [each["resource"]["name"] for each in steps if each["status"] == "Unknown"] == ["both"]
-    assert "would go with" in examined(edited(both_bring(kind, SCENE), "ConfigMap", "bundle", None)).summary
+    assert "would go with" in rollback_of(edited(both_bring(kind, SCENE), "ConfigMap", "bundle", None)).fault.summary

@@ -2,12 +2,8 @@
 
 import pytest
 
-from repair import Settings, Snapshot
-from repair.checks.upgrades import rollback
-from repair.model.olm.subscription import Subscription
-from repair.settings import check_settings
-from tests.support import objects as o
 from tests.support import upgrades as u
+from tests.support.acceptance import rollback_of
 from tests.support.operators import channel, converting_crd, package_manifest
 from tests.support.planning import merged, only
 
@@ -43,9 +39,9 @@ def test_a_rollback_does_not_turn_off_a_conversion_that_the_old_version_needs():
     [served] = [each["name"] for each in crd["spec"]["versions"] if not each["storage"]]
     owned = {"owned": [{"name": crd["metadata"]["name"], "version": served, "kind": "Thing"}]}
     scene = u.edited(u.never_ready(), "ClusterServiceVersion", u.OLD, {"spec": {"customresourcedefinitions": owned}})
-    snapshot = Snapshot.from_objects([*scene, crd], now=o.NOW)
-    fault = rollback.examine(snapshot.get(Subscription, o.NS, "alpha"), snapshot, check_settings(Settings()))
-    assert (fault.changes, "needs a webhook" in fault.summary) == ((), True)
+    case = rollback_of([*scene, crd])
+    assert case.steps.changes == ()
+    assert "needs a webhook" in case.fault.summary
 
 
 def test_finishing_an_upgrade_that_is_held_up_counts_as_an_upgrade():

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from repair.checks.upgrades import resuming
 from repair.model.apiserver import APIService
 from repair.model.crds import CRD
 from repair.model.olm.csv import CSV
@@ -15,15 +14,27 @@ from repair.olm.neighbours import neighbours_in
 from repair.olm.packages import attribute, deleted_upgrade, is_older
 from repair.olm.plans import plans_in
 from repair.olm.replacement_chains import chains_in, names
+from repair.repairs import resuming
+from repair.repairs.repair import Context, Refused, Why
 
 _REINSTALL = "To run an older version, install it with startingCSV and Manual approval."
 _GO_FORWARD = "Fix the new version instead: `olm-repair --dry-run` says why it is not ready."
 
 
-class Refused(Exception):
-    def __init__(self, reason: str, advice: str) -> None:
-        self.reason = reason
-        self.advice = advice
+class NoWayBack(Why):
+    AUTOMATIC_AGAIN = "something has set its approval back to Automatic", "Set it to Manual where it is managed."
+    OLD_IS_GOING = "the old CSV {old} is being deleted or replaced", _REINSTALL
+    NOT_SERVED = "{old} needs version {version} of CRD {crd}, which is no longer served", _GO_FORWARD
+    NEEDS_CONVERSION = "CRD {crd} stores {storage}, and needs a webhook to serve {version} to {old}", _GO_FORWARD
+    PLAN_RUNS = "OLM is running InstallPlan {plan}, and {state}", "Run this again when that plan has ended."
+    NO_CSV = "the old CSV is gone, and the package has no other here", _REINSTALL
+    UNCLEAR = "it is not clear which of {csvs} should stay, or whose they are", "Remove the others first."
+    CIRCLE = "{csvs} replace each other", "Delete the one that should not run."
+    NO_OLDER = "its CSV {csv} has succeeded, and there is no older one", _REINSTALL
+    ONLY_NEW = "the old CSV is gone, and only {csv} is left", f"{_GO_FORWARD} {_REINSTALL}"
+    NEW_SUCCEEDED = "the new CSV {new} has succeeded, and may have changed the operator's data", _REINSTALL
+    LOSES_API = "deleting {new} would delete the aggregated API {api}", _GO_FORWARD
+    LOSES_OBJECT = "{lost} would go with {new}, and the plan of {old} cannot create it again, since {why}", _GO_FORWARD
 
 
 class Versions(NamedTuple):
@@ -32,31 +43,26 @@ class Versions(NamedTuple):
     new: CSV | None
 
 
-def versions_of(sub: Subscription, snapshot: Snapshot) -> Versions:
-    """Raises `Refused`."""
+def versions_of(sub: Subscription, context: Context) -> Versions:
+    snapshot = context.snapshot
     old, new = versions = _find(sub, snapshot)
-    if sub in snapshot.written and not sub.manual:
-        raise Refused("something has set its approval back to Automatic", "Set it to Manual where it is managed.")
-    if old.terminating or (old in snapshot.written and old.phase == "Replacing"):
-        raise Refused(f"the old CSV {old.name} is being deleted or replaced", _REINSTALL)
+    if sub in context.written and not sub.manual:
+        raise Refused(NoWayBack.AUTOMATIC_AGAIN)
+    if old.terminating or (old in context.written and old.phase == "Replacing"):
+        raise Refused(NoWayBack.OLD_IS_GOING, old=old.name)
     for name, version in old.crds:
         crd = snapshot.get(CRD, None, name)
         if crd is None or version not in crd.served:
-            raise Refused(f"{old.name} needs version {version} of CRD {name}, which is no longer served", _GO_FORWARD)
+            raise Refused(NoWayBack.NOT_SERVED, old=old.name, version=version, crd=name)
         # OLM turns the conversion off when the CSV that serves the webhook is deleted.
         if new and crd.converter and (name, crd.storage) not in old.crds:
-            raise Refused(
-                f"CRD {name} stores {crd.storage}, and needs a webhook to serve {version} to {old.name}", _GO_FORWARD
-            )
+            raise Refused(NoWayBack.NEEDS_CONVERSION, old=old.name, version=version, crd=name, storage=crd.storage)
     for plan in plans_in(snapshot, old.namespace).listing(old.name):
         if plan.installed(old.name) and plan.under_way:
             why = f"it says: {plan.error}" if plan.error else "it has not finished"
-            raise Refused(
-                f"OLM is running InstallPlan {plan.name}, and {why}", "Run this again when that plan has ended."
-            )
+            raise Refused(NoWayBack.PLAN_RUNS, plan=plan.name, state=why)
     if new:
-        if why := resuming.why_olm_runs_nothing(sub.namespace, snapshot):
-            raise Refused(why, "Put that right first. The new version may then become ready.")
+        resuming.require_one_group(sub.namespace, snapshot)
         _refuse_harmful_delete(old, new, snapshot)
     return versions
 
@@ -65,17 +71,16 @@ def _find(sub: Subscription, snapshot: Snapshot) -> Versions:
     chains, neighbours = chains_in(snapshot, CSV, sub.namespace), neighbours_in(snapshot, sub.namespace)
     own = [each for each in chains.csvs if sub.package in attribute(each, snapshot).packages]
     if not own:
-        raise Refused("the old CSV is gone, and the package has no other here", _REINSTALL)
+        raise Refused(NoWayBack.NO_CSV)
     chain = chains.chain_of(own[0])
     shared = any(other != sub for each in chain for other in neighbours.recording(each.name))
     if shared or len(neighbours.of_package(sub.package)) > 1 or not set(own) <= set(chain) or len(chain) > 2:
-        listed = names({*own, *chain})
-        raise Refused(f"it is not clear which of {listed} should stay, or whose they are", "Remove the others first.")
+        raise Refused(NoWayBack.UNCLEAR, csvs=names({*own, *chain}))
     if len(chain) == 1:
         return Versions(_left_by_a_deleted_upgrade(sub, chain[0], snapshot), None)
     new, old = chain if chains.predecessor(chain[0]) else reversed(chain)
     if chains.predecessor(old):
-        raise Refused(f"{names(chain)} replace each other", "Delete the one that should not run.")
+        raise Refused(NoWayBack.CIRCLE, csvs=names(chain))
     return Versions(old, new)
 
 
@@ -88,24 +93,32 @@ def _left_by_a_deleted_upgrade(sub: Subscription, csv: CSV, snapshot: Snapshot) 
     if csv.phase == "Replacing" or was_newer or deleted_upgrade(sub.package, csv, snapshot):
         return csv
     if csv.phase == "Succeeded":
-        raise Refused(f"its CSV {csv.name} has succeeded, and there is no older one", _REINSTALL)
-    raise Refused(f"the old CSV is gone, and only {csv.name} is left", f"{_GO_FORWARD} {_REINSTALL}")
+        raise Refused(NoWayBack.NO_OLDER, csv=csv.name)
+    raise Refused(NoWayBack.ONLY_NEW, csv=csv.name)
 
 
 def _refuse_harmful_delete(old: CSV, new: CSV, snapshot: Snapshot) -> None:
     if new.has_succeeded or new.whole is None:
-        raise Refused(f"the new CSV {new.name} has succeeded, and may have changed the operator's data", _REINSTALL)
+        raise Refused(NoWayBack.NEW_SUCCEEDED, new=new.name)
     # OLM deletes an APIService when its labelled owner goes.
     for api in snapshot.list(APIService) if new.claims else ():
         if (api.owner_namespace, api.owner) == (new.namespace, new.name):
-            raise Refused(f"deleting {new.name} would delete the aggregated API {api.name}", _GO_FORWARD)
+            raise Refused(NoWayBack.LOSES_API, new=new.name, api=api.name)
     plan = plans_in(snapshot, old.namespace).latest_for(old.name)
-    why_not = resuming.why_not_runnable(plan, snapshot) if plan else "it is gone"
+    why_not = obstacle(plan, snapshot) if plan else "it is gone"
     if why_not and (
         lost := [*owned_only_by(new, ServiceAccount, snapshot), *(taken_over(old, plan, snapshot) if plan else ())]
     ):
-        reason = f"{lost[0]} would go with {new.name}, and the plan of {old.name} cannot create it again: {why_not}"
-        raise Refused(reason, _GO_FORWARD)
+        raise Refused(NoWayBack.LOSES_OBJECT, lost=lost[0], new=new.name, old=old.name, why=why_not)
+
+
+def obstacle(plan: InstallPlan, snapshot: Snapshot) -> Refused | None:
+    """What keeps OLM from running the old plan again. A rollback can often do without that."""
+    try:
+        resuming.require_runnable(plan, snapshot)
+    except Refused as refusal:
+        return refusal
+    return None
 
 
 def taken_over(old: CSV, plan: InstallPlan, snapshot: Snapshot) -> list[Step]:

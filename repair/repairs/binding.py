@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from repair.checks.check import may
 from repair.model.change import Change, patch
 from repair.model.fields import Json
 from repair.model.olm import GENERATED_BY
@@ -10,6 +11,7 @@ from repair.model.olm.subscription import Subscription
 from repair.model.times import stamp
 from repair.olm.plans import Plans
 
+WRITES = may("patch", Subscription, subresource="status") + may("patch", Subscription) + may("watch", Subscription)
 _NO_PLAN: Json = {"installPlanRef": None, "installplan": None}
 
 

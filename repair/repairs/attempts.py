@@ -9,10 +9,18 @@ from repair.model.change import Change, patch
 from repair.model.fields import embedded
 from repair.model.olm.installplan import ATTEMPTS, InstallPlan
 from repair.model.times import LONG_AGO, stamp
+from repair.repairs.repair import Context, Refused, Why
 
 #: After the first attempt, and after the second. There is no fourth attempt.
 _PAUSES = (timedelta(minutes=10), timedelta(hours=1))
 _VERSION = 1
+_ALLOW_MORE = f"{{advice}} Remove the plan's annotation {ATTEMPTS} to allow more attempts."
+
+
+class NoAttempt(Why):
+    UNREADABLE = "the record of earlier attempts on InstallPlan {plan} cannot be read", _ALLOW_MORE
+    USED_UP = "InstallPlan {plan} has been run again {count} times already", _ALLOW_MORE
+    TOO_SOON = "InstallPlan {plan} was run again at {last}, and the next attempt waits {minutes} minutes"
 
 
 class _Attempts(NamedTuple):
@@ -36,25 +44,22 @@ def _last_run(plan: InstallPlan) -> str:
     return " ".join(stamp(each) for each in (plan.started, plan.phase_changed) if each)
 
 
-def why_no_attempt(plan: InstallPlan, now: datetime) -> str:
-    """Empty if another attempt is due."""
-    attempts, again = _read(plan), f"Remove the plan's annotation {ATTEMPTS} to allow more"
-    if attempts is None:
-        return f"its record of earlier attempts cannot be read. {again}"
-    if attempts.made > len(_PAUSES):
-        return f"it has been run again {attempts.made} times already. {again}"
-    # If OLM has not run the plan since, the last attempt was cut off after it was counted. That needs no pause.
-    was_cut_off = attempts.after_run == _last_run(plan) != ""
-    if attempts.made and not was_cut_off and now - attempts.last < _PAUSES[attempts.made - 1]:
-        pause = int(_PAUSES[attempts.made - 1].total_seconds() // 60)
-        return f"it was run again at {stamp(attempts.last)}, and the next attempt waits {pause} minutes"
-    return ""
-
-
-def count_attempt(plan: InstallPlan, now: datetime) -> Change:
+def count_attempt(plan: InstallPlan, context: Context) -> list[Change]:
     """It goes before the attempt, so that no failure or signal leaves one uncounted."""
-    count = (_read(plan) or _Attempts()).made + 1
+    attempts, now = _read(plan), context.snapshot.now
+    if attempts is None:
+        raise Refused(NoAttempt.UNREADABLE, plan=plan.name)
+    # If OLM has not run the plan since, the last attempt was counted and then cut off. This one finishes it.
+    if plan in context.written or attempts.after_run == _last_run(plan) != "":
+        return []
+    if attempts.made > len(_PAUSES):
+        raise Refused(NoAttempt.USED_UP, plan=plan.name, count=attempts.made)
+    if attempts.made and now - attempts.last < (pause := _PAUSES[attempts.made - 1]):
+        raise Refused(
+            NoAttempt.TOO_SOON, plan=plan.name, last=stamp(attempts.last), minutes=pause // timedelta(minutes=1)
+        )
+    count = attempts.made + 1
     record = {"version": _VERSION, "count": count, "last": stamp(now), "afterRun": _last_run(plan)}
     text = json.dumps(record, separators=(",", ":"))
     change = patch(plan, "metadata.annotations", {ATTEMPTS: plan.attempts}, {ATTEMPTS: text})
-    return replace(change, description=f"Count attempt {count} of {len(_PAUSES) + 1} in the annotation {ATTEMPTS}")
+    return [replace(change, description=f"Count attempt {count} of {len(_PAUSES) + 1} in the annotation {ATTEMPTS}")]

@@ -7,58 +7,58 @@ from dataclasses import replace
 from functools import partial
 
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.upgrades import resuming
-from repair.checks.upgrades.requirements import is_deleted, steps_for_rights
-from repair.checks.upgrades.rollback_refusals import Refused, Versions, owned_only_by, taken_over, versions_of
+from repair.checks.upgrades.requirements import RIGHTS, is_deleted, steps_for_rights
 from repair.model import kubectl
 from repair.model.acceptance import Acceptance, Reaction, Sign
+from repair.model.apiserver import APIService
 from repair.model.change import Change, Wait, delete, patch
+from repair.model.crds import CRD
 from repair.model.olm.csv import CSV
+from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.rbac import Role, RoleBinding, ServiceAccount
 from repair.model.snapshot import Snapshot
 from repair.model.workloads import Deployment
-from repair.olm import binding
-from repair.olm.binding_acceptance import resolved
+from repair.olm.controllers import Controller
 from repair.olm.neighbours import neighbours_in
 from repair.olm.plans import plans_in
+from repair.repairs import binding, resuming
+from repair.repairs.binding_acceptance import resolved
+from repair.repairs.repair import Context, Repair, Steps
+from repair.repairs.rollback_refusals import Versions, obstacle, owned_only_by, taken_over, versions_of
 
 ROLLBACK = Code(
     "rollback",
     "An upgrade never became ready",
     symptom="The new CSV never succeeds, and the old one stays Replacing.",
     cause="The new version does not work on this cluster.",
-    remedy="Sets Manual approval, deletes the new CSV, installs the old one again, and binds the Subscription to it.",
     reads=resuming.READS,
-    writes=may("patch", Subscription) + may("delete", CSV) + may("patch", CSV, Subscription, subresource="status"),
-    risk="The operator restarts. CRDs and data are not rolled back, and every upgrade in the namespace then waits.",
-    commanded=True,
 )
+_OWNED = (Deployment, ServiceAccount, Role, RoleBinding)
 _GITOPS = {"argocd.argoproj.io/": "Argo CD", "toolkit.fluxcd.io/": "Flux"}
 
 
-def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    """None if it has been rolled back already."""
-    try:
-        old, new = versions = versions_of(sub, snapshot)
-    except Refused as refusal:
-        return Fault(ROLLBACK, sub, f"It cannot be rolled back: {refusal.reason}.", [], refusal.advice)
+def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault:
+    """A person has said what is wrong."""
+    return Fault(ROLLBACK, sub, "It cannot be rolled back.", [], "", facts=sub)
+
+
+def roll_back(sub: Subscription, context: Context) -> Steps:
+    """There are no steps if it has been rolled back already."""
+    snapshot = context.snapshot
+    old, new = versions = versions_of(sub, context)
     first, bind = [*_remove(new), *_install_again(old, new, snapshot)], _bind(sub, old, snapshot)
     changes = [*_stop_upgrades(sub), *first, *_restore(old, bool(first), not bind, snapshot), *bind]
-    if not changes:
-        return None
-    return Fault(
-        ROLLBACK,
-        sub,
-        f"Its upgrade to {new.name} never became ready." if new else f"Its way back to {old.name} is not finished.",
+    return Steps(
+        changes,
+        _advice(sub, versions),
         [
             *(f"CSV {each.name} is {each.phase or 'new'}: {each.message}".rstrip(": ") for each in versions if each),
             *_side_effects(sub, snapshot),
         ],
-        _advice(sub, versions),
-        changes=changes,
+        f"Its upgrade to {new.name} never became ready." if new else f"Its way back to {old.name} is not finished.",
         aim=old.uid,
-        acceptance=partial(_reaction, old, resolved(sub, changes[-1:] if changes[-1].target == sub else [])),
+        acceptance=partial(_reaction, old, resolved(sub, [each for each in changes[-1:] if each.target == sub])),
         affects=[old],
     )
 
@@ -78,10 +78,9 @@ def _remove(new: CSV | None) -> list[Change]:
         kubectl.command("wait", new.KIND, new.namespace, new.name, "--for=delete", "--timeout=60s"),
     )
     # The garbage collector could otherwise take what the old CSV has only just found in place.
-    views = (Deployment, ServiceAccount, Role, RoleBinding)
     collected = Wait(
         f"what only {new.name} owned is gone",
-        lambda snapshot: not any(owned_only_by(new, view, snapshot) for view in views),
+        lambda snapshot: not any(owned_only_by(new, view, snapshot) for view in _OWNED),
         required=False,
     )
     return [replace(delete(new.whole), waits=(gone, collected))]
@@ -99,7 +98,7 @@ def _install_again(old: CSV, new: CSV | None, snapshot: Snapshot) -> list[Change
 def _restore(old: CSV, too_early_to_tell: bool, is_bound: bool, snapshot: Snapshot) -> list[Change]:
     """Has the old plan create what went with the new CSV."""
     plan = plans_in(snapshot, old.namespace).latest_for(old.name)
-    if plan is None or resuming.why_not_runnable(plan, snapshot):
+    if plan is None or obstacle(plan, snapshot):
         return []
     rights = steps_for_rights(old, plan)
     # The binding is the last step, so before it these may still have to be run. A second time does no harm.
@@ -178,3 +177,17 @@ def _reaction(old: CSV, bound: Acceptance, snapshot: Snapshot) -> Reaction:
 
 
 CHECK = Check((ROLLBACK,), (Subscription,), examine)
+REPAIRS = (
+    Repair(
+        ROLLBACK,
+        roll_back,
+        remedy="Sets Manual approval, deletes the new CSV, installs the old one again, and binds the Subscription to "
+        "it.",
+        risk="The operator restarts. CRDs and data are not rolled back, and every upgrade in the namespace then waits.",
+        writes=binding.WRITES + may("delete", CSV) + may("patch", CSV, InstallPlan, subresource="status"),
+        reads=may("get", CRD, *RIGHTS) + may("list", APIService, *_OWNED),
+        needs=(Controller.OLM_OPERATOR, Controller.CATALOG_OPERATOR),
+        commanded=True,
+        check=CHECK,
+    ),
+)

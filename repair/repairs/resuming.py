@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from repair.checks.check import Fault, may
-from repair.checks.upgrades.attempts import count_attempt, why_no_attempt
+from repair.checks.check import may
 from repair.model.acceptance import Reaction, Sign
 from repair.model.change import Change, patch
 from repair.model.fields import Json
@@ -19,69 +18,98 @@ from repair.olm.neighbours import neighbours_in
 from repair.olm.plans import plans_in
 from repair.olm.replacement_chains import chains_in
 from repair.olm.victims import fails_forward
+from repair.repairs.attempts import count_attempt
+from repair.repairs.repair import Context, Refused, Steps, Why
 
 READS = may("list", Subscription, CSV, InstallPlan, OperatorGroup) + may("get", ConfigMap)
 WRITES = may("patch", InstallPlan) + may("patch", InstallPlan, subresource="status")
 ADMIN_RIGHT = "The right to patch installplans/status lets its holder make OLM create anything: it is cluster-admin."
 
 
-def why_olm_runs_nothing(namespace: str, snapshot: Snapshot) -> str:
+_NOT_NOW = "the plan cannot be resumed now: "
+
+
+class NotRun(Why):
+    NO_SINGLE_GROUP = (
+        "the namespace has {count} OperatorGroups, and OLM needs exactly one",
+        "Put that right first. {advice}",
+    )
+    NOT_APPROVED = _NOT_NOW + "it is not approved"
+    BEING_DELETED = _NOT_NOW + "it is being deleted"
+    NO_STEPS = _NOT_NOW + "it has no steps"
+    BUNDLE_GONE = _NOT_NOW + "ConfigMap {bundle}, which held its bundle, is gone or empty"
+    FAILS_FORWARD = "the namespace fails forward, so OLM goes past the plan as soon as the catalog has a later version"
+    NOT_REFERRED_TO = (
+        _NOT_NOW + "no Subscription refers to it",
+        "{advice} Set the Subscription's status.installPlanRef to this plan first.",
+    )
+    SUPERSEDED = _NOT_NOW + "the newer InstallPlan {plan} has taken its place"
+    CSV_DELETED = _NOT_NOW + "CSV {csv}, which it installed, has been deleted since"
+    CSV_REPLACED = _NOT_NOW + "CSV {newer} has replaced {csv} since"
+    NOT_WANTED = _NOT_NOW + "no Subscription wants {csv} any more"
+
+
+def require_one_group(namespace: str, snapshot: Snapshot) -> None:
     count = len(snapshot.list(OperatorGroup, namespace))
-    return "" if count == 1 else f"the namespace has {count} OperatorGroups, and OLM needs exactly one"
+    if count != 1:
+        raise Refused(NotRun.NO_SINGLE_GROUP, count=count)
 
 
-def why_not_runnable(plan: InstallPlan, snapshot: Snapshot) -> str:
-    """What holds for any run of a plan. Empty if nothing is in the way."""
+def require_runnable(plan: InstallPlan, snapshot: Snapshot) -> None:
+    """What holds for any run of a plan."""
     if not plan.approved:
-        return "it is not approved"
+        raise Refused(NotRun.NOT_APPROVED)
     if plan.deleting or not plan.steps:
-        return "it is being deleted" if plan.deleting else "it has no steps"
+        raise Refused(NotRun.BEING_DELETED if plan.deleting else NotRun.NO_STEPS)
     # OLM loads the bundle of every step, done or not, and fails the plan if one is missing.
     for namespace, name in sorted({where for step in plan.steps if (where := step.config_map)}):
         bundle = snapshot.get(ConfigMap, namespace, name)
         if bundle is None or bundle.deleting or not bundle.has_content:
-            return f"ConfigMap {namespace}/{name}, which held its bundle, is gone or empty"
-    return ""
+            raise Refused(NotRun.BUNDLE_GONE, bundle=f"{namespace}/{name}")
 
 
-def why_not_again(plan: InstallPlan, snapshot: Snapshot) -> str:
-    """The same, for a run that nobody has asked for by name."""
-    if why := why_olm_runs_nothing(plan.namespace, snapshot):
-        return why
-    if fails_forward(plan.namespace, snapshot):
-        return "the namespace fails forward, so OLM goes past it as soon as the catalog has a later version"
-    why = why_not_runnable(plan, snapshot)
-    # The attempt that this repair has just counted must not stand in its own way.
-    return why or ("" if plan in snapshot.written else why_no_attempt(plan, snapshot.now))
+def counted_run(plan: InstallPlan, context: Context, redo: Sequence[Step] = ()) -> list[Change]:
+    """A run that nobody has asked for by name."""
+    require_one_group(plan.namespace, context.snapshot)
+    if fails_forward(plan.namespace, context.snapshot):
+        raise Refused(NotRun.FAILS_FORWARD)
+    require_runnable(plan, context.snapshot)
+    return [*count_attempt(plan, context), run_again(plan, redo)]
 
 
-def why_not_resume(plan: InstallPlan, snapshot: Snapshot) -> str:
+def resume(plan: InstallPlan, context: Context) -> Steps:
     """For a failed plan."""
-    if plan.name not in neighbours_in(snapshot, plan.namespace).plans:
-        return "no Subscription refers to it. Set the Subscription's status.installPlanRef to this plan first"
+    snapshot = context.snapshot
+    neighbours = neighbours_in(snapshot, plan.namespace)
+    if plan.name not in neighbours.plans:
+        raise Refused(NotRun.NOT_REFERRED_TO)
     for name in plan.bundles:
-        if why := _why_not_wanted(plan, name, snapshot):
-            return why
-    return why_not_again(plan, snapshot)
+        _require_wanted(plan, name, snapshot)
+    csvs = [snapshot.get(CSVSummary, plan.namespace, name) for name in plan.bundles]
+    return Steps(
+        counted_run(plan, context),
+        "Resume the plan, so that OLM runs its other steps.",
+        acceptance=partial(plan_reaction, plan),
+        affects=[*filter(None, csvs), *(sub for name in plan.bundles for sub in neighbours.recording(name))],
+    )
 
 
-def _why_not_wanted(plan: InstallPlan, csv_name: str, snapshot: Snapshot) -> str:
+def _require_wanted(plan: InstallPlan, csv_name: str, snapshot: Snapshot) -> None:
     namespace = plan.namespace
     subs = neighbours_in(snapshot, namespace).recording(csv_name)
     for package in {*plan.bundles[csv_name].packages, *(each.package for each in subs)} or {""}:
         for other in plans_in(snapshot, namespace).perhaps_concerning(package, csv_name):
             if other.order > plan.order:
-                return f"the newer InstallPlan {other.name} has taken its place"
+                raise Refused(NotRun.SUPERSEDED, plan=other.name)
     csv = snapshot.get(CSVSummary, namespace, csv_name)
     if plan.installed(csv_name) and (csv is None or csv.terminating):
-        return f"CSV {csv_name}, which it installed, has been deleted since"
+        raise Refused(NotRun.CSV_DELETED, csv=csv_name)
     if csv and (newer := chains_in(snapshot, CSVSummary, namespace).successors(csv)):
-        return f"CSV {newer[0].name} has replaced {csv_name} since"
+        raise Refused(NotRun.CSV_REPLACED, csv=csv_name, newer=newer[0].name)
     left = [step for step in plan.steps if step.resolving == csv_name and not step.done]
     # The Subscription of a dependency is one of the plan's own steps.
     if left and not any(not each.deleting for each in subs) and all(step.kind != "Subscription" for step in left):
-        return f"no Subscription wants {csv_name} any more"
-    return ""
+        raise Refused(NotRun.NOT_WANTED, csv=csv_name)
 
 
 def run_again(plan: InstallPlan, redo: Sequence[Step] = ()) -> Change:
@@ -91,22 +119,6 @@ def run_again(plan: InstallPlan, redo: Sequence[Step] = ()) -> Change:
     steps = ", ".join(map(str, redo or [step for step in plan.steps if not step.done]))
     description = f"Set it to Installing, so that OLM runs these steps again: {steps or 'none is left'}"
     return replace(patch(plan, "status", plan.progress, status), description=description)
-
-
-def counted(plan: InstallPlan, snapshot: Snapshot, redo: Sequence[Step] = ()) -> list[Change]:
-    return [*([] if plan in snapshot.written else [count_attempt(plan, snapshot.now)]), run_again(plan, redo)]
-
-
-def with_resume(fault: Fault, plan: InstallPlan, first: Sequence[Change], advice: str, snapshot: Snapshot) -> Fault:
-    neighbours = neighbours_in(snapshot, plan.namespace)
-    csvs = [snapshot.get(CSVSummary, plan.namespace, name) for name in plan.bundles]
-    return replace(
-        fault,
-        advice=advice,
-        changes=[*first, *counted(plan, snapshot)],
-        acceptance=partial(plan_reaction, plan),
-        affects=[*filter(None, csvs), *(sub for name in plan.bundles for sub in neighbours.recording(name))],
-    )
 
 
 def plan_reaction(before: InstallPlan, snapshot: Snapshot) -> Reaction:

@@ -1,0 +1,63 @@
+"""Sets an APIService's owner labels."""
+
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+
+from repair.checks.apiservices.owner import OWNER_STALE, Heir
+from repair.checks.check import may
+from repair.model.acceptance import Reaction, Sign
+from repair.model.apiserver import APIService
+from repair.model.change import patch
+from repair.model.olm import CSV_KIND, OWNER, OWNER_KIND, OWNER_NAMESPACE
+from repair.model.olm.csv import CSV
+from repair.model.snapshot import Snapshot
+from repair.model.times import newest
+from repair.repairs.repair import Context, Repair, Steps
+
+#: After this tool has set the labels, OLM gets this long to move them along the replacement chain by itself.
+_OLMS_TURN = timedelta(minutes=5)
+
+
+def relabel(heir: Heir, context: Context) -> Steps:
+    api, csv, chain, has_owner = heir
+    labels = {OWNER: csv.name, OWNER_NAMESPACE: csv.namespace, OWNER_KIND: CSV_KIND}
+    steps = Steps([patch(api, "metadata.labels", api.labels, labels)], acceptance=partial(_reaction, api, csv, chain))
+    if has_owner and api.relabelled:
+        began = newest(api.relabelled, *(each.changed for each in (api, *chain)))
+        return replace(steps, began=began, patience=_OLMS_TURN)
+    return steps
+
+
+def _reaction(before: APIService, owner: CSV, chain: list[CSV], snapshot: Snapshot) -> Reaction:
+    api = snapshot.get(APIService, None, before.name)
+    if api is None or api.uid != before.uid or api.labels == before.labels:
+        # The writer's own read tells what has become of it.
+        return Reaction(Sign.STANDS)
+    if api.owner != owner.name and api.owner in [each.name for each in chain]:
+        return Reaction(Sign.ACCEPTED, f"OLM has handed it on to {api.owner}")
+    blocked = [each for each in chain if each.phase not in ("Succeeded", "Replacing")]
+    now = [snapshot.get(CSV, each.namespace, each.name) for each in blocked]
+    if adopted := next((each for each in now if each and each.phase == "Succeeded"), None):
+        return Reaction(Sign.ACCEPTED, f"CSV {adopted.name} has Succeeded")
+    if any(
+        each and each.phase == "Installing" and each.phase != was.phase for each, was in zip(now, blocked, strict=True)
+    ):
+        return Reaction(Sign.WORKING, "OLM is installing the CSV, which is not ready yet")
+    return Reaction(Sign.NONE if blocked else Sign.STANDS)
+
+
+REPAIRS = (
+    Repair(
+        OWNER_STALE,
+        relabel,
+        remedy=f"Sets {OWNER}, {OWNER_NAMESPACE} and {OWNER_KIND} to the oldest CSV of the replacement chain that "
+        "still exists, and OLM hands the API on from there. If the labelled owner exists and OLM has not handed it "
+        "on, sets them to the owner's direct successor.",
+        risk="Low. OLM deletes an APIService when its labelled owner goes, so the labels never leave the "
+        "replacement chain, and never go to a Pending CSV whose predecessor is there, or "
+        "past one that has Failed.",
+        writes=may("patch", APIService),
+        default=True,
+    ),
+)

@@ -1,0 +1,38 @@
+"""Resumes a failed plan whose cause has passed."""
+
+from dataclasses import replace
+
+from repair.checks.upgrades.failed_plans import PLAN_FAILED, FailedPlan
+from repair.olm.controllers import Controller
+from repair.repairs import resuming
+from repair.repairs.repair import Context, Refused, Repair, Steps, Why
+
+
+class NotResumed(Why):
+    CAUSE_REMAINS = (
+        "its cause is still there",
+        "{advice} Keep the plan: once the cause has passed, resuming it finishes the upgrade.",
+    )
+
+
+def resume(facts: FailedPlan, context: Context) -> Steps:
+    steps = resuming.resume(facts.plan, context)
+    if facts.cause_remains:
+        raise Refused(NotResumed.CAUSE_REMAINS)
+    unseen = facts.cause_remains is None
+    seen = "Only another run can show whether the cause remains" if unseen else "The cause is no longer there"
+    return replace(steps, evidence=[seen])
+
+
+REPAIRS = (
+    Repair(
+        PLAN_FAILED,
+        resume,
+        remedy="Resumes the plan once its cause can no longer be seen, at most three times. OLM passes over the "
+        "steps that are done. Do not delete the plan: it is the only thing that can finish the upgrade.",
+        risk=f"The upgrade goes ahead. If the cause remains, the plan only fails again. {resuming.ADMIN_RIGHT}",
+        writes=resuming.WRITES,
+        reads=resuming.READS,
+        needs=(Controller.CATALOG_OPERATOR,),
+    ),
+)

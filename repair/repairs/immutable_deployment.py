@@ -1,0 +1,72 @@
+"""Deletes a Deployment whose selector an upgrade changes, so that OLM creates it again."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from repair.checks.check import may
+from repair.checks.upgrades.deployments import IMMUTABLE, OldSelectors, in_the_way, is_refusal
+from repair.model.acceptance import Reaction, Sign
+from repair.model.change import delete
+from repair.model.olm import CSV_KIND, OWNER, OWNER_NAMESPACE
+from repair.model.olm.csv import CSV
+from repair.model.snapshot import Snapshot
+from repair.model.workloads import WholeDeployment
+from repair.olm.controllers import Controller
+from repair.olm.neighbours import neighbours_in
+from repair.olm.replacement_chains import chains_in
+from repair.repairs.repair import Context, Refused, Repair, Steps, Why
+
+
+class NotDeleted(Why):
+    ANOTHERS = "{deployment} does not belong to this operator's CSVs", "Find out what runs it before you delete it."
+
+
+def remove(facts: OldSelectors, context: Context) -> Steps:
+    (csv, deployments), snapshot = facts, context.snapshot
+    chains = chains_in(snapshot, CSV, csv.namespace)
+    chain = {csv.replaces, *(each.name for each in chains.chain_of(csv))} - {""}
+    for each in deployments:
+        if not _belongs_to(each, chain):
+            raise Refused(NotDeleted.ANOTHERS, deployment=each)
+    listed = ", ".join(each.name for each in deployments)
+    return Steps(
+        [delete(each.whole) for each in deployments if each.whole],
+        f"Delete Deployment {listed}, and OLM creates it again. The operator restarts.",
+        acceptance=partial(_reaction, csv, deployments),
+        affects=[*neighbours_in(snapshot, csv.namespace).recording(csv.name), *filter(None, [chains.predecessor(csv)])],
+    )
+
+
+def _belongs_to(deployment: WholeDeployment, csv_names: set[str]) -> bool:
+    labels = deployment.labels
+    labelled = (
+        labels.get(OWNER) in csv_names and labels.get(OWNER_NAMESPACE, deployment.namespace) == deployment.namespace
+    )
+    return labelled and all(ref.kind == CSV_KIND and ref.name in csv_names for ref in deployment.owners)
+
+
+def _reaction(before: CSV, deleted: Sequence[WholeDeployment], snapshot: Snapshot) -> Reaction:
+    csv = snapshot.get(CSV, before.namespace, before.name)
+    if csv is None:
+        return Reaction(Sign.NONE, "The CSV is gone")
+    if csv.phase == "Succeeded":
+        return Reaction(Sign.ACCEPTED, "The CSV has Succeeded")
+    failure = csv.failures[-1] if csv.failures and csv.phase != "Installing" else ""
+    # The refusal from before the delete stays in the CSV's history for a moment.
+    is_back = any(each not in deleted for each in in_the_way(csv, snapshot))
+    if failure and (is_back or not is_refusal(failure)):
+        return Reaction(Sign.REJECTED, f"OLM says again: {failure}")
+    return Reaction(Sign.NONE if csv.version == before.version else Sign.WORKING, f"The CSV is still {csv.phase}")
+
+
+REPAIRS = (
+    Repair(
+        IMMUTABLE,
+        remove,
+        remedy="Deletes that Deployment, if it belongs to this CSV or one that it replaces. OLM creates it again. "
+        "Not while the old operator says Upgradeable=False.",
+        risk="The operator restarts, and is down until the new version's pod is ready. So are its webhooks and APIs.",
+        writes=may("delete", WholeDeployment),
+        needs=(Controller.OLM_OPERATOR,),
+    ),
+)

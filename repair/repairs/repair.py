@@ -1,0 +1,94 @@
+"""What a repair declares, and what it returns."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import Enum
+from typing import Any, NamedTuple
+
+from repair.checks.check import Check, CheckSettings, Code, Right
+from repair.model.acceptance import Acceptance
+from repair.model.change import Change
+from repair.model.resource import Resource
+from repair.model.snapshot import Snapshot
+from repair.olm.controllers import Controller
+
+
+class Context(NamedTuple):
+    """All that a repair may know besides its fault's facts."""
+
+    snapshot: Snapshot
+    settings: CheckSettings
+    #: The objects that its earlier steps in this run have written.
+    written: frozenset[Resource] = frozenset()
+
+
+@dataclass(frozen=True)
+class Steps:
+    """What is left to do. The dry run, the log, the Event and the commands to paste all come from here."""
+
+    changes: Sequence[Change] = ()
+    #: What the steps do, if the fault's advice does not say that.
+    advice: str = ""
+    evidence: Sequence[str] = ()
+    #: In place of the fault's, where only the repair knows what is wrong.
+    summary: str = ""
+    #: What the repair rests on besides the values that it writes, such as the holder that a lock is taken from.
+    #: If that differs just before the write, it is another repair.
+    aim: Hashable = None
+    #: How the controller shows that it took the repair. With none, it is enough that the changes stay in place.
+    acceptance: Acceptance | None = None
+    #: Objects that the repair changes through OLM. If one of them has opted out, so has the repair.
+    affects: Sequence[Resource] = ()
+    #: Repairs with the same value hold only if all of them do, so they are made and awaited together.
+    together: Hashable = None
+    #: When the fault began, where the repair knows that better than the check.
+    began: datetime | None = None
+    #: How long after that to leave it alone at least, whatever `--min-age` says.
+    patience: timedelta = timedelta(0)
+
+
+class Why(Enum):
+    """The reasons for which a repair is refused. Both texts have `{fields}` for the facts of a refusal."""
+
+    def __init__(self, because: str, advice: str = "{advice}") -> None:
+        #: Completes "It is not repaired, because ...".
+        self.because = because
+        #: What a person should do. `{advice}` stands for the fault's own.
+        self.advice = advice
+
+
+class Refused(Exception):
+    """A repair would not be safe. The engine makes the sentence."""
+
+    def __init__(self, why: Why, /, evidence: Sequence[str] = (), **facts: object) -> None:
+        self.why = why
+        self.evidence = evidence
+        self.facts = facts
+
+    def __str__(self) -> str:
+        return self.why.because.format(**self.facts)
+
+
+@dataclass(frozen=True, eq=False)
+class Repair:
+    code: Code
+    #: From a fault's `facts` to the steps that are left. It raises `Refused`, or `Unknown` as any lookup does.
+    #: It is called again before each step, so the steps must be in an order in which the fault stays to the last.
+    steps: Callable[[Any, Context], Steps]
+    #: What it changes, for `explain`.
+    remedy: str
+    risk: str
+    writes: tuple[Right, ...]
+    #: What it reads, besides what its check does.
+    reads: tuple[Right, ...] = ()
+    #: The controllers that have to finish it. It is not begun while one of them is known to be down.
+    needs: tuple[Controller, ...] = ()
+    #: Part of `--repair default`. No release may add to that set.
+    default: bool = False
+    #: False if its steps rest on something that must not be read until a person has enabled it.
+    shown_while_off: bool = True
+    #: It belongs to a command of its own, such as `rollback`, and is never part of a scan.
+    commanded: bool = False
+    #: The check that finds its faults, if no family of `checks/` has it.
+    check: Check | None = None

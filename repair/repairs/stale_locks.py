@@ -1,0 +1,118 @@
+"""Releases or deletes a leader lock that nobody holds any more."""
+
+import json
+import re
+from datetime import datetime
+
+from repair.checks.check import may
+from repair.checks.locks.abandoned import ABANDONED
+from repair.checks.locks.elections import LOCKS, UNUSED
+from repair.checks.locks.leader_for_life import OWNER_GONE, OWNERLESS, Ownerless
+from repair.model.change import Change, delete, patch
+from repair.model.fields import Json
+from repair.model.locks import FABRIC8_DURATION, LEADER, AnnotatedLock, ConfigMap, Lease, Lock
+from repair.model.resource import Whole
+from repair.model.snapshot import Snapshot, Unknown
+from repair.model.times import LONG_AGO, micro_stamp, stamp
+from repair.model.workloads import Pod
+from repair.repairs.repair import Context, Refused, Repair, Steps, Why
+
+_SAYS_LOCK = re.compile(r"(^|[-.])(lock|leader|election|leaderelection)([-.]|$)")
+
+
+class NotDeleted(Why):
+    MAY_LEAD = "pod {pod} is older than it, and may lead"
+    MAY_BE_NO_LOCK = "its name does not say that it is a lock"
+
+
+def release(lock: Lock, context: Context) -> Steps:
+    _require_last_write(lock)
+    return Steps([_release(lock, context.snapshot.now)], aim=lock.record and lock.record.holder)
+
+
+def delete_with_its_owner_gone(lock: Whole, context: Context) -> Steps:
+    return Steps([delete(lock)], aim=lock.view.owners[0].uid)
+
+
+def delete_ownerless(facts: Ownerless, context: Context) -> Steps:
+    namespace, snapshot = facts.lock.view.namespace, context.snapshot
+    oldest = snapshot.derived(lambda: _oldest_live_pod(namespace, snapshot), namespace)
+    if oldest and (oldest.created or LONG_AGO) <= (facts.written or LONG_AGO):
+        raise Refused(NotDeleted.MAY_LEAD, pod=oldest.name)
+    return Steps([delete(facts.lock)], "Delete the lock, which is older than every running pod.")
+
+
+def delete_unused(lock: Lock, context: Context) -> Steps:
+    _require_last_write(lock)
+    if isinstance(lock, ConfigMap) and not _SAYS_LOCK.search(lock.name):
+        raise Refused(NotDeleted.MAY_BE_NO_LOCK)
+    assert lock.whole
+    return Steps([delete(lock.whole)], "Delete the lock.")
+
+
+def _require_last_write(lock: Lock) -> None:
+    """Some clients write local time, so renewTime alone can make a live lease look hours old."""
+    if lock.written is None:
+        raise Unknown("it has no managedFields, so its last write is not known", lock.KIND)
+
+
+def _oldest_live_pod(namespace: str, snapshot: Snapshot) -> Pod | None:
+    live = (pod for pod in snapshot.list(Pod, namespace) if not pod.ended)
+    return min(live, key=lambda pod: pod.created or LONG_AGO, default=None)
+
+
+def _release(lock: Lock, now: datetime) -> Change:
+    """Some clients crash on a null field or a missing annotation, so every field keeps a value."""
+
+    def released(moment: str, duration: Json) -> Json:
+        return {"holderIdentity": "", **duration, "acquireTime": moment, "renewTime": moment}
+
+    if isinstance(lock, Lease):
+        return patch(lock, "spec", lock.spec, released(micro_stamp(now), {"leaseDurationSeconds": 1}))
+    assert isinstance(lock, AnnotatedLock) and lock.leader_annotation
+    old = json.loads(lock.leader_annotation)
+    if FABRIC8_DURATION in old and "leaseDurationSeconds" not in old:
+        # fabric8 reads back only its own spelling, and only times with six decimals.
+        new = released(micro_stamp(now), {FABRIC8_DURATION: "PT1S" if isinstance(old[FABRIC8_DURATION], str) else 1})
+    else:
+        new = released(stamp(now), {"leaseDurationSeconds": 1})
+    record = json.dumps(old | new, separators=(",", ":"))
+    return patch(lock, "metadata.annotations", {LEADER: lock.leader_annotation}, {LEADER: record})
+
+
+REPAIRS = (
+    Repair(
+        OWNER_GONE,
+        delete_with_its_owner_gone,
+        remedy="Deletes the empty *-lock ConfigMap when its owner has ended with no container running, or does not "
+        "exist.",
+        risk="Low. The waiting pod becomes the leader.",
+        writes=may("delete", ConfigMap),
+        default=True,
+    ),
+    Repair(
+        OWNERLESS,
+        delete_ownerless,
+        remedy="Deletes the empty *-lock ConfigMap, unless a live pod in the namespace is older than its last write.",
+        risk="Something other than an operator may keep an empty ConfigMap of such a name as a flag.",
+        writes=may("delete", ConfigMap),
+    ),
+    Repair(
+        ABANDONED,
+        release,
+        remedy="Releases it as client-go does: an empty holder, a duration of 1 and both times now. The lock must have "
+        "expired, with --lease-ttl since its last write. If it blocks, --min-age is enough once the holder's pod has "
+        "ended, or has vanished and its replacement waits. A lock with an owner that exists is never released.",
+        risk="Low. A holder that still ran would have written the lock, and it can take it again.",
+        writes=may("patch", *LOCKS),
+        default=True,
+    ),
+    Repair(
+        UNUSED,
+        delete_unused,
+        remedy="Deletes the lock, if it has no owner and holds nothing else.",
+        risk="Some charts create a lock that their pods may not create again. Such a controller, scaled up later, "
+        "would never lead.",
+        writes=may("delete", *LOCKS),
+    ),
+)

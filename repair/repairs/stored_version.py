@@ -1,0 +1,106 @@
+"""Stores every object of a CRD again, takes the old versions out of `storedVersions`, and resumes the plan.
+
+Taking the version out of `storedVersions` before every object is stored again makes those objects unreadable.
+"""
+
+from dataclasses import replace
+from functools import cache
+
+from repair.checks.check import CheckSettings, may
+from repair.checks.upgrades.stored_versions import DROPPED, DroppedVersions
+from repair.model.change import Change, RewriteAll, patch
+from repair.model.crds import CRD
+from repair.model.custom import CustomObject
+from repair.model.resource import Detail, Kind, Namespace
+from repair.model.snapshot import Snapshot, Unknown
+from repair.olm.controllers import Controller
+from repair.olm.crd_users import needing
+from repair.preflight.objects import erased_by_rewrite
+from repair.repairs import resuming
+from repair.repairs.repair import Context, Refused, Repair, Steps, Why
+
+_MOST_NAMED = 10
+
+
+class NotStored(Why):
+    STILL_STORAGE = (
+        "{version} is still the storage version of {crd}, so it cannot be taken out",
+        "Upgrade first to a version of the operator that serves it and stores another.",
+    )
+    CRD_UNUSABLE = "CRD {crd} is being deleted, or does not serve its storage version", ""
+    STILL_RETRIED = "OLM still retries the plan", "It can be repaired once the plan is Failed."
+    SOME_NAMESPACES = "the objects of all namespaces have to be stored again", "Run it without --namespace."
+    STILL_USED = "the upgrade would take away a version of the API that another operator needs", "Upgrade that one too."
+    OFF_LIMITS = "every object has to be stored again, and some may not be written", "Lift that for one run."
+
+
+def migrate(facts: DroppedVersions, context: Context) -> Steps:
+    (plan, dropped), snapshot = facts, context.snapshot
+    for crd, versions in dropped.items():
+        if crd.storage in versions:
+            raise Refused(NotStored.STILL_STORAGE, version=crd.storage, crd=crd.name)
+        if crd.deleting or crd.storage not in crd.served or not (crd.kind and crd.plural and crd.group):
+            raise Refused(NotStored.CRD_UNUSABLE, crd=crd.name)
+    if plan.under_way:
+        raise Refused(NotStored.STILL_RETRIED)
+    resume = resuming.resume(plan, context)
+    if dropped and context.settings.scope.namespaces:
+        raise Refused(NotStored.SOME_NAMESPACES)
+    if users := [why for crd, versions in dropped.items() for why in needing(crd.name, versions, plan, snapshot)]:
+        raise Refused(NotStored.STILL_USED, users[:_MOST_NAMED])
+    if off_limits := [why for crd in dropped for why in _off_limits(crd, snapshot, context.settings)]:
+        raise Refused(NotStored.OFF_LIMITS, off_limits[:_MOST_NAMED])
+    changes = [change for crd in dropped for change in _migration(crd)]
+    first = "Store every object again, take the old versions out of storedVersions, and resume" if changes else "Resume"
+    erased = [] if snapshot.is_recheck else [each for crd in dropped for each in erased_by_rewrite(crd, snapshot)]
+    return replace(resume, changes=[*changes, *resume.changes], advice=f"{first} the plan.", evidence=erased)
+
+
+def _migration(crd: CRD) -> list[Change]:
+    rewrite = RewriteAll.of(crd.objects(crd.storage), f"Store every one of them again, in version {crd.storage}")
+    trim = patch(crd, "status", {"storedVersions": crd.stored}, {"storedVersions": [crd.storage]})
+    # If the CRD changes during the rewrite, the check before the trim finds another repair, and there is no trim.
+    return [replace(rewrite, aim=f"{crd.uid} {crd.version}"), trim]
+
+
+def _off_limits(crd: CRD, snapshot: Snapshot, settings: CheckSettings) -> list[str]:
+    """Tells early what the rewrite would run into. The rewrite looks for itself, so it can do without this."""
+    try:
+        objects = snapshot.seen(_one_per_namespace(crd.objects(crd.storage).KIND))
+    except Unknown:
+        return []
+    found = []
+    for each in objects:
+        if each.namespace and each.namespace not in settings.scope:
+            found.append(f"{each} is in an excluded namespace")
+        elif each.opted_out or _has_opted_out(each.namespace, snapshot):
+            found.append(f"{each} has opted out")
+    return found
+
+
+def _has_opted_out(name: str, snapshot: Snapshot) -> bool:
+    namespace = snapshot.get(Namespace, None, name, optional=True)
+    return namespace is not None and namespace.opted_out
+
+
+@cache
+def _one_per_namespace(kind: Kind) -> type[CustomObject]:
+    """And those that have opted out. So memory does not grow with the objects."""
+    key = property(lambda self: self.name if self.opted_out else "")
+    return type(kind.name, (CustomObject,), {"KIND": kind, "DETAIL": Detail.METADATA, "key": key})
+
+
+REPAIRS = (
+    Repair(
+        DROPPED,
+        migrate,
+        remedy="Sends an empty patch to every object of the kind, which stores it in the storage version. Only if "
+        "all of them took it, sets storedVersions to that version. Then resumes the plan. It also needs the rights "
+        "to get, list and patch that kind, and does not work with --namespace.",
+        risk="Each object is stored as the API server serves it now, so fields that the storage version lacks are gone "
+        f"for good. Back the objects up first. {resuming.ADMIN_RIGHT}",
+        writes=resuming.WRITES + may("patch", CRD, subresource="status"),
+        reads=resuming.READS,
+        needs=(Controller.CATALOG_OPERATOR,),
+    ),
+)

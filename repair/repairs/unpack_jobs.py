@@ -1,0 +1,46 @@
+"""Deletes the failed Jobs that keep OLM from unpacking a bundle again."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from repair.checks.check import may
+from repair.checks.installs.unpacking import CONDITION, UNPACK_FAILED, FailedJobs
+from repair.model.acceptance import Reaction, Sign
+from repair.model.change import delete
+from repair.model.olm.subscription import Subscription
+from repair.model.snapshot import Snapshot
+from repair.model.workloads import Job
+from repair.olm.controllers import Controller
+from repair.repairs.repair import Context, Repair, Steps
+
+#: OLM does not notice that a Job has gone.
+_LATER = "OLM tries again within 15 minutes, or at once if a Subscription there is changed, such as by a new annotation"
+
+
+def remove(jobs: FailedJobs, context: Context) -> Steps:
+    changes = [delete(job.whole) for job in jobs.failed if job.whole]
+    return Steps(changes, acceptance=partial(_reaction, jobs.sub, jobs.listed))
+
+
+def _reaction(before: Subscription, jobs: Sequence[Job], snapshot: Snapshot) -> Reaction:
+    sub = snapshot.get(Subscription, before.namespace, before.name)
+    if sub and CONDITION not in sub.conditions:
+        return Reaction(Sign.ACCEPTED, f"OLM has cleared {CONDITION}")
+    namespaces = sorted({job.namespace for job in jobs})
+    new = [job for each in namespaces for job in snapshot.list(Job, each) if job.unpacks and job not in jobs]
+    if failed := next((job for job in new if job.failed), None):
+        return Reaction(Sign.REJECTED, f"OLM tried again, and {failed} failed too")
+    return Reaction(Sign.ACCEPTED, f"OLM is trying again, with {new[0]}") if new else Reaction(Sign.NONE, _LATER)
+
+
+REPAIRS = (
+    Repair(
+        UNPACK_FAILED,
+        remove,
+        remedy=f"Deletes the failed unpack Jobs in the catalog's namespace. {_LATER}.",
+        risk="The failed pods and their logs go with the Jobs, and other namespaces that use the catalog try again "
+        "too. If the image still cannot be pulled, the new Jobs fail as well.",
+        writes=may("delete", Job),
+        needs=(Controller.CATALOG_OPERATOR,),
+    ),
+)
