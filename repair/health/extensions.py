@@ -7,7 +7,6 @@ from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import CheckSettings
 from repair.checks.extensions import failures
-from repair.checks.extensions.workloads import deployments_of
 from repair.health.source import Health, Source
 from repair.health.workloads import deployment_flaws
 from repair.model.olm_v1 import ClusterExtension
@@ -15,6 +14,7 @@ from repair.model.report import State
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
 from repair.model.workloads import Deployment
+from repair.olm.extension_deployments import deployments_of
 from repair.olm.installations import Installation
 
 FOR_EVERY_EXTENSION = frozenset(("operator-unexplained", "extension-stuck", "pod-failing"))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from repair.model.fields import Fields
 from repair.model.olm import OWNER, PROPERTIES
 from repair.model.olm.bundle import Bundle, read_bundle
+from repair.model.openshift import openshift_limits
 from repair.model.pods import memory_limit, read_containers, read_mounts
 from repair.model.resource import Kind, Resource, Whole, read_conditions
 from repair.model.times import newest
@@ -149,6 +150,7 @@ class Deployment(Resource):
         annotations = template.child("metadata").mapping("annotations")
         self.ready = bool(top.child("status").number("readyReplicas"))
         self.packages = (read_bundle(annotations.get(PROPERTIES, "")) or Bundle()).packages
+        self.openshift_limits = openshift_limits(annotations)
         self.target_namespaces = annotations.get("olm.targetNamespaces")
         self.default_container = annotations.get("kubectl.kubernetes.io/default-container", "")
         self.containers = [Container.read(each) for each in template.child("spec").children("containers")]

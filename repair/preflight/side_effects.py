@@ -56,9 +56,9 @@ def _extensions(csv: CSV) -> Iterator[str]:
 
 
 def openshift(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Concern]:
-    limit = csv.max_openshift
+    limit = next(iter(csv.openshift_limits), "")
     old = old_csv(csv, snapshot)
-    before = old.max_openshift if old else ""
+    before = next(iter(old.openshift_limits if old else ()), "")
     now, was = parse_release(limit), parse_release(before)
     if now and (was is None or now < was):
         yield Concern(

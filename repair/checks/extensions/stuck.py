@@ -2,7 +2,7 @@
 
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.extensions import failures
-from repair.checks.extensions.causes import cause_of
+from repair.checks.extensions.explanations import explain_failure
 from repair.checks.extensions.messages import Message
 from repair.model import kubectl
 from repair.model.crds import CRD
@@ -31,17 +31,17 @@ def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSett
         return None
     if message.release_is_pending and "extension-release-pending" in settings.codes:
         return None
-    cause = cause_of(extension, snapshot, settings)
+    explanation = explain_failure(extension, snapshot, settings)
     rolling_out = extension.failure.reason == "RollingOut"
-    began, dated = failures.failing_since(extension, cause.retryable or rolling_out)
+    began, dated = failures.failing_since(extension, explanation.retryable or rolling_out)
     waits_for_pods = rolling_out or extension.failure.reason == "ProgressDeadlineExceeded"
     return Fault(
         STUCK,
         extension,
-        cause.summary,
+        explanation.summary,
         failures.seen(extension),
-        cause.advice,
-        gist=cause.gist,
+        explanation.advice,
+        gist=explanation.gist,
         began=began,
         dated=dated,
         next_steps=[kubectl.show(extension)],

@@ -1,37 +1,15 @@
-"""The Deployments that an extension has installed, and why their pods do not run."""
+"""Why the pods of an extension do not run."""
 
-from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 
 from repair.checks.check import Check, CheckSettings, Fault
 from repair.checks.extensions import failures
 from repair.checks.pods import POD_FAILING, pod_failing
-from repair.model.olm_v1 import ClusterExtension, owning_extension
-from repair.model.snapshot import Snapshot, Unknown
-from repair.model.workloads import Deployment
+from repair.model.olm_v1 import ClusterExtension
+from repair.model.snapshot import Snapshot
+from repair.olm.extension_deployments import deployments_of
 
 _CONFIG = "the ClusterExtension's spec.config.inline.deploymentConfig"
-
-
-def deployments_of(extension: ClusterExtension, snapshot: Snapshot) -> Sequence[Deployment]:
-    """Those that can be seen. An extension does not list what it installs, so none can be missed."""
-    namespace = extension.install_namespace
-
-    def by_extension() -> dict[str, list[Deployment]]:
-        index = defaultdict(list)
-        for each in snapshot.seen(Deployment, namespace):
-            if not each.deleting:
-                index[owning_extension(each)].append(each)
-        return index
-
-    try:
-        return snapshot.derived(by_extension, namespace).get(extension.name, [])
-    except Unknown:
-        # Saved files show what a person chose to save. On a cluster, a read that failed may hide a failing pod.
-        if snapshot.live:
-            raise
-        return ()
 
 
 def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:

@@ -1,13 +1,17 @@
 """Operators that stop an upgrade of OpenShift."""
 
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.model import kubectl
+from repair.model.olm import PROPERTIES
 from repair.model.olm.catalogs import Channel, PackageManifest
 from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.olm.subscription import Subscription
-from repair.model.openshift import parse_release
+from repair.model.olm_v1 import ClusterExtension
+from repair.model.openshift import MAX_VERSION, objection
+from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import LONG_AGO
+from repair.model.workloads import Deployment
+from repair.olm.extension_deployments import deployments_of
 from repair.olm.neighbours import neighbours_in
 from repair.olm.offers import offer
 from repair.olm.semantic_versions import is_newer
@@ -16,46 +20,61 @@ from repair.olm.victims import is_replaced
 BLOCKED = Code(
     "cluster-upgrade-blocked",
     "An operator does not allow the OpenShift version that you will upgrade to",
-    symptom="The ClusterOperator operator-lifecycle-manager has Upgradeable=False, with "
+    symptom="The ClusterOperator operator-lifecycle-manager or olm has Upgradeable=False, with "
     "IncompatibleOperatorsInstalled. It is looked for only with --openshift-version.",
-    cause="The operator's olm.maxOpenShiftVersion is lower than that version, by major and minor.",
+    cause=f"The {MAX_VERSION} of a CSV, in any phase, or of a ClusterExtension is lower than that version. Or it "
+    "has a patch number or two values, which stops every upgrade.",
     remedy="Upgrade the operator before the cluster, or uninstall it. The finding says whether its channel has a "
     "version that fits.",
-    reads=may("list", Subscription, CSV, PackageManifest),
+    reads=may("list", Subscription, CSV, PackageManifest, ClusterExtension, Deployment),
+    # OpenShift counts a CSV until it has gone.
+    terminating=True,
 )
 
 
-def examine(csv: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    target = settings.openshift_version
-    if not target or _fits(csv.max_openshift, target) or is_replaced(csv, snapshot):
+def examine_csv(csv: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+    if not (target := settings.openshift_version):
         return None
-    if parse_release(csv.max_openshift):
-        summary = f"It allows OpenShift up to {csv.max_openshift}, which stops the upgrade to {target}."
+    if csv.broken_properties:
+        why = f"Its annotation {PROPERTIES} is not valid JSON, which stops every upgrade"
+    elif not (why := objection(csv.openshift_limits, target)):
+        return None
+    if csv.terminating or is_replaced(csv, snapshot):
+        fact = "It is on its way out, but OpenShift counts it until it has gone"
+        advice = "Let its upgrade or its removal finish before you upgrade the cluster."
     else:
-        summary = f"Its olm.maxOpenShiftVersion {csv.max_openshift!r} is not a version, which stops every upgrade."
-    fact, advice = _way_out(csv, target, snapshot)
-    return Fault(
-        BLOCKED,
-        csv,
-        summary,
-        [f"Its olm.maxOpenShiftVersion is {csv.max_openshift}", fact],
-        advice,
-        # It is no passing state that OLM could clear, so it does not wait for --min-age.
-        began=LONG_AGO,
-        dated=False,
-        state=None,
-        next_steps=[kubectl.listing(Subscription.KIND, csv.namespace)],
-    )
+        fact, advice = _way_out(csv, target, snapshot)
+    return _blocked(csv, csv.namespace, why, fact, advice)
 
 
-def _fits(limit: str, target: str) -> bool:
-    highest, wanted = parse_release(limit), parse_release(target)
-    return not limit or bool(highest and wanted and highest >= wanted)
+def examine_extension(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+    """OpenShift reads the limit from Helm's Secret. OLM v1 also copies it to the template of each Deployment."""
+    target, namespace = settings.openshift_version, extension.install_namespace
+    if not target or not extension.bundle or namespace not in settings.scope:
+        return None
+    deployments = deployments_of(extension, snapshot)
+    if not deployments:
+        raise Unknown(f"no Deployment of {extension} was found, so its {MAX_VERSION} is not known", Deployment.KIND)
+    for each in deployments:
+        if why := objection(each.openshift_limits, target, of_extension=True):
+            fact = f"{each}, of bundle {extension.bundle}, has that in its template's annotation olm.properties"
+            advice = f"Set spec.source.catalog.version or channels to a version that allows {target}. {_ask(target)}"
+            return _blocked(extension, namespace, why, fact, advice)
+    return None
+
+
+def _blocked(on: Resource, namespace: str, why: str, fact: str, advice: str) -> Fault:
+    # It is no passing state that OLM could clear, so it does not wait for --min-age.
+    return Fault(BLOCKED, on, f"{why}.", [fact], advice, began=LONG_AGO, dated=False, state=None, home=namespace)
+
+
+def _ask(target: str) -> str:
+    return f"If no version allows {target}, ask its publisher for one, or uninstall it before you upgrade the cluster."
 
 
 def _way_out(csv: CSVSummary, target: str, snapshot: Snapshot) -> tuple[str, str]:
     """What its channel has, and what to do."""
-    ask = f"Ask its publisher for a version that allows {target}, or uninstall it before you upgrade the cluster."
+    ask = _ask(target)
     try:
         neighbours = neighbours_in(snapshot, csv.namespace)
     except Unknown as gap:
@@ -70,17 +89,30 @@ def _way_out(csv: CSVSummary, target: str, snapshot: Snapshot) -> tuple[str, str
     offered = offer(sub, snapshot)
     if offered is None:
         return "Whether its channel has a version that fits is unknown: no PackageManifest could be read", ask
-
-    def helps(channel: Channel) -> bool:
-        return is_newer(channel.version, csv.release) and _fits(channel.max_openshift, target)
-
-    if (own := offered.channel) and helps(own):
+    newer = [each for each in offered.channels.values() if is_newer(each.version, csv.release)]
+    possible = [each for each in newer if not objection(each.openshift_limits, target)]
+    # A PackageManifest lacks a bundle's own properties, where the limit often is.
+    fitting, unknown = ([each for each in possible if bool(each.openshift_limits) is shown] for shown in (True, False))
+    own, advice = offered.channel, []
+    if own and own in fitting:
         fact = f"Its channel {own.name} has a version that fits: {own.head}"
         return fact, f"Upgrade it to {own.head} first, through Subscription {sub.name}."
-    fact = f"Its channel {own.name if own else sub.channel} has no version that fits"
-    if others := ", ".join(f"{each.name} ({each.head})" for each in offered.channels.values() if helps(each)):
-        return fact, f"Set spec.channel of Subscription {sub.name} to one that has a version that fits: {others}."
-    return fact, ask
+    if own and own in unknown:
+        fact = f"Its channel {own.name} has the newer {own.head}, whose limit the catalog does not show"
+    else:
+        fact = f"Its channel {own.name if own else sub.channel} has no version that fits"
+    if fitting:
+        advice.append(f"Set spec.channel of Subscription {sub.name} to one whose head fits: {_heads(fitting)}.")
+    if unknown:
+        advice.append(
+            f"These channels have a newer head that may have the same limit: {_heads(unknown)}. Read its release "
+            "notes, or upgrade to it and run this check again."
+        )
+    return fact, " ".join(advice if fitting else [*advice, ask])
 
 
-CHECKS = (Check((BLOCKED,), (CSVSummary,), examine),)
+def _heads(channels: list[Channel]) -> str:
+    return ", ".join(f"{each.name} ({each.head})" for each in channels)
+
+
+CHECKS = (Check((BLOCKED,), (CSVSummary,), examine_csv), Check((BLOCKED,), (ClusterExtension,), examine_extension))

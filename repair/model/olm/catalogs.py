@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from repair.model.fields import Fields
 from repair.model.olm import GROUP
-from repair.model.olm.bundle import max_openshift_version
+from repair.model.openshift import openshift_limits
 from repair.model.resource import Kind, Resource
 
 CATALOG, CATALOG_NAMESPACE = "catalog", "catalog-namespace"
@@ -28,8 +28,8 @@ class Channel(NamedTuple):
     #: The newest CSV, and its version.
     head: str
     version: str
-    #: The head's `olm.maxOpenShiftVersion`, if it has one.
-    max_openshift: str
+    #: The head's `olm.maxOpenShiftVersion`, if its CSV declares one. The bundle's own properties are not shown.
+    openshift_limits: tuple[str, ...]
     #: The names of its CSVs. Older package servers do not list them.
     entries: tuple[str, ...]
 
@@ -38,7 +38,7 @@ class Channel(NamedTuple):
         head, described = channel.text("currentCSV"), channel.child("currentCSVDesc")
         entries = {each.text("name"): each.text("version") for each in channel.children("entries")}
         version = described.text("version") or entries.get(head, "")
-        limit = max_openshift_version(described.mapping("annotations"))
+        limit = openshift_limits(described.mapping("annotations"))
         return cls(channel.text("name"), head, version, limit, tuple(entries))
 
 

@@ -5,7 +5,8 @@ from typing import ClassVar, NamedTuple
 
 from repair.model.fields import Fields, Json
 from repair.model.olm import COPIED_FROM, CSV_KIND, GROUP, PROPERTIES
-from repair.model.olm.bundle import Bundle, max_openshift_version, read_bundle
+from repair.model.olm.bundle import Bundle, read_bundle
+from repair.model.openshift import openshift_limits
 from repair.model.packed import Packed
 from repair.model.resource import Detail, Kind, Resource, Whole
 from repair.model.times import newest
@@ -44,7 +45,8 @@ class CSVSummary(Resource):
         bundle = read_bundle(self.annotations.get(PROPERTIES, ""))
         self.bundle = bundle or Bundle()
         self.release = top.child("spec").text("version") or self.bundle.version
-        self.max_openshift = max_openshift_version(self.annotations)
+        self.openshift_limits = openshift_limits(self.annotations)
+        self.broken_properties = bundle is None
         if bundle is None:
             self._warn(f"has broken JSON in its {PROPERTIES} annotation")
         if not self.phase:

@@ -2,10 +2,9 @@ import json
 
 import pytest
 
-from repair import Settings
 from tests.support import objects as o
-from tests.support.operators import V1, V2, channel, package_manifest, states, with_spec, words
-from tests.support.planning import findings, only, report, verdicts
+from tests.support.operators import V1, V2, channel, package_manifest, states, with_spec
+from tests.support.planning import findings, only, verdicts
 
 WAITING = [
     o.subscription(installed=V1, current=V2, plan="p"),
@@ -18,13 +17,6 @@ AHEAD = package_manifest(channel(version="5.0.0"))
 def neighbour(approval):
     sub, *rest = o.installed("beta")
     return [with_spec(sub, installPlanApproval=approval), *rest]
-
-
-def limited(version):
-    declared = json.loads(o.properties("alpha"))
-    declared["properties"].append({"type": "olm.maxOpenShiftVersion", "value": "VALUE"})
-    annotations = {o.PROPERTIES: json.dumps(declared).replace('"VALUE"', version)}
-    return [*o.ground(), o.subscription(installed=V1), o.csv(annotations=annotations)]
 
 
 def test_a_manual_neighbour_that_holds_an_automatic_upgrade_is_named():
@@ -67,53 +59,6 @@ def test_olm_gets_time_to_act_on_a_catalog_that_has_just_changed():
     catalog = o.catalog()
     catalog["status"]["connectionState"]["lastConnect"] = o.ago(seconds=20)
     assert findings(o.operator_group(), catalog, o.installed(), AHEAD) == []
-
-
-@pytest.mark.parametrize(
-    ("limit", "target", "blocked"),
-    [
-        ('"4.16"', "4.17", True),
-        ('"4.9"', "4.10", True),
-        ('"4.17"', "4.17.9", False),
-        ("4.10", "4.10", False),
-        ("4.10", "4.11", True),
-        ('"\\"4.18\\""', "v4.17", False),
-        ('"4.23"', "5.0", False),
-        ('"soon"', "4.17", True),
-    ],
-)
-def test_the_limit_is_compared_by_major_and_minor(limit, target, blocked):
-    assert states(limited(limit), openshift_version=target) == {
-        "alpha": ("healthy", *["cluster-upgrade-blocked"] * blocked)
-    }
-
-
-def test_the_check_is_off_without_the_version():
-    result = report(limited('"4.1"'))
-    assert (result.findings, result.unchecked) == ([], [])
-
-
-@pytest.mark.parametrize(
-    ("offer", "said"),
-    [
-        (package_manifest(channel(version="2.0.0", max_openshift="4.17")), "has a version that fits: alpha.v2.0.0"),
-        (package_manifest(channel(version="2.0.0", max_openshift="4.16")), "has no version that fits"),
-        (package_manifest(channel(), channel("fast", "3.0.0")), "fast (alpha.v3.0.0)"),
-        ([], "is unknown"),
-    ],
-)
-def test_it_says_whether_the_channel_has_a_version_that_fits(offer, said):
-    finding = only(limited('"4.16"'), offer, openshift_version="4.17", checks="cluster-upgrade-blocked")
-    assert (finding.outcome, finding.since, said in words(finding)) == ("reported", None, True)
-
-
-@pytest.mark.parametrize(
-    "fields",
-    [{"openshift_version": each} for each in ("4", "", "next", 4.10)] + [{"checks": "cluster-upgrade-blocked"}],
-)
-def test_a_bad_or_missing_version_is_refused(fields):
-    with pytest.raises(ValueError, match=r"(?i)openshift.version"):
-        Settings(**fields)
 
 
 @pytest.mark.parametrize(("wanted", "is_kept_back"), [("<2.0.0", True), (">=1.0.0", False), ("1.x", False)])

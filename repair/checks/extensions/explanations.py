@@ -25,7 +25,7 @@ _MISSING_RIGHTS = (
 )
 
 
-class Cause(NamedTuple):
+class Explanation(NamedTuple):
     #: A few words.
     gist: str
     summary: str
@@ -34,15 +34,15 @@ class Cause(NamedTuple):
     retryable: bool = False
 
 
-def cause_of(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Cause:
+def explain_failure(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Explanation:
     message = Message.of(extension)
     if existing := message.existing_object:
         return _taken(existing, extension, snapshot, settings)
     # A CRD's difference and a configuration's error can quote any words, so those two come first.
     for read in (_unsafe_crd, _bad_spec, _catalog, _no_bundle, _unsupported, _account, _image):
-        if cause := read(message, extension):
-            return cause
-    return Cause(
+        if explanation := read(message, extension):
+            return explanation
+    return Explanation(
         _short(message, 60),
         f'The controller does not finish its work, and says: "{_short(message)}".',
         "Fix what the message names. The log of operator-controller has more.",
@@ -54,7 +54,7 @@ def _short(text: str, length: int = _LONGEST_QUOTE) -> str:
     return line if len(line) <= length else f"{line[:length]}..."
 
 
-def _taken(existing: Existing, extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Cause:
+def _taken(existing: Existing, extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Explanation:
     owner, by_v0 = ownership(existing, extension, snapshot, settings)
     advice = (
         f"Keep the operator under OLM v0 and delete this extension, or correct {_SOURCE}.packageName. "
@@ -65,14 +65,16 @@ def _taken(existing: Existing, extension: ClusterExtension, snapshot: Snapshot, 
     if existing.kind == "CustomResourceDefinition":
         advice += " Deleting the CRD would delete all its objects."
     whose = f"belongs to {owner}" if owner else "does not belong to this extension"
-    return Cause(f"{existing.kind} {existing.name} already exists", f"{existing} already exists, and {whose}.", advice)
+    return Explanation(
+        f"{existing.kind} {existing.name} already exists", f"{existing} already exists, and {whose}.", advice
+    )
 
 
-def _unsafe_crd(message: Message, extension: ClusterExtension) -> Cause | None:
+def _unsafe_crd(message: Message, extension: ClusterExtension) -> Explanation | None:
     if not message.unsafe_crd:
         return None
     crd, change = message.unsafe_crd
-    return Cause(
+    return Explanation(
         f"unsafe change to CRD {crd}",
         f"The safety check refuses a change to CRD {crd}: {_short(change)}.",
         f"Stay on a version without that change with {_SOURCE}.version. Or, once you know that every existing object "
@@ -80,7 +82,7 @@ def _unsafe_crd(message: Message, extension: ClusterExtension) -> Cause | None:
     )
 
 
-def _bad_spec(message: Message, extension: ClusterExtension) -> Cause | None:
+def _bad_spec(message: Message, extension: ClusterExtension) -> Explanation | None:
     reason = extension.failure.reason if extension.failure else ""
     if reason == "InvalidConfiguration" or message.has(*_BAD_CONFIG):
         field = "spec.config.inline"
@@ -90,19 +92,19 @@ def _bad_spec(message: Message, extension: ClusterExtension) -> Cause | None:
         field = f"{_SOURCE}.selector"
     else:
         return None
-    return Cause("bad configuration", f"Its configuration is not valid: {_short(message)}.", f"Correct {field}.")
+    return Explanation("bad configuration", f"Its configuration is not valid: {_short(message)}.", f"Correct {field}.")
 
 
-def _catalog(message: Message, extension: ClusterExtension) -> Cause | None:
+def _catalog(message: Message, extension: ClusterExtension) -> Explanation | None:
     if name := message.unreadable_catalog:
-        return Cause(
+        return Explanation(
             f"catalog {name} cannot be read",
             f"ClusterCatalog {name} could not be read, which stops the search for its package.",
             f"Get that catalog served, or leave it out with {_SOURCE}.selector.",
             retryable=True,
         )
     if rivals := message.rival_catalogs:
-        return Cause(
+        return Explanation(
             "in several catalogs",
             f"Package {extension.package} is in several catalogs of the same priority: {', '.join(rivals)}.",
             f"Choose one with {_SOURCE}.selector, or give one ClusterCatalog a higher spec.priority.",
@@ -110,7 +112,7 @@ def _catalog(message: Message, extension: ClusterExtension) -> Cause | None:
     return None
 
 
-def _no_bundle(message: Message, extension: ClusterExtension) -> Cause | None:
+def _no_bundle(message: Message, extension: ClusterExtension) -> Explanation | None:
     if not message.nothing_fits:
         return None
     package, installed = extension.package, message.upgrading_from
@@ -127,38 +129,38 @@ def _no_bundle(message: Message, extension: ClusterExtension) -> Cause | None:
     # The controller would have found the installed version itself, had a catalog offered it.
     may_stay = not extension.wanted_version or is_in_range(installed, extension.wanted_version)
     if installed and may_stay and extension.channels:
-        return Cause(
+        return Explanation(
             f"version {installed} is not in its channels",
             f"No catalog offers the installed version {installed}, or an allowed upgrade from it, that {wanted}.",
             f"Set {_SOURCE}.channels to a channel that has {installed} or leads on from it. If the package has left "
             f"the catalogs, bring it back. {policy}",
         )
     if installed and not may_stay and extension.wanted_version != installed:
-        return Cause(
+        return Explanation(
             f"no allowed upgrade from {installed}",
             f"The upgrade constraints allow no step from the installed version {installed} to one that {wanted}.",
             f"Set {fields} to a version that exists and directly follows {installed}. {policy}",
         )
     if installed:
-        return Cause(
+        return Explanation(
             f"version {installed} is in no catalog",
             f"No catalog offers the installed version {installed} of package {package}, or an allowed upgrade from it.",
             f"Bring the package back into a ClusterCatalog that {_SOURCE}.selector matches. {policy}",
         )
     if wanted:
-        return Cause(
+        return Explanation(
             "no version fits",
             f"No version of package {package} {wanted}.",
             f"Set {fields} to what the catalog has, and check the spelling of {_SOURCE}.packageName.",
         )
-    return Cause(
+    return Explanation(
         f"no package {package}",
         f"No catalog has a package called {package}.",
         f"Correct {_SOURCE}.packageName, or add a ClusterCatalog that has it and that {_SOURCE}.selector matches.",
     )
 
 
-def _unsupported(message: Message, extension: ClusterExtension) -> Cause | None:
+def _unsupported(message: Message, extension: ClusterExtension) -> Explanation | None:
     if message.dependency:
         gist, what = "dependencies", f"depends on other operators ({message.dependency})"
     elif message.has("conversion webhooks are only supported"):
@@ -175,24 +177,24 @@ def _unsupported(message: Message, extension: ClusterExtension) -> Cause | None:
         gist, what = "contents", "holds something that the message names"
     else:
         return None
-    return Cause(
+    return Explanation(
         f"unsupported bundle: {gist}",
         f"This OLM v1 does not support the bundle, which {what}.",
         f"Choose a version that OLM v1 supports with {_SOURCE}.version, or install the operator with OLM v0.",
     )
 
 
-def _account(message: Message, extension: ClusterExtension) -> Cause | None:
+def _account(message: Message, extension: ClusterExtension) -> Explanation | None:
     account = f"{extension.install_namespace}/{extension.service_account}"
     if message.account_is_missing:
-        return Cause(
+        return Explanation(
             "no service account",
             f"The installer's service account {account} does not exist.",
             "Create it with the rights to install the bundle, or correct spec.serviceAccount.name.",
         )
     if message.refused_request or message.has(*_MISSING_RIGHTS):
         right = f", such as the one to {message.refused_request}" if message.refused_request else ""
-        return Cause(
+        return Explanation(
             "the installer lacks rights",
             f"The installer's service account {account} lacks rights{right}.",
             "Grant the account in spec.serviceAccount.name the rights that the message lists. It must be able to "
@@ -201,10 +203,10 @@ def _account(message: Message, extension: ClusterExtension) -> Cause | None:
     return None
 
 
-def _image(message: Message, extension: ClusterExtension) -> Cause | None:
+def _image(message: Message, extension: ClusterExtension) -> Explanation | None:
     if not message.has(*_PULL_FAILURES):
         return None
-    return Cause(
+    return Explanation(
         "cannot pull its bundle",
         "The bundle's image cannot be pulled.",
         "Make sure that the image exists, and that operator-controller has the pull secret, mirror and CA for its "
