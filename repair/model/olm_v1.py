@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from repair.model.fields import Fields, Json
+from repair.model.olm.subscription import DEPRECATIONS
 from repair.model.resource import Condition, Detail, Kind, Resource, Whole, read_conditions
 from repair.model.times import newest
 
@@ -38,12 +39,24 @@ class ClusterExtension(Resource):
         self.bundle, self.bundle_version = bundle.text("name"), bundle.text("version")
         conditions = read_conditions(status)
         self.installed, self.progressing = conditions.get("Installed"), conditions.get("Progressing")
+        #: The catalog's message for each thing that it has deprecated.
+        self.deprecations = {
+            name: each.message for name, each in conditions.items() if name in DEPRECATIONS and each.true
+        }
+        available = [read_conditions(each).get("Available") for each in (status, *status.children("activeRevisions"))]
+        #: With the newer applier: which objects are not ready.
+        self.unready = next((each.message for each in reversed(available) if each and not each.true), "")
         self.generation = meta.number("generation") or 0
         self._observed = {
             each.text("type"): each.number("observedGeneration") for each in status.children("conditions")
         }
         self.spec_written, self.status_written = _last_write(meta, ""), _last_write(meta, "status")
         self.phase_changed = self.progressing.since if self.progressing else None
+
+    @property
+    def answered(self) -> datetime | None:
+        """The last time that the controller is known to have written its status."""
+        return newest(self.status_written, self.phase_changed, self.installed.since if self.installed else None)
 
     def is_current(self, condition: str) -> bool:
         """Whether the controller wrote that condition for the spec as it is now."""

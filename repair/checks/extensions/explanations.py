@@ -1,12 +1,13 @@
 """Turns the controller's message into a cause in plain words, and the field to change."""
 
+from functools import partial
 from typing import NamedTuple
 
 from repair.checks.check import CheckSettings
 from repair.checks.extensions.messages import Existing, Message
 from repair.checks.extensions.owners import ownership
-from repair.model.olm_v1 import ClusterExtension
-from repair.model.snapshot import Snapshot
+from repair.model.olm_v1 import ClusterCatalog, ClusterExtension
+from repair.model.snapshot import Snapshot, Unknown
 from repair.olm.semantic_versions import is_in_range
 
 _SOURCE = "spec.source.catalog"
@@ -39,7 +40,17 @@ def explain_failure(extension: ClusterExtension, snapshot: Snapshot, settings: C
     if existing := message.existing_object:
         return _taken(existing, extension, snapshot, settings)
     # A CRD's difference and a configuration's error can quote any words, so those two come first.
-    for read in (_unsafe_crd, _bad_spec, _catalog, _no_bundle, _unsupported, _account, _image):
+    readers = (
+        _unsafe_crd,
+        _bad_spec,
+        partial(_catalog, snapshot),
+        _no_bundle,
+        _unsupported,
+        _account,
+        _image,
+        _rollout,
+    )
+    for read in readers:
         if explanation := read(message, extension):
             return explanation
     return Explanation(
@@ -95,8 +106,17 @@ def _bad_spec(message: Message, extension: ClusterExtension) -> Explanation | No
     return Explanation("bad configuration", f"Its configuration is not valid: {_short(message)}.", f"Correct {field}.")
 
 
-def _catalog(message: Message, extension: ClusterExtension) -> Explanation | None:
-    if name := message.unreadable_catalog:
+def _catalog(snapshot: Snapshot, message: Message, extension: ClusterExtension) -> Explanation | None:
+    name = message.unreadable_catalog
+    if name and _is_gone(name, snapshot):
+        return Explanation(
+            f"it still asks for catalog {name}, which is gone",
+            f"The controller still reports an error of ClusterCatalog {name}, which no longer exists.",
+            "Change the extension, as with a new annotation, so that the controller tries again at once. If the "
+            "message stays, restart operator-controller.",
+            retryable=True,
+        )
+    if name:
         return Explanation(
             f"catalog {name} cannot be read",
             f"ClusterCatalog {name} could not be read, which stops the search for its package.",
@@ -110,6 +130,15 @@ def _catalog(message: Message, extension: ClusterExtension) -> Explanation | Non
             f"Choose one with {_SOURCE}.selector, or give one ClusterCatalog a higher spec.priority.",
         )
     return None
+
+
+def _is_gone(catalog: str, snapshot: Snapshot) -> bool:
+    try:
+        catalogs = [each.name for each in snapshot.list(ClusterCatalog)]
+    except Unknown:
+        return False
+    # Saved files with no ClusterCatalog at all pass for a cluster without them.
+    return catalog not in catalogs and (snapshot.live or bool(catalogs))
 
 
 def _no_bundle(message: Message, extension: ClusterExtension) -> Explanation | None:
@@ -212,4 +241,14 @@ def _image(message: Message, extension: ClusterExtension) -> Explanation | None:
         "Make sure that the image exists, and that operator-controller has the pull secret, mirror and CA for its "
         f"registry. Or choose another version with {_SOURCE}.version.",
         retryable=True,
+    )
+
+
+def _rollout(message: Message, extension: ClusterExtension) -> Explanation | None:
+    if not message.has(" is rolling out.", "Revision has not rolled out"):
+        return None
+    return Explanation(
+        "its rollout does not finish",
+        f"Its rollout does not finish: {_short(extension.unready or message).rstrip('.')}.",
+        "Get the objects of the new revision ready. The extension's ClusterObjectSet names those that are not.",
     )

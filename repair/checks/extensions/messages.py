@@ -11,6 +11,9 @@ _EXISTS = (
     re.compile(r"\b(\w{1,63}) '([^']{1,253})' already exists in namespace '([^']{0,63})'"),
     re.compile(r'\b(\w{1,63}) "([^"]{1,253})" in namespace "([^"]{0,63})" exists and cannot be imported'),
 )
+#: The newer applier, Boxcutter, puts the namespace before the name.
+_COLLISION = re.compile(r'Object (\w{1,63})\.\S{1,320} ([^\s/]{0,63})/(\S{1,253})\sAction: "Collision"')
+_CONFLICTING_OWNER = re.compile(r"Conflicting Owner: &OwnerReference\{Kind:(\w{1,63},Name:[^,]{1,253}),")
 _CRD = re.compile(r'validating upgrade for CRD "([^"]{1,253})"(?: failed)?: ')
 #: In older releases, each change came after these words.
 _CRD_PREAMBLE = re.compile(
@@ -24,7 +27,11 @@ _UPGRADING = re.compile(r'error upgrading from currently installed version "([^"
 _NO_ACCOUNT = re.compile(
     r'service account "[^"]{1,253}" not found|serviceaccounts "[^"]{1,253}" not found|missing ServiceAccount'
 )
-_PENDING = "another operation (install/upgrade/rollback) is in progress"
+#: OpenShift 4.18 and 4.19 name the bundle after the error, and later releases before it.
+_PENDING = re.compile(
+    r"another operation \(install/upgrade/rollback\) is in progress"
+    r'(?: for resolved bundle "[^"]{1,253}" with version "[^"]{1,253}")?$'
+)
 _SAYS_NOTHING = "retrying to get installed bundle"
 
 
@@ -32,6 +39,8 @@ class Existing(NamedTuple):
     kind: str
     name: str
     namespace: str
+    #: Its controlling owner, if the message names one.
+    owner: str = ""
 
     def __str__(self) -> str:
         return f"{self.kind} {self.namespace}/{self.name}" if self.namespace else f"{self.kind} {self.name}"
@@ -60,7 +69,7 @@ class Message(str):
 
     @property
     def release_is_pending(self) -> bool:
-        return self.rstrip().endswith(_PENDING)
+        return _PENDING.search(self.rstrip()) is not None
 
     @property
     def unreadable_catalog(self) -> str:
@@ -97,6 +106,11 @@ class Message(str):
 
     @property
     def existing_object(self) -> Existing | None:
+        if collision := _COLLISION.search(self):
+            kind, namespace, name = collision.groups()
+            # The next collision has an owner of its own.
+            owner = _CONFLICTING_OWNER.search(self[collision.end() :].partition("\nObject ")[0])
+            return Existing(kind, name, namespace, owner[1].replace(",Name:", " ") if owner else "")
         match = next(filter(None, (each.search(self) for each in _EXISTS)), None)
         return Existing(*match.groups()) if match else None
 

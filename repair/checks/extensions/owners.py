@@ -4,32 +4,13 @@ from typing import NamedTuple
 
 from repair.checks.check import CheckSettings
 from repair.checks.extensions.messages import Existing
-from repair.model.apiserver import Service
-from repair.model.crds import CRD
-from repair.model.locks import ConfigMap
 from repair.model.olm import OWNER
 from repair.model.olm.subscription import Subscription
 from repair.model.olm_v1 import ClusterExtension, owning_extension
-from repair.model.rbac import ClusterRole, ClusterRoleBinding, Role, RoleBinding, ServiceAccount
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot, Unknown
-from repair.model.workloads import Deployment
+from repair.olm.named_objects import named_object
 
-#: A bundle may hold a Secret too, which is never read.
-_VIEWS: dict[str, type[Resource]] = {
-    view.KIND.name: view
-    for view in (
-        CRD,
-        ClusterRole,
-        ClusterRoleBinding,
-        Role,
-        RoleBinding,
-        ServiceAccount,
-        Service,
-        ConfigMap,
-        Deployment,
-    )
-}
 #: OLM v0 marks a CRD with the CSV that it came with, and any object with its package and namespace.
 _ALONGSIDE, _COMPONENT_OF = "operatorframework.io/installed-alongside-", "operators.coreos.com/"
 
@@ -43,26 +24,18 @@ class Ownership(NamedTuple):
 def ownership(
     existing: Existing, extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings
 ) -> Ownership:
-    found = _read(existing, snapshot)
+    found = named_object(existing.kind, existing.namespace, existing.name, snapshot)
     if found and (other := owning_extension(found)) not in ("", extension.name):
         return Ownership(f"ClusterExtension {other}")
     if found and (operator := _v0_operator(found)):
         return Ownership(f"OLM v0, which installed it for {operator}", by_v0=True)
     if found and (release := found.annotations.get("meta.helm.sh/release-name")):
         return Ownership(f"Helm release {release}")
+    if owner := existing.owner or next((f"{ref.kind} {ref.name}" for ref in (found.owners if found else ())), ""):
+        return Ownership(owner)
     if sub := _subscription_to(extension.package, snapshot, settings):
         return Ownership(f"OLM v0, it seems, where {sub} installs the same package", by_v0=True)
     return Ownership()
-
-
-def _read(existing: Existing, snapshot: Snapshot) -> Resource | None:
-    view = _VIEWS.get(existing.kind)
-    if view is None or view.KIND.namespaced != bool(existing.namespace):
-        return None
-    try:
-        return snapshot.get(view, existing.namespace, existing.name)
-    except Unknown:
-        return None
 
 
 def _v0_operator(found: Resource) -> str:

@@ -1,5 +1,5 @@
 """Operators that run, and stay on a version that they should leave."""
 
-from repair.checks.versions import held, missing_paths, openshift
+from repair.checks.versions import deprecations, held, missing_paths, openshift
 
-CHECKS = (*held.CHECKS, *missing_paths.CHECKS, *openshift.CHECKS)
+CHECKS = (*held.CHECKS, *missing_paths.CHECKS, *openshift.CHECKS, *deprecations.CHECKS)

@@ -47,7 +47,7 @@ def test_an_extension_is_an_operator_in_its_install_namespace():
         ([x.extension(generation=2)], "olm-stalled"),
         ([x.extension(says="an error of the old spec", generation=2)], "olm-stalled"),
         ([x.extension(observed=None)], "olm-stalled"),
-        ([x.extension(deleting=True, finalizers=["example.test/x"])], "operator-unexplained"),
+        ([x.extension(deleting=True, finalizers=["example.test/x"])], "extension-stuck"),
         ([x.extension(), workload(0)], "operator-unexplained"),
     ],
 )
@@ -98,7 +98,11 @@ def test_a_stalled_controller_is_one_finding_however_many_wait():
     waiting = [x.extension("a", observed=None), x.extension("b", generation=2)]
     finding = only(waiting)
     assert (finding.code, finding.name, [each.name for each in finding.blocks]) == ("olm-stalled", "a", ["b"])
-    objects = [*waiting, x.extension("c", deleting=True), down(CONTROLLER)]
+    objects = [
+        *waiting,
+        x.extension("c", deleting=True, finalizers=["olm.operatorframework.io/cleanup-unpack-cache"]),
+        down(CONTROLLER),
+    ]
     assert (only(objects).kind, only(objects).name) == ("Deployment", CONTROLLER)
     assert states(objects) == [("stuck", ["olm-stalled"])] * 3
 

@@ -1,0 +1,20 @@
+"""Looks up an object that one of OLM's messages names."""
+
+from repair.model.apiserver import Service
+from repair.model.crds import CRD
+from repair.model.locks import ConfigMap
+from repair.model.rbac import ClusterRole, ClusterRoleBinding, Role, RoleBinding, ServiceAccount
+from repair.model.resource import Resource
+from repair.model.snapshot import Snapshot
+from repair.model.workloads import Deployment
+
+#: An operator may have a Secret too, which is never read.
+_VIEWS = (CRD, ClusterRole, ClusterRoleBinding, Role, RoleBinding, ServiceAccount, Service, ConfigMap, Deployment)
+
+
+def named_object(kind: str, namespace: str, name: str, snapshot: Snapshot) -> Resource | None:
+    """By its kind's name or plural. None if it is absent, or cannot be read."""
+    view = next((each for each in _VIEWS if kind in (each.KIND.name, each.KIND.plural)), None)
+    if view is None or (view.KIND.namespaced and not namespace):
+        return None
+    return snapshot.get(view, namespace if view.KIND.namespaced else None, name, optional=True)
