@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from repair.gateway.budget import Budget, Pace
 from repair.gateway.failure import ApiFailure, Stopped
-from repair.gateway.listing import ColumnsMissing, accept, read_page
+from repair.gateway.listing import ColumnsMissing, Page, accept, read_page
 from repair.gateway.questions import ask
 from repair.gateway.retry import Attempt, retrying
 from repair.gateway.transport import Request, Transport
@@ -116,7 +116,8 @@ class Cluster:
                     raise
         return [each for page in self.pages(query, detail, cached) for each in page]
 
-    def pages(self, query: Query, detail: Detail, cached: bool) -> Iterator[list[Resource]]:
+    def pages(self, query: Query, detail: Detail, cached: bool, *, slowly: bool = False) -> Iterator[list[Resource]]:
+        """If `slowly`, it goes on when the list's version has expired. Its pages are then of different moments."""
         view, namespace, name, labels = query
         selector = ",".join(filter(None, [view.SELECTOR, *(f"{key}={value}" for key, value in labels)]))
         selectors = {"labelSelector": selector, "fieldSelector": f"metadata.name={name}" if name else view.FIELDS}
@@ -124,10 +125,16 @@ class Cluster:
         position = {"resourceVersion": "0"} if cached else {}
         while True:
             request = Request("GET", view.KIND.path(namespace), options | position, accept=accept(detail, listed=True))
-            page = self.retry(
-                f"list {view.KIND.plural}",
-                lambda attempt: self.send(request, attempt, lambda text: read_page(view, text)),  # noqa: B023
-            )
+            try:
+                page = self.retry(
+                    f"list {view.KIND.plural}",
+                    lambda attempt: self.send(request, attempt, lambda text: read_page(view, text)),  # noqa: B023
+                )
+            except ApiFailure as failure:
+                token = failure.body.child("metadata").text("continue") if failure.body else ""
+                if not (slowly and failure.status == 410 and token):
+                    raise
+                page = Page([], token)
             yield page.objects
             if not page.continue_token:
                 return

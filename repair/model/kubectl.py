@@ -57,41 +57,43 @@ def guarded(merge_patch: Json, guards: Json) -> Json:
 
 
 def by_hand(changes: Sequence[Change]) -> list[str]:
-    """Commands that make the changes, and that fail on a cluster that has moved on."""
-    commands = []
-    for index, change in enumerate(changes):
-        target = change.target
-        earlier = [each for each in changes[:index] if each.target is target]
-        # After a wait, a controller has been at work on the object, so only its identity can be known.
-        after_a_wait = any(each.waits for each in changes[:index])
-        guards = {key: value for key, value in preconditions(target).items() if key == "uid" or not after_a_wait}
-        if isinstance(change, RewriteAll):
-            continue
-        if change.after is None:
-            # `kubectl delete` has no flag for preconditions, but the API takes them in the URL.
-            options = urlencode(guards | {"propagationPolicy": "Background"})
-            url = f"{target.KIND.path(target.namespace, target.name)}?{options}"
-            commands.append(shlex.join(["kubectl", "delete", "--raw", url]))
-        elif earlier and not after_a_wait:
-            commands.append(_patch(change, "json", _follow_up(change, earlier)))
-        else:
-            commands.append(_patch(change, "merge", guarded(change.after, guards)))
-        if index and isinstance(changes[index - 1], RewriteAll):
-            commands[-1] = _after_rewriting(changes[index - 1].target.KIND, commands[-1])
-        commands += [wait.command for wait in change.waits if wait.command]
-    return commands
-
-
-def _after_rewriting(kind: Kind, then: str) -> str:
-    """One command, so that `then` never runs unless every object took the patch.
+    """One command that makes the changes. On a cluster that has moved on, it stops at the first that no longer fits.
 
     Flags that are added at its end reach each kubectl in it.
     """
+    steps = [step for index, change in enumerate(changes) for step in _commands(change, changes[:index])]
+    if len(steps) < 2:
+        return steps
+    script = " && ".join(f'{each} "$@"' if each.startswith("kubectl") else each for each in steps)
+    return [shlex.join(["sh", "-c", script, "kubectl"])]
+
+
+def _commands(change: Change, before: Sequence[Change]) -> list[str]:
+    target = change.target
+    earlier = [each for each in before if each.target is target]
+    # After a wait, a controller has been at work on the object, so only its identity can be known.
+    after_a_wait = any(each.waits for each in before)
+    guards = {key: value for key, value in preconditions(target).items() if key == "uid" or not after_a_wait}
+    if isinstance(change, RewriteAll):
+        write = _rewrite(target.KIND)
+    elif change.after is None:
+        # `kubectl delete` has no flag for preconditions, but the API takes them in the URL.
+        options = urlencode(guards | {"propagationPolicy": "Background"})
+        write = shlex.join(
+            ["kubectl", "delete", "--raw", f"{target.KIND.path(target.namespace, target.name)}?{options}"]
+        )
+    elif earlier and not after_a_wait:
+        write = _patch(change, "json", _follow_up(change, earlier))
+    else:
+        write = _patch(change, "merge", guarded(change.after, guards))
+    return [write, *(wait.command for wait in change.waits if wait.command)]
+
+
+def _rewrite(kind: Kind) -> str:
     version = kind.api_version.rpartition("/")[2]
     get = f"kubectl get {shlex.quote(f'{kind.plural}.{version}.{kind.group}')} --all-namespaces"
     rewrite = f'all=$({get} -o json "$@") && printf %s "$all" | kubectl patch -f - --type=merge -p {{}} "$@"'
-    script = f'names=$({get} -o name "$@") && if [ -n "$names" ]; then {rewrite}; fi && {then} "$@"'
-    return shlex.join(["sh", "-c", script, "kubectl"])
+    return f'names=$({get} -o name "$@") && if [ -n "$names" ]; then {rewrite}; fi'
 
 
 def _patch(change: Change, style: str, body: object) -> str:

@@ -40,6 +40,10 @@ def _upgrades(namespace: str, snapshot: Snapshot) -> list[Upgrade] | None:
         # In an upgrade that is held up, the status names the new CSV while the old one still runs.
         csv = csv and (oldest(chains.chain_of(csv)) or csv)
         name = csv.name if csv else sub.installed_csv or None
-        if name != channel.head and not (csv and is_newer(csv.release, channel.version)):
-            upgrades.append(Upgrade(sub.name, name, channel.head, approval))
+        if name == channel.head or (csv and is_newer(csv.release, channel.version)):
+            continue
+        # From a version that the channel lacks, only a skipRange leads on, and the package server does not list those.
+        if csv and channel.entries and all(each.name not in channel.entries for each in chains.chain_of(csv)):
+            return None
+        upgrades.append(Upgrade(sub.name, name, channel.head, approval))
     return upgrades

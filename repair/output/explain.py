@@ -63,4 +63,9 @@ def markdown() -> str:
     for rule in PROTECTED:
         globs = ", ".join(f"`{glob}`" for glob in (*rule.names, *rule.marks, *rule.owners))
         lines.append(f"| {rule.who} | {rule.reason} | {globs} |")
+    lines += [
+        "",
+        "Nor is an election that blocks nothing in one of OpenShift's own namespaces: `openshift-*` with no "
+        "Subscription or ClusterExtension, except `openshift-operators`.",
+    ]
     return "\n".join([*lines, ""])

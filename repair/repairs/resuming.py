@@ -1,5 +1,6 @@
 """Has OLM run a plan again. It passes over the steps that are done."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -14,6 +15,7 @@ from repair.model.olm.installplan import InstallPlan, Step
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
+from repair.model.workloads import Deployment
 from repair.olm.neighbours import neighbours_in
 from repair.olm.plans import plans_in
 from repair.olm.replacement_chains import chains_in
@@ -21,11 +23,14 @@ from repair.olm.victims import fails_forward
 from repair.repairs.attempts import count_attempt
 from repair.repairs.repair import Context, Refused, Steps, Why
 
-READS = may("list", Subscription, CSV, InstallPlan, OperatorGroup) + may("get", ConfigMap)
+READS = may("list", Subscription, CSV, InstallPlan, OperatorGroup, Deployment) + may("get", ConfigMap)
 WRITES = may("patch", InstallPlan) + may("patch", InstallPlan, subresource="status")
 ADMIN_RIGHT = "The right to patch installplans/status lets its holder make OLM create anything: it is cluster-admin."
 
 
+#: As OLM wrote its hashes until OpenShift 4.14: a 32-bit number, with other characters for the digits.
+_OLD_HASH = re.compile("[4-9bcdf]{4,10}")
+_SPEC_HASH = "olm.deployment-spec-hash"
 _NOT_NOW = "the plan cannot be resumed now: "
 
 
@@ -38,6 +43,9 @@ class NotRun(Why):
     BEING_DELETED = _NOT_NOW + "it is being deleted"
     NO_STEPS = _NOT_NOW + "it has no steps"
     BUNDLE_GONE = _NOT_NOW + "ConfigMap {bundle}, which held its bundle, is gone or empty"
+    OTHER_ROLE_NAMES = _NOT_NOW + (
+        "an older OLM made it, and this one would give {step} another name, find no such step and fail the plan"
+    )
     FAILS_FORWARD = "the namespace fails forward, so OLM goes past the plan as soon as the catalog has a later version"
     NOT_REFERRED_TO = (
         _NOT_NOW + "no Subscription refers to it",
@@ -66,6 +74,25 @@ def require_runnable(plan: InstallPlan, snapshot: Snapshot) -> None:
         bundle = snapshot.get(ConfigMap, namespace, name)
         if bundle is None or bundle.deleting or not bundle.has_content:
             raise Refused(NotRun.BUNDLE_GONE, bundle=f"{namespace}/{name}")
+    old_role = next(filter(_has_old_role_name, plan.steps), None)
+    if old_role and not _olm_has_old_hashes(plan.namespace, snapshot):
+        raise Refused(NotRun.OTHER_ROLE_NAMES, step=old_role)
+
+
+def _has_old_role_name(step: Step) -> bool:
+    """OLM names a CSV's roles after the CSV and a hash, and works that name out again for each run of the plan."""
+    start, _, suffix = step.name.rpartition("-")
+    is_generated = start.startswith(step.resolving) or step.resolving.startswith(start)
+    return bool(
+        step.kind in ("Role", "ClusterRole") and step.config_map and is_generated and _OLD_HASH.fullmatch(suffix)
+    )
+
+
+def _olm_has_old_hashes(namespace: str, snapshot: Snapshot) -> bool:
+    """It labels each operator's Deployment with the same sort of hash. A stuck operator keeps an old label."""
+    seen = snapshot.seen(Deployment, None, optional=True) or snapshot.seen(Deployment, namespace, optional=True)
+    hashes = [each.labels[_SPEC_HASH] for each in seen if _SPEC_HASH in each.labels]
+    return bool(hashes) and all(map(_OLD_HASH.fullmatch, hashes))
 
 
 def counted_run(plan: InstallPlan, context: Context, redo: Sequence[Step] = ()) -> list[Change]:

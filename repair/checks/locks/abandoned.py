@@ -7,7 +7,7 @@ from typing import NamedTuple
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.locks import holders
 from repair.checks.locks.elections import LOCKS, last_write
-from repair.checks.locks.protected import is_protected
+from repair.checks.locks.protected import PLATFORM_READS, is_platforms, is_protected
 from repair.checks.locks.suspect import SUSPECT
 from repair.checks.locks.waiters import naming_waiters
 from repair.model import kubectl
@@ -27,7 +27,7 @@ ABANDONED = Code(
     'has not yet expired".',
     cause="The holder died without releasing the lock. A rival normally takes it when it expires, but not while a "
     "very long duration runs, and fabric8 not while renewTime is in the future.",
-    reads=may("list", *LOCKS, Pod) + may("get", Pod),
+    reads=may("list", *LOCKS, Pod) + may("get", Pod) + PLATFORM_READS,
 )
 
 
@@ -49,6 +49,8 @@ def examine(lock: Lock, snapshot: Snapshot, settings: CheckSettings) -> Fault | 
     expired = quiet.total_seconds() >= (record.duration or 0)
     silent, blocking = quiet >= settings.lease_ttl, _why_it_blocks(record, now)
     if not (silent or blocking) or is_protected(lock, settings):
+        return None
+    if not blocking and is_platforms(lock, snapshot):
         return None
     # Until it expires, a holder has no duty to renew. So silence shows nothing, however long it is.
     timed_out = silent and expired

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.locks import holders
-from repair.checks.locks.protected import is_protected
+from repair.checks.locks.protected import PLATFORM_READS, is_platforms, is_protected
 from repair.model import kubectl
 from repair.model.locks import (
     AnnotatedLock,
@@ -28,7 +28,7 @@ UNUSED = Code(
     "A released leader election has not been used for 30 days",
     symptom="Old Leases and ConfigMaps with no holder pile up. They block nothing.",
     cause="Controllers do not remove their locks when they are uninstalled.",
-    reads=may("list", *LOCKS) + may("get", ConfigMap, Endpoints),
+    reads=may("list", *LOCKS) + may("get", ConfigMap, Endpoints) + PLATFORM_READS,
 )
 MISPLACED = Code(
     "lock-misplaced",
@@ -47,7 +47,7 @@ def last_write(lock: Lock, record: Record, now: datetime) -> datetime | None:
 
 
 def unused(lock: Lock, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    if not _is_idle(lock, snapshot.now) or is_protected(lock, settings):
+    if not _is_idle(lock, snapshot.now) or is_protected(lock, settings) or is_platforms(lock, snapshot):
         return None
     whole: Lock | None = lock
     if isinstance(lock, AnnotatedLock):

@@ -5,8 +5,13 @@ from fnmatch import translate
 from functools import cache
 from typing import NamedTuple
 
-from repair.checks.check import CheckSettings
+from repair.checks.check import CheckSettings, may
 from repair.model.locks import Lease, Lock
+from repair.model.olm.subscription import Subscription
+from repair.model.olm_v1 import ClusterExtension
+from repair.model.snapshot import Snapshot
+
+PLATFORM_READS = may("list", Subscription, ClusterExtension)
 
 
 class Protected(NamedTuple):
@@ -85,6 +90,16 @@ def is_protected(lock: Lock, settings: CheckSettings) -> bool:
         or _any_match(marks, _MARKS)
         or _any_match(owners, _OWNERS)
     )
+
+
+def is_platforms(lock: Lock, snapshot: Snapshot) -> bool:
+    """Whether it is in one of OpenShift's own namespaces. Upgrades leave dead elections there, which block nothing."""
+    namespace = lock.namespace
+    if not namespace.startswith("openshift-") or namespace == "openshift-operators":
+        return False
+    # Operators such as the one for logging are installed into namespaces of such names too.
+    extended = (each.install_namespace for each in snapshot.seen(ClusterExtension, optional=True))
+    return not snapshot.seen(Subscription, namespace, optional=True) and namespace not in extended
 
 
 def _any_match(texts: list[str], globs: tuple[str, ...]) -> bool:

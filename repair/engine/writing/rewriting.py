@@ -3,7 +3,7 @@
 It leaves no mark on the objects, so a run that is cut off loses nothing, and the next one starts again.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 
@@ -31,7 +31,7 @@ def rewrite_all(view: type[Resource], context: WriteContext) -> str:
         except Stopped:
             raise
         except ApiFailure as failure:
-            # The list's version has expired. Pages of two versions do not make one list.
+            # The list's version has expired, and the server gave no token to go on from.
             if failure.status != 410 or start == _LIST_STARTS:
                 why = failure.as_error("list", view.KIND, None).message
                 raise ApiFailure(f"not every object was stored again, so storedVersions stays: {why}") from None
@@ -42,13 +42,16 @@ class _Rewriting:
     def __init__(self, view: type[Resource], context: WriteContext) -> None:
         self._view = view
         self._context = context
-        self._namespace_opted_out = cache(self._read_opt_out)
 
     def pages(self) -> Iterator[list[Resource]]:
-        """A consistent list of all namespaces. Terminating objects count too, since they are stored as well."""
-        for page in self._context.cluster.pages(Query(self._view), Detail.METADATA, cached=False):
+        """Of all namespaces. Terminating objects count too, since they are stored as well.
+
+        An object that is created meanwhile may be missed, and is in the storage version already.
+        """
+        has_opted_out = cache(self._has_opted_out)
+        for page in self._context.cluster.pages(Query(self._view), Detail.METADATA, cached=False, slowly=True):
             self._context.require_permission()
-            _raise_for([f"{each} {why}" for each in page if (why := self._why_off_limits(each))])
+            _raise_for([f"{each} {why}" for each in page if (why := self._why_off_limits(each, has_opted_out))])
             yield page
 
     def rewrite(self, total: int) -> int:
@@ -68,14 +71,14 @@ class _Rewriting:
                 self._context.observer.info(f"Sent the empty patch to {done} of {total} {plural}")
         return done
 
-    def _why_off_limits(self, each: Resource) -> str:
+    def _why_off_limits(self, each: Resource, has_opted_out: Callable[[str], bool]) -> str:
         if each.namespace and each.namespace not in self._context.scope:
             return "is in an excluded namespace"
-        if each.opted_out or (each.namespace and self._namespace_opted_out(each.namespace)):
+        if each.opted_out or (each.namespace and has_opted_out(each.namespace)):
             return "has opted out"
         return ""
 
-    def _read_opt_out(self, name: str) -> bool:
+    def _has_opted_out(self, name: str) -> bool:
         try:
             raw = self._context.cluster.get(Namespace.KIND, None, name)
         except Stopped:
@@ -98,6 +101,9 @@ class _Rewriting:
     def _attempt(self, latest: list[Resource], limits: Attempt) -> None:
         """`latest` holds the object as it was last read."""
         cluster, [each] = self._context.cluster, latest
+        # A rewrite takes long, and an opt-out counts from the moment that it is set.
+        if why := self._why_off_limits(each, self._has_opted_out):
+            raise ApiFailure(f"it {why}")
         try:
             cluster.patch(each, None, guarded({}, preconditions(each)), limits, self._context.dry)
         except ApiFailure as failure:
@@ -109,8 +115,6 @@ class _Rewriting:
             if raw is None:
                 return
             latest[0] = self._view(raw)
-            if why := self._why_off_limits(latest[0]):
-                raise ApiFailure(f"it {why}") from None
             failure.retryable = True
             raise
 

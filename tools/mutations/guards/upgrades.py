@@ -32,11 +32,11 @@ GUARDS = {
     ("repairs/stored_version.py", "cluster/test_upgrades.py -k no_trim"): [("{crd.uid} {crd.version}", "{crd.uid}")],
     ("engine/writing/rewriting.py", "cluster/test_upgrades.py -k no_trim"): [
         ("_raise_for(refusals)", "pass"),
-        ("if why := self._why_off_limits(latest[0]):", 'if why := "":'),
+        ("if why := self._why_off_limits(each, self._has_opted_out):", 'if why := "":'),
     ],
     ("engine/writing/rewriting.py", "cluster/test_upgrades.py -k off_limits"): [
         ("each.namespace not in self._context.scope", "False"),
-        ("self._namespace_opted_out(each.namespace)", "False"),
+        ("has_opted_out(each.namespace)", "False"),
     ],
     ("repairs/deleted_requirement.py", "pure/checks/upgrades"): [
         ("if ended and plan.created", "if False and plan.created"),
