@@ -38,6 +38,8 @@ alerts:
   enabled: false
   # For the ruleSelector of your Prometheus.
   labels: {}
+  # The default is the release's. Under OpenShift's user-workload monitoring, it has to be the Pushgateway's.
+  namespace: ""
 
 resources:
   requests:

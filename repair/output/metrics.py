@@ -9,7 +9,7 @@ from urllib.parse import unquote, urlsplit
 from prometheus_client import CollectorRegistry, Gauge, push_to_gateway
 from prometheus_client.exposition import basic_auth_handler
 
-from repair.model.report import Finding, Outcome, Report, State
+from repair.model.report import Finding, Outcome, Report, State, Verdict
 from repair.model.urls import without_credentials
 from repair.settings import Settings
 
@@ -34,6 +34,7 @@ def push(url: str, report: Report, seconds: float, group: dict[str, str]) -> Non
     for labels, count in Counter((each.code, each.outcome) for each in report.findings).items():
         findings.labels(*labels).set(count)
     _name_what_is_left(report, registry)
+    _name_the_plans(report, registry)
     operators = Gauge("olm_repair_operators", "Operators in each state.", ["state"], registry=registry)
     states = Counter(each.state for each in report.operators)
     for state in State:
@@ -72,6 +73,20 @@ def _name_what_is_left(report: Report, registry: CollectorRegistry) -> None:
         gauge.labels(each.code, each.outcome, label(namespace), each.kind, label(each.name), named).inc()
     for each in left[MOST_NAMED:]:
         gauge.labels(each.code, each.outcome, "", "", "", "").inc()
+
+
+def _name_the_plans(report: Report, registry: CollectorRegistry) -> None:
+    plans = Gauge("olm_repair_waiting_plans", "InstallPlans that await approval.", ["verdict"], registry=registry)
+    for verdict in Verdict:
+        plans.labels(verdict).set(sum(each.verdict == verdict for each in report.plans))
+    names = ["code", "namespace", "name", "csv"]
+    gauge = Gauge("olm_repair_failing_plan", "Waiting plans that would fail, by name.", names, registry=registry)
+    failing = [each for each in report.plans if each.verdict == Verdict.FAILS]
+    for each in failing[:MOST_NAMED]:
+        csvs = ",".join(map(label, each.csvs[:_MOST_OPERATORS]))
+        gauge.labels(each.blockers[0].code, label(each.namespace), label(each.name), csvs).inc()
+    for each in failing[MOST_NAMED:]:
+        gauge.labels(each.blockers[0].code, "", "", "").inc()
 
 
 def _whose(finding: Finding, report: Report, alone: bool) -> tuple[str, list[str]]:

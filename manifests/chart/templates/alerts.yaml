@@ -12,7 +12,7 @@ apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
   name: {{ include "olm-repair.name" . | quote }}
-  namespace: {{ .Release.Namespace | quote }}
+  namespace: {{ .Values.alerts.namespace | default .Release.Namespace | quote }}
   labels: {{- merge (dict) .Values.alerts.labels (include "olm-repair.labels" . | fromYaml) | toYaml | nindent 4 }}
 spec: {{- toYaml $rules.spec | nindent 2 }}
 {{- end }}
