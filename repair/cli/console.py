@@ -24,6 +24,7 @@ class Console(Observer):
         self._json = log_format == "json"
         self.asks = asks
         self._live = sys.stderr.isatty() and not self._json and os.environ.get("TERM") != "dumb"
+        self._dated = not sys.stderr.isatty()
         self._next_draw = time.monotonic() + _QUIET_START
         self._drawn = False
         self._pen = streams.pen(sys.stderr)
@@ -65,5 +66,5 @@ class Console(Observer):
             line = json.dumps(own | record["extra"].get("fields", {}) | own, default=str)
         else:
             prefix = "" if level == "info" else self._pen(f"{level}: ", "yellow" if level == "warning" else "red")
-            line = prefix + printable(said)
+            line = (f"{moment} " if self._dated else "") + prefix + printable(said)
         streams.tell(sys.stderr, f"{line}\n")

@@ -31,9 +31,9 @@ def plan_snapshot(
     if why := stopped():
         results.errors.append(stop_error(why))
     report = as_report(results, None, snapshot, "client")
-    if not (load and results.missing):
-        return report
     collect = kubectl.collect(results.missing)
+    if not (load and collect):
+        return report
     findings = [
         replace(each, commands=[collect]) if each.reason == Reason.UNKNOWN and not each.changes else each
         for each in report.findings

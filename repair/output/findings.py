@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from repair.model.change import Change
-from repair.model.report import Finding, Outcome, Reason, Report, Upgrade
+from repair.model.report import Finding, Outcome, Reason, Report, State, Upgrade
 from repair.model.times import brief
 from repair.model.words import full_name, some
 from repair.output.terminal import WIDTH, Pen
@@ -36,6 +36,17 @@ class Section(NamedTuple):
     verbatim: bool = False
 
 
+def in_order(report: Report) -> list[Finding]:
+    """What can be repaired first, then what blocks the most."""
+    stuck = {(each.namespace, code) for each in report.operators if each.state == State.STUCK for code in each.findings}
+
+    def rank(finding: Finding) -> tuple[bool, int]:
+        # One that is on a stuck operator's own object does not list that operator as its victim.
+        return not finding.changes, -(len(finding.blocks) or (finding.namespace, finding.code) in stuck)
+
+    return sorted(report.findings, key=rank)
+
+
 def outcome(finding: Finding) -> str:
     return f"{finding.outcome} (not confirmed)" if finding.unconfirmed else finding.outcome
 
@@ -51,7 +62,7 @@ def age(finding: Finding, report: Report) -> str:
 def sections(finding: Finding, pen: Pen) -> list[Section]:
     victims = [full_name(each.kind, each.namespace, each.name) for each in finding.blocks]
     made = finding.outcome == Outcome.REPAIRED
-    pasted = "Next" if not finding.changes else "Same as" if made else "By hand"
+    commands = [] if made else [pen(command, "dim") for command in finding.commands]
     every = [
         Section("Problem", [finding.summary]),
         Section("Blocks", [some(victims)] if victims else []),
@@ -61,7 +72,7 @@ def sections(finding: Finding, pen: Pen) -> list[Section]:
         Section("Upgrades", _upgrades(finding)),
         Section("Change", list(_steps(finding, pen)), verbatim=True),
         Section("Result", [_UNCONFIRMED] if finding.unconfirmed else []),
-        Section(pasted, [pen(command, "dim") for command in finding.commands], verbatim=True),
+        Section("By hand" if finding.changes else "Next", commands, verbatim=True),
     ]
     return [each for each in every if any(each.lines)]
 
@@ -89,7 +100,7 @@ def _steps(finding: Finding, pen: Pen) -> Iterator[str]:
     # Once one step names its object, a step that named none would seem to go on with that one.
     names_objects = any(each != own for each in targets)
     for number, (change, target) in enumerate(zip(finding.changes, targets, strict=True), 1):
-        lines = list(_difference(change, pen))
+        lines = list(_difference(change, pen)) or ["write it again, with the same values"]
         if names_objects and (change.after is not None or change.description):
             whom = f"Every {change.kind}" if change.name == "*" else full_name(*target)
             lines = [pen(f"{whom}:"), *(f"  {line}" for line in lines)]
@@ -106,8 +117,10 @@ def _difference(change: Change, pen: Pen) -> Iterator[str]:
     elif change.after is None:
         yield pen(f"delete {full_name(change.kind, change.namespace, change.name)}", "red")
     else:
-        for path, old, new in _leaves(change.before, change.after, ""):
-            yield f"{pen(path)}: {pen(_shown(old), 'red')} -> {pen(_shown(new), 'green')}"
+        leaves = [(path, _shown(old), _shown(new)) for path, old, new in _leaves(change.before, change.after, "")]
+        for path, old, new in leaves:
+            if old != new and not path.endswith(".lastUpdated"):
+                yield f"{pen(path)}: {pen(old, 'red')} -> {pen(new, 'green')}"
 
 
 def _leaves(before: Any, after: Any, path: str) -> Iterator[tuple[str, Any, Any]]:

@@ -44,7 +44,7 @@ def _cluster(report: Report, heading: str, operators: bool) -> Iterator[str]:
         yield _table(tables.operators(report))
     else:
         yield _table(tables.findings(report)) if len(report.findings) > 1 else ""
-        for each in report.findings:
+        for each in findings.in_order(report):
             yield from _finding(each, report, heading)
     if report.unchecked:
         yield f"{heading} Not checked"

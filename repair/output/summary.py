@@ -7,7 +7,7 @@ from typing import NamedTuple
 from repair.model.report import Outcome, Report, State
 from repair.model.words import counted, some, tally
 
-COLLECT = "To collect what is missing, add this command's output with another --from. An empty kind stays unknown."
+COLLECT = "Add this command's output with another --from. ConfigMaps with data, and empty kinds, stay unknown."
 _NOUNS = {"ClusterServiceVersion": "CSV", "ConfigMap": "lock", "Endpoints": "lock", "Lease": "lock"}
 
 

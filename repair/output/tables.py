@@ -39,7 +39,7 @@ def findings(report: Report) -> Table:
             finding_words.age(each, report),
             each.summary,
         ]
-        for each in report.findings
+        for each in finding_words.in_order(report)
     ]
     return Table(["OUTCOME", "REASON", "CODE", "NAMESPACE", "OBJECT", "AGE", "PROBLEM"], rows)
 

@@ -13,7 +13,7 @@ _LABEL = 12
 
 
 def render(report: Report, pen: Pen, width: int = WIDTH) -> str:
-    blocks = [_finding(each, report, pen, width) for each in report.findings]
+    blocks = [_finding(each, report, pen, width) for each in findings.in_order(report)]
     return _joined(*blocks, *_gaps(report, pen, width), _closing(summary.closing(report), pen))
 
 
@@ -39,7 +39,7 @@ def waited(report: Report, verdict: str, reached: bool, pen: Pen, width: int) ->
     """The verdict comes last, where a pipeline's log ends."""
     if reached:
         return _joined([pen(verdict, "green")])
-    blocks = [_finding(each, report, pen, width) for each in report.findings]
+    blocks = [_finding(each, report, pen, width) for each in findings.in_order(report)]
     return _joined(*blocks, _gaps(report, pen, None)[1], [pen(verdict, "red")])
 
 

@@ -82,6 +82,17 @@ def test_the_next_steps_of_reported_findings_run_and_only_read(world):
     assert len(lines) >= 8
 
 
+def test_the_line_that_collects_takes_locks_and_bundles_and_no_other_config_map(world):
+    bundle = o.config_map("0123456789abcde" * 4 + "f01", data={"csv.yaml": "a public bundle"})
+    world.load([*scenes.dead_leader(), bundle, o.config_map("settings", data={"password": "s3cr3t"})])
+    first = "kubectl get namespaces,pods -A -o json > first.json && olm-repair --from first.json -o json"
+    collect = json.loads(world.shell(first).stdout)["collect"]
+    done = world.shell(f"{collect} > more.json && olm-repair --from first.json more.json --min-age=0s -o json")
+    assert "lock-owner-gone" in [each["code"] for each in json.loads(done.stdout)["findings"]]
+    assert "a public bundle" in (world.folder / "more.json").read_text()
+    assert "s3cr3t" not in (world.folder / "more.json").read_text()
+
+
 def test_the_line_that_collects_what_a_dump_lacks_works(world):
     world.load(scenes.lost_status())
     first = (
