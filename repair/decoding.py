@@ -55,9 +55,9 @@ def documents(data: bytes | str, most_values: int = VALUES) -> Iterator[Any]:
         yield require_shallow(document)
 
 
-def first_document(data: bytes | str) -> Any:
+def first_document(data: bytes | str, most_values: int = VALUES) -> Any:
     """None if there is none. Raises `Unreadable`."""
-    return next(documents(data), None)
+    return next(documents(data, most_values), None)
 
 
 def gunzip(data: bytes, limit: int = GUNZIPPED_SIZE) -> bytes:

@@ -13,7 +13,6 @@ from repair.model.resource import Kind, Resource
 from repair.model.times import newest, parse_time
 from repair.model.views import WHOLE_VIEWS, view_for
 from repair.saved.layout import Hint
-from repair.saved.lazy import parse_the_rest
 from repair.saved.limits import BadInput
 from repair.saved.wrappers import refuse_wrapped
 
@@ -46,9 +45,6 @@ class Document:
     lacks_kind: bool = False
     _kindless: list[Json] = field(default_factory=list)
 
-    def reads(self, kind: str) -> bool:
-        return kind.endswith("List") or (kind == self.only.KIND.name if self.only else kind in KIND_NAMES)
-
     def take(self, item: Any, envelope: Json | None = None) -> None:
         """`envelope` is as much of its list as has been read."""
         if not isinstance(item, dict):
@@ -61,35 +57,31 @@ class Document:
             for inner in item["items"] or ():
                 self.take(inner, item)
         # A kubeconfig or a kustomization has a kind too.
-        elif "metadata" in item or self._view_for(item):
+        elif "metadata" in item or self.view_for(item):
             self._take_object(item)
 
-    def _view_for(self, item: Json) -> type[Resource] | None:
+    def view_for(self, item: Any) -> type[Resource] | None:
+        if not (isinstance(item, dict) and objects.has_kind(item)):
+            return None
         if self.only is None:
             return view_for(item["apiVersion"], item["kind"])
         kind = self.only.KIND
         return self.only if (item["apiVersion"].rpartition("/")[0], item["kind"]) == (kind.group, kind.name) else None
 
     def _take_object(self, item: Json) -> None:
-        meta, view = Fields(item).child("metadata"), self._view_for(item)
+        meta, view = Fields(item).child("metadata"), self.view_for(item)
         if view is None:
-            self.pass_over(item["kind"], meta.text("namespace"))
+            self.count += 1
+            self.other_kinds.add(item["kind"])
+            self.namespaces |= {meta.text("namespace")} - {""}
             return
         if not meta.text("name"):
             raise BadInput(f"a {view.KIND.name} has no metadata.name, so the file may be cut off")
         self.met(view.KIND, meta.text("namespace") if view.KIND.namespaced else "")
         if resource := objects.read_as(view, item):
-            if resource.whole or self.only:
-                parse_the_rest(item)
             if self.hint.omitted and not item.get("status"):
                 resource.omitted = self.hint.omitted
             self.objects.append(Saved(resource, _latest(item)))
-
-    def pass_over(self, kind: str, namespace: str) -> None:
-        self.count += 1
-        self.other_kinds.add(kind)
-        if namespace:
-            self.namespaces.add(namespace)
 
     def met(self, kind: Kind, namespace: str) -> None:
         self.count += 1
@@ -102,18 +94,22 @@ class Document:
         """YAML can stop anywhere and still parse, so what it lacks is a sign that it was cut."""
         if isinstance(envelope, list):
             for item in envelope:
-                if isinstance(item, dict) and not _OBJECT_KEYS.isdisjoint(item):
+                if _is_like_an_object(item):
                     self.take(item)
                 else:
                     refuse_wrapped(item)
             self._finish_array()
         elif isinstance(envelope, dict):
             kind, version = Fields(envelope).text("kind"), Fields(envelope).text("apiVersion")
+            if not (kind or self.count or _is_like_an_object(envelope, *self._kindless)):
+                # Another tool's report, which may have `items` and a `status` too.
+                if isinstance(envelope.get("status"), dict):
+                    raise BadInput("a status is cut off from its object, perhaps by a line such as `...`")
+                refuse_wrapped([envelope, self._kindless])
+                return
             unfinished_list = (self.count or self._kindless or envelope.get("items")) and not kind.endswith("List")
-            if (unfinished_list and "spec" not in envelope) or (not kind and not _OBJECT_KEYS.isdisjoint(envelope)):
+            if not kind or (unfinished_list and "spec" not in envelope):
                 raise BadInput("it is cut off, or has stray lines in it: a document ends before its kind")
-            if not kind and isinstance(envelope.get("status"), dict):
-                raise BadInput("a status is cut off from its object, perhaps by a line such as `...`")
             if view_for(version, kind) in (Subscription, CSV, InstallPlan) and "spec" not in envelope:
                 raise BadInput(f"it is cut off: a {kind} ends before its spec")
             self._finish_object(envelope)
@@ -154,6 +150,7 @@ class Document:
             for item in envelope["items"] if isinstance(envelope["items"], list) else ():
                 self.take(item, envelope)
             self._take_kindless(envelope)
+            self._meet_empty_list(envelope | {"kind": kind.removesuffix("List")})
         elif kind in KIND_NAMES and not fields.text("apiVersion"):
             raise BadInput(f"a {kind} has no apiVersion, so the file may have lost its first line")
         elif kind not in ("Status", "Table"):
@@ -161,6 +158,14 @@ class Document:
                 refuse_wrapped(envelope)
             if objects.has_kind(envelope):
                 self.take(envelope)
+
+    def _meet_empty_list(self, of: Json) -> None:
+        """An empty `PodList` shows that there are none, if its path says where."""
+        if self.is_list and not self.count and (view := self.view_for(of)):
+            if not view.KIND.namespaced:
+                self.met(view.KIND, "")
+            elif self.hint.namespace:
+                self.met(view.KIND, self.hint.namespace)
 
     def _take_kindless(self, envelope: Json) -> None:
         kindless, self._kindless = self._kindless, []
@@ -170,6 +175,10 @@ class Document:
     def _refuse_kindless(self) -> None:
         if self._kindless:
             raise BadInput("an item of its list has no kind or apiVersion, so the file may be cut off")
+
+
+def _is_like_an_object(*values: Any) -> bool:
+    return any(isinstance(each, dict) and not _OBJECT_KEYS.isdisjoint(each) for each in values)
 
 
 def _latest(raw: Json) -> datetime | None:

@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from repair.saved import archives, compression, limits
+from repair.saved import archives, limits
 from repair.saved.limits import BadInput
 
 _READ_ERRORS = (
@@ -67,7 +67,7 @@ def _explained(name: str) -> Iterator[None]:
 
 
 def is_packed(head: bytes) -> bool:
-    return compression.is_compressed(head) or archives.is_zip(head) or archives.is_tar(head)
+    return archives.is_compressed(head) or archives.is_zip(head) or archives.is_tar(head)
 
 
 def files(source: str, stack: ExitStack) -> Iterator[File]:
@@ -93,9 +93,9 @@ def files_inside(file: File, data: bytes | None, stack: ExitStack) -> Iterator[F
 
 def _unpacked(stream: IO[bytes], outer: File) -> Iterator[File]:
     head, size, path = _head(stream), outer.size, outer.path
-    if compression.is_compressed(head):
-        stream, size = compression.decompressed(stream, head), 0
-        head, path = _head(stream), path.rpartition(".")[0] if path.endswith(compression.SUFFIXES) else path
+    if archives.is_compressed(head):
+        stream, size = archives.decompressed(stream, head), 0
+        head, path = _head(stream), path.rpartition(".")[0] if path.endswith((".gz", ".xz", ".bz2")) else path
     if archives.is_zip(head) or archives.is_tar(head):
         slow = archives.is_tar(head) or outer.slow_to_reopen
         for member in archives.tar_members(stream) if archives.is_tar(head) else archives.zip_members(stream):

@@ -1,4 +1,4 @@
-"""What a file's path says of it, in the trees of must-gather, `oc adm inspect`, Insights and troubleshoot."""
+"""What a file's path says of it, in the trees of must-gather, `oc adm inspect`, Insights, troubleshoot and Sonobuoy."""
 
 import re
 from typing import NamedTuple
@@ -21,9 +21,13 @@ _INSIGHTS = re.compile(
     r"(?:^|/)config/(?:(?P<namespaced>subscriptions|pod)/(?P<namespace>[^/]+)"
     r"|(?P<cluster>node|crd|(?:validating|mutating)webhookconfigurations))/[^/]+\.json$"
 )
-_INSIGHTS_FOLDERS = {"pod": "pods", "node": "nodes", "crd": "customresourcedefinitions"}
+_SONOBUOY = re.compile(
+    r"(?:^|/)resources/(?:cluster|ns/(?P<namespace>[^/]+))/(?P<group>[^/_]+)_v[0-9][a-z0-9]*_(?P<plural>[a-z0-9]+)\.json$"
+)
+#: `kubectl cluster-info dump`. A person may name files like this too, so it places only an empty typed list.
+_DUMP = re.compile(r"(?:^|/)(?P<namespace>[-a-z0-9]+)/(?P<plural>[a-z]+)\.(?:yaml|json)$")
 _NEVER_OBJECTS = re.compile(
-    r"\.log(\.[^/]{0,64})?$|\.html$|(^|/)(\._[^/]*$|__MACOSX/|\.git/"
+    r"\.log(\.[^/]{0,64})?$|\.html$|(^|/)(\._[^/]*$|logs\.txt$|podlogs/|plugins/[^/]+/(results|errors)/|__MACOSX/|\.git/"
     # The archives that Insights adds to a must-gather are older than the rest, and would bring deleted objects back.
     r"|insights-data/[^/]*gz$"
     r"|config/configmaps/[^/]+/[^/]+/|cluster-resources/pods/logs/|cluster-resources/[^/]*-errors\.json$)"
@@ -32,7 +36,7 @@ _OLM_FOLDER = f"/cluster-scoped-resources/{GROUP}/"
 _ABOVE_OLMS_FILES = re.compile(rf"(?:^|/)(?:namespaces(?:/[^/]+)?|cluster-scoped-resources)(?:/{GROUP}(?:/[^/.]+)?)?$")
 _LONGEST_PATH = 4096
 _BY_RESOURCE = {kind.resource: kind for kind in WHOLE_VIEWS}
-_BY_PLURAL = {kind.plural: kind for kind in WHOLE_VIEWS}
+_BY_WORD = {word: kind for kind in WHOLE_VIEWS for word in (kind.plural, kind.name.lower())}
 
 
 class Place(NamedTuple):
@@ -66,26 +70,29 @@ def hint(path: str) -> Hint:
     if pod := _POD_FOLDER.search(path):
         is_manifest = ("/" not in pod["rest"] and pod["rest"].endswith(".yaml")) or pod["rest"] == f"{pod['name']}.json"
         return _of("pods", "core", pod["namespace"]) if is_manifest else Hint(passed_over=True)
+    if match := _SONOBUOY.search(path):
+        return _of(match["plural"], match["group"], match["namespace"], is_list=True)
     if (match := _INSPECTED.search(path)) and match["plural"] != "all":
         return _of(match["plural"], match["group"], match["namespace"], is_list=not match["one"])
     if match := _SUPPORT_BUNDLE.search(path):
         if not match["built_in"]:
             return _of(match["plural"], match["group"], match["namespace"], is_list=True)
-        kind = _BY_PLURAL.get(match["built_in"].replace("-", "").lower())
+        kind = _BY_WORD.get(match["built_in"].replace("-", "").lower())
         if kind:
             return _of(kind.plural, kind.group, match["namespace"], is_list=True)
         # The tool saves those as JSON, so YAML was put there by a person.
         return Hint(passed_over=path.endswith(".json"))
-    return insights(path)
+    return named(path)
 
 
-def insights(path: str) -> Hint:
-    """This holds for a file that is named by itself too, or its Subscription would seem to have lost its status."""
+def named(path: str) -> Hint:
+    """What holds for a file that is named by itself too. A Subscription from Insights has not lost its status."""
     match = _INSIGHTS.search(path)
     if not match:
-        return Hint()
+        match = _DUMP.search(path)
+        return Hint(namespace=match["namespace"] if match and match["plural"] in _BY_WORD else "")
     folder = match["namespaced"] or match["cluster"]
-    kind = _BY_PLURAL[_INSIGHTS_FOLDERS.get(folder, folder)]
+    kind = _BY_WORD["customresourcedefinitions" if folder == "crd" else folder]
     omitted = "an Insights archive leaves out the status of a Subscription" if folder == "subscriptions" else ""
     return Hint(False, kind.resource, kind, match["namespace"] or "", selective=True, omitted=omitted)
 

@@ -6,8 +6,6 @@ FILE_SIZE = 2 * GIB
 UNPACKED_SIZE = 128 * GIB
 FILES = 5_000_000
 ARCHIVES_IN_ARCHIVES = 4
-NESTING = 200
-ALIAS_EXPANSION = 64 * MIB
 
 
 class BadInput(Exception):
@@ -24,10 +22,6 @@ class BadInput(Exception):
 
 class OverLimit(BadInput):
     """Too big to go on with, even inside a tree."""
-
-
-def too_deep(line: int | None) -> BadInput:
-    return BadInput(f"it is nested more than {NESTING} levels deep, which is the limit", line)
 
 
 def too_big(file: str = "") -> OverLimit:

@@ -13,7 +13,7 @@ from repair.model.resource import Kind, Resource
 from repair.model.snapshot import Query, Snapshot
 from repair.model.times import stamp
 from repair.model.words import some
-from repair.saved import encoding, files, layout, limits, parsing, triage
+from repair.saved import files, layout, limits, parsing, triage
 from repair.saved.document import Document
 from repair.saved.files import File
 from repair.saved.later import Entry, Later, is_settled
@@ -81,7 +81,7 @@ class SavedFiles:
             tally.add(file.size)
             self._progress(f"Reading {source}: {tally.files} files, {tally.size // MIB} MiB")
             if not file.path:
-                self._read_named(Entry(next(self._order), file, layout.insights(os.path.realpath(source))))
+                self._read_named(Entry(next(self._order), file, layout.named(os.path.realpath(source))))
                 return True
             must_gather.see(file.path)
             entry = Entry(next(self._order), file, layout.hint(file.path))
@@ -107,12 +107,12 @@ class SavedFiles:
 
     def _read_named(self, entry: Entry) -> None:
         file = entry.file
-        data = file.read(lambda head: not encoding.is_binary(encoding.decode(head)))
+        data = file.read(lambda head: not triage.is_binary(head))
         if data is None:
             cause = "it is binary and holds no Kubernetes object, or is not a zip, tar, gzip, bzip2 or xz"
             raise BadInput(cause, file=file.name)
         try:
-            text = encoding.decode_all(data)
+            text = parsing.whole_text(data)
             del data
             if not self._parse(text, entry):
                 raise BadInput(parsing.why_empty(text))
@@ -132,14 +132,12 @@ class SavedFiles:
                 self._read_in_tree(entry, data)
 
     def _survey_unplaced(self, entry: Entry, source: str, tally: Tally, depth: int) -> None:
-        file, packed, promising = entry.file, False, False
+        file, packed = entry.file, False
 
         def wanted(head: bytes) -> bool:
-            nonlocal packed, promising
-            if packed := files.is_packed(head):
-                return 0 < file.size <= _SMALL_ARCHIVE
-            promising = triage.is_promising(file, head)
-            return promising or triage.is_worth_a_search(file, head)
+            nonlocal packed
+            packed = files.is_packed(head)
+            return 0 < file.size <= _SMALL_ARCHIVE if packed else triage.is_worth_reading(file, head)
 
         with self._guarded(entry) as seen:
             data = file.read(wanted)
@@ -147,7 +145,7 @@ class SavedFiles:
                 raise BadInput(f"it is inside {depth} archives, which is the limit; name it with --from")
             if packed:
                 self._walk(files.files_inside(file, data, self._stack), source, tally, depth + 1)
-            elif data is not None and (promising or triage.has_olms_objects(data)):
+            elif data is not None and triage.is_promising(file, data):
                 tally.add(0 if file.size else len(data), files=0)
                 seen.append(data)
                 self._read_in_tree(entry, data)
@@ -174,7 +172,7 @@ class SavedFiles:
                 self.snapshot.warnings.add(f"{message}. It has no kind that a check reads, and was passed over")
 
     def _read_in_tree(self, entry: Entry, data: bytes, only: type[Resource] | None = None) -> None:
-        text = encoding.decode_all(data)
+        text = parsing.whole_text(data)
         if not self._parse(text, entry, only):
             if entry.hint.place:
                 raise BadInput(parsing.why_empty(text))
@@ -211,6 +209,8 @@ class SavedFiles:
                         self._later.remove(entry, place)
                         self._store.coverage.forget_unparsed(place, entry.hint)
                     self._read_in_tree(entry, data, each.view)
+        if not self._now:
+            self._store.believe_renewals()
         self._store.answer(queries)
 
 

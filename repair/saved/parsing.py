@@ -1,110 +1,180 @@
-"""Reads the documents in one file's text."""
+"""Reads the documents in what a terminal or a `>>` leaves: YAML and JSON, among prompts and warnings."""
 
+import io
 import json
 import re
+import sys
+import textwrap
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any
 
+from repair import decoding
 from repair.jsonstream import JsonStream
-from repair.model.fields import Json
+from repair.model.fields import Fields, Json
 from repair.model.olm.csv import CSV
-from repair.saved import limits, shortcuts, yaml_builder
 from repair.saved.document import Document
 from repair.saved.limits import BadInput
-from repair.saved.splitting import JsonSpan, YamlSpan, line_at, spans
 from repair.saved.wrappers import refuse_wrapped
+
+_KEY = r"""["']?(?!(?:error|warning|bash|zsh|sh):)([a-z][\w./-]*+)["']? *+:(?:\s|$)"""
+_YAML = re.compile(rf"{_KEY}|-(?:\s|$)")
+_JSON = re.compile(r"""(?:---)?\s*+(?=\{\s*+(?:["}]|\Z)|\[\s*+[\[{\]])""")
+_UNINDENTED = re.compile(r"\n(?=[^\s#])")
+#: `kubectl cluster-info dump` prints the logs of pods between its lists.
+_LOGS = re.compile(r"==== START logs for (?s:.*?)(?:==== END logs for .*|\Z)")
+_PART_OF_AN_OBJECT = re.compile(
+    r"""^(?![ \t]*+#).*?(?:apiVersion|creationTimestamp)(?:[\\"']|\x1b\[[0-9;]*+m)*+ ?:""", re.MULTILINE
+)
+_PART_OF_A_DOCUMENT = re.compile(r"\A[a-z][A-Za-z]*\Z|^[ \t]++[^\s#]", re.MULTILINE)
+_ANCHOR = re.compile(r" &(?<=[-:] &)[-\w]++\s")
+_REDACTED = "***HIDDEN***"
+
+
+def as_text(data: bytes) -> str:
+    """A byte of another encoding, as in a description saved by a Windows console, spoils only its own word."""
+    text = io.TextIOWrapper(io.BytesIO(data), json.detect_encoding(data), errors="replace").read()
+    # Each output that is appended can bring its own mark.
+    text = text.replace("\ufeff", "")
+    return textwrap.dedent(text) if text.startswith(" ") else text
+
+
+def whole_text(data: bytes) -> str:
+    """A part in another encoding would be gibberish, and would pass for a prompt."""
+    text = as_text(data)
+    if b"\0" in data and ("\0" in text or data.replace(b"\0", b"").count(b"apiVersion") > text.count("apiVersion")):
+        raise BadInput("it has zero bytes: it is damaged, or mixes encodings; save each output in a file of its own")
+    return text
 
 
 def read(text: str, new: Callable[[], Document]) -> Iterator[Document]:
-    if (zero := text.find("\0")) >= 0:
-        raise BadInput("it is cut off or damaged: it has zero bytes in place of text", line_at(text, zero))
-    for span in spans(text):
+    start, found = 0, False
+    while start < len(text):
+        end = start + 1
         try:
-            yield _read_json(text, span, new()) if isinstance(span, JsonSpan) else _read_yaml(text, span, new)
-        except BadInput as bad:
-            bad.line = bad.line or line_at(text, max(span.start, span.end - 1))
-            raise
+            if opening := _JSON.match(text, start):
+                document, found = new(), True
+                end = _read_json(text, opening.end(), document)
+                yield document
+            elif _YAML.match(text, start):
+                document, found = new(), True
+                end, items = _extent(text, start)
+                _read_yaml(text, start, end, items, document)
+                yield document
+            elif logs := _LOGS.match(text, start):
+                end = logs.end()
+            else:
+                end = _next_line(text, start)
+                _refuse_remains(text, start, end, found)
+        except (BadInput, decoding.Unreadable) as bad:
+            raise BadInput(bad.cause, bad.line or _line_at(text, end - 1)) from None
+        start = end
 
 
-def _read_json(text: str, span: JsonSpan, document: Document) -> Document:
-    stream = JsonStream((), text, span.start)
+def _line_at(text: str, position: int) -> int:
+    return text.count("\n", 0, position) + 1
+
+
+def _next_line(text: str, position: int) -> int:
+    following = _UNINDENTED.search(text, position)
+    return following.end() if following else len(text)
+
+
+def _refuse_remains(text: str, start: int, end: int, after_a_document: bool) -> None:
+    """What lies between documents is passed over, unless that would lose an object or a part of one."""
+    between = text[start:end]
+    if part := _PART_OF_AN_OBJECT.search(between):
+        cause = "it holds a part of an object that has lost its first lines, or is quoted, coloured or reformatted"
+        raise BadInput(f"{cause}; save it with `kubectl get -o yaml`", _line_at(text, start + part.start()))
+    if after_a_document and (part := _PART_OF_A_DOCUMENT.search(between)):
+        raise BadInput("it is cut off, or has lines that belong to no document", _line_at(text, start + part.start()))
+
+
+def _read_json(text: str, start: int, document: Document) -> int:
+    """Gives where it ends."""
+    stream = JsonStream((), text, start)
 
     def take(item: Any, envelope: Json | None = None) -> None:
-        _require_shallow(item)
-        if isinstance(item, dict):
+        if isinstance(decoding.require_shallow(item), dict):
             document.take(item, envelope)
         else:
             refuse_wrapped(item)
 
     try:
-        if text[span.start] == "[":
+        if text[start] == "[":
             stream.read_array(take)
-            envelope = None
+            document.finish_json(None)
         else:
-            envelope = stream.read_object(take, "items")
+            document.finish_json(decoding.require_shallow(stream.read_object(take, "items")))
     except json.JSONDecodeError as error:
         rest = text[error.pos :].rstrip()
         cut = error.msg.startswith("Unterminated string") or not ("\n" in rest or rest.endswith(("}", "]")))
         raise BadInput("it is cut off" if cut else f"it is not valid JSON: {error.msg}", error.lineno) from None
     except RecursionError:
-        raise limits.too_deep(None) from None
+        raise decoding.too_deep() from None
+    except decoding.Unreadable:
+        raise
     except ValueError as error:
         raise BadInput(f"it is not valid JSON: {error}") from None
-    span.end = stream.position
-    _require_shallow(envelope)
-    document.finish_json(envelope)
-    return document
+    return stream.position
 
 
-def _require_shallow(value: Any) -> None:
-    level = [value]
-    for _ in range(limits.NESTING):
-        children = (
-            each.values() if isinstance(each, dict) else each for each in level if isinstance(each, dict | list)
-        )
-        level = [child for group in children for child in group if isinstance(child, dict | list)]
-        if not level:
-            return
-    raise limits.too_deep(None)
+def _extent(text: str, position: int) -> tuple[int, list[int]]:
+    """Where a YAML document ends, and the bounds of its `items`. A key that comes again starts the next one."""
+    keys: set[str] = set()
+    key, items = "", list[int]()
+    while (line := _YAML.match(text, position)) and line[1] not in keys:
+        after = _next_line(text, position)
+        if line[1]:
+            key = line[1]
+            keys.add(key)
+        elif key == "items":
+            items[-1:] = position, after
+        position = after
+    return position, items
 
 
-def _read_yaml(text: str, span: YamlSpan, new: Callable[[], Document]) -> Document:
-    try:
-        return _read_piece_by_piece(text, span, new())
-    except BadInput:
-        # An alias may reach from one piece into another. If it is something else, this finds its line.
-        pass
-    try:
-        envelope = yaml_builder.build(text[span.start : span.end])
-    except BadInput as bad:
-        bad.line = line_at(text, span.start) + (bad.line or 1) - 1
-        raise
-    document = new()
-    document.finish_yaml(envelope)
-    return document
-
-
-def _read_piece_by_piece(text: str, span: YamlSpan, document: Document) -> Document:
-    """Keeps memory small, and leaves unparsed what no check wants."""
-
-    def build(piece: str, indent: str) -> Any:
-        if namespace := shortcuts.unwanted_csv_in(piece, indent):
-            document.met(CSV.KIND, namespace)
-            return None
-        return yaml_builder.build(*shortcuts.set_aside(piece, indent))
-
-    for start, end in pairwise(span.items):
-        piece = text[start:end]
-        kind = shortcuts.kind_of_item(piece)
-        if kind and not document.reads(kind):
-            document.pass_over(kind, shortcuts.namespace_of(piece, "  "))
-        else:
-            for item in build(piece, "  ") or ():
+def _read_yaml(text: str, start: int, end: int, items: list[int], document: Document) -> None:
+    """Item by item, so that memory stays small, unless an alias may reach from one item into another."""
+    if not items or _ANCHOR.search(text, start, end):
+        items = [end]
+    for first, last in pairwise(items):
+        if not _is_copy(text, first, last, "  ", document):
+            for item in _parse(text, first, last):
                 document.take(item)
-    first, last = (span.items[0], span.items[-1]) if span.items else (span.end, span.end)
-    document.finish_yaml(build(text[span.start : first] + text[last : span.end], ""))
-    return document
+    if len(items) > 1:
+        document.finish_yaml(_parse(text, start, end, (items[0], items[-1])))
+    elif not _is_copy(text, start, end, "", document):
+        document.finish_yaml(_parse(text, start, end))
+
+
+def _is_copy(text: str, start: int, end: int, indent: str, document: Document) -> bool:
+    """Copied CSVs are most of all saved YAML, and what comes before the spec tells them."""
+    spec = text.find(f"\n{indent}spec:\n", start, end)
+    if spec < 0 or text.find("olm.copiedFrom", start, spec) < 0:
+        return False
+    head = _parse(text, start, spec)
+    head = head[0] if isinstance(head, list) else head
+    if document.view_for(head) is not CSV or CSV.matters(head):
+        return False
+    document.met(CSV.KIND, Fields(head).child("metadata").text("namespace"))
+    return True
+
+
+def _parse(text: str, start: int, end: int, without: tuple[int, int] | None = None) -> Any:
+    piece = text[start : without[0]] + text[without[1] : end] if without else text[start:end]
+    try:
+        return decoding.first_document(piece, sys.maxsize)
+    except decoding.Unreadable as bad:
+        lines = piece.rstrip().split("\n")
+        line, cause = min(bad.line or 1, len(lines)), bad.cause
+        if "end of stream" in cause or (bad.line or 1) > len(lines):
+            cause = "it is cut off"
+        elif _REDACTED in lines[line - 1]:
+            cause = f"it is not valid YAML: a value was replaced by {_REDACTED} when it was saved"
+        if without and line > text.count("\n", start, without[0]):
+            line += text.count("\n", *without)
+        raise BadInput(cause, _line_at(text, start) + line - 1) from None
 
 
 def why_empty(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from repair.model.locks import LONG_DURATION, Lock
 from repair.model.objects import recency
@@ -17,6 +17,8 @@ from repair.saved.document import Document, Saved
 from repair.saved.layout import Hint, Place
 
 _LOCK_KINDS = [kind for kind, view in WHOLE_VIEWS.items() if issubclass(view, Lock)]
+#: How long after the newest time in them the files may have been saved, as far as a lock's renewal is believed.
+_SAVED_WITHIN = timedelta(days=1)
 
 
 class Store:
@@ -30,6 +32,7 @@ class Store:
         )
         self._latest_of: dict[Resource, datetime] = {}
         self._manifests: list[Resource] = []
+        self._new_locks: list[Lock] = []
         self._from_a_server = False
         self._at_hand: set[tuple[Kind, str]] = set()
         snapshot.is_at_hand = lambda kind, namespace: (kind, namespace) in self._at_hand
@@ -61,6 +64,8 @@ class Store:
             return
         known = self._objects[_stored_as(type(resource))][resource.namespace]
         self._at_hand.add((resource.KIND, resource.namespace))
+        if isinstance(resource, Lock):
+            self._new_locks.append(resource)
         other = known.setdefault(resource.key, resource)
         if isinstance(resource, Namespace) and len({resource.uid, other.uid} - {""}) > 1:
             self._snapshot.warnings.add(f"{resource} was saved with two uids. Are these files from one cluster?")
@@ -74,6 +79,17 @@ class Store:
             if known.get(sub.key) is sub:
                 self._snapshot.warnings.add(f"{sub} is a manifest and not a cluster's state, and was passed over")
                 del known[sub.key]
+
+    def believe_renewals(self) -> None:
+        """The files were saved at their newest time or later, so a renewal after it is a sign of life.
+
+        It does not move `now`: one holder with a fast clock would make every other look silent.
+        """
+        now = self._snapshot.now
+        while self._new_locks:
+            lock = self._new_locks.pop()
+            if lock.record and lock.record.renewed and timedelta() < lock.record.renewed - now < _SAVED_WITHIN:
+                lock.record = lock.record._replace(renewed=now)
 
     def answer(self, queries: Collection[Query]) -> None:
         searches: dict[Kind | type[Resource], list[Query]] = defaultdict(list)

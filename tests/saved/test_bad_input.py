@@ -2,6 +2,7 @@ import bz2
 import gzip
 import json
 import lzma
+import re
 import resource
 import tarfile
 import zipfile
@@ -46,17 +47,25 @@ WRAPPED = {
 }
 BAD = {
     **{name: (YAML + text, "Subscription is inside something that is not a List") for name, text in WRAPPED.items()},
-    "JSON in a string": (YAML + json.dumps(JSON), "inside a string"),
+    "JSON in a string": (YAML + json.dumps(JSON), "is quoted"),
     "an answer on the line of its command": (
         f"{YAML}$ kubectl get sub -o json {json.dumps(SUB)}",
         "a part of an object",
     ),
     "a status after a snip": (as_yaml(SUB).replace("\nstatus:", "\n...\nstatus:"), "status is cut off from its object"),
-    "UTF-16 that is out of step": (YAML.encode("utf-16") + b"\n" + YAML.encode("utf-16-le"), "another encoding"),
-    "xz with gzip after it": (lzma.compress(YAML.encode()) + gzip.compress(b"x"), "neither xz nor bzip2"),
-    "a cut xz": (lzma.compress(YAML.encode())[:-8], "middle of a compressed stream"),
+    "UTF-16 that is out of step": (YAML.encode("utf-16") + b"\n" + YAML.encode("utf-16-le"), "mixes encodings"),
+    "UTF-16 appended to UTF-8": (YAML.encode() + YAML.encode("utf-16"), "mixes encodings"),
+    "UTF-8 appended to UTF-16": (YAML.encode("utf-16") + JSON.encode(), "mixes encodings"),
+    "UTF-16 in both byte orders": (YAML.encode("utf-16") + f"\ufeff{YAML}".encode("utf-16-be"), "mixes encodings"),
+    "colours": (re.sub(r"(\w+):", "\x1b[36m\\1\x1b[0m:", YAML) + JSON, "line 1: .*coloured"),
+    "spaces that do not break": (YAML.replace(": ", ":\xa0").replace("  ", "\xa0 "), "not valid YAML"),
+    "a mistake after the items": (YAML + "a: b: c\nd: e\n", f"line {len(YAML.splitlines()) + 1}: it is not valid"),
+    "xz with padding": (lzma.compress(YAML.encode()) + bytes(8) + lzma.compress(YAML.encode()), "damaged"),
+    "two tars joined": (TAR * 2, "neither a member nor its end"),
+    "xz with gzip after it": (lzma.compress(YAML.encode()) + gzip.compress(b"x"), "damaged"),
+    "a cut xz": (lzma.compress(YAML.encode())[:-8], "cut off"),
     "a second bzip2 that is broken": (bz2.compress(YAML.encode()) + bz2.compress(b"x")[:10] + bytes(40), "damaged"),
-    "a zip with text after it": (zipped({"a.yaml": YAML}) + YAML.encode(), "comes after its end"),
+    "a zip with text after it": (zipped({"a.yaml": YAML}) + YAML.encode(), "joined to the zip"),
     "empty": ("", "it is empty"),
     "prose": ("Dear support,\nmy operator is stuck.\n", "holds no Kubernetes object"),
     "other JSON": ('{"hello": 1}', "holds no Kubernetes object"),
@@ -74,7 +83,7 @@ BAD = {
     "deep YAML": (HEAD + "data: " + "[" * 200_000, "nested more than 200"),
     "deep JSON": ('{"items": [' + "[" * 200_000, "nested more than 200"),
     "JSON just too deep": ('{"kind": "X", "a": ' + "[" * 300 + "]" * 300 + "}", "nested more than 200"),
-    "aliases": (LAUGHS, "aliases expand to more than 64 MiB"),
+    "aliases": (LAUGHS, "aliases expand to more than 8 MiB"),
     "a huge member": (tar_header("a.yaml", 3 * limits.GIB), "larger than 2 GiB"),
     "a huge archive": (tar_header("a.log", 200 * limits.GIB), "unpacks to more than 128 GiB"),
     "a cut tar.gz": (tar_header("a.yaml", len(YAML) * 20)[:-400], "cut off or damaged"),
@@ -83,11 +92,11 @@ BAD = {
     "an object that lost its first line": (as_yaml(o.csv()).partition("\n")[2] + "---\n" + YAML, "no apiVersion"),
     "JSON with no kind": ('{"metadata": {"name": "alpha"}}\n' + JSON, "JSON with no kind"),
     "a tail of zeros": (JSON + "\0" * 4096, "zero bytes"),
-    "a tar whose last members are zeros": (TAR[:SECOND_MEMBER].ljust(len(TAR), b"\0"), "zeros in place of its members"),
-    "a tar with a broken header": (TAR.replace(b"b.yaml", b"c.yaml"), "bad checksum"),
+    "a tar whose last members are zeros": (TAR[:SECOND_MEMBER].ljust(len(TAR), b"\0"), "neither a member nor its end"),
+    "a tar with a broken header": (TAR.replace(b"b.yaml", b"c.yaml"), "neither a member nor its end"),
     "a tar with no end": (TAR[:SECOND_MEMBER], "cut off or damaged"),
-    "a tar with text after it": (TAR + YAML.encode(), "is not a tar"),
-    "two zips joined": (zipped({"a.yaml": YAML}) * 2, "another zip comes before"),
+    "a tar with text after it": (TAR + YAML.encode(), "neither a member nor its end"),
+    "two zips joined": (zipped({"a.yaml": YAML}) * 2, "joined to the zip"),
     "a cut zip": (b"PK\x03\x04" + b"x" * 100, "cut off or damaged"),
 }
 
@@ -159,6 +168,7 @@ def nested(depth):
 LOST_IN_A_TREE = {
     "zeros in its middle": (YAML[:900] + "\0" * 4096 + YAML[900:], "zero bytes"),
     "zeros at its start": ("\0" * 4096 + YAML[40:], "zero bytes"),
+    "UTF-16 after a prompt": (b"$ oc get\n" + YAML.encode("utf-16"), "mixes encodings"),
     "a wrapper": (WRAPPED["another tool's output"], "not a List"),
     "zeros at its end": (YAML[:900] + "\0" * 900, "zero bytes"),
     "nothing but zeros": ("\0" * 900, "zero bytes"),
@@ -171,7 +181,8 @@ LOST_IN_A_TREE = {
 @pytest.mark.parametrize(("content", "cause"), LOST_IN_A_TREE.values(), ids=LOST_IN_A_TREE)
 def test_a_file_in_a_tree_that_may_have_held_objects_is_an_error(tmp_path, content, cause):
     error = from_path(write_files(tmp_path, {"a.yaml": as_yaml(o.namespace()), "lost.yaml": content})).errors[0]
-    assert ("lost.yaml" in error.message, cause in error.message) == (True, True)
+    assert "lost.yaml" in error.message
+    assert cause in error.message
 
 
 def test_what_does_not_fit_in_memory_is_refused(tmp_path):

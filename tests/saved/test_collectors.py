@@ -1,4 +1,4 @@
-"""The trees that must-gather, Insights and troubleshoot write."""
+"""The trees that must-gather, Insights, troubleshoot, Sonobuoy and `cluster-info dump` write."""
 
 import json
 import shutil
@@ -161,3 +161,51 @@ def test_a_broken_file_is_an_error_only_if_a_check_reads_its_kind(tmp_path):
     assert from_files(tmp_path, good | {"a.yaml": REDACTED, "b.json": '{"nodes": [1, '}).errors == []
     [error] = from_files(tmp_path, {"c.yaml": REDACTED.replace("Replica", "Subscription")}).errors
     assert "c.yaml, line 5: it is not valid YAML: a value was replaced by ***HIDDEN***" in error.message
+
+
+def typed_list(kind, version, items=None):
+    return json.dumps({"kind": f"{kind}List", "apiVersion": version, "metadata": {}, "items": items})
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "found"),
+    [
+        ("dump/storage/pods.json", typed_list("Pod", "v1"), ["lock-owner-gone"]),
+        ("dump/storage/pods.yaml", "apiVersion: v1\nitems: null\nkind: PodList\n", ["lock-owner-gone"]),
+        ("resources/ns/storage/core_v1_pods.json", "[]", ["lock-owner-gone"]),
+        ("dump/other/pods.json", typed_list("Pod", "v1"), []),
+        ("storage/some-pods.json", typed_list("Pod", "v1"), []),
+        ("storage/pods.json", json.dumps(as_list([])), []),
+    ],
+)
+def test_an_empty_typed_list_shows_absence_only_where_its_path_says(tmp_path, path, content, found):
+    namespace, _, _, lock = scenes.dead_leader()
+    files = {"locks.yaml": as_yaml(as_list([namespace, lock])), path: content}
+    assert codes(from_files(tmp_path, files, now=NOW)) == found
+
+
+QUOTED = json.dumps(o.subscription("deleted-since"))
+NOT_OBJECTS = {
+    "dump/team-a/pod-1/logs.txt": QUOTED,
+    "podlogs/team-a/pod-1/logs/manager.txt": QUOTED,
+    "plugins/e2e/results/global/e2e.txt": QUOTED,
+    "plugins/e2e/sonobuoy_results.yaml": as_yaml({"status": "failed", "items": [{"out": typed_list("Pod", "v1")}]}),
+    "notes.txt": "Create this:\n  apiVersion: v1\n  kind: ConfigMap\n",
+}
+
+
+@pytest.mark.parametrize("path", NOT_OBJECTS)
+def test_a_log_or_a_report_that_quotes_an_object_is_neither_an_object_nor_an_error(tmp_path, path):
+    report = from_files(tmp_path, {"good.yaml": as_yaml(as_list(o.installed())), path: NOT_OBJECTS[path]})
+    assert report.errors == []
+    assert report.examined["Subscription"] == 1
+
+
+def test_sonobuoys_arrays_are_whole_lists(tmp_path):
+    files = {"resources/cluster/core_v1_namespaces.json": json.dumps([o.namespace()])}
+    for each in (*o.ground()[1:], *o.installed(bound=False)):
+        name = f"{each['apiVersion'].replace('/', '_')}_{each['kind'].lower()}s.json"
+        files[f"resources/ns/team-a/{name}"] = json.dumps([each])
+    [finding] = from_files(tmp_path, files, now=NOW).findings
+    assert finding.code == "subscription-unbound"
+    assert finding.outcome == "planned"

@@ -12,12 +12,11 @@ from repair.model.olm_v1 import ReleaseRecord
 from repair.model.rbac import ClusterRole
 from repair.model.snapshot import NotLoaded, Unknown
 from repair.model.workloads import Pod
-from repair.saved import later, shortcuts, yaml_builder
+from repair.saved import later
 from repair.saved.loader import SavedFiles
 from tests.support import objects as o
 from tests.support.archives import tarred
 from tests.support.trees import as_list, as_yaml, must_gather, write_files
-from tools.bench import fleet
 
 WIDGET = custom_view("Widget", "example.test/v2", "widgets", True)
 WIDGETS = [o.make("example.test/v1", "Widget", "a", ns, {"spec": {"size": 3}}) for ns in (o.NS, "team-b")]
@@ -82,41 +81,6 @@ def test_a_list_that_was_not_parsed_answers_a_search_only_if_it_is_whole(tmp_pat
             saved.snapshot.seen(Pod, None, "one")
         saved.load([lack.value.query])
         assert (len(saved.snapshot.seen(Pod, None, "one")), bool(saved.snapshot.gap(Pod, None))) == (1, bool(flaw))
-
-
-def big_csv():
-    csv = fleet.big_csv("alpha.v1.0.0", o.NS)
-    csv["spec"]["description"] = "One.\n\n  permissions:\n- two\n" * 20
-    return csv
-
-
-@pytest.mark.parametrize("indent", ["", "  "])
-def test_what_was_set_aside_is_there_for_whoever_reads_it(indent):
-    csv = big_csv()
-    text, blocks = shortcuts.set_aside(as_yaml([csv] if indent else csv), indent)
-    assert len(text) < len(as_yaml(csv)) / 2
-    for read in (dict, lambda spec: {key: spec.get(key) for key in spec}, lambda spec: dict(spec.items())):
-        built = yaml_builder.build(text, blocks)
-        assert json.loads(json.dumps(read((built[0] if indent else built)["spec"]))) == csv["spec"]
-
-
-def test_a_field_that_a_view_starts_to_read_is_not_stripped(tmp_path, monkeypatch):
-    original = CSV._read
-
-    def read(self, top, meta):
-        original(self, top, meta)
-        self.description = top.child("spec").text("description")
-
-    monkeypatch.setattr(CSV, "_read", read)
-    csv = big_csv()
-    with asking(write_files(tmp_path, must_gather([csv]))) as ask:
-        assert ask(lambda snapshot: snapshot.list(CSV, o.NS))[0].description == csv["spec"]["description"]
-
-
-def test_a_text_that_looks_like_a_large_field_is_kept_as_it_is(tmp_path):
-    csv = as_yaml(o.csv(message="x")).replace("message: x", "message: |\n    a\n    schema:\n      b\n    c")
-    with asking(write_files(tmp_path, {"csv.yaml": csv})) as ask:
-        assert ask(lambda snapshot: snapshot.seen(CSV))[0].message == "a\nschema:\n  b\nc\n"
 
 
 def test_only_the_label_makes_a_csv_a_copy(tmp_path):

@@ -175,3 +175,10 @@ def test_pods_that_were_saved_before_a_long_lease_was_taken_do_not_show_its_hold
     lease = o.lease(duration=7 * 86400, acquired=o.ago(days=1), renewed=o.ago(hours=1))
     files = listed(o.namespace(), o.pod("alpha-7d9f8c6b5-bbbbb")) | {"later.yaml": as_yaml(as_list([lease]))}
     assert from_files(tmp_path, files, now=NOW).findings == []
+
+
+@pytest.mark.parametrize(("seconds", "found"), [(2, set()), (7200, set()), (5 * 86400, {"lock-abandoned"})])
+def test_without_now_a_lease_that_was_renewed_after_every_other_time_is_alive(tmp_path, seconds, found):
+    lease = o.lease(renewed=o.ago(seconds=-seconds), written=o.ago(days=9))
+    files = listed(o.namespace(), lease, o.pod("alpha-7d9f8c6b5-bbbbb", created=NOW))
+    assert codes(from_files(tmp_path, files).findings) == found
