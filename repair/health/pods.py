@@ -1,10 +1,10 @@
 """The Deployments and pods of one operator, under either OLM."""
 
-from repair.checks.extensions import workloads
 from repair.model.olm.csv import CSVSummary
 from repair.model.olm_v1 import ClusterExtension
 from repair.model.snapshot import Snapshot
 from repair.model.workloads import Deployment, Pod
+from repair.olm import extension_deployments
 from repair.olm.deployments import deployments_of
 from repair.olm.installations import Installation
 from repair.olm.pods import pods_of
@@ -14,7 +14,7 @@ def operator_pods(installation: Installation, snapshot: Snapshot) -> dict[Deploy
     """Each Deployment that exists, with its pods, the oldest first."""
     subject = installation.subject
     if isinstance(subject, ClusterExtension):
-        deployments = workloads.deployments_of(subject, snapshot)
+        deployments = extension_deployments.deployments_of(subject, snapshot)
     else:
         csvs = [each for each in (subject, *installation.parts) if isinstance(each, CSVSummary)]
         deployments = [each for csv in csvs for each in deployments_of(csv, snapshot).found]
