@@ -6,15 +6,15 @@ from datetime import datetime
 
 from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.pods import why_not_running
+from repair.checks.pods.reasons import READS
 from repair.model import kubectl
-from repair.model.locks import ConfigMap
 from repair.model.olm.catalogs import CatalogSource
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot, Unknown
-from repair.model.workloads import Deployment, Pod
+from repair.model.workloads import Deployment
 from repair.olm.controllers import Controller, deployments_running, down
 
 STALLED = Code(
@@ -23,7 +23,7 @@ STALLED = Code(
     symptom="A new Subscription or CSV never gets a status, or an InstallPlan stays Installing and gives no message.",
     cause="One of OLM's own controllers does not run, or hangs.",
     remedy="Get the controller's pod running, or read its log and restart it. OLM then catches up by itself.",
-    reads=may("list", Subscription, CSV, InstallPlan, CatalogSource, Deployment, Pod) + may("get", ConfigMap),
+    reads=may("list", Subscription, CSV, InstallPlan, CatalogSource, Deployment) + READS,
 )
 
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from repair.gateway.budget import Budget, Pace
 from repair.gateway.failure import ApiFailure, Stopped
-from repair.gateway.listing import ColumnsMissing, Page, accept, read_page
+from repair.gateway.listing import Page, accept, read_page
 from repair.gateway.questions import ask
 from repair.gateway.retry import Attempt, retrying
 from repair.gateway.transport import Request, Transport
@@ -65,10 +65,10 @@ class Cluster:
         self._failures[topic] = 0
         return result
 
-    def read(self, query: Query, cached: bool) -> list[Resource]:
+    def read(self, query: Query, cached: bool, selector: str = "") -> list[Resource]:
         """All that matches. A list may come from the server's cache if `cached`; one object never does."""
         try:
-            return self._read(query, cached)
+            return self._read(query, cached, selector)
         except ApiFailure as failure:
             view = query.view
             # Nothing is ever concluded from the absence of an optional kind, so it needs no proof.
@@ -81,17 +81,14 @@ class Cluster:
                         raise Unserved from None
             raise
 
-    def _read(self, query: Query, cached: bool) -> list[Resource]:
+    def _read(self, query: Query, cached: bool, selector: str) -> list[Resource]:
         view = query.view
         if issubclass(view, Answer):
             return [ask(view, query.name or "", self._ask)]
         if query.name and query.is_one_object:
             raw = self.get(view.KIND, query.namespace, query.name, view.DETAIL)
             return [view(raw)] if raw and view.matters(raw) else []
-        try:
-            return self._list(query, view.DETAIL, cached)
-        except ColumnsMissing:
-            return self._list(query, Detail.WHOLE, cached)
+        return self._list(query, cached, selector)
 
     def _ask(self, request: Request) -> Json:
         return self.retry(f"ask {request.path}", lambda attempt: self.send(request, attempt, _object))
@@ -106,20 +103,22 @@ class Cluster:
                 return None
             raise
 
-    def _list(self, query: Query, detail: Detail, cached: bool) -> list[Resource]:
+    def _list(self, query: Query, cached: bool, selector: str) -> list[Resource]:
         for _ in range(_LIST_STARTS - 1):
             try:
-                return [each for page in self.pages(query, detail, cached) for each in page]
+                return [each for page in self.pages(query, query.view.DETAIL, cached, selector) for each in page]
             except ApiFailure as failure:
                 # The list's version has expired. Pages of two versions do not make one list.
                 if failure.status != 410:
                     raise
-        return [each for page in self.pages(query, detail, cached) for each in page]
+        return [each for page in self.pages(query, query.view.DETAIL, cached, selector) for each in page]
 
-    def pages(self, query: Query, detail: Detail, cached: bool, *, slowly: bool = False) -> Iterator[list[Resource]]:
+    def pages(
+        self, query: Query, detail: Detail, cached: bool, selector: str = "", *, slowly: bool = False
+    ) -> Iterator[list[Resource]]:
         """If `slowly`, it goes on when the list's version has expired. Its pages are then of different moments."""
         view, namespace, name, labels = query
-        selector = ",".join(filter(None, [view.SELECTOR, *(f"{key}={value}" for key, value in labels)]))
+        selector = ",".join(filter(None, [view.SELECTOR, selector, *(f"{key}={value}" for key, value in labels)]))
         selectors = {"labelSelector": selector, "fieldSelector": f"metadata.name={name}" if name else view.FIELDS}
         options = {"limit": str(_PAGE)} | {key: value for key, value in selectors.items() if value}
         position = {"resourceVersion": "0"} if cached else {}

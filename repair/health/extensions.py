@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import CheckSettings
 from repair.checks.extensions import failures
 from repair.health.source import Health, Source
-from repair.health.workloads import deployment_flaws
+from repair.health.workloads import deployment_flaws, fresh_restarts
 from repair.model.olm_v1 import ClusterExtension
 from repair.model.report import State
 from repair.model.snapshot import Snapshot
@@ -36,7 +37,9 @@ def judge(installation: Installation, snapshot: Snapshot, settings: CheckSetting
     extension = installation.subject
     assert isinstance(extension, ClusterExtension)
     deployments = deployments_of(extension, snapshot)
-    health = next(_flaws(extension, deployments), Health(State.HEALTHY))
+    health = next(
+        chain(_flaws(extension, deployments), fresh_restarts(deployments, snapshot, settings)), Health(State.HEALTHY)
+    )
     if health.state is State.STUCK:
         state = State.PROGRESSING if is_young(health.began, snapshot, settings) else State.STUCK
         evidence = [health.cause[0].upper() + health.cause[1:], *failures.seen(extension)]

@@ -1,6 +1,5 @@
 """What an operator's own objects prove. It is healthy only if every proof holds."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -10,11 +9,11 @@ from repair.checks.ages import is_unpacking, is_young
 from repair.checks.check import CheckSettings
 from repair.checks.services import service_of
 from repair.health.source import Health, Source
-from repair.health.workloads import deployment_flaws
+from repair.health.workloads import deployment_flaws, fresh_restarts
 from repair.model.apiserver import APIService
 from repair.model.olm.catalogs import CatalogSource
 from repair.model.olm.csv import CSV, CSVSummary
-from repair.model.olm.installplan import UNPACK_DEADLINE, InstallPlan
+from repair.model.olm.installplan import UNPACK_DEADLINE
 from repair.model.olm.subscription import Subscription
 from repair.model.report import State
 from repair.model.resource import Namespace
@@ -24,6 +23,7 @@ from repair.model.workloads import Deployment
 from repair.olm.catalog_health import vouches_for_catalog
 from repair.olm.deployments import deployments_of
 from repair.olm.installations import Installation, installation_of
+from repair.olm.plans import plan_that_matters
 
 FOR_EVERY_OPERATOR = frozenset(
     ("operator-unexplained", "csv-stuck", "pod-failing", "operatorgroup-invalid", "operatorgroup-mismatch")
@@ -93,6 +93,8 @@ def _flaws(
     if sub:
         yield from _catalog(sub, snapshot, settings)
         yield from _binding(sub, csvs, snapshot, settings)
+    for summary in csvs:
+        yield from fresh_restarts(deployments_of(summary, snapshot).found, snapshot, settings)
 
 
 def _workloads(csv: CSVSummary, snapshot: Snapshot) -> Iterator[Health]:
@@ -102,28 +104,15 @@ def _workloads(csv: CSVSummary, snapshot: Snapshot) -> Iterator[Health]:
     yield from deployment_flaws(found)
 
 
-def _apis(csv: CSVSummary, snapshot: Snapshot) -> Iterator[Health]:
-    def by_owner() -> dict[tuple[str, str], list[APIService]]:
-        index = defaultdict(list)
-        for api in snapshot.list(APIService):
-            index[api.owner_namespace, api.owner].append(api)
-        return index
-
-    if isinstance(csv, CSV):
-        apis = {name: snapshot.get(APIService, None, name) for name in sorted(csv.claims)}
-    else:
-        try:
-            owned = snapshot.derived(by_owner).get((csv.namespace, csv.name), [])
-        except Unknown:
-            # A tenant may not list APIServices, and needs to only if its operator has one.
-            whole = snapshot.get(CSV, csv.namespace, csv.name)
-            if whole is None or whole.claims:
-                raise
-            owned = []
-        apis = {api.name: api for api in owned}
-    for name, api in apis.items():
+def _apis(summary: CSVSummary, snapshot: Snapshot) -> Iterator[Health]:
+    csv = snapshot.get(CSV, summary.namespace, summary.name)
+    for name in sorted(csv.claims) if csv else ():
+        # From the one list, which a tenant needs only if its operator has an API.
+        api = snapshot.derived(lambda: {each.name: each for each in snapshot.seen(APIService)}).get(name)
+        if api is None and (gap := snapshot.gap(APIService, None)):
+            raise gap
         if api is None:
-            yield _stuck(f"APIService {name} does not exist", csv.changed)
+            yield _stuck(f"APIService {name} does not exist", summary.changed)
         elif api.available and not api.available.true:
             since = api.available.since
             yield _stuck(f"APIService {name} is not available", since or api.created, bool(since), api)
@@ -147,7 +136,7 @@ def _binding(
     bound = [each.name for each in csvs] == sub.recorded == [sub.installed_csv]
     if bound and sub.state in ("", "AtLatestKnown") and "InstallPlanPending" not in sub.conditions:
         return
-    plan = snapshot.get(InstallPlan, sub.namespace, sub.plan)
+    plan = plan_that_matters(sub, snapshot)
     if plan and plan.awaits_approval and sub.installed_csv and not csvs:
         cause = f"its CSV {sub.installed_csv} is gone, and nothing runs until InstallPlan {plan.name} is approved"
         yield _stuck(cause, newest(sub.created, plan.changed))

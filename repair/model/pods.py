@@ -1,10 +1,13 @@
 """What a pod's spec and status say about why it does not run."""
 
+import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from repair.model.fields import Fields
+
+_QUANTITY = re.compile(r"([0-9]{1,20}(?:\.[0-9]{1,20})?)(?:([kKMGTPE])(i?))?")
 
 
 class Probe(NamedTuple):
@@ -115,6 +118,14 @@ def _probes(container: Fields) -> Iterator[Probe]:
 def memory_limit(parent: Fields) -> str:
     """Of a container, or of a Subscription's `spec.config`. A quantity may be a number."""
     return str(parent.child("resources").child("limits").raw.get("memory") or "")
+
+
+def in_bytes(quantity: str) -> float | str:
+    """So that `1Gi` equals `1024Mi`. A rarer form stays text."""
+    match = _QUANTITY.fullmatch(quantity)
+    if not match:
+        return quantity
+    return float(match[1]) * (1024.0 if match[3] else 1000.0) ** " KMGTPE".index((match[2] or " ").upper())
 
 
 def read_containers(spec: Fields, status: Fields) -> list[ContainerStatus]:

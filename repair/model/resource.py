@@ -44,7 +44,6 @@ class Detail(Enum):
     """How much of an object a view needs."""
 
     METADATA = "metadata"
-    TABLE = "table"
     WHOLE = "whole"
 
 
@@ -111,8 +110,6 @@ class Resource:
     LIST_ONLY: ClassVar[bool] = False
     #: Whether the report counts it among what was examined. Not where a check looks at only a few of the kind.
     COUNTED: ClassVar[bool] = True
-    #: For `Detail.TABLE`: where each printer column belongs in the object.
-    COLUMNS: ClassVar[dict[str, tuple[str, str]]] = {}
 
     #: Kept only where a repair may delete the object.
     whole: Whole | None = None

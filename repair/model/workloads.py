@@ -60,9 +60,12 @@ class Pod(Resource):
         return sum(each.restarts for each in self.containers)
 
     @property
+    def replica_set(self) -> str:
+        return next((ref.name for ref in self.owners if ref.kind == "ReplicaSet"), "")
+
+    @property
     def workload(self) -> str:
-        replica_set = next((ref.name for ref in self.owners if ref.kind == "ReplicaSet"), "")
-        return replica_set.rpartition("-")[0] or workload_of(self.name)
+        return self.replica_set.rpartition("-")[0] or workload_of(self.name)
 
 
 class Node(Resource):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from repair.model.apiserver import APIService, ServiceName
 from repair.model.olm import CSV_KIND
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.scope import Scope
 from repair.model.snapshot import Snapshot, Unknown
 
@@ -26,28 +26,10 @@ def claimants(api: APIService, snapshot: Snapshot, namespaces: Iterable[str | No
     return found
 
 
-def is_undisputed(api: APIService, service: ServiceName, snapshot: Snapshot, scope: Scope) -> bool:
-    """Whether no CSV claims it but the one that its labels name. It can only spare a check, and never allow a write.
-
-    Claims are only in whole CSVs, which are big. OLM fails a CSV that claims an API of another's, so whole CSVs are
-    read just beside the API and where one has not succeeded.
-    """
-
-    def survey() -> tuple[set[str], set[str]]:
-        csvs = [each for namespace in scope.lists for each in snapshot.list(CSVSummary, namespace)]
-        # What is at hand whole, as in saved files, costs nothing to look at.
-        suspects = {each.namespace for each in csvs if each.phase != "Succeeded" or isinstance(each, CSV)}
-        return {each.namespace for each in csvs}, suspects
-
-    def by_claim() -> dict[str, list[CSV]]:
-        snapshot.expect(CSV, sorted(suspects))
-        return _by_claim(each for namespace in sorted(suspects) for each in snapshot.list(CSV, namespace))
-
-    populated, suspects = snapshot.derived(survey)
-    near = sorted({service.namespace, api.owner_namespace} & populated)
-    claiming = [*claimants(api, snapshot, near), *snapshot.derived(by_claim).get(api.name, ())]
+def is_undisputed(api: APIService, snapshot: Snapshot, scope: Scope) -> bool:
+    """Whether no CSV claims it but the one that its labels name."""
     owner = (api.owner_namespace, api.owner) if api.fully_labelled else None
-    return all((each.namespace, each.name) == owner for each in claiming)
+    return all((each.namespace, each.name) == owner for each in claimants(api, snapshot, scope.lists))
 
 
 def _by_claim(csvs: Iterable[CSV]) -> dict[str, list[CSV]]:

@@ -16,7 +16,7 @@ class Deployments(NamedTuple):
 
 
 def deployments_of(summary: CSVSummary, snapshot: Snapshot) -> Deployments:
-    """Where OLM's labels show a CSV's Deployments at full strength, the whole CSV is not read."""
+    """Those that it declares. If it declares none, those that have OLM's labels."""
     namespace = summary.namespace
 
     def by_owner() -> dict[str, list[Deployment]]:
@@ -26,12 +26,8 @@ def deployments_of(summary: CSVSummary, snapshot: Snapshot) -> Deployments:
                 index[each.labels[OWNER]].append(each)
         return index
 
-    csv = summary if isinstance(summary, CSV) else None
-    labelled = snapshot.derived(by_owner, namespace).get(summary.name, [])
-    if csv is None and labelled and all(each.complete for each in labelled):
-        return Deployments(labelled)
-    csv = csv or snapshot.get(CSV, namespace, summary.name)
+    csv = summary if isinstance(summary, CSV) else snapshot.get(CSV, namespace, summary.name)
     if csv is None or not csv.deployments:
-        return Deployments(labelled)
+        return Deployments(snapshot.derived(by_owner, namespace).get(summary.name, []))
     named = {name: snapshot.get(Deployment, namespace, name) for name in csv.deployments if name not in csv.dormant}
     return Deployments([each for each in named.values() if each], [name for name, each in named.items() if not each])

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from repair.model.olm.bundle import Bundle
 from repair.model.olm.csv import CSVSummary
-from repair.model.olm.installplan import InstallPlan
+from repair.model.olm.installplan import FailedPlan, InstallPlan
 from repair.model.olm.subscription import DEPRECATIONS, Subscription
 from repair.model.snapshot import Snapshot
 from repair.olm.victims import csv_names
@@ -58,12 +58,27 @@ def plans_in(snapshot: Snapshot, namespace: str) -> Plans:
     return snapshot.derived(lambda: Plans(snapshot.list(InstallPlan, namespace)), namespace)
 
 
+def plan_that_matters(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None:
+    """The plan that it refers to, or a later one for the same CSV. OLM does not always move the reference on."""
+    if not sub.plan:
+        return None
+    own = snapshot.get(InstallPlan, sub.namespace, sub.plan)
+    plans = snapshot.derived(lambda: Plans(snapshot.seen(InstallPlan, sub.namespace)), sub.namespace)
+    # Where its own is gone, one that has ended says nothing of what it waits for.
+    later = [each for each in plans.listing(sub.current_csv) if (each.order > own.order if own else each.under_way)]
+    return max((each for each in later if not each.deleting), key=lambda each: each.order, default=own)
+
+
 def unsettled_plan(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None:
     """The plan that a Subscription refers to, unless that is known to be Complete."""
     if not sub.plan or not (snapshot.holds(InstallPlan, sub.namespace) or _looks_unsettled(sub, snapshot)):
         return None
     plan = snapshot.get(InstallPlan, sub.namespace, sub.plan)
-    return None if plan is None or plan.complete else plan
+    if plan is None or plan.complete:
+        return None
+    latest = plan_that_matters(sub, snapshot)
+    # A later plan has installed the CSV, and running this one could only undo that.
+    return None if latest and latest.complete and sub.current_csv == sub.installed_csv else plan
 
 
 def plan_with_error(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None:
@@ -75,6 +90,9 @@ def plan_with_error(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None
 def _left_half_done(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None:
     """A Subscription can lose its reference to a plan that created its CSV and then failed. The CSV may not show it."""
     if not snapshot.seen(CSVSummary, sub.namespace, optional=True):
+        return None
+    # After a restore no Subscription has a reference. One list of the failed plans spares a list in each namespace.
+    if sub.installed_csv and not snapshot.seen(FailedPlan, sub.namespace, optional=True):
         return None
     plans = snapshot.derived(lambda: Plans(snapshot.seen(InstallPlan, sub.namespace, optional=True)), sub.namespace)
     plan = max(plans.concerning(sub.package, sub.recorded), key=lambda each: each.order, default=None)

@@ -21,7 +21,7 @@ def pods_of(deployment: Deployment, snapshot: Snapshot) -> list[Pod]:
     elif snapshot.live and wanted:
         # A scan fetches these lookups together, so that a healthy operator costs no request of its own.
         selected = snapshot.list(Pod, namespace, labels=deployment.pod_labels)
-        return _in_order(pod for pod in selected if pod.workload == deployment.name or not _has_replica_set(pod))
+        return _in_order(pod for pod in selected if pod.workload == deployment.name or not pod.replica_set)
     try:
         pods = _index(namespace, snapshot)
     except Unknown:
@@ -40,15 +40,11 @@ def _index(namespace: str, snapshot: Snapshot) -> dict[Hashable, list[Pod]]:
         found: dict[Hashable, list[Pod]] = defaultdict(list)
         for pod in snapshot.seen(Pod, namespace):
             found[pod.workload].append(pod)
-            for label in () if _has_replica_set(pod) else pod.labels.items():
+            for label in () if pod.replica_set else pod.labels.items():
                 found[label].append(pod)
         return found
 
     return snapshot.derived(index, namespace)
-
-
-def _has_replica_set(pod: Pod) -> bool:
-    return any(ref.kind == "ReplicaSet" for ref in pod.owners)
 
 
 def catalog_pods(catalog: CatalogSource, snapshot: Snapshot) -> list[Pod]:

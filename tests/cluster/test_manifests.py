@@ -108,6 +108,7 @@ def test_tenants_each_repair_their_own_namespace_and_use_every_right_that_they_h
             *locks,
             *copies,
             unpack,
+            *scenes.crash_loop(o.NS)[3:],
             o.subscription("dep", generated_by="gone"),
             o.csv("dep.v1.0.0"),
             *scenes.lost_status("team-b"),

@@ -8,6 +8,7 @@ from tests.support.operators import (
     V1,
     channel,
     converting_crd,
+    deployed_csv,
     endpoints,
     failing_pod,
     held_namespace,
@@ -16,6 +17,7 @@ from tests.support.operators import (
     workload,
 )
 from tests.support.package_server import GLOBAL, package_server
+from tests.support.pods import container, pod, run
 
 FIRST_ROLE = [
     {
@@ -40,6 +42,12 @@ def tenant(ns, name="alpha"):
     return [o.namespace(ns), o.operator_group(ns=ns), *running(name, ns, source_ns=GLOBAL)]
 
 
+def with_pod(ns, name):
+    """It leads for life, and has restarted once."""
+    leader = pod(container(restarts=1, last=run(600, 300), up=299), name=f"{name}-7d9f8c6b5-aaaaa", ns=ns)
+    return [*tenant(ns, name), leader, o.config_map(f"{name}-lock", ns, owners=[leader])]
+
+
 def for_packages(seen):
     return seen.path.endswith("/packagemanifests")
 
@@ -52,17 +60,34 @@ def test_healthy_operators_cost_no_request_of_their_own_even_with_an_aggregated_
         return len(proxy.seen)
 
     with package_server(world.plane, [package_manifest(ns=GLOBAL)]):
-        world.load([o.catalog(ns=GLOBAL), *tenant("a")])
+        world.load([o.catalog(ns=GLOBAL), *with_pod("a", "alpha")])
         requests = scan()
-        world.load([*tenant("b"), *tenant("c")])
+        world.load([*with_pod("b", "alpha"), *with_pod("c", "alpha")])
         assert scan() == requests
-    whole = [
-        each.path for each in proxy.seen if "serviceversions" in each.path and "Table" not in each.headers["Accept"]
-    ]
-    assert whole == [f"/apis/{o.OLM}/namespaces/{GLOBAL}/clusterserviceversions"]
     [query] = [each.query for each in proxy.seen if for_packages(each)]
     assert query["fieldSelector"] == "metadata.name=alpha"
     assert query["labelSelector"] == f"catalog=catalog,catalog-namespace={GLOBAL}"
+
+
+def test_a_live_run_sees_what_is_wrong_behind_a_csv_that_has_succeeded(world):
+    sub, _, *rest = running(ns="deployment")
+    one_of_two = [sub, deployed_csv(ns="deployment", deployments=["alpha", "second"]), *rest]
+    sub, _, *rest = running(ns="api")
+    no_api = [sub, deployed_csv(ns="api", claims=True), *rest]
+    crashes = [*running(ns="loop"), pod(container(restarts=7, last=run(120, 100), up=1), ns="loop")]
+    objects = [*one_of_two, *no_api, *crashes, *running(ns="well"), pod(ns="well")]
+    world.load([*objects, *(each for ns in ("deployment", "api", "loop", "well") for each in o.ground(ns))])
+    expected = {"deployment": "stuck", "api": "stuck", "loop": "stuck", "well": "healthy"}
+    assert {ns: state for (ns, _), state in states(world.run(dry_run=True)).items()} == expected
+    world.grant(FIRST_ROLE)
+    limited = world.run(dry_run=True, token=world.plane.tokens["limited"])
+    assert {ns: state for (ns, _), state in states(limited).items()} == expected
+
+
+def test_subscriptions_with_no_reference_to_a_plan_share_one_list_of_plans(world, proxy):
+    world.load([each for ns in "abc" for each in (*o.ground(ns), *running(ns=ns, plan=None))])
+    assert set(states(world.run(via=proxy, dry_run=True)).values()) == {"healthy"}
+    assert [each.path for each in proxy.seen if "installplans" in each.path] == [f"/apis/{o.OLM}/installplans"]
 
 
 def test_a_failed_rival_for_an_api_is_found_in_any_namespace(world):
@@ -118,11 +143,13 @@ def test_what_a_verdict_needs_and_cannot_read_leaves_it_unknown(world, proxy, ki
     assert report.unchecked
 
 
-def test_pods_are_read_only_where_a_deployment_lacks_some(world, proxy):
+def test_all_pods_of_a_namespace_are_read_only_where_a_deployment_lacks_some(world, proxy):
     world.load([*o.ground(), *running()[:-1], workload(ready=0), failing_pod("ErrImagePull")])
     world.load([o.catalog(ns=GLOBAL), *tenant("b")])
     assert [each.code for each in world.run(via=proxy, dry_run=True).findings] == ["pod-failing"]
-    assert [each.path for each in proxy.seen if "/pods" in each.path] == [f"/api/v1/namespaces/{o.NS}/pods"]
+    assert [each.path for each in proxy.seen if "/pods" in each.path and "labelSelector" not in each.query] == [
+        f"/api/v1/namespaces/{o.NS}/pods"
+    ]
 
 
 def test_only_crds_that_convert_are_read_whole(world, proxy):

@@ -105,8 +105,8 @@ def test_a_stale_cache_leads_to_no_write(world, proxy):
 def test_two_cached_lists_that_disagree_on_an_upgrade_find_no_fault(world, proxy):
     upgrade = [o.csv(phase="Replacing"), o.csv("alpha.v2.0.0", replaces="alpha.v1.0.0")]
     world.load([*o.ground(), o.subscription(installed="alpha.v2.0.0"), *upgrade])
-    behind = faults.rewritten(lambda table: table | {"rows": table["rows"][:1]})
-    proxy.rule = lambda seen: behind if "as=Table" in seen.headers["Accept"] else None
+    behind = faults.rewritten(lambda listed: listed | {"items": listed["items"][:1]})
+    proxy.rule = lambda seen: behind if seen.path.endswith("/clusterserviceversions") else None
     report = world.run(via=proxy, checks="subscription-*")
     assert (report.findings, report.errors) == ([], [])
 

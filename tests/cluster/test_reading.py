@@ -16,7 +16,7 @@ def resources(world):
     return {each["objectRef"]["resource"] for each in world.requests()}
 
 
-def test_requests_grow_with_lock_owners_and_not_with_namespaces(world, proxy):
+def test_requests_do_not_grow_with_namespaces(world, proxy):
     def scan():
         proxy.seen.clear()
         assert world.run(via=proxy, dry_run=True).findings == []
@@ -26,12 +26,14 @@ def test_requests_grow_with_lock_owners_and_not_with_namespaces(world, proxy):
     requests, _ = scan()
     stored = sum(len(json.dumps(each)) for index in (1, 2, 5) for each in world.load(fleet.namespace(index)))
     more_requests, received = scan()
-    assert more_requests - requests <= 2  # The one new lock's pod, and its node.
-    assert received < stored / 10
-    assert not [each.path for each in proxy.seen if each.path.endswith(("/installplans", "/pods"))]
+    assert more_requests == requests
+    assert received < stored / 5
+    assert not [each.path for each in proxy.seen if each.path.endswith("/installplans")]
+    [pods] = [each.query for each in proxy.seen if "/pods" in each.path]
+    assert pods["labelSelector"] == "app in (alpha,beta,gamma)"
 
 
-def test_plans_and_whole_csvs_are_read_only_where_there_is_a_suspect(world, proxy):
+def test_plans_are_read_only_where_there_is_a_suspect(world, proxy):
     world.load([*scenes.lost_status(), *o.ground("team-b"), *running(ns="team-b")])
     world.run(via=proxy, dry_run=True)
     assert [each.path for each in proxy.seen if "team-b" in each.path] == []
@@ -74,13 +76,6 @@ def test_it_names_itself_asks_for_gzip_and_bounds_its_concurrency(world, proxy):
     assert {(each.headers["User-Agent"].partition("/")[0], each.headers["Accept-Encoding"]) for each in proxy.seen} == {
         ("olm-repair", "gzip")
     }
-
-
-def test_a_crd_without_printer_columns_is_read_whole(world, proxy):
-    world.load([o.csv(phase="Failed")])
-    no_columns = faults.rewritten(lambda table: table | {"columnDefinitions": table["columnDefinitions"][:1]})
-    proxy.rule = lambda seen: no_columns if "as=Table" in seen.headers["Accept"] else None
-    assert outcomes(world.run(via=proxy)) == {"csv-stuck": "reported: no-safe-repair"}
 
 
 def test_a_list_that_expires_half_way_starts_again(world, proxy, monkeypatch):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tests.support import objects as o
 from tests.support.operators import converting_crd, endpoints, running
+from tests.support.pods import container, pod, run
 
 CAPTURES = Path(__file__).parents[1] / "data" / "captures"
 
@@ -111,4 +112,9 @@ def every_report():
         endpoints("converter", "apps", ready=False),
         *o.ground("fine"),
         *running(ns="fine"),
+        *crash_loop("crashing"),
     ]
+
+
+def crash_loop(ns):
+    return [*o.ground(ns), *running("zeta", ns), pod(container(restarts=7, last=run(30, 10)), name="zeta-1-a", ns=ns)]

@@ -6,6 +6,7 @@ from base64 import b64encode
 
 from tests.support import objects as o
 from tests.support.operators import channel, deployed_csv, package_manifest, workload
+from tests.support.pods import PROBE, container, pod
 
 OPERATORS = ("alpha", "beta", "gamma")
 
@@ -37,9 +38,9 @@ def copied_csv(index, ns):
 
 
 def big_pod(name, ns):
-    made = o.pod(name, ns, spec={"nodeName": f"node-{random.Random(ns).randrange(20)}"})
-    made["spec"]["containers"][0]["env"] = [{"name": f"SETTING_{n}", "value": filler(60, n)} for n in range(22)]
-    return made
+    """Ready, with a probe, as most are."""
+    env = [{"name": f"SETTING_{n}", "value": filler(60, n)} for n in range(22)]
+    return pod(container(env=env, readinessProbe=PROBE), name=name, ns=ns)
 
 
 def big_plan(name, csv_name, ns, generation):
@@ -56,9 +57,9 @@ def operator(package, ns, index, bound, catalog_ns=None, small=False):
     version = f"{package}.v1.1.0"
     watch = {"fieldRef": {"fieldPath": "metadata.annotations['olm.targetNamespaces']"}}
     annotations = {"olm.targetNamespaces": ns, o.PROPERTIES: o.properties(package)}
-    container = o.container(image=f"example.test/acme/{package}:1.1", watch=watch)
+    manager = o.container(image=f"example.test/acme/{package}:1.1", watch=watch)
     deployment = o.deployment(
-        ns, container, name=package, template_annotations=annotations, labels=o.owner_labels(version, ns)
+        ns, manager, name=package, template_annotations=annotations, labels=o.owner_labels(version, ns)
     )
     csv = deployed_csv(version, ns) if small else big_csv(version, ns)
     csv["spec"]["install"]["spec"]["deployments"] = [{"name": package, "spec": deployment["spec"]}]
@@ -70,7 +71,7 @@ def operator(package, ns, index, bound, catalog_ns=None, small=False):
         o.lease(f"{package}-leader", ns, f"{package}-7d9f8c6b5-aaaaa_1", renewed=o.ago(seconds=1), written=None),
     ]
     if small:
-        return made
+        return [*made, pod(name=f"{package}-7d9f8c6b5-aaaaa", ns=ns)]
     return [
         *made,
         big_plan(f"install-{package}-1", f"{package}.v1.0.0", ns, 2 * index + 1),
@@ -93,7 +94,7 @@ def namespace(index, unbound=False, catalog_ns=None):
         o.namespace(ns),
         *(copied_csv(n, ns) for n in range(5)),
         *(o.config_map(f"settings-{n}", ns, {"config": filler(8_000, n)}) for n in range(5)),
-        *(big_pod(f"app-{n}", ns) for n in range(10)),
+        *(big_pod(f"app{n % 2}-7d9f8c6b5-{n:05}", ns) for n in range(10)),
         *(o.deployment(ns, o.container(image=f"example.test/app{n}:1"), name=f"app{n}") for n in range(2)),
         *(_operators(ns, unbound, catalog_ns, small=False) if index % 5 == 0 else ()),
     ]
@@ -108,7 +109,7 @@ def small_namespace(index, unbound=False, catalog_ns=None):
         o.deployment(ns, o.container(image="example.test/app:1"), name="app") | {"status": None},
     ]
     if index % 5 == 0:
-        made += [o.pod("alpha-7d9f8c6b5-aaaaa", ns), *_operators(ns, unbound, catalog_ns, small=True)]
+        made += _operators(ns, unbound, catalog_ns, small=True)
     return made
 
 

@@ -53,7 +53,7 @@ CONTESTED = Code(
 
 def examine(api: APIService, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     service = served_by(api, settings.scope)
-    if not service or is_undisputed(api, service, snapshot, settings.scope):
+    if not service or is_undisputed(api, snapshot, settings.scope):
         return None
     claiming = claimants(api, snapshot, settings.scope.lists)
     if not claiming:

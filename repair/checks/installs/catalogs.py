@@ -4,14 +4,18 @@ from dataclasses import replace
 from datetime import datetime
 
 from repair.checks import symptoms
+from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.pods.policies import cut_off_from_olm
+from repair.checks.pods.reasons import READS, Why, why_failing
 from repair.model import kubectl
 from repair.model.olm.catalogs import CatalogSource
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import newest
-from repair.model.workloads import Pod
+from repair.model.workloads import Deployment, Pod
 from repair.olm.catalog_health import complaint_about_catalog, vouches_for_catalog
+from repair.olm.pods import CATALOG_LABEL, catalog_pods
 
 _UNHEALTHY = "CatalogSourcesUnhealthy"
 
@@ -20,9 +24,10 @@ UNAVAILABLE = Code(
     "A Subscription's CatalogSource is missing or not READY",
     symptom='CatalogSourcesUnhealthy, or ResolutionFailed with "constraints not satisfiable: no operators found '
     'from catalog" or "failed to populate resolver cache". The catalog shows TRANSIENT_FAILURE.',
-    cause="The CatalogSource was deleted or is misnamed in the Subscription, or its pod does not run.",
+    cause="The CatalogSource was deleted or is misnamed in the Subscription, its pod does not run, or a "
+    "NetworkPolicy keeps OLM from that pod.",
     remedy="Bring the catalog back, or point the Subscription at one that exists. No change of status helps.",
-    reads=may("list", Subscription, CatalogSource),
+    reads=may("list", Subscription, CatalogSource, Deployment) + READS,
 )
 
 
@@ -44,9 +49,41 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         return None
     fault = _unavailable(sub, catalog, f"is {catalog.state or 'not connected'}", True, snapshot)
     if catalog.state or catalog.message or sub.touched:
-        return fault
+        why = snapshot.derived(lambda: _why(catalog, snapshot, settings), catalog)
+        return _with_cause(fault, sub, why) if why else fault
     # OLM has looked at neither of the two, so the catalog may be fine.
     return replace(fault, explains=(), explained_by=[symptoms.untouched(sub.namespace)])
+
+
+def _why(catalog: CatalogSource, snapshot: Snapshot, settings: CheckSettings) -> Why | None:
+    pods = catalog_pods(catalog, snapshot)
+    why = why_failing(pods, snapshot)
+    if why and why.pod and not (why.normal_at_first and is_young(why.pod.created, snapshot, settings)):
+        return why._replace(detail=f"Its pod {why.pod.name} does not work: {why.detail}")
+    pod = next((each for each in pods if each.ready), None)
+    if pod is None:
+        return None
+    if cut := cut_off_from_olm(pod, snapshot):
+        advice = f"Add a NetworkPolicy in {pod.namespace} that lets OLM's catalog-operator reach the catalog's pod."
+        return Why("a NetworkPolicy keeps OLM out", f"Its pod {pod.name} is ready, but {cut}", advice, pod)
+    advice = f"Check Service {catalog.full_name}, DNS and any proxy, and read the log of OLM's catalog-operator."
+    return Why(
+        "OLM cannot reach its pod", f"Its pod {pod.name} is ready, so the fault is on the way to it", advice, pod
+    )
+
+
+def _with_cause(fault: Fault, sub: Subscription, why: Why) -> Fault:
+    fault = replace(
+        fault,
+        summary=f"{fault.summary} {why.detail.rstrip('.')}.",
+        evidence=[*fault.evidence, *why.evidence],
+        advice=why.advice.replace("{config}", "the CatalogSource's spec.grpcPodConfig"),
+        gist=f"catalog {sub.source}: {why.gist}",
+        next_steps=why.next_steps,
+    )
+    # OLM connects between two crashes, so its own times stay young.
+    began = newest(sub.created, why.loop.began) if why.loop else None
+    return replace(fault, began=began, dated=False) if began and fault.began and began < fault.began else fault
 
 
 def _unavailable(
@@ -54,8 +91,8 @@ def _unavailable(
 ) -> Fault:
     name = f"{sub.source_namespace}/{sub.source}"
     if exists:
-        advice = "Find out why the catalog's pod does not serve. Often its image cannot be pulled."
-        steps = [kubectl.listing(Pod.KIND, sub.source_namespace, "-l", f"olm.catalogSource={sub.source}")]
+        advice = "Find out why the catalog's pod does not serve, or why OLM's catalog-operator cannot reach it."
+        steps = [kubectl.listing(Pod.KIND, sub.source_namespace, "-l", f"{CATALOG_LABEL}={sub.source}")]
     else:
         advice = "Create the CatalogSource again, or set spec.source and spec.sourceNamespace to one that exists."
         steps = [kubectl.listing(CatalogSource.KIND, "", "--all-namespaces")]

@@ -21,16 +21,17 @@ def examine(csv: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fau
     found = deployments_of(csv, snapshot).found
     own = [each for each in found if each.owner == csv.name or each.owner not in csv_names(snapshot, namespace)]
     broken = symptoms.csv(namespace, csv.name)
-    faults = [fault for each in own if (fault := pod_failing(each, snapshot, settings, config, broken))]
+    whole = snapshot.get(CSV, namespace, csv.name)
+    faults = [fault for each in own if (fault := pod_failing(each, snapshot, settings, config, broken, csv=whole))]
     if not faults:
         return None
     fault = min(faults, key=lambda each: each.state is None)
     if fault.state is None and csv.phase == "Succeeded":
         return fault
-    whole = snapshot.get(CSV, namespace, csv.name) if csv.phase not in ("Succeeded", "Replacing") else None
-    if whole and is_young(fault.began, snapshot, settings) and not is_young(whole.unsettled_since, snapshot, settings):
+    unsettled = whole.unsettled_since if whole and csv.phase not in ("Succeeded", "Replacing") else None
+    if unsettled and is_young(fault.began, snapshot, settings) and not is_young(unsettled, snapshot, settings):
         # Each of OLM's attempts can make a new pod, and a young cause would hide the old symptom for ever.
-        fault = replace(fault, began=whole.unsettled_since, dated=False)
+        fault = replace(fault, began=unsettled, dated=False)
     holds_upgrade = is_upgrade(csv, snapshot) and not is_replaced(csv, snapshot)
     return replace(
         fault,

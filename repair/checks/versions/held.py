@@ -13,6 +13,7 @@ from repair.model.report import State
 from repair.model.resource import Kind
 from repair.model.snapshot import Snapshot
 from repair.model.words import some
+from repair.olm.plans import plan_that_matters
 from repair.olm.victims import blocked_by
 
 _CONDITION = Kind("OperatorCondition", f"{GROUP}/v2", "operatorconditions")
@@ -37,7 +38,7 @@ def examine_subscription(sub: Subscription, snapshot: Snapshot, settings: CheckS
         lambda: some([each.name for each in snapshot.seen(Subscription, sub.namespace) if each.manual], 5),
         sub.namespace,
     )
-    plan = snapshot.get(InstallPlan, sub.namespace, sub.plan) if manual else None
+    plan = plan_that_matters(sub, snapshot) if manual else None
     if plan is None or not plan.awaits_approval or sub.current_csv == sub.installed_csv != "":
         return None
     return Fault(

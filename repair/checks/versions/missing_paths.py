@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from datetime import datetime
 
 from repair.checks import symptoms
 from repair.checks.ages import is_unpacking, is_young
@@ -12,8 +13,9 @@ from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import newest
-from repair.model.workloads import Job
+from repair.model.workloads import Job, Pod
 from repair.olm.offers import require_offer
+from repair.olm.pods import catalog_pods
 from repair.olm.semantic_versions import is_in_range, is_newer
 from repair.olm.victims import is_replaced, is_upgrade
 
@@ -29,7 +31,7 @@ PATH_MISSING = Code(
     "another operator in the namespace requires an older version.",
     remedy="Use a catalog or a channel that has the versions in between. Or uninstall the operator and subscribe "
     "again, if its publisher supports that jump.",
-    reads=may("list", Subscription, CSV, CatalogSource, PackageManifest, Job),
+    reads=may("list", Subscription, CSV, CatalogSource, PackageManifest, Job, Pod),
 )
 
 
@@ -59,7 +61,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     catalogs = [
         each for each in snapshot.seen(CatalogSource, sub.source_namespace, optional=True) if each.name == sub.source
     ]
-    began = newest(sub.created, csv.created, *(each.changed for each in catalogs))
+    began = newest(sub.created, csv.created, *(_last_changed(each, snapshot, settings) for each in catalogs))
     if is_young(began, snapshot, settings) or is_unpacking(sub, snapshot, settings):
         return None
     catalog = f"{sub.source_namespace}/{sub.source}"
@@ -89,6 +91,13 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
                 gist=f"{other.name} needs a version {wanted}",
             )
     return fault
+
+
+def _last_changed(catalog: CatalogSource, snapshot: Snapshot, settings: CheckSettings) -> datetime | None:
+    """`lastConnect` is new after every reconnect. What a catalog offers changes only when its pod starts."""
+    pods = catalog_pods(catalog, snapshot) if is_young(catalog.changed, snapshot, settings) else ()
+    starts = [time for pod in pods for time in (pod.created, pod.readiness_changed)]
+    return newest(*starts) or catalog.changed
 
 
 def _dependents(namespace: str, snapshot: Snapshot) -> dict[str, list[tuple[CSVSummary, str]]]:

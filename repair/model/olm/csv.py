@@ -1,14 +1,14 @@
 """Views of a ClusterServiceVersion."""
 
 from datetime import datetime
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from repair.model.fields import Fields, Json
 from repair.model.olm import COPIED_FROM, CSV_KIND, GROUP, PROPERTIES
 from repair.model.olm.bundle import Bundle, read_bundle
 from repair.model.openshift import openshift_limits
 from repair.model.packed import Packed
-from repair.model.resource import Detail, Kind, Resource, Whole
+from repair.model.resource import Kind, Resource, Whole
 from repair.model.times import newest
 
 #: OLM keeps only this many changes of phase.
@@ -29,14 +29,12 @@ class Requirement(NamedTuple):
 
 
 class CSVSummary(Resource):
-    """A ClusterServiceVersion as `kubectl get` shows it: a twentieth of the whole object's size."""
+    """What most checks need of a ClusterServiceVersion. Every source answers with a whole `CSV`."""
 
     KIND = Kind(CSV_KIND, f"{GROUP}/v1alpha1", "clusterserviceversions")
     FROM_LIST = True
-    DETAIL = Detail.TABLE
     WIDE = True
     SELECTOR = f"!{COPIED_FROM}"
-    COLUMNS: ClassVar = {"Version": ("spec", "version"), "Replaces": ("spec", "replaces"), "Phase": ("status", "phase")}
 
     def _read(self, top: Fields, meta: Fields) -> None:
         status = top.child("status")
@@ -70,9 +68,6 @@ class CSVSummary(Resource):
 
 
 class CSV(CSVSummary):
-    DETAIL = Detail.WHOLE
-    WIDE = False
-
     def _read(self, top: Fields, meta: Fields) -> None:
         super()._read(top, meta)
         spec, status = top.child("spec"), top.child("status")
@@ -113,6 +108,12 @@ class CSV(CSVSummary):
         self.unsettled_since = self.created if circling and not self.terminating else self._unsettled_since(history)
         #: Whether that is known to be the very time.
         self.dated = not circling
+        #: When OLM found one of its Deployments unavailable after it had succeeded, the oldest first.
+        self.outages = [
+            time
+            for each in history
+            if each.text("reason") == "ComponentUnhealthy" and (time := each.time("lastTransitionTime"))
+        ]
         self.has_succeeded = self.phase == "Succeeded" or any(each.text("phase") == "Succeeded" for each in history)
         #: The messages of its last failures, the newest last. A CSV that OLM retries is seldom seen in Failed.
         self.failures = [each.text("message") for each in (*history[-4:], status) if each.text("phase") == "Failed"]

@@ -162,3 +162,18 @@ class WaitingPlan(InstallPlan):
     @classmethod
     def matters(cls, raw: Json) -> bool:
         return Fields(raw).child("status").text("phase") == "RequiresApproval"
+
+
+class FailedPlan(Resource):
+    """Just that it has failed. No selector can ask for that, so the others are dropped as they arrive."""
+
+    KIND = InstallPlan.KIND
+    WIDE = True
+
+    @classmethod
+    def matters(cls, raw: Json) -> bool:
+        return Fields(raw).child("status").text("phase") == "Failed"
+
+    @classmethod
+    def lists(cls, resource: Resource) -> bool:
+        return not isinstance(resource, InstallPlan) or resource.phase == "Failed"

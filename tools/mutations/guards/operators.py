@@ -15,5 +15,9 @@ GUARDS = {
     ("checks/installs/readings.py", "pure/checks/installs/test_resolution.py"): [
         ("if reading.transient:", "if False:")
     ],
-    ("olm/api_claims.py", "cluster/test_operators.py -k failed_rival"): [('each.phase != "Succeeded" or ', "")],
+    ("checks/pods/loops.py", "pure/checks/installs/test_pods_over_time.py"): [
+        ("if container.done or ", "if "),
+        ("return now - began < LATELY", "return True"),
+        (" if each - _HANDOVER > (pod.created or LONG_AGO)", ""),
+    ],
 }

@@ -143,3 +143,22 @@ def test_an_operator_whose_csv_is_gone_is_stuck_though_its_upgrade_awaits_approv
     plan = with_spec(o.install_plan("p", [V2], phase="RequiresApproval"), approved=False)
     assert f"{V1} is gone" in only(o.ground(), o.subscription(installed=V1, current=V2, plan="p"), plan).summary
     assert states(o.ground(), o.subscription(current=V2, plan="p"), plan) == {"alpha": ("awaiting-approval",)}
+
+
+def waiting_plan(name, csv, generation):
+    return with_spec(o.install_plan(name, [csv], phase="RequiresApproval", generation=generation), approved=False)
+
+
+@pytest.mark.parametrize("own", [[], [waiting_plan("own", V2, 2)]], ids=["collected", "stale"])
+def test_a_later_plan_for_the_same_csv_is_the_one_that_waits(own):
+    sub = o.subscription(installed=V1, current=V2, plan="own")
+    [entry] = report(o.ground(), sub, CSV, DEPLOYMENT, own, waiting_plan("later", V2, 7)).operators
+    assert (entry.state, entry.cause) == ("awaiting-approval", f"InstallPlan later for {V2} waits")
+
+
+@pytest.mark.parametrize("own", [waiting_plan("own", V1, 1), o.install_plan("own", phase="Failed")])
+def test_a_plan_does_not_matter_once_a_later_one_has_installed_its_csv(own):
+    sub = o.subscription(installed=V1, plan="own", conditions=[o.condition("InstallPlanPending")])
+    assert states(o.ground(), sub, CSV, DEPLOYMENT, own, o.install_plan("later", generation=9)) == {
+        "alpha": ("healthy",)
+    }

@@ -5,6 +5,7 @@ import pytest
 from tests.support import objects as o
 from tests.support.operators import V1, V2, channel, package_manifest, states, with_spec
 from tests.support.planning import findings, only, verdicts
+from tests.support.pods import pod
 
 WAITING = [
     o.subscription(installed=V1, current=V2, plan="p"),
@@ -37,6 +38,14 @@ def test_an_operator_that_says_it_is_not_upgradeable_is_quoted():
 def test_a_newer_head_that_nothing_leads_to_is_found():
     assert states(o.ground(), o.installed(), AHEAD) == {"alpha": ("stuck", "upgrade-path-missing")}
     assert "alpha.v5.0.0" in only(o.ground(), o.installed(), AHEAD).summary
+
+
+@pytest.mark.parametrize(("age", "state"), [(86400, "stuck"), (60, "healthy")], ids=["reconnected", "new pod"])
+def test_a_catalog_has_just_changed_only_if_its_pod_is_new(age, state):
+    catalog = o.catalog()
+    catalog["status"]["connectionState"]["lastConnect"] = o.ago(seconds=10)
+    serving = pod(name="catalog-h8s2m", age=age, owners=[catalog], labels={"olm.catalogSource": "catalog"})
+    assert states(o.namespace(), o.operator_group(), catalog, serving, o.installed(), AHEAD)["alpha"][0] == state
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,128 @@
+"""The finding that the pods of a Deployment do not work."""
+
+from collections.abc import Hashable, Sequence
+from datetime import datetime
+
+from repair.checks import symptoms
+from repair.checks.ages import is_young
+from repair.checks.check import CheckSettings, Code, Fault, may
+from repair.checks.pods.loops import Since
+from repair.checks.pods.reasons import READS, Why, why_failing, why_looping
+from repair.model import kubectl
+from repair.model.olm.csv import CSV
+from repair.model.olm.subscription import Subscription
+from repair.model.pods import in_bytes
+from repair.model.report import State
+from repair.model.snapshot import Snapshot
+from repair.model.times import newest
+from repair.model.workloads import Deployment
+from repair.olm.neighbours import neighbours_in
+from repair.olm.pods import pods_of
+
+POD_FAILING = Code(
+    "pod-failing",
+    "An operator's pod does not run, or keeps failing",
+    symptom="ImagePullBackOff, ErrImagePull, CrashLoopBackOff, OOMKilled, CreateContainerConfigError, Unschedulable, "
+    '"Liveness probe failed", "Readiness probe failed", or FailedCreate with "exceeded quota". The CSV says "install '
+    'timeout" or "waiting for deployment", or is still Succeeded.',
+    cause="The image cannot be pulled, the container crashes, runs out of memory or fails a probe, a Secret or "
+    "ConfigMap is missing, its node is not ready, no node has room, a quota or a policy refuses the pod, or the "
+    "Deployment was scaled to zero. A pod that is ready counts too if, in the last 15 minutes, a container has "
+    "restarted twice or the pod has lost readiness three times.",
+    remedy="Follow the finding, which quotes the image, the probe or the container's last words. OLM undoes changes "
+    "to the Deployment, so set resources, tolerations and the like in the Subscription's spec.config.",
+    reads=may("list", CSV, Subscription, Deployment) + READS,
+)
+
+
+def pod_failing(
+    deployment: Deployment,
+    snapshot: Snapshot,
+    settings: CheckSettings,
+    config: str,
+    *flaws: Hashable,
+    csv: CSV | None = None,
+) -> Fault | None:
+    """None if it runs, or no cause is seen.
+
+    `config` names where a person changes the pod's settings. `flaws` are the symptoms of an install that is not whole.
+    """
+    why = why_not_running(deployment, snapshot, csv.outages if csv else ())
+    if why is None:
+        return None
+    began, dated = _began(deployment, why)
+    if why.normal_at_first and is_young(newest(began, why.pod.created if why.pod else None), snapshot, settings):
+        return None
+    if csv:
+        why = _with_memory_asked_for(why, deployment, csv, snapshot)
+    namespace = deployment.namespace
+    return Fault(
+        POD_FAILING,
+        deployment,
+        _summary(deployment, why, snapshot),
+        [
+            f"Deployment {deployment.name} has {deployment.ready_pods} of {deployment.replicas} pods ready",
+            *([f"{why.pod} is {why.pod.phase or 'new'}"] if why.pod else []),
+            *why.evidence,
+        ],
+        why.advice.replace("{config}", config),
+        gist=why.gist,
+        began=began,
+        dated=dated,
+        state=State.STUCK if why.loop or deployment.rolling_out or not deployment.available else None,
+        next_steps=why.next_steps or [kubectl.command("describe", deployment.KIND, namespace, deployment.name)],
+        cause=deployment.full_name,
+        explained_by=[symptoms.workload(namespace, deployment.name), *(() if why.unrelated_to_olm else flaws)],
+    )
+
+
+def why_not_running(deployment: Deployment, snapshot: Snapshot, outages: Sequence[datetime] = ()) -> Why | None:
+    if not deployment.replicas:
+        return Why("scaled to 0", "the Deployment is scaled to 0", "Scale it up again, unless it is meant to be off.")
+    if deployment.refusal:
+        if "quota" in deployment.refusal:
+            gist, advice = "a quota refuses its pod", "Raise the ResourceQuota, or set resources that fit in {config}."
+        else:
+            gist, advice = "its pod is refused", "Supply what the message names, or have that policy admit the pod."
+        return Why(gist, f"the API server refuses to create it: {deployment.refusal}", advice)
+    diagnose = why_looping if deployment.complete else why_failing
+    return diagnose(pods_of(deployment, snapshot), snapshot, outages)
+
+
+def _began(deployment: Deployment, why: Why) -> Since:
+    since = deployment.unavailable_since
+    if why.loop and why.loop.began and not (since and since < why.loop.began):
+        return why.loop
+    if since:
+        return Since(since, True)
+    return Since(newest(why.pod.created if why.pod else None, deployment.created), False)
+
+
+def _summary(deployment: Deployment, why: Why, snapshot: Snapshot) -> str:
+    fails = f"{'keeps failing' if why.loop else 'does not run'}: {why.detail.rstrip('.')}."
+    if why.pod and deployment.rolling_out:
+        pods = pods_of(deployment, snapshot)
+        older = [each for each in pods[: pods.index(why.pod)] if each.ready and each.replica_set != why.pod.replica_set]
+        if older:
+            return f"Its new pod {fails} The old pod {older[0].name} is ready, and still serves."
+    return f"Its pod {fails}"
+
+
+def _with_memory_asked_for(why: Why, deployment: Deployment, csv: CSV, snapshot: Snapshot) -> Why:
+    """The advice to raise a limit must not go to someone who has just done so."""
+    container = why.container
+    if not (container and container.last_exit and container.last_exit.reason == "OOMKilled"):
+        return why
+    sub = next((each for each in neighbours_in(snapshot, csv.namespace).recording(csv.name) if each.memory_limit), None)
+    limit = next((each.memory_limit for each in deployment.containers if each.name == container.name), None)
+    # OLM sets no limit on an init container, or on one that a webhook adds.
+    if sub is None or limit is None:
+        return why
+    asks = f"Subscription {sub.name} asks for a memory limit of {sub.memory_limit}"
+    if in_bytes(limit) == in_bytes(sub.memory_limit):
+        return why._replace(evidence=[*why.evidence, f"{asks}, and OLM has applied that"])
+    return why._replace(
+        evidence=[*why.evidence, f"{asks}, but OLM has not applied that: the Deployment has {limit or 'none'}"],
+        advice="OLM applies the limit when it next installs the CSV, which it tries every five minutes while the pod "
+        "is not ready. If the limit stays the same, read the log of OLM's olm-operator.",
+    )

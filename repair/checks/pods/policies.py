@@ -1,0 +1,64 @@
+"""The NetworkPolicies that cut a pod off. They add up, so one that may let the traffic through clears them all."""
+
+from collections.abc import Callable, Mapping
+
+from repair.model.network import NetworkPolicy, Peer, Rule
+from repair.model.resource import Namespace
+from repair.model.snapshot import Snapshot
+from repair.model.words import some
+from repair.model.workloads import Deployment, Pod
+
+CATALOG_PORT = 50051
+_CATALOG_OPERATOR = "catalog-operator"
+_OLM_NAMESPACES = ("olm", "openshift-operator-lifecycle-manager")
+_NAME_LABEL = "kubernetes.io/metadata.name"
+
+
+def cut_off_from_api(namespace: str, labels: Mapping[str, str], snapshot: Snapshot) -> str:
+    """A clause that names the policies, or nothing."""
+
+    def may_pass(rule: Rule) -> bool:
+        # A policy sees the API server's own port, and not that of its Service. These are the usual ones.
+        is_open = any(rule.opens(port, "https") for port in (443, 6443, 8443))
+        return is_open and (not rule.peers or any(each.is_ip_block or each.namespaces for each in rule.peers))
+
+    names = _blocking(namespace, labels, "Egress", may_pass, snapshot)
+    return names and f"NetworkPolicy {names} selects the pod, and no policy lets it reach the API server"
+
+
+def cut_off_from_olm(pod: Pod, snapshot: Snapshot) -> str:
+    """A clause that names the policies that keep OLM from a catalog's pod, or nothing."""
+
+    def may_pass(rule: Rule) -> bool:
+        is_open = rule.opens(CATALOG_PORT, "grpc")
+        return is_open and (not rule.peers or any(_may_be_olm(each, pod.namespace, snapshot) for each in rule.peers))
+
+    names = _blocking(pod.namespace, pod.labels, "Ingress", may_pass, snapshot)
+    return names and f"NetworkPolicy {names} selects the pod, and no policy lets OLM in on port {CATALOG_PORT}"
+
+
+def _blocking(
+    namespace: str, labels: Mapping[str, str], direction: str, may_pass: Callable[[Rule], bool], snapshot: Snapshot
+) -> str:
+    policies = snapshot.seen(NetworkPolicy, namespace, optional=True)
+    selecting = [each for each in policies if direction in each.rules and each.pods.selects(labels)]
+    passes = any(may_pass(rule) for each in selecting for rule in each.rules[direction])
+    return "" if passes else some([each.name for each in selecting], 3)
+
+
+def _may_be_olm(peer: Peer, home: str, snapshot: Snapshot) -> bool:
+    if peer.is_ip_block:
+        return True
+    found = [each for each in snapshot.seen(Deployment, optional=True) if each.name == _CATALOG_OPERATOR]
+    places = [each.namespace for each in found] or _OLM_NAMESPACES
+    if not peer.pods.selects({"app": _CATALOG_OPERATOR}):
+        return False
+    if peer.namespaces is None:
+        return home in places
+    for name in places:
+        namespace = snapshot.get(Namespace, None, name, optional=True)
+        if namespace is None and any(key != _NAME_LABEL for key, _, _ in peer.namespaces.terms):
+            return True
+        if peer.namespaces.selects((namespace.labels if namespace else {}) | {_NAME_LABEL: name}):
+            return True
+    return False

@@ -1,0 +1,261 @@
+"""What a pod's status, its Events and its node say is wrong with it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from repair.checks.check import may
+from repair.checks.pods.loops import LATELY, Since, keeps_restarting, losing_readiness_since, restarting_since
+from repair.checks.pods.policies import cut_off_from_api
+from repair.model import kubectl
+from repair.model.events import Event
+from repair.model.locks import ConfigMap
+from repair.model.network import NetworkPolicy
+from repair.model.pods import ContainerStatus, Exit, Probe
+from repair.model.snapshot import Snapshot, Unknown
+from repair.model.times import brief
+from repair.model.words import counted
+from repair.model.workloads import Node, Pod
+from repair.olm.pods import events_about
+
+READS = may("list", Pod, Event, NetworkPolicy) + may("get", ConfigMap, Node)
+
+NO_IMAGE = (
+    *("ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "ImageInspectError"),
+    *("RegistryUnavailable", "SignatureValidationFailed"),
+)
+CHECK_IMAGE = "Make sure that the image exists, and that the pull secret or the registry mirror covers it."
+_STARTING = ("ContainerCreating", "PodInitializing")
+_NEVER_RAN = ("StartError", "ContainerCannotRun")
+#: The exit codes of a process that SIGKILL or SIGTERM has ended.
+_SIGNALLED = (137, 143)
+_LONGEST_QUOTE = 400
+
+
+class Why(NamedTuple):
+    #: A few words.
+    gist: str
+    #: A clause that quotes the image or the reason.
+    detail: str
+    #: `{config}` stands for the place where the pod's settings are changed.
+    advice: str
+    pod: Pod | None = None
+    #: The container that fails.
+    container: ContainerStatus | None = None
+    evidence: Sequence[str] = ()
+    #: Set if it keeps failing. That counts even while the pod is ready.
+    loop: Since | None = None
+    #: Every pod that starts is like this for a while.
+    normal_at_first: bool = False
+    #: No object or right that the install lacks can be behind it.
+    unrelated_to_olm: bool = False
+
+    @property
+    def next_steps(self) -> list[str]:
+        pod, container = self.pod, self.container
+        if pod is None:
+            return []
+        steps = [kubectl.command("describe", pod.KIND, pod.namespace, pod.name)]
+        if container and (container.running or container.exits):
+            previous = ["--previous"] if container.exits and (container.restarts or container.waiting) else []
+            steps.append(kubectl.logs(pod.namespace, pod.name, f"--container={container.name}", *previous))
+        return steps
+
+
+def why_failing(pods: Sequence[Pod], snapshot: Snapshot, outages: Sequence[datetime] = ()) -> Why | None:
+    """The weightiest reason among the pods of one workload. One that has ended counts only if it is the last."""
+    live = [pod for pod in pods if pod.phase not in ("Failed", "Succeeded")]
+    return _weightiest(why for pod in live or pods[-1:] for why in _reasons(pod, outages, snapshot))
+
+
+def why_looping(pods: Sequence[Pod], snapshot: Snapshot, outages: Sequence[datetime] = ()) -> Why | None:
+    """For pods that are all ready just now."""
+    live = [pod for pod in pods if pod.phase not in ("Failed", "Succeeded")]
+    return _weightiest(why for pod in live for why in _loops(pod, outages, snapshot))
+
+
+def _weightiest(reasons: Iterable[Why]) -> Why | None:
+    return min(reasons, key=lambda why: (why.normal_at_first, why.loop is None), default=None)
+
+
+def quoted(text: str) -> str:
+    """On one line. Of a long text the end is kept, which is where a program says why it stops."""
+    line = " ".join(text.split())
+    return line if len(line) <= _LONGEST_QUOTE else f"...{line[-_LONGEST_QUOTE:]}"
+
+
+def _reasons(pod: Pod, outages: Sequence[datetime], snapshot: Snapshot) -> Iterator[Why]:
+    if pod.unschedulable:
+        advice = "Make room on a node, or change the resources, nodeSelector or tolerations in {config}."
+        detail = f"no node can take it: {pod.unschedulable}"
+        yield Why("no node for its pod", detail, advice, pod, unrelated_to_olm=True)
+    elif pod.phase == "Failed" and pod.reason:
+        advice = "Look at the pod's node, and at the resources in {config}."
+        yield Why(f"its pod was {pod.reason}", f"it ended as {pod.reason}: {pod.message}".rstrip(": "), advice, pod)
+    elif down := _node_down(pod, snapshot):
+        # What the pod says of its containers is from before that.
+        yield down
+    elif pod.containers and all(each.waiting in _STARTING for each in pod.containers):
+        yield _not_started(pod, snapshot)
+    else:
+        yield from filter(None, (_container(pod, each, snapshot) for each in pod.containers if not each.ready))
+        yield from _loops(pod, outages, snapshot)
+
+
+def _loops(pod: Pod, outages: Sequence[datetime], snapshot: Snapshot) -> Iterator[Why]:
+    for each in pod.containers:
+        if keeps_restarting(pod, each, snapshot.now):
+            yield _ending(pod, each, snapshot)
+            return
+    if began := losing_readiness_since(pod, outages, snapshot):
+        detail = f"it has lost readiness three times or more in {brief(LATELY)}"
+        why = Why("keeps losing readiness", detail, "Read the pod's Events and its log.", pod, loop=Since(began, True))
+        probed = [(each, probe) for each in pod.containers if (probe := each.probe("readiness"))]
+        if probed:
+            container, probe = max(probed, key=lambda each: len(_failures(pod, each[0], each[1], snapshot)))
+            failing = _probe_fails(pod, container, probe, snapshot)
+            why = failing._replace(gist=why.gist, detail=f"{detail}, because {failing.detail}", loop=why.loop)
+        yield why
+
+
+def _node_down(pod: Pod, snapshot: Snapshot) -> Why | None:
+    if pod.ready or not pod.node or pod.ended:
+        return None
+    node = snapshot.get(Node, None, pod.node, optional=True)
+    if node:
+        said = node.message or "it gives no reason" if node.not_ready else ""
+    else:
+        # Only the node controller marks a pod as not ready while all its containers are.
+        marked = pod.containers and all(each.ready for each in pod.containers)
+        events = events_about(pod, snapshot) if marked else ()
+        said = next((each.message for each in events if each.reason == "NodeNotReady"), "")
+    if not said:
+        return None
+    advice = f"Bring node {pod.node} back, or drain it. The pod's log will not show the cause."
+    detail = f"its node {pod.node} is not ready ({said.rstrip('.')})"
+    return Why(f"node {pod.node} is not ready", detail, advice, pod, unrelated_to_olm=True)
+
+
+def _container(pod: Pod, container: ContainerStatus, snapshot: Snapshot) -> Why | None:
+    name, said, last = container.name, f"{container.waiting}: {container.message}".rstrip(": "), container.last_exit
+    if container.waiting in NO_IMAGE:
+        # During its back-off the container no longer says what the registry answered.
+        told = [each.message for each in _events(pod, container, snapshot) if each.message.startswith("Failed to pull")]
+        evidence = [quoted(each) for each in told[-1:] if not (container.message and container.message in each)]
+        detail = f"image {container.image} cannot be pulled ({said})"
+        gist = f"cannot pull {container.image}"
+        return Why(gist, detail, CHECK_IMAGE, pod, container, evidence, unrelated_to_olm=True)
+    if container.waiting == "CreateContainerConfigError":
+        advice = f"Create or correct what the message names, in namespace {pod.namespace}."
+        return Why(container.message or container.waiting, f"container {name} cannot start ({said})", advice, pod)
+    if container.waiting not in ("", "CrashLoopBackOff", *_STARTING):
+        why = Why(container.waiting, f"container {name} cannot start ({said})", "Fix what the message names.", pod)
+        return _ending(pod, container, snapshot) if last and last.reason in _NEVER_RAN else why
+    probe = (container.starting and container.probe("startup")) or container.probe("readiness")
+    if container.running and probe and not keeps_restarting(pod, container, snapshot.now):
+        return _probe_fails(pod, container, probe, snapshot)._replace(normal_at_first=True)
+    if container.waiting == "CrashLoopBackOff" or (last and last.failed and (container.restarts or _is_job(pod))):
+        return _ending(pod, container, snapshot)
+    return None
+
+
+def _is_job(pod: Pod) -> bool:
+    return any(ref.kind == "Job" for ref in pod.owners)
+
+
+def _ending(pod: Pod, container: ContainerStatus, snapshot: Snapshot) -> Why:
+    """Why a container's runs end."""
+    name, last, events = container.name, container.last_exit, _events(pod, container, snapshot)
+    restarts = "" if _is_job(pod) else counted(container.restarts, "restart")
+    facts = ", ".join(filter(None, (container.waiting, str(last or ""), restarts)))
+    words = f": {quoted(last.message)}" if last and last.message else ""
+    if last and last.reason == "OOMKilled":
+        limit = f"at its limit of {container.memory_limit}" if container.memory_limit else "with no limit of its own"
+        advice = "Raise the memory limit in the resources of {config}."
+        if not container.memory_limit:
+            advice = "Its node lacks memory. Request what it needs in the resources of {config}."
+        detail = f"container {name} runs out of memory {limit} ({facts})"
+        why = Why("out of memory", detail, advice, pod, container, unrelated_to_olm=True)
+    elif last and last.reason in _NEVER_RAN:
+        advice = "Its command or a mount is wrong, or the image is for another architecture. It has no log."
+        detail = f"container {name} cannot be started ({facts}){words}"
+        why = Why("cannot be started", detail, advice, pod, unrelated_to_olm=True)
+    elif probe := _killed_by(container, last, events, snapshot.now):
+        why = _probe_fails(pod, container, probe, snapshot)
+        why = why._replace(detail=f"{why.detail}, so the kubelet keeps restarting it ({facts}){words}")
+    else:
+        verb = "failed" if _is_job(pod) else "keeps exiting" if last and not last.failed else "keeps crashing"
+        advice = "Read the log of the container's last run. Its environment can be changed in {config}."
+        signalled = last and last.code in _SIGNALLED and not events
+        hints = [
+            f"Its {each} may be what ends it" for each in container.probes if signalled and each.kind != "readiness"
+        ]
+        why = Why("crash loop", f"container {name} {verb} ({facts}){words}", advice, pod, container, hints)
+        why = _with_policy(why, pod, snapshot)
+    looping = keeps_restarting(pod, container, snapshot.now)
+    return why._replace(loop=restarting_since(pod, container, events, snapshot.now) if looping else None)
+
+
+def _killed_by(container: ContainerStatus, last: Exit | None, events: Sequence[Event], now: datetime) -> Probe | None:
+    """A probe also fails when the container crashes by itself, so a failure counts only with a signal's exit code."""
+    since = ((last.started if last else None) or now) - LATELY
+    signalled = last is None or last.code in (0, *_SIGNALLED)
+    for event in reversed([each for each in events if each.last > since]):
+        for probe in container.probes:
+            killed = f"failed {probe.kind} probe" in event.message
+            if probe.kind != "readiness" and (killed or (signalled and _is_failure_of(probe, event))):
+                return probe
+    return None
+
+
+def _probe_fails(pod: Pod, container: ContainerStatus, probe: Probe, snapshot: Snapshot) -> Why:
+    advice = "Read the container's log, to see why it does not answer the probe."
+    if probe.kind == "startup":
+        allowed = brief(probe.period * probe.threshold)
+        advice = f"It has {allowed} to start. Read its log. If it is only slow, request more CPU in {{config}}."
+    evidence = [quoted(each.message) for each in _failures(pod, container, probe, snapshot)[-1:]]
+    why = Why(f"its {probe.kind} probe fails", f"container {container.name} fails its {probe}", advice, pod, container)
+    return _with_policy(why._replace(evidence=evidence), pod, snapshot)
+
+
+def _with_policy(why: Why, pod: Pod, snapshot: Snapshot) -> Why:
+    """A catalog's pod does without the API server."""
+    needs_api = not pod.host_network and not any(ref.kind == "CatalogSource" for ref in pod.owners)
+    if cut := needs_api and cut_off_from_api(pod.namespace, pod.labels, snapshot):
+        advice = f"Add a NetworkPolicy that lets the pod reach the API server. {why.advice}"
+        return why._replace(evidence=[*why.evidence, cut], advice=advice)
+    return why
+
+
+def _failures(pod: Pod, container: ContainerStatus, probe: Probe, snapshot: Snapshot) -> list[Event]:
+    return [each for each in _events(pod, container, snapshot) if _is_failure_of(probe, each)]
+
+
+def _is_failure_of(probe: Probe, event: Event) -> bool:
+    return event.message.startswith(f"{probe.kind.title()} probe")
+
+
+def _events(pod: Pod, container: ContainerStatus, snapshot: Snapshot) -> list[Event]:
+    return [each for each in events_about(pod, snapshot) if each.container in ("", container.name)]
+
+
+def _not_started(pod: Pod, snapshot: Snapshot) -> Why:
+    """A volume or a network that cannot be set up shows only in Events, and Secrets are never read."""
+    detail = f"its containers are never created ({pod.containers[0].waiting})"
+    advice = "Read the pod's Events, which say what the node waits for."
+    if gone := [name for kind, name in pod.mounts if kind == "ConfigMap" and _is_gone(pod.namespace, name, snapshot)]:
+        detail = f"it mounts ConfigMap {', '.join(gone)}, which does not exist"
+        advice = f"Create that ConfigMap in namespace {pod.namespace}."
+    elif warnings := [each for each in events_about(pod, snapshot) if each.warning]:
+        detail = f"{detail}: {warnings[-1].reason}: {quoted(warnings[-1].message)}"
+        advice = "Fix what the message names."
+    elif secrets := sorted({name for kind, name in pod.mounts if kind == "Secret"}):
+        advice = f"Make sure that Secret {', '.join(secrets)} exists, since the pod mounts it. {advice}"
+    return Why("its pod does not start", detail, advice, pod, normal_at_first=True)
+
+
+def _is_gone(namespace: str, name: str, snapshot: Snapshot) -> bool:
+    try:
+        return snapshot.get(ConfigMap, namespace, name) is None
+    except Unknown:
+        return False
