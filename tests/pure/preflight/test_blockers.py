@@ -1,0 +1,183 @@
+import pytest
+
+from tests.support import objects as o
+from tests.support import upgrades as u
+from tests.support import waiting as w
+from tests.support.planning import merged
+from tests.support.upgrades import ALPHAS, NEW, OLD, edited
+
+INTEGER, TEXT = {"type": "integer"}, {"type": "string"}
+BOTH = ("v1alpha1", "v1")
+MONITOR = o.make("monitoring.coreos.com/v1", "ServiceMonitor", "alpha", None, {})
+MONITORS = u.crd("ServiceMonitor", "monitoring.coreos.com")
+BY_WEBHOOK = {"spec": {"conversion": {"strategy": "Webhook"}}}
+HOOK = {"type": "ValidatingAdmissionWebhook", "generateName": "check.example.test", "deploymentName": "alpha"}
+SETTINGS = {"containers": [o.container(envFrom=[{"configMapRef": {"name": "settings"}}])]}
+GROUP = {"spec": {"targetNamespaces": None}}
+
+
+def mounting(secret, volume="keys", path="/keys", **source):
+    container = o.container(volumeMounts=[{"name": volume, "mountPath": path}])
+    return {"containers": [container], "volumes": [{"name": volume, "secret": {"secretName": secret} | source}]}
+
+
+def condition(reported, override=None, generation=1):
+    def said(status):
+        return status and [{"type": "Upgradeable", "status": status, "message": "migrating", "observedGeneration": 1}]
+
+    body = {"spec": o.present(overrides=said(override)), "status": {"conditions": said(reported)}}
+    return o.make("operators.coreos.com/v2", "OperatorCondition", OLD, o.NS, body, generation=generation)
+
+
+def with_csv(**fields):
+    return w.waiting(new=w.csv(**fields))
+
+
+FAILS = {
+    "Alpha team-b/two: spec.size": (
+        "objects-do-not-fit",
+        [*w.waiting(w.sized(TEXT)), w.sized(INTEGER), u.alpha("two", "team-b")],
+    ),
+    "Alpha team-a/one: spec.size": (
+        "objects-do-not-fit",
+        [*w.waiting(w.sized(TEXT, versions=BOTH[:1])), w.sized(INTEGER, versions=BOTH[:1]), u.alpha(version="v1")],
+    ),
+    "crd-stored-version": ("stored-version-dropped", [*w.waiting(u.crd()), u.crd(versions=BOTH, stored=BOTH)]),
+    "is the storage version now": ("stored-version-dropped", [*w.waiting(u.crd()), u.crd(versions=BOTH[:1])]),
+    "spec.scope": ("crd-refused", [*w.waiting(merged(u.crd(), {"spec": {"scope": "Cluster"}})), u.crd()]),
+    "spec.names.kind": ("crd-refused", [*w.waiting(merged(u.crd(), {"spec": {"names": {"kind": "Beta"}}})), u.crd()]),
+    "deployment-immutable": ("selector-changed", with_csv(selector={"name": "alpha"})),
+    "ServiceMonitor in monitoring.coreos.com/v1": ("api-missing", w.waiting(MONITOR)),
+    "does not support Deployment": ("kind-unsupported", w.waiting(o.deployment(o.NS))),
+    f"version v1 of CRD {ALPHAS}": ("api-missing", w.waiting(new=u.using(w.csv(), role="required"))),
+    f"version v2 of CRD {ALPHAS}": ("api-missing", w.waiting(u.crd(), new=u.using(w.csv(), "v2"))),
+    "Route in route.example.test/v1": (
+        "api-missing",
+        with_csv(nativeAPIs=[{"group": "route.example.test", "version": "v1", "kind": "Route"}]),
+    ),
+    "three numbers": ("csv-invalid", with_csv(minKubeVersion="1.25")),
+    "same generateName": ("csv-invalid", with_csv(webhookdefinitions=[HOOK, HOOK])),
+    "names a Deployment": ("csv-invalid", with_csv(webhookdefinitions=[HOOK | {"deploymentName": "other"}])),
+    "all API groups": ("csv-invalid", with_csv(webhookdefinitions=[HOOK | {"rules": [{"apiGroups": ["*"]}]}])),
+    "only AllNamespaces": ("csv-invalid", with_csv(webhookdefinitions=[HOOK | {"type": "ConversionWebhook"}])),
+    "install mode OwnNamespace": ("install-mode-unsupported", with_csv(installModes=[])),
+    "install mode AllNamespaces": ("install-mode-unsupported", edited(w.waiting(), "OperatorGroup", "group", GROUP)),
+    "install mode MultiNamespace": (
+        "install-mode-unsupported",
+        edited(w.waiting(), "OperatorGroup", "group", {"spec": {"targetNamespaces": [o.NS, "team-b"]}}),
+    ),
+    "2 OperatorGroups": ("operatorgroup-unusable", [*w.waiting(), o.operator_group("second")]),
+    "OperatorGroup everywhere/group": (
+        "api-conflict",
+        [
+            *w.waiting(u.crd(), new=u.using(w.csv())),
+            merged(o.operator_group(ns="everywhere", annotations={"olm.providedAPIs": "Alpha.v1.example.test"}), GROUP),
+        ],
+    ),
+    "migrating": ("not-upgradeable", [*w.waiting(), condition("False")]),
+    "Upgradeable=False": ("not-upgradeable", [*w.waiting(), condition("True", override="False")]),
+    "ConfigMap settings": ("pod-needs-object", with_csv(pod=SETTINGS)),
+    "needs ConfigMap settings": ("pod-needs-object", with_csv(pod={"initContainers": SETTINGS["containers"]})),
+    "ServiceAccount runner": ("pod-needs-object", with_csv(pod={"serviceAccountName": "runner"})),
+}
+
+
+@pytest.mark.parametrize(("words", "code", "scene"), [(key, *each) for key, each in FAILS.items()], ids=FAILS)
+def test_it_fails_and_says(words, code, scene):
+    result = w.judged(scene)
+    assert result.verdict == "fails"
+    assert w.codes(result.blockers) == [code]
+    assert words in w.words(result.blockers)
+
+
+SIGNED = o.service(annotations={"service.beta.openshift.io/serving-cert-secret-name": "keys"})
+PASSES = {
+    "nothing changes": w.waiting(),
+    "a CRD is new": w.waiting(u.crd(), new=u.using(w.csv())),
+    "the objects fit": [*w.waiting(w.sized(INTEGER | {"maximum": 3})), w.sized(INTEGER), u.alpha()],
+    "only a CEL rule refuses an object": [
+        *w.waiting(w.sized(INTEGER | {"x-kubernetes-validations": [{"rule": "self > 5"}]})),
+        *(w.sized(INTEGER), u.alpha()),
+    ],
+    "the version that they do not fit is new": [
+        *w.waiting(merged(u.crd(), {"spec": {"versions": [
+            *u.crd()["spec"]["versions"], w.sized(TEXT, versions=["v2", "v3"])["spec"]["versions"][0]
+        ]}})),
+        *(u.crd(), u.alpha()),
+    ],
+    "OLM leaves a misfit to the webhook": [*w.waiting(merged(w.sized(TEXT), BY_WEBHOOK)), w.sized(INTEGER), u.alpha()],
+    "a dropped version was never stored": [*w.waiting(u.crd()), u.crd(versions=BOTH)],
+    "the kind is served": [*w.waiting(MONITOR), MONITORS],
+    "the plan brings the kind": w.waiting(MONITORS, MONITOR),
+    "the step is optional": w.waiting(steps=[w.step_for(MONITOR) | {"optional": True}]),
+    "the Deployment is renamed": edited(with_csv(selector={"name": "alpha"}), "Deployment", "alpha", None),
+    "the running version needs as new a cluster": w.waiting(
+        new=w.csv(minKubeVersion="1.30.0"), old=w.csv(OLD, minKubeVersion="1.30.0")
+    ),
+    "Upgradeable is overridden": [*w.waiting(), condition("False", override="True")],
+    "the ConfigMap exists": [*with_csv(pod=SETTINGS), o.config_map("settings")],
+    "the bundle holds the ConfigMap": w.waiting(o.config_map("settings"), new=w.csv(pod=SETTINGS)),
+    "the bundle holds the Secret": w.waiting(o.make("v1", "Secret", "keys", None, {}), new=w.csv(pod=mounting("keys"))),
+    "OpenShift makes the Secret": w.waiting(SIGNED, new=w.csv(pod=mounting("keys"))),
+    "the Secret is optional": with_csv(pod=mounting("keys", optional=True)),
+    "no container mounts the Secret": with_csv(pod={"volumes": mounting("keys")["volumes"]}),
+    "the running pod has the Secret": w.waiting(new=w.csv(pod=mounting("keys")), old=w.csv(OLD, pod=mounting("keys"))),
+    "OLM mounts its certificate in that place": with_csv(
+        pod=mounting("keys", path="/tmp/k8s-webhook-server/serving-certs"), webhookdefinitions=[HOOK]
+    ),
+    "the Subscription replaces the volume": edited(
+        with_csv(pod=mounting("keys")),
+        *("Subscription", "alpha", {"spec": {"config": {"volumes": [{"name": "keys", "emptyDir": {}}]}}}),
+    ),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("scene", PASSES.values(), ids=PASSES)
+def test_it_passes_when(scene):
+    result = w.judged(scene)
+    assert (result.blockers, result.unknown) == ([], [])
+    assert result.verdict == "passes"
+
+
+UNKNOWN = {
+    "has not unpacked": edited(w.waiting(), "InstallPlan", "install-2", {"status": {"plan": None}}),
+    "is gone or empty": edited(w.waiting(), "ConfigMap", "bundle", None),
+    "does not hold CustomResourceDefinition": w.waiting(steps=[u.crd_step()]),
+    "Secret team-a/keys": with_csv(pod=mounting("keys")),
+    "version of Kubernetes": with_csv(minKubeVersion="1.30.0"),
+    "policy/v1beta1": w.waiting(o.make("policy/v1beta1", "PodDisruptionBudget", "alpha", None, {})),
+    "is outdated": [*w.waiting(), condition("True", generation=2)],
+    "service account installer": edited(
+        w.waiting(), "OperatorGroup", "group", {"spec": {"serviceAccountName": "installer"}}
+    ),
+    "only the new version serves": [
+        *w.waiting(merged(u.crd(versions=["v1", "v2"]), BY_WEBHOOK)),
+        *(u.crd(), u.alpha()),
+    ],
+    "only its conversion webhook": [
+        *w.waiting(u.crd(versions=BOTH)),
+        *(merged(u.crd(versions=BOTH), BY_WEBHOOK), u.alpha()),
+    ],
+    "is invalid or too large": [*w.waiting(w.sized(TEXT | {"pattern": "(?=a)"})), u.crd(), u.alpha(spec={"size": "a"})],
+}
+
+
+@pytest.mark.parametrize(("words", "scene"), UNKNOWN.items(), ids=UNKNOWN)
+def test_it_is_unknown_and_says(words, scene):
+    result = w.judged(scene)
+    assert result.verdict == "unknown"
+    assert words in " ".join(result.unknown)
+
+
+def test_every_blocker_is_given_though_something_else_is_unknown():
+    new = w.csv(selector={"name": "alpha"}, pod=mounting("keys"))
+    betas = merged(u.alpha(), {"kind": "Beta"})
+    bundle = (MONITOR, w.sized(TEXT), w.sized(TEXT, kind="Beta"))
+    result = w.judged(w.waiting(*bundle, new=new), u.crd(), u.crd("Beta"), u.alpha(), betas)
+    assert w.codes(result.blockers) == ["api-missing", "objects-do-not-fit", "objects-do-not-fit", "selector-changed"]
+    assert result.verdict == "fails"
+
+
+def test_a_scan_judges_a_waiting_plan_too():
+    result = w.judged(w.waiting(MONITOR), scan=True)
+    assert (result.name, result.csvs, result.verdict) == ("install-2", [NEW], "fails")

@@ -1,0 +1,132 @@
+import json
+
+import pytest
+
+from repair import Snapshot
+from repair.model.crds import CRD
+from repair.model.olm.installplan import InstallPlan
+from repair.preflight.contents import Install, installs
+from repair.preflight.objects import erased_by_rewrite
+from tests.support import objects as o
+from tests.support import upgrades as u
+from tests.support import waiting as w
+from tests.support.planning import merged
+from tests.support.upgrades import ALPHAS, NEW, OLD, edited
+
+INTEGER = {"type": "integer"}
+BOTH = ("v1alpha1", "v1")
+HOOK = {"type": "MutatingAdmissionWebhook", "generateName": "set.example.test", "deploymentName": "alpha"}
+
+
+def rule(resource, *verbs, group=""):
+    return {"apiGroups": [group], "resources": [resource], "verbs": list(verbs)}
+
+
+def limited(name, release):
+    limit = [{"type": "olm.maxOpenShiftVersion", "value": release}]
+    return w.csv(name, annotations={"olm.properties": json.dumps(limit)})
+
+
+def with_gamma(*kinds):
+    """The plan also installs gamma."""
+    gamma = w.csv("gamma.v2.0.0")
+    steps = [u.step(kind, "gamma.v2.0.0", "Unknown", "gamma.v2.0.0") for kind in ("ClusterServiceVersion", *kinds)]
+    return edited(w.waiting(steps=steps), "ConfigMap", "bundle", {"data": {"gamma.json": json.dumps(gamma)}})
+
+
+ADMIN = merged(u.rights()["ClusterRoleBinding"], {"roleRef": {"name": "cluster-admin"}})
+WARNS = {
+    "every verb (*) on every resource": (["rights-gained"], w.waiting(new=w.csv(rules=[rule("*", "*", group="*")]))),
+    "all that ClusterRole cluster-admin allows": (["rights-gained"], w.waiting(ADMIN)),
+    "set.example.test": (["webhooks-added"], w.waiting(new=w.csv(webhookdefinitions=[HOOK]))),
+    "loses spec.size, as in Alpha team-a/one": (
+        ["fields-erased"],
+        [*w.waiting(w.sized()), w.sized(INTEGER), u.alpha()],
+    ),
+    "fields that no object uses": (["fields-dropped"], [*w.waiting(w.sized()), w.sized(INTEGER)]),
+    "loses v1alpha1. It has objects": (["versions-dropped"], [*w.waiting(u.crd()), u.crd(versions=BOTH), u.alpha()]),
+    "team-b/beta.v1.0.0 needs version v1alpha1": (
+        ["versions-dropped"],
+        [*w.waiting(u.crd()), u.crd(versions=BOTH), u.using(o.csv("beta.v1.0.0", "team-b"), "v1alpha1")],
+    ),
+    "team-b/alpha.v3.0.0 is newer": (
+        ["crd-downgraded"],
+        [*w.waiting(u.crd(), new=u.using(w.csv())), u.crd(), o.csv("alpha.v3.0.0", "team-b")],
+    ),
+    "gamma.v2.0.0, although its Subscription has been removed": (
+        ["removed-operator", "several-operators"],
+        with_gamma(),
+    ),
+    "gamma.v2.0.0 is new, as a dependency": (["several-operators"], with_gamma("Subscription")),
+    "past 4.16": (["openshift-limit-lowered"], w.waiting(new=limited(NEW, "4.16"))),
+    "Until now there is 4.18": (
+        ["openshift-limit-lowered"],
+        w.waiting(new=limited(NEW, "4.9"), old=limited(OLD, "4.18")),
+    ),
+    "No Subscription waits": (
+        ["plan-stale"],
+        edited(w.waiting(), "Subscription", "alpha", {"status": {"installPlanRef": {"name": "install-3"}}}),
+    ),
+}
+
+
+@pytest.mark.parametrize(("words", "codes", "scene"), [(key, *each) for key, each in WARNS.items()], ids=WARNS)
+def test_it_passes_and_warns(words, codes, scene):
+    result = w.judged(scene)
+    assert w.codes(result.warnings) == codes
+    assert words in w.words(result.warnings)
+    assert result.verdict == "passes"
+
+
+QUIET = {
+    "a wildcard covered the right": w.waiting(
+        new=w.csv(rules=[rule("secrets", "get")]), old=w.csv(OLD, rules=[rule("*", "get")])
+    ),
+    "the binding is there already": [*w.waiting(ADMIN), ADMIN],
+    "the webhook is there already": w.waiting(
+        new=w.csv(webhookdefinitions=[HOOK]), old=w.csv(OLD, webhookdefinitions=[HOOK])
+    ),
+    "the new schema keeps unknown fields": [*w.waiting(u.crd()), w.sized(INTEGER), u.alpha()],
+    "the limit rises": w.waiting(new=limited(NEW, "4.10"), old=limited(OLD, "4.9")),
+}
+
+
+@pytest.mark.parametrize("scene", QUIET.values(), ids=QUIET)
+def test_it_does_not_warn_when(scene):
+    assert w.codes(w.judged(scene).warnings) == []
+
+
+def test_the_most_dangerous_rights_come_first_and_the_list_stays_short():
+    harmless = [rule(f"a{index}", "get") for index in range(20)]
+    rules = [*harmless, rule("roles", "bind", group=u.RBAC), rule("secrets", "list", "get"), rule("*", "get", group="x")]
+    [warning] = w.judged(w.waiting(new=w.csv(rules=rules))).warnings
+    assert [each.removesuffix(", cluster-wide") for each in warning.evidence[:3]] == [
+        "get on *.x",
+        "get, list on secrets",
+        f"bind on roles.{u.RBAC}",
+    ]
+    assert warning.evidence[8:] == ["and 15 more"]
+
+
+def test_a_plan_tells_what_it_installs():
+    snapshot = Snapshot.from_objects(with_gamma("Subscription"))
+    assert installs(snapshot.get(InstallPlan, o.NS, "install-2"), snapshot) == [
+        Install(NEW, "alpha", "2.0.0", OLD, is_dependency=False),
+        Install("gamma.v2.0.0", "gamma", "2.0.0", "", is_dependency=True),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("objects", "served", "said"),
+    [
+        ([u.alpha(version="v1alpha1")], True, ["so it is erased from Alpha team-a/one and any other that has it"]),
+        ([], True, []),
+        ([], False, ["so that is erased from any object that has it"]),
+    ],
+)
+def test_the_fields_that_a_rewrite_would_erase_are_named(objects, served, said):
+    old = w.sized(INTEGER, versions=BOTH)["spec"]["versions"][0] | {"served": served}
+    crd = merged(u.crd(stored=BOTH), {"spec": {"versions": [old, *w.sized()["spec"]["versions"]]}})
+    snapshot = Snapshot.from_objects([crd, *objects])
+    found = erased_by_rewrite(snapshot.get(CRD, None, ALPHAS), snapshot)
+    assert found == [f"Version v1 of CRD {ALPHAS} lacks spec.size, {each}" for each in said]

@@ -1,0 +1,69 @@
+"""Upgrades that wait for approval. In each scene, alpha runs v1 and the plan install-2 would bring v2."""
+
+from repair import Settings, Snapshot, plan
+from repair.engine.scanning.plans import PreflightSettings
+from tests.support import objects as o
+from tests.support import upgrades as u
+from tests.support.planning import merged
+from tests.support.upgrades import NEW, OLD
+
+MODES = [{"type": "OwnNamespace", "supported": True}]
+
+
+def csv(name=NEW, ns=o.NS, pod=None, selector=None, rules=None, annotations=None, **spec):
+    """`pod` is merged into the spec of its pod, and `rules` are its cluster-wide rights."""
+    made = u.running(o.csv(name, ns, annotations=annotations or {}), selector or {"app": "alpha"})
+    install = made["spec"]["install"]["spec"]
+    template = install["deployments"][0]["spec"]["template"]
+    template["spec"] |= pod or {}
+    install["clusterPermissions"] = [{"serviceAccountName": "default", "rules": rules or []}]
+    return merged(made, {"spec": {"installModes": MODES} | spec})
+
+
+def step_for(manifest, ns=o.NS, csv=NEW):
+    group, _, version = manifest["apiVersion"].rpartition("/")
+    kind = "BundleSecret" if manifest["kind"] == "Secret" else manifest["kind"]
+    return u.step(kind, manifest["metadata"]["name"], "Unknown", csv, group, version, ns)
+
+
+def waiting(*manifests, new=None, old=None, ns=o.NS, steps=()):
+    """The bundle holds the `new` CSV and the manifests. `steps` are further ones."""
+    manifests = [new or csv(ns=ns), *manifests]
+    status = {
+        "plan": [*(step_for(each, ns) for each in manifests), *steps],
+        "bundleLookups": [
+            {"identifier": NEW, "replaces": OLD, "path": "example.test/alpha:2", "catalogSourceRef": {"name": "catalog"}}
+        ],
+    }
+    pending = o.install_plan("install-2", [NEW], ns, "RequiresApproval", 2, status)
+    sub = o.subscription(ns=ns, installed=OLD, current=NEW, plan="install-2")
+    return [
+        *o.ground(ns),
+        merged(sub, {"spec": {"installPlanApproval": "Manual"}}),
+        old or csv(OLD, ns),
+        o.deployment(ns, o.container(), name="alpha", labels=o.owner_labels(OLD, ns)),
+        merged(pending, {"spec": {"approval": "Manual", "approved": False}}),
+        u.bundle(*manifests, ns=ns),
+    ]
+
+
+def sized(size=None, **crd):
+    """The CRD of alphas, with this schema for `spec.size`, or without that field."""
+    spec = {"type": "object", "properties": o.present(size=size)}
+    return u.crd(schema={"type": "object", "properties": {"spec": spec}}, **crd)
+
+
+def judged(*objects, scan=False):
+    flat = [each for group in objects for each in (group if isinstance(group, list) else [group])]
+    report = plan(Snapshot.from_objects(flat, now=o.NOW), Settings() if scan else PreflightSettings())
+    assert report.errors == []
+    [result] = report.plans
+    return result
+
+
+def codes(concerns):
+    return [each.code for each in concerns if each.code != "not-tried"]
+
+
+def words(concerns):
+    return " | ".join(line for each in concerns for line in (each.summary, *each.evidence, each.advice))
