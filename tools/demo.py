@@ -12,7 +12,7 @@ from pathlib import Path
 from tests.controlplane.binaries import binary
 from tests.controlplane.server import control_plane
 from tests.support import objects as o
-from tests.support import scenes, upgrades
+from tests.support import scenes, upgrades, waiting
 from tests.support.command import COMMAND
 
 
@@ -28,7 +28,17 @@ def broken_cluster():
         o.subscription("ledger", "billing", conditions=[wrong_channel]),
     ]
     failed_upgrade = [*upgrades.stored_version("reports"), upgrades.alpha(ns="reports")]
-    return scenes.three_faults() + scenes.overlap() + root_cause + failed_upgrade
+    return scenes.three_faults() + scenes.overlap() + root_cause + failed_upgrade + waiting_upgrades()
+
+
+def waiting_upgrades():
+    """The first only gains a right. The second changes its selector, and needs an API that the cluster lacks."""
+    secrets = [{"apiGroups": [""], "resources": ["secrets"], "verbs": ["get"]}]
+    monitor = o.make("monitoring.coreos.com/v1", "ServiceMonitor", "alpha", None, {})
+    return [
+        *waiting.waiting(new=waiting.csv(ns="search", rules=secrets), ns="search"),
+        *waiting.waiting(monitor, new=waiting.csv(ns="shop", selector={"name": "alpha"}), ns="shop"),
+    ]
 
 
 def step(title, kubeconfig, *arguments):
@@ -45,7 +55,8 @@ def tour(plane, kubeconfig):
     step("3. A second run changes nothing", kubeconfig, "--min-age=0s")
     writes = [each for each in plane.audited(position) if each["verb"] not in ("get", "list")]
     print(f"\nThe API server's audit log shows {len(writes)} writes in the second run.")
-    print("To try things on this cluster yourself: make playground")
+    step("4. Which of the upgrades that wait for approval would fail", kubeconfig, "preflight")
+    print("\nTo try things on this cluster yourself: make playground")
     return 1 if writes else 0
 
 

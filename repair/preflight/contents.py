@@ -30,11 +30,12 @@ def installs(plan: InstallPlan, snapshot: Snapshot) -> list[Install]:
     found = []
     subscribed = {step.resolving for step in plan.steps if step.kind == Subscription.KIND.name}
     for name, bundle in plan.bundles.items():
-        version = bundle.version
+        version, packages = bundle.version, bundle.packages
         with suppress(Unknown):
-            version = new_csv(plan, name, snapshot).release or version
+            csv = new_csv(plan, name, snapshot)
+            version, packages = csv.release or version, packages or csv.bundle.packages
         recorded = (each.package for each in neighbours_in(snapshot, plan.namespace).recording(name))
-        package = min(bundle.packages, default="") or next(recorded, "")
+        package = min(packages, default="") or next(recorded, "")
         found.append(Install(name, package, version, bundle.replaces, name in subscribed))
     return found
 

@@ -1,5 +1,8 @@
 """Upgrades that wait for approval. In each scene, alpha runs v1 and the plan install-2 would bring v2."""
 
+import base64
+import gzip
+
 from repair import Settings, Snapshot, plan
 from repair.engine.scanning.plans import PreflightSettings
 from tests.support import objects as o
@@ -45,6 +48,12 @@ def waiting(*manifests, new=None, old=None, ns=o.NS, steps=()):
         merged(pending, {"spec": {"approval": "Manual", "approved": False}}),
         u.bundle(*manifests, ns=ns),
     ]
+
+
+def unpacked(texts):
+    """The `binaryData` of a ConfigMap into which OLM has unpacked these files."""
+    packed = (base64.b64encode(base64.b64encode(gzip.compress(each.encode(), 6))).decode() for each in texts)
+    return {f"{index}.yaml": each for index, each in enumerate(packed)}
 
 
 def sized(size=None, **crd):

@@ -10,9 +10,11 @@ from pathlib import Path
 
 from repair import Settings, Snapshot, plan
 from tests.support import objects as o
+from tests.support import upgrades as u
 from tests.support.saved import from_path
 from tests.support.trees import as_list, as_yaml
 from tools.bench.measure import goal
+from tools.bench.preflight import large_crds, with_bundle
 
 #: Time that grows with the square would give 100. The rest above 10 is for sorting, caches and noise.
 LIMIT = 15
@@ -59,6 +61,24 @@ def clauses(size, folder):
     return resolver_message(", ".join(pair.format(index) for index in range(size // 2)))
 
 
+def plans_failed_on_a_schema(size, folder):
+    """Each has a CRD of its own, and so a list of its own."""
+    objects = []
+    for ns, kind in ((f"team-{index}", f"Kind{index}") for index in range(size)):
+        name, stricter = f"{kind.lower()}s.example.test", u.crd(kind, schema={"type": "object", "required": ["new"]})
+        objects += u.failed(u.MISFIT.replace(u.ALPHAS, name), u.crd_step(name, ns), ns=ns, holds=[stricter])
+        objects += [u.crd(kind), u.alpha(ns=ns) | {"kind": kind}]
+    return planning(objects, "installplan-failed", size)
+
+
+def crds_of_a_failed_plan(size, folder):
+    crds = large_crds(size, fields=40)
+    scene = u.failed(u.DATA_LOSS, u.crd_step(), *(u.crd_step(each["metadata"]["name"]) for each in crds))
+    both = ("v1alpha1", "v1")
+    objects = [*with_bundle(scene, [u.crd(), *crds]), u.crd(versions=both, stored=both), *crds]
+    return planning(objects, "crd-stored-version", 1)
+
+
 def reading(text, folder):
     path = folder / "saved"
     path.write_text(text)
@@ -89,6 +109,8 @@ INPUTS = (
     ("copies of an operator that watch one namespace", copies_of_an_operator, 200),
     ("bytes of a/a/a/... in a resolver message", slashes, 40_000),
     ("clauses in a resolver message", clauses, 6_000),
+    ("plans that failed on a schema", plans_failed_on_a_schema, 30),
+    ("CRDs in a failed plan", crds_of_a_failed_plan, 20),
     ("bytes of ESC]0; on a line", terminal_codes, 160_000),
     ("saved namespaces, each with a silent Lease", saved_leases, 300),
     ("JSON objects on one line", one_line_of_json, 1_000),

@@ -1,6 +1,3 @@
-import base64
-import gzip
-
 import pytest
 import yaml
 
@@ -16,9 +13,7 @@ ALIASES = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
 
 def holding(scene, name, *texts):
     """With the bundle's file of that name replaced, as OLM unpacks files."""
-    packed = [base64.b64encode(base64.b64encode(gzip.compress(each.encode(), 1))).decode() for each in texts]
-    files = {f"{index}.yaml": each for index, each in enumerate(packed)}
-    return edited(scene, "ConfigMap", "bundle", {"data": {name: None}, "binaryData": files})
+    return edited(scene, "ConfigMap", "bundle", {"data": {name: None}, "binaryData": w.unpacked(texts)})
 
 
 def test_a_bare_equals_sign_is_text():
