@@ -116,6 +116,7 @@ class Run:
         if self._settings.dry_run != "client":
             self._write(results, loader.snapshot)
         self._halted = self._budget.ended or self._halted
+        self._errors += scan.judge_plans(results) + loader.errors
         if self._halted:
             self._errors.append(Error("run", "olm-repair", None, None, self._halted))
         return self._report(results, loader.snapshot)

@@ -26,7 +26,9 @@ def plan_snapshot(
             snapshot.give_up(query, f"the snapshot has no {query.view.KIND.plural}")
 
     instance = Instance(check_settings(settings).scope)
-    results = Scan(snapshot, load or nothing_more, settings, instance, stopped).everything()
+    scan = Scan(snapshot, load or nothing_more, settings, instance, stopped)
+    results = scan.everything()
+    scan.judge_plans(results)
     results.errors += errors
     if why := stopped():
         results.errors.append(stop_error(why))

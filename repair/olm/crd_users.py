@@ -36,7 +36,7 @@ def needing(crd_name: str, versions: Sequence[str], plan: InstallPlan, snapshot:
     ]
 
 
-def newer_copies(new: CSV, packages: frozenset[str], snapshot: Snapshot) -> list[CSVSummary]:
+def newer_copies(new: CSVSummary, packages: frozenset[str], snapshot: Snapshot) -> list[CSVSummary]:
     """Later versions of the same operator, which share its CRDs."""
 
     def index() -> dict[str, list[CSVSummary]]:

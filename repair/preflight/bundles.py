@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from repair import decoding
 from repair.model.fields import Fields
 from repair.model.locks import ConfigMap
+from repair.model.olm import OWNER
 from repair.model.olm.installplan import Step
 from repair.model.packed import Packed
 from repair.model.snapshot import Snapshot, Unknown
@@ -24,13 +25,28 @@ def manifest_of(step: Step, snapshot: Snapshot) -> Fields:
         if manifest := step.manifest:
             return manifest
         raise Unknown(f"the plan has no manifest for {step}")
+    manifests, flaw = _unpacked(where, snapshot)
+    if packed := manifests.get((step.kind.removeprefix("Bundle"), step.name)):
+        return packed.open()
+    problem = f"cannot be read: {flaw}" if flaw else f"does not hold {step}"
+    raise Unknown(f"the bundle in ConfigMap {'/'.join(where)} {problem}")
+
+
+def is_made_by_olm(step: Step, snapshot: Snapshot) -> bool:
+    """OLM makes accounts, roles and bindings out of the CSV's permissions. The bundle has no file for them."""
+    if not step.kind.endswith(("ServiceAccount", "Role", "RoleBinding")):
+        return False
+    if where := step.config_map:
+        return (step.kind, step.name) not in _unpacked(where, snapshot)[0]
+    meta = step.manifest.child("metadata")
+    return OWNER in meta.mapping("labels") or bool(meta.children("ownerReferences"))
+
+
+def _unpacked(where: tuple[str, str], snapshot: Snapshot) -> tuple[Manifests, str]:
     bundle = snapshot.get(ConfigMap, *where)
     if bundle is None or not bundle.has_content:
         raise Unknown(f"ConfigMap {'/'.join(where)}, which held the bundle, is gone or empty")
-    manifests, flaw = snapshot.derived(lambda: _unpack(bundle), where)
-    if packed := manifests.get((step.kind.removeprefix("Bundle"), step.name)):
-        return packed.open()
-    raise Unknown(f"the bundle in {bundle} cannot be read: {flaw}" if flaw else f"{bundle} does not hold {step}")
+    return snapshot.derived(lambda: _unpack(bundle), where)
 
 
 def _unpack(bundle: ConfigMap) -> tuple[Manifests, str]:

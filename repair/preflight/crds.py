@@ -1,6 +1,7 @@
 """What would fail the update of a CRD, and what a CRD loses by it."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from repair.model.crds import CRD
@@ -13,10 +14,11 @@ from repair.preflight import trials
 from repair.preflight.apis import kubernetes_version
 from repair.preflight.bundles import manifest_of
 from repair.preflight.contents import crd_of, new_csv
-from repair.preflight.objects import Compared, compared, fields_in_use
+from repair.preflight.objects import Compared, compared, count_of, fields_in_use
 from repair.preflight.pruning import lost_fields
 
-MISFIT, STORED_VERSION, CONVERSION_DOWN = "objects-do-not-fit", "stored-version-dropped", "conversion-fails"
+STORED_VERSION = "stored-version-dropped"
+CORRECT_THEM = "Correct those objects. If the old schema does not allow that, save them, and delete them for now."
 _MOST_NAMED = 10
 
 
@@ -24,9 +26,11 @@ def examine(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -
     old, new = snapshot.get(CRD, None, step.name), crd_of(step, snapshot)
     dropped = [each for each in old.stored if each not in new.versions] if old else []
     if old and dropped:
-        yield _stored_version(old, new, dropped)
-    if old:
-        yield from _existing_objects(plan, step, old, new, snapshot)
+        yield stored_version(old, dropped, snapshot)
+    try:
+        yield from _existing_objects(plan, step, old, new, snapshot) if old else ()
+    except Unknown as gap:
+        yield Unknown(gap.reason, gap.kind)
     if old and old.deleting:
         yield Unknown(f"CRD {old.name} is being deleted")
     # The API server would only repeat that a stored version is dropped.
@@ -39,21 +43,21 @@ def examine(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -
         yield Concern("crd-refused", f"The API server refuses the new CRD {new.name}.", [why], advice)
 
 
-def _stored_version(old: CRD, new: CRD, dropped: list[str]) -> Concern:
+def stored_version(old: CRD, dropped: list[str], snapshot: Snapshot) -> Concern:
+    evidence = [f"CRD {old.name} stores {old.storage}, and lists {some(old.stored)} as stored"]
     if old.storage in dropped:
+        evidence.append(count_of(old, snapshot))
         advice = (
-            f"{old.storage} is the storage version now, so it cannot be taken out of storedVersions. Stay on the "
-            "running version. To go on, save the objects, delete the CRD, and create them again after the upgrade."
+            f"No repair helps while {old.storage} is the storage version. To upgrade, save the objects, delete the "
+            "CRD, which deletes them, and create them again afterwards."
         )
     else:
         advice = (
             f"Store every object again, and then set the CRD's status.storedVersions to {old.storage}. Once the "
             "plan has failed, `--repair crd-stored-version` does both and resumes it."
         )
-    summary = f"The new CRD {new.name} drops version {some(dropped)}, in which objects may still be stored."
-    return Concern(
-        STORED_VERSION, summary, [f"It stores {old.storage}, and lists {some(old.stored)} as stored"], advice
-    )
+    summary = f"The new CRD {old.name} drops version {some(dropped)}, in which objects may still be stored."
+    return Concern(STORED_VERSION, summary, evidence, advice)
 
 
 def _known_refusals(old: CRD | None, new: CRD, snapshot: Snapshot) -> Iterator[str]:
@@ -81,16 +85,14 @@ def _existing_objects(
     try:
         objects = _in_both(old, new, snapshot)
     except Unknown as gap:
-        summary = f"The objects of CRD {old.name} cannot be listed, because its conversion webhook fails."
-        advice = f"Make the webhook behind {old.converter or 'its URL'} answer. OLM has to list the objects first."
-        yield Concern(CONVERSION_DOWN, summary, [gap.reason], advice) if "conversion webhook for" in gap.reason else gap
+        yield conversion_down(old, gap)
         return
     misfits = list({each.full_name: f"It does not fit: {each}: {each.flaw}" for each in objects if each.flaw}.values())
     concern = Concern(
-        MISFIT,
+        "objects-do-not-fit",
         f"The new schema of CRD {new.name} refuses {counted(len(misfits), 'existing object')}.",
         _first(misfits),
-        "Correct them. If the old schema does not allow that, save and delete them, and create them after the upgrade.",
+        CORRECT_THEM,
     )
     if not new.by_webhook:
         yield from [concern] if misfits else []
@@ -103,6 +105,15 @@ def _existing_objects(
             f"the objects of CRD {new.name} have to be converted to {new.storage} by a webhook that only the "
             "new version serves, so that cannot be tried"
         )
+
+
+def conversion_down(crd: CRD, gap: Unknown) -> Concern:
+    """Raises the gap if the list failed for another reason."""
+    if "conversion webhook for" not in gap.reason:
+        raise gap
+    summary = f"The objects of CRD {crd.name} cannot be listed, because its conversion webhook fails."
+    advice = f"Make the webhook behind {crd.converter or 'its URL'} answer. OLM has to list the objects first."
+    return Concern("conversion-fails", summary, [gap.reason], advice)
 
 
 def _will_convert(plan: InstallPlan, step: Step, new: CRD, snapshot: Snapshot) -> bool:
@@ -121,14 +132,11 @@ def losses(plan: InstallPlan, step: Step, snapshot: Snapshot) -> Iterator[Concer
         return
     new = crd_of(step, snapshot)
     if gone := [each for each in old.served if each not in new.served]:
-        try:
-            has_objects = compared(old, gone[0], old.schemas[gone[0]], snapshot)
-            use = f"It has objects, such as {has_objects[0]}" if has_objects else "It has no objects"
-            users = needing(old.name, gone, plan, snapshot)
-        except Unknown:
-            use, users = "Who uses it could not be read", []
+        evidence = [f"{old.name} loses {some(gone)}", count_of(old, snapshot)]
+        with suppress(Unknown):
+            evidence += needing(old.name, gone, plan, snapshot)
         summary, advice = "A CRD stops serving a version.", "Move manifests and clients to a version that stays."
-        yield Concern("versions-dropped", summary, [f"{old.name} loses {some(gone)}. {use}", *users], advice)
+        yield Concern("versions-dropped", summary, evidence, advice)
     yield from _lost_fields(old, new, snapshot)
 
 

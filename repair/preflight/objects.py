@@ -8,8 +8,9 @@ from repair.model.crds import CRD
 from repair.model.custom import CustomObject
 from repair.model.fields import Fields
 from repair.model.packed import Packed
+from repair.model.resource import Detail
 from repair.model.snapshot import Snapshot, Unknown
-from repair.model.words import some
+from repair.model.words import counted, some
 from repair.preflight.pruning import lost_fields, pruned
 from repair.preflight.schemas import first_flaw
 
@@ -50,6 +51,24 @@ def compared(crd: CRD, version: str, schema: Packed, snapshot: Snapshot) -> Sequ
     members = {"KIND": crd.objects(version).KIND, "CURRENT": crd, "SCHEMA": schema}
     view: type[Compared] = snapshot.derived(lambda: type(crd.kind, (Compared,), members), crd, version, schema)
     return snapshot.list(view)
+
+
+class _Counted(CustomObject):
+    DETAIL = Detail.METADATA
+    EXCUSED = True
+
+    def _read(self, top: Fields, meta: Fields) -> None:
+        self.labels, self.annotations = {}, {}
+
+
+def count_of(crd: CRD, snapshot: Snapshot) -> str:
+    """A sentence on how many objects it has."""
+    members = {"KIND": crd.objects(crd.storage if crd.storage in crd.served else max(crd.served, default="")).KIND}
+    view: type[_Counted] = snapshot.derived(lambda: type(crd.kind, (_Counted,), members), crd)
+    try:
+        return f"CRD {crd.name} has {counted(len(snapshot.list(view)), 'object')}"
+    except Unknown:
+        return f"The objects of CRD {crd.name} could not be counted"
 
 
 def fields_in_use(objects: Sequence[Compared]) -> dict[str, Compared]:

@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from repair.model import rbac
 from repair.model.fields import Fields
-from repair.model.olm import OWNER
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.report import Concern
 from repair.model.snapshot import Snapshot
 from repair.model.words import some
-from repair.preflight.bundles import manifest_of
+from repair.preflight.bundles import is_made_by_olm, manifest_of
 from repair.preflight.contents import old_csv, step_for
 
 #: A rule of a few kilobytes can stand for a billion.
@@ -99,12 +98,7 @@ def _expanded(rules: Iterable[Fields], cluster_wide: bool) -> Iterator[Right]:
 def _new_bindings(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Fields]:
     """Those that the bundle holds beside its CSV. OLM makes the others from the CSV's own permissions."""
     for step in plan.steps:
-        if step.kind in _BINDINGS and step.resolving == csv.name:
-            binding = manifest_of(step, snapshot)
-            meta = binding.child("metadata")
-            by_olm = not step.config_map and (OWNER in meta.mapping("labels") or meta.children("ownerReferences"))
+        if step.kind in _BINDINGS and step.resolving == csv.name and not is_made_by_olm(step, snapshot):
             view = _BINDINGS[step.kind]
-            if not (
-                by_olm or snapshot.get(view, plan.namespace if view.KIND.namespaced else None, step.name, optional=True)
-            ):
-                yield Fields(binding.raw | {"kind": step.kind})
+            if not snapshot.get(view, plan.namespace if view.KIND.namespaced else None, step.name, optional=True):
+                yield Fields(manifest_of(step, snapshot).raw | {"kind": step.kind})

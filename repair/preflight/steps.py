@@ -12,7 +12,7 @@ from repair.model.report import Concern
 from repair.model.snapshot import Snapshot, Unknown
 from repair.preflight import crds, trials
 from repair.preflight.apis import served_kind, will_be_served
-from repair.preflight.bundles import manifest_of
+from repair.preflight.bundles import is_made_by_olm, manifest_of
 
 #: OLM writes these with a client of its own, whatever version the manifest names. Each has the way that it is updated.
 _TYPED = {
@@ -50,7 +50,7 @@ def examine(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -
         kind, update = served, "PUT"
     else:
         return
-    if dry_runs:
+    if dry_runs and not is_made_by_olm(step, snapshot):
         why = trials.refusal(kind, plan.namespace, manifest_of(step, snapshot).raw, update, snapshot)
         if why != "":
             yield trials.refused(str(step), why) if why else trials.not_tried(str(step))

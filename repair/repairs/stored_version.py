@@ -15,18 +15,17 @@ from repair.model.resource import Detail, Kind, Namespace
 from repair.model.snapshot import Snapshot, Unknown
 from repair.olm.controllers import Controller
 from repair.olm.crd_users import needing
+from repair.preflight.crds import STORED_VERSION
 from repair.preflight.objects import erased_by_rewrite
 from repair.repairs import resuming
+from repair.repairs.failed_plan import require_steps_can_pass
 from repair.repairs.repair import Context, Refused, Repair, Steps, Why
 
 _MOST_NAMED = 10
 
 
 class NotStored(Why):
-    STILL_STORAGE = (
-        "{version} is still the storage version of {crd}, so it cannot be taken out",
-        "Upgrade first to a version of the operator that serves it and stores another.",
-    )
+    STILL_STORAGE = "{version} is still the storage version of {crd}, so it cannot be taken out"
     CRD_UNUSABLE = "CRD {crd} is being deleted, or does not serve its storage version", ""
     STILL_RETRIED = "OLM still retries the plan", "It can be repaired once the plan is Failed."
     SOME_NAMESPACES = "the objects of all namespaces have to be stored again", "Run it without --namespace."
@@ -50,10 +49,12 @@ def migrate(facts: DroppedVersions, context: Context) -> Steps:
         raise Refused(NotStored.STILL_USED, users[:_MOST_NAMED])
     if off_limits := [why for crd in dropped for why in _off_limits(crd, snapshot, context.settings)]:
         raise Refused(NotStored.OFF_LIMITS, off_limits[:_MOST_NAMED])
+    unchecked = require_steps_can_pass(plan, snapshot, but=STORED_VERSION)
     changes = [change for crd in dropped for change in _migration(crd)]
     first = "Store every object again, take the old versions out of storedVersions, and resume" if changes else "Resume"
     erased = [] if snapshot.is_recheck else [each for crd in dropped for each in erased_by_rewrite(crd, snapshot)]
-    return replace(resume, changes=[*changes, *resume.changes], advice=f"{first} the plan.", evidence=erased)
+    changes += resume.changes
+    return replace(resume, changes=changes, advice=f"{first} the plan.", evidence=[*erased, *unchecked])
 
 
 def _migration(crd: CRD) -> list[Change]:

@@ -9,7 +9,7 @@ from repair.engine.rights import to_look, to_repair
 from repair.registry import CODES, REPAIRS
 from repair.version import __version__
 from tests.support import objects as o
-from tests.support import scenes, upgrades
+from tests.support import scenes, upgrades, waiting
 from tests.support.manifests import CHART, MANIFESTS, ROOT, Installed, build, overlay, pod_spec, rights
 
 FAMILIES = {
@@ -23,6 +23,7 @@ COMPONENTS = FAMILIES | {code: [code] for code in (*scenes.OPT_IN, *UPGRADES)}
 RELEASE_PENDING = "extension-release-pending"
 #: Only used once OLM has undone a binding, which `test_acceptance.py` has it do.
 AFTER_AN_UNDO = {("watch", "operators.coreos.com", "subscriptions")}
+WAITING = waiting.waiting(ns="manual")
 RESTRICTED = {"pod-security.kubernetes.io/enforce": "restricted"}
 
 
@@ -51,7 +52,7 @@ def repaired(done):
 
 
 def test_observe_sees_everything_writes_nothing_and_uses_every_right_that_it_holds(world):
-    world.load(scenes.every_repair() + scenes.every_report() + upgrades.every_upgrade_repair())
+    world.load(scenes.every_repair() + scenes.every_report() + upgrades.every_upgrade_repair() + WAITING)
     installed = Installed(world, "observe", "ops")
     done = installed.run()
     assert (repaired(done), done.report["unchecked"]) == (set(), [])
@@ -61,7 +62,7 @@ def test_observe_sees_everything_writes_nothing_and_uses_every_right_that_it_hol
 
 
 def test_repair_makes_the_default_repairs_and_uses_every_right_that_it_holds(world):
-    world.load(scenes.every_repair() + scenes.every_report() + upgrades.every_upgrade_repair())
+    world.load(scenes.every_repair() + scenes.every_report() + upgrades.every_upgrade_repair() + WAITING)
     installed = Installed(world, "repair", "ops")
     assert repaired(installed.run()) == {code.name for code, repair in REPAIRS.items() if repair.default}
     assert used(world) == rights(installed.objects) - AFTER_AN_UNDO

@@ -41,7 +41,9 @@ def judged(world, **options):
 def test_a_good_plan_passes_and_only_dry_runs_are_sent(world):
     new = w.csv(minKubeVersion="1.25.0", pod=KEYS)
     bundle = (w.sized({"type": "integer"}), o.service(), *u.rights().values())
-    world.load([*w.waiting(*bundle, new=new), u.crd(), u.alpha(), o.service(), o.make("v1", "Secret", "keys", o.NS, {})])
+    world.load(
+        [*w.waiting(*bundle, new=new), u.crd(), u.alpha(), o.service(), o.make("v1", "Secret", "keys", o.NS, {})]
+    )
     result = judged(world, subscription="alpha", namespace=o.NS)
     assert (result.verdict, result.warnings) == ("passes", [])
     writes = [each for each in world.requests() if each["verb"] not in ("get", "list")]
@@ -141,7 +143,10 @@ SAMPLES = [
     ({"x-kubernetes-int-or-string": True}, [1, "1", 1.5, {}]),
     ({"type": "string", "nullable": True}, [None]),
     ({"type": "string", "nullable": True, "enum": ["a"]}, [None, "a"]),
-    ({"type": "string", "oneOf": [{"pattern": "a"}, {"pattern": "b"}], "not": {"pattern": "c"}}, ["a", "ab", "ac", "d"]),
+    (
+        {"type": "string", "oneOf": [{"pattern": "a"}, {"pattern": "b"}], "not": {"pattern": "c"}},
+        ["a", "ab", "ac", "d"],
+    ),
 ]
 
 

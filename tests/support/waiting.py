@@ -32,10 +32,16 @@ def step_for(manifest, ns=o.NS, csv=NEW):
 def waiting(*manifests, new=None, old=None, ns=o.NS, steps=()):
     """The bundle holds the `new` CSV and the manifests. `steps` are further ones."""
     manifests = [new or csv(ns=ns), *manifests]
+    made_by_olm = [u.step(kind, f"{NEW}-abcde", "Unknown", ns=ns) for kind in ("ClusterRole", "ClusterRoleBinding")]
     status = {
-        "plan": [*(step_for(each, ns) for each in manifests), *steps],
+        "plan": [*(step_for(each, ns) for each in manifests), *made_by_olm, *steps],
         "bundleLookups": [
-            {"identifier": NEW, "replaces": OLD, "path": "example.test/alpha:2", "catalogSourceRef": {"name": "catalog"}}
+            {
+                "identifier": NEW,
+                "replaces": OLD,
+                "path": "example.test/alpha:2",
+                "catalogSourceRef": {"name": "catalog"},
+            }
         ],
     }
     pending = o.install_plan("install-2", [NEW], ns, "RequiresApproval", 2, status)

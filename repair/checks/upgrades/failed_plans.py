@@ -5,17 +5,20 @@ from typing import NamedTuple
 
 from repair.checks import services, symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.upgrades.plan_failures import WEBHOOKS, cause_of
+from repair.checks.rollback_hint import rollback_command
+from repair.checks.upgrades.plan_failures import WEBHOOKS, as_lines, cause_of
 from repair.model import kubectl
 from repair.model.crds import CRD
 from repair.model.locks import ConfigMap
-from repair.model.olm.csv import CSV
+from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
 from repair.olm.plans import plan_with_error
 from repair.olm.victims import fails_forward
+from repair.preflight.requirements import OperatorCondition
+from repair.preflight.verdict import outlook
 
 PLAN_FAILED = Code(
     "installplan-failed",
@@ -25,8 +28,7 @@ PLAN_FAILED = Code(
     cause="The API server refused one of the plan's steps: an API was missing, a webhook was down, or existing objects "
     "do not fit a CRD's new schema. OLM never runs a failed plan again, even when the cause has passed.",
     reads=may("list", Subscription, CSV, InstallPlan, OperatorGroup)
-    + may("get", ConfigMap)
-    + may("get", CRD)
+    + may("get", ConfigMap, CRD, OperatorCondition)
     + may("list", *WEBHOOKS)
     + services.READS,
 )
@@ -55,9 +57,21 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     try:
         remains = cause.remains(plan, snapshot) if cause.remains else []
     except Unknown as gap:
-        return replace(fault, unknown=gap)
+        return with_outlook(replace(fault, unknown=gap), plan, sub, snapshot)
     facts = FailedPlan(plan, bool(remains) if cause.remains else None) if cause.can_pass else None
-    return replace(fault, evidence=[*fault.evidence, *remains], facts=facts)
+    return with_outlook(replace(fault, evidence=[*fault.evidence, *remains], facts=facts), plan, sub, snapshot)
+
+
+def with_outlook(fault: Fault, plan: InstallPlan, sub: Subscription, snapshot: Snapshot) -> Fault:
+    """Adds what would fail next, of which OLM says nothing yet, and the way back."""
+    ahead, said = outlook(plan, snapshot), set(fault.evidence)
+    more = [each for each in ahead.blockers if said.isdisjoint(as_lines([each]))]
+    evidence = [*as_lines(more), *(f"After the plan: {each.summary.removesuffix('.')}" for each in ahead.afterwards)]
+    advice = [fault.advice, *(each.advice for each in (*more, *ahead.afterwards))]
+    new = snapshot.get(CSVSummary, sub.namespace, sub.current_csv, optional=True)
+    if new and (old := snapshot.get(CSVSummary, sub.namespace, new.replaces, optional=True)):
+        advice.append(f"To go back to {old.name} instead, run `{rollback_command(sub)}`.")
+    return replace(fault, evidence=[*fault.evidence, *evidence], advice=" ".join(dict.fromkeys(advice)))
 
 
 def on_plan(code: Code, sub: Subscription, plan: InstallPlan, because: str, advice: str, snapshot: Snapshot) -> Fault:

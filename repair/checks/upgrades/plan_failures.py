@@ -13,7 +13,8 @@ from repair.model.snapshot import Snapshot, Unknown
 from repair.preflight import crds
 from repair.preflight.apis import crd_of_kind, is_served
 from repair.preflight.contents import step_for
-from repair.preflight.verdict import Found, outlook
+from repair.preflight.objects import compared
+from repair.preflight.verdict import Found
 
 STORED_VERSION = re.compile(r'risk of data loss updating "?([-a-z0-9.]{1,253})"?: new CRD removes version (\w{1,63}) ')
 _SCHEMA = re.compile(r"""error validating existing CRs again?st new CRD's schema(?: for|:) "?([-a-z0-9.]{1,253})""")
@@ -46,6 +47,12 @@ def cause_of(message: str) -> PlanFailure:
             "Store every object again, and then take that version out of the CRD's status.storedVersions.",
             lambda plan, snapshot: _still_stored(stored[1], stored[2], snapshot),
         )
+    if converted := _CONVERSION.search(message):
+        return PlanFailure(
+            f"the conversion webhook for {converted[2]} in {converted[1]} did not answer",
+            "Bring the webhook's pods back. If only the new version serves that webhook, the upgrade cannot finish.",
+            lambda plan, snapshot: _conversion_fails(converted[1], converted[2], message, snapshot),
+        )
     if "failed calling webhook" in message or "conversion webhook for" in message:
         return PlanFailure(
             "a webhook did not answer",
@@ -55,7 +62,7 @@ def cause_of(message: str) -> PlanFailure:
     if schema := _SCHEMA.search(message):
         return PlanFailure(
             f"existing objects do not fit the new schema of CRD {schema[1]}",
-            "Correct or delete those objects.",
+            crds.CORRECT_THEM,
             lambda plan, snapshot: _step_again(plan, schema[1], snapshot),
         )
     if any(words in message for words in _NO_SUCH_API):
@@ -119,23 +126,39 @@ def _missing_api(plan: InstallPlan, snapshot: Snapshot) -> list[str]:
     named = _MISSING_API.search(plan.error)
     left = [(step.group, step.version, step.kind) for step in plan.steps if not step.done]
     return [
-        f"The cluster still does not serve {kind} in {group}/{version}"
+        f"The cluster does not serve {kind} in {group}/{version}"
         for group, version, kind in ([(named[1], named[2], named[3])] if named else left[:1])
         # One of Kubernetes' own APIs does not come back.
         if "." not in group or not is_served(group, version, kind, snapshot)
-    ] or as_lines([each for each in outlook(plan, snapshot).blockers if each.code == "api-missing"])
+    ]
 
 
 def _webhooks_down(message: str, snapshot: Snapshot) -> list[str]:
     """A webhook that has been removed, or that may now be ignored, is no longer in the way."""
-    backends: list[ServiceName | None] = []
-    if named := _ADMISSION.search(message):
-        hooks = [hook for view in WEBHOOKS for each in snapshot.list(view) for hook in each.webhooks]
-        backends = [hook.service for hook in hooks if hook.name == named[1] and hook.fails_closed]
-    elif named := _CONVERSION.search(message):
-        updated = _SCHEMA.search(message)
-        crd = snapshot.get(CRD, None, updated[1]) if updated else crd_of_kind(named[1], named[2], snapshot)
-        if crd is None and not updated:
-            raise Unknown(f"the CRD of the kind {named[2]} was not found")
-        backends = [crd.converter] if crd else []
+    named = _ADMISSION.search(message)
+    hooks = [hook for view in WEBHOOKS for each in snapshot.list(view) for hook in each.webhooks] if named else []
+    return _outages([hook.service for hook in hooks if named and hook.name == named[1] and hook.fails_closed], snapshot)
+
+
+def _outages(backends: list[ServiceName | None], snapshot: Snapshot) -> list[str]:
     return [f"Its Service {each} {why}" for each in dict.fromkeys(backends) if each and (why := outage(each, snapshot))]
+
+
+def _conversion_fails(group: str, kind: str, message: str, snapshot: Snapshot) -> list[str]:
+    """A ready Service proves nothing: the old version's pod may be behind it, and not know the new webhook."""
+    updated = _SCHEMA.search(message)
+    crd = snapshot.get(CRD, None, updated[1]) if updated else crd_of_kind(group, kind, snapshot)
+    if crd is None and not updated:
+        raise Unknown(f"the CRD of the kind {kind} was not found")
+    if crd is None or not crd.by_webhook:
+        return []
+    if down := _outages([crd.converter], snapshot):
+        return down
+    if not snapshot.live:
+        raise Unknown(f"only the cluster can show whether the conversion of {crd.name} works again")
+    try:
+        for version in crd.served:
+            compared(crd, version, crd.schemas[version], snapshot)
+    except Unknown as gap:
+        return as_lines([crds.conversion_down(crd, gap)])
+    return []

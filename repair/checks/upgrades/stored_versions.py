@@ -1,20 +1,23 @@
 """Upgrades whose new CRD drops a version in which objects may still be stored."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.upgrades.failed_plans import on_plan
+from repair.checks.upgrades.failed_plans import on_plan, with_outlook
 from repair.checks.upgrades.plan_failures import STORED_VERSION, cause_of
 from repair.model.crds import CRD
 from repair.model.locks import ConfigMap
-from repair.model.olm.csv import CSV
+from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.olm.installplan import InstallPlan, Step
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
+from repair.olm.crd_users import newer_copies
 from repair.olm.plans import plan_with_error
+from repair.preflight import crds
 from repair.preflight.contents import new_crd
 
 DROPPED = Code(
@@ -26,6 +29,7 @@ DROPPED = Code(
     "out, and OLM refuses a CRD that lacks any of them.",
     reads=may("list", Subscription, CSV, InstallPlan, OperatorGroup) + may("get", ConfigMap, CRD),
 )
+_ADVICE = "Store every object again, take that version out of the CRD's status.storedVersions, and resume the plan."
 
 
 class DroppedVersions(NamedTuple):
@@ -36,38 +40,68 @@ class DroppedVersions(NamedTuple):
 
 def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     plan = plan_with_error(sub, snapshot)
-    named = plan and STORED_VERSION.search(plan.error)
-    # Any webhook can put words into the message. Only a step shows that the CRD is this plan's.
-    if plan is None or not named or named[1] not in _crds_left(plan):
+    if plan is None:
         return None
-    cause = cause_of(plan.error)
-    fault = on_plan(DROPPED, sub, plan, cause.because, f"{cause.advice} Then resume the plan.", snapshot)
+    named, cause = STORED_VERSION.search(plan.error), cause_of(plan.error)
+    # Any webhook can put words into the message. Only a step shows that the CRD is this plan's.
+    said = (named[1], named[2]) if named and named[1] in _crds_left(plan) else None
+    fault = on_plan(DROPPED, sub, plan, cause.because, _ADVICE, snapshot)
     fault = replace(fault, explains=[*fault.explains, symptoms.plan(plan.namespace, plan.name)])
     try:
-        dropped = _dropped_versions(plan, named[1], named[2], snapshot)
+        # A plan that failed on something else is not resumed while it would fail on this next.
+        if not (
+            said or (cause.can_pass and not plan.under_way and cause.remains and not cause.remains(plan, snapshot))
+        ):
+            return None
+        dropped = _dropped_versions(plan, said, snapshot)
     except Unknown as gap:
-        return replace(fault, unknown=gap)
+        return replace(fault, unknown=gap) if said else None
     # With nothing left to trim it is a plain failed plan, unless this repair was cut off and has to finish.
-    if not dropped and (plan.under_way or DROPPED.name not in settings.repairs):
+    has_to_finish = DROPPED.name in settings.repairs and (said or snapshot.is_recheck) and not plan.under_way
+    if not (dropped or has_to_finish):
         return None
-    stored = [f"CRD {crd.name} stores {crd.storage}, and lists {', '.join(crd.stored)} as stored" for crd in dropped]
-    facts = DroppedVersions(plan, dropped)
-    return replace(fault, evidence=[*fault.evidence, *stored], involves=list(dropped), began=plan.changed, facts=facts)
+    concerns = [crds.stored_version(crd, versions, snapshot) for crd, versions in dropped.items()]
+    fault = replace(
+        fault,
+        summary=fault.summary
+        if said
+        else " ".join([fault.summary, "That has passed.", *(c.summary for c in concerns)]),
+        evidence=[*fault.evidence, *(line for each in concerns for line in each.evidence)],
+        advice=next(
+            (each.advice for each, crd in zip(concerns, dropped, strict=True) if crd.storage in dropped[crd]),
+            fault.advice,
+        ),
+        involves=list(dropped),
+        began=plan.changed,
+        facts=DroppedVersions(plan, dropped),
+    )
+    return with_outlook(_with_newer_copies(fault, plan, dropped, snapshot), plan, sub, snapshot)
+
+
+def _with_newer_copies(fault: Fault, plan: InstallPlan, dropped: dict[CRD, list[str]], snapshot: Snapshot) -> Fault:
+    """A later version of the operator elsewhere may have moved the CRD on, so that this plan would take it back."""
+    for crd in dropped:
+        name = _crds_left(plan)[crd.name].resolving
+        with suppress(Unknown):
+            csv = snapshot.get(CSVSummary, plan.namespace, name)
+            if csv and (copies := newer_copies(csv, csv.bundle.packages, snapshot)):
+                advice = f"Bring this copy of the operator up to {copies[0].name}, without the versions between."
+                shared = [f"{each} is a newer copy of the operator, and shares CRD {crd.name}" for each in copies[:3]]
+                return replace(fault, evidence=[*fault.evidence, *shared], advice=advice)
+    return fault
 
 
 def _crds_left(plan: InstallPlan) -> dict[str, Step]:
     return {step.name: step for step in plan.steps if step.kind == CRD.KIND.name and not step.done}
 
 
-def _dropped_versions(plan: InstallPlan, named: str, version: str, snapshot: Snapshot) -> dict[CRD, list[str]]:
+def _dropped_versions(plan: InstallPlan, said: tuple[str, str] | None, snapshot: Snapshot) -> dict[CRD, list[str]]:
     """The message names only the first. The plan's later CRDs would each fail it once more."""
     found: dict[CRD, list[str]] = {}
     for name, step in _crds_left(plan).items():
         if crd := snapshot.get(CRD, None, name):
             new = new_crd(step, snapshot)
-            gone = [
-                each for each in crd.stored if (each not in new.versions if new else (name, each) == (named, version))
-            ]
+            gone = [each for each in crd.stored if (each not in new.versions if new else (name, each) == said)]
             found |= {crd: gone} if gone else {}
     return found
 

@@ -13,6 +13,7 @@ from repair.engine import policy
 from repair.engine.case import Case, WriteRestrictions
 from repair.engine.instance import LEASE_NAME, Instance, local_instance_is_active
 from repair.engine.proposal import propose
+from repair.engine.scanning.plans import PreflightSettings, asked_for, seen_by_a_scan
 from repair.engine.scanning.root_causes import root_causes
 from repair.engine.scanning.subjects import list_subjects
 from repair.health.findings import Findings, Group, identity
@@ -20,7 +21,7 @@ from repair.health.source import Source
 from repair.health.states import Doubts, states_of
 from repair.health.unexplained import UNEXPLAINED
 from repair.model.locks import Lease
-from repair.model.report import Error, Operator, Report, Unchecked
+from repair.model.report import Error, Operator, Preflight, Report, Unchecked
 from repair.model.resource import Kind, Namespace, Resource
 from repair.model.snapshot import Snapshot, Unknown
 from repair.registry import CHECKS, CODES, REPAIRS, SOURCES
@@ -39,6 +40,7 @@ class Results:
     #: The kinds that were wanted and unknown.
     missing: set[Kind] = field(default_factory=set)
     operators: list[Operator] = field(default_factory=list)
+    plans: list[Preflight] = field(default_factory=list)
     #: The operators as the scan found them, each with its cases.
     states: list[tuple[Operator, Sequence[Group]]] = field(default_factory=list)
 
@@ -54,6 +56,7 @@ def as_report(results: Results, cluster: str | None, snapshot: Snapshot, dry_run
         errors=sorted(set(results.errors), key=str),
         examined=dict(sorted(results.examined.items())),
         operators=sorted(results.operators, key=identity),
+        plans=results.plans,
     )
 
 
@@ -76,6 +79,9 @@ class Scan:
 
     def everything(self) -> Results:
         results = self._results
+        if isinstance(self._settings, PreflightSettings):
+            results.plans, results.unchecked, results.missing = asked_for(self._settings, self._evaluator)
+            return results
         checks = [check for check in CHECKS if not self._codes.isdisjoint(check.codes)]
         sources = [source for source in SOURCES if self._is_wanted(source, checks)]
         subjects = self._subjects(checks, sources)
@@ -95,6 +101,11 @@ class Scan:
         results.operators = [operator for operator, _ in states.operators]
         policy.choose(results.cases, self._settings)
         return results
+
+    def judge_plans(self, results: Results) -> list[Error]:
+        """It comes last in a run, so that a large bundle takes no time from a repair. Gives the crashes so far."""
+        results.plans += seen_by_a_scan((each.namespace for each, _ in results.states), self._evaluator)
+        return self._evaluator.errors
 
     def _is_wanted(self, source: Source, checks: list[Check]) -> bool:
         """A run that looks only for locks, say, may have no right to read operators."""

@@ -43,7 +43,7 @@ FAILS = {
         [*w.waiting(w.sized(TEXT, versions=BOTH[:1])), w.sized(INTEGER, versions=BOTH[:1]), u.alpha(version="v1")],
     ),
     "crd-stored-version": ("stored-version-dropped", [*w.waiting(u.crd()), u.crd(versions=BOTH, stored=BOTH)]),
-    "is the storage version now": ("stored-version-dropped", [*w.waiting(u.crd()), u.crd(versions=BOTH[:1])]),
+    "has 0 objects": ("stored-version-dropped", [*w.waiting(u.crd()), u.crd(versions=BOTH[:1])]),
     "spec.scope": ("crd-refused", [*w.waiting(merged(u.crd(), {"spec": {"scope": "Cluster"}})), u.crd()]),
     "spec.names.kind": ("crd-refused", [*w.waiting(merged(u.crd(), {"spec": {"names": {"kind": "Beta"}}})), u.crd()]),
     "deployment-immutable": ("selector-changed", with_csv(selector={"name": "alpha"})),

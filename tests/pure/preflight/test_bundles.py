@@ -22,7 +22,9 @@ def test_a_bare_equals_sign_is_text():
     assert w.judged(scene, u.crd(), u.alpha(spec={"size": "="})).verdict == "passes"
 
 
-@pytest.mark.parametrize("texts", [[ALIASES], ["#" * (17 << 20)], ["#" * (15 << 20)] * 3], ids=["aliases", "gzip", "sum"])
+@pytest.mark.parametrize(
+    "texts", [[ALIASES], ["#" * (17 << 20)], ["#" * (15 << 20)] * 3], ids=["aliases", "gzip", "sum"]
+)
 def test_a_bundle_past_the_limits_is_unreadable(texts):
     result = w.judged(holding(w.waiting(u.crd()), "1.json", *texts))
     assert result.verdict == "unknown"

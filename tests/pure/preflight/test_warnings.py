@@ -44,7 +44,10 @@ WARNS = {
         [*w.waiting(w.sized()), w.sized(INTEGER), u.alpha()],
     ),
     "fields that no object uses": (["fields-dropped"], [*w.waiting(w.sized()), w.sized(INTEGER)]),
-    "loses v1alpha1. It has objects": (["versions-dropped"], [*w.waiting(u.crd()), u.crd(versions=BOTH), u.alpha()]),
+    f"loses v1alpha1 | CRD {ALPHAS} has 1 object": (
+        ["versions-dropped"],
+        [*w.waiting(u.crd()), u.crd(versions=BOTH), u.alpha()],
+    ),
     "team-b/beta.v1.0.0 needs version v1alpha1": (
         ["versions-dropped"],
         [*w.waiting(u.crd()), u.crd(versions=BOTH), u.using(o.csv("beta.v1.0.0", "team-b"), "v1alpha1")],
@@ -98,7 +101,12 @@ def test_it_does_not_warn_when(scene):
 
 def test_the_most_dangerous_rights_come_first_and_the_list_stays_short():
     harmless = [rule(f"a{index}", "get") for index in range(20)]
-    rules = [*harmless, rule("roles", "bind", group=u.RBAC), rule("secrets", "list", "get"), rule("*", "get", group="x")]
+    rules = [
+        *harmless,
+        rule("roles", "bind", group=u.RBAC),
+        rule("secrets", "list", "get"),
+        rule("*", "get", group="x"),
+    ]
     [warning] = w.judged(w.waiting(new=w.csv(rules=rules))).warnings
     assert [each.removesuffix(", cluster-wide") for each in warning.evidence[:3]] == [
         "get on *.x",

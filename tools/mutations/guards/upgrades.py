@@ -21,7 +21,10 @@ GUARDS = {
         ("if attempts.made > len(_PAUSES):", "if attempts.made > 9:"),
         ("if attempts.made and", "if False and"),
     ],
-    ("repairs/failed_plan.py", "pure/checks/upgrades"): [("if facts.cause_remains:", "if False:")],
+    ("repairs/failed_plan.py", "pure/checks/upgrades"): [
+        ("if facts.cause_remains:", "if False:"),
+        ("each.code != but", "False"),
+    ],
     ("checks/upgrades/failed_plans.py", "pure/checks/upgrades"): [("    if plan.under_way:\n", "    if False:\n")],
     ("repairs/stored_version.py", "pure/checks/upgrades"): [
         ("if crd.storage in versions:", "if False:"),

@@ -6,7 +6,7 @@ from tests.support import upgrades as u
 from tests.support.planning import findings, only
 
 ANSWERS = {
-    "api-came-later.cause-remains": ("installplan-failed", 0, "still does not serve ServiceMonitor"),
+    "api-came-later.cause-remains": ("installplan-failed", 0, "does not serve ServiceMonitor"),
     "api-came-later.stuck": ("installplan-failed", 2, "step for ServiceMonitor alpha"),
     "schema-stricter.cause-remains": ("installplan-failed", 0, "Alpha team-a/one: spec.size"),
     "schema-stricter.stuck": ("installplan-failed", 2, "The cause is no longer there"),

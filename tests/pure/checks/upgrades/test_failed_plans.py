@@ -60,7 +60,7 @@ NO_RESUME = {
     "cannot be read": edited(
         LATE, "InstallPlan", "install-2", {"metadata": {"annotations": {ATTEMPTS: '{"version":2,"count":1}'}}}
     ),
-    "still does not serve Monitor": LATE[:-1],
+    "cluster does not serve Monitor": LATE[:-1],
     "does not serve Monitor": [*LATE[:-1], u.crd("Monitor", "watch.example.test", ["v2"])],
     "not serve Monitor": [*LATE[:-1], u.crd("Monitor", "watch.example.test", deleting=True)],
     "not serve Policy": [

@@ -4,7 +4,7 @@ from repair.model.resource import Namespace
 from tests.support import objects as o
 from tests.support import upgrades as u
 from tests.support.gaps import findings_with_gap
-from tests.support.planning import only
+from tests.support.planning import merged, only
 from tests.support.upgrades import edited
 
 ON = {"repair": "crd-stored-version", "checks": "crd-stored-version,installplan-failed"}
@@ -83,7 +83,8 @@ def test_nothing_is_written_for_a_crd_that_does_not_say_where_its_objects_are(sp
 
 def test_an_object_is_off_limits_only_if_its_own_namespace_has_opted_out():
     assert only(SCENE, u.alpha("two", "team-b"), **ON).outcome == "planned"
-    cluster_wide = edited(SCENE[:-1], *CRD, {"spec": {"scope": "Cluster"}})
+    scope = {"spec": {"scope": "Cluster"}}
+    cluster_wide = [*u.failed(u.DATA_LOSS, u.crd_step(), holds=[merged(u.crd(), scope)]), merged(SCENE[-2], scope)]
     assert only(cluster_wide, u.alpha(ns=None), o.namespace("team-b", annotations=o.IGNORE), **ON).outcome == "planned"
 
 
