@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from repair.checks.upgrades.failed_plans import PLAN_FAILED, FailedPlan
 from repair.model.olm.installplan import InstallPlan
-from repair.model.snapshot import Snapshot
 from repair.model.words import some
 from repair.olm.controllers import Controller
 from repair.preflight.verdict import outlook
@@ -20,9 +19,12 @@ class NotResumed(Why):
     BOUND_TO_FAIL = "a step that the plan has left would fail", "{advice} Keep the plan."
 
 
-def require_steps_can_pass(plan: InstallPlan, snapshot: Snapshot, but: str = "") -> list[str]:
+def require_steps_can_pass(plan: InstallPlan, context: Context, but: str = "") -> list[str]:
     """Gives what could not be checked. That stops no resume, since few jobs may list every operator's objects."""
-    ahead = outlook(plan, snapshot)
+    # It reads every object of the plan's CRDs, so not again between the steps.
+    if context.written:
+        return []
+    ahead = outlook(plan, context.snapshot)
     if any(each.code != but for each in ahead.blockers):
         raise Refused(NotResumed.BOUND_TO_FAIL)
     reasons = list(dict.fromkeys(gap.reason for gap in ahead.gaps))
@@ -33,7 +35,7 @@ def resume(facts: FailedPlan, context: Context) -> Steps:
     steps = resuming.resume(facts.plan, context)
     if facts.cause_remains:
         raise Refused(NotResumed.CAUSE_REMAINS)
-    unchecked = require_steps_can_pass(facts.plan, context.snapshot)
+    unchecked = require_steps_can_pass(facts.plan, context)
     unseen = facts.cause_remains is None
     seen = "Only another run can show whether the cause remains" if unseen else "The cause is no longer there"
     return replace(steps, evidence=[seen, *unchecked])

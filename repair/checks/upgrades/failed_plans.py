@@ -64,6 +64,8 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
 
 def with_outlook(fault: Fault, plan: InstallPlan, sub: Subscription, snapshot: Snapshot) -> Fault:
     """Adds what would fail next, of which OLM says nothing yet, and the way back."""
+    if snapshot.is_recheck:
+        return fault
     ahead, said = outlook(plan, snapshot), set(fault.evidence)
     more = [each for each in ahead.blockers if said.isdisjoint(as_lines([each]))]
     evidence = [*as_lines(more), *(f"After the plan: {each.summary.removesuffix('.')}" for each in ahead.afterwards)]
