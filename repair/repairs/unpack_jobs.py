@@ -9,16 +9,25 @@ from repair.model.acceptance import Reaction, Sign
 from repair.model.change import delete
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
-from repair.model.workloads import Job
+from repair.model.workloads import Job, Pod
 from repair.olm.controllers import Controller
-from repair.repairs.repair import Context, Repair, Steps
+from repair.repairs.repair import Context, Refused, Repair, Steps, Why
 
 #: OLM does not notice that a Job has gone.
 _LATER = "OLM tries again within 15 minutes, or at once if a Subscription there is changed, such as by a new annotation"
 
 
+class Kept(Why):
+    WOULD_FAIL_AGAIN = "another try would fail in the same way, and the evidence would go with the Job"
+
+
 def remove(jobs: FailedJobs, context: Context) -> Steps:
-    changes = [delete(job.whole) for job in jobs.failed if job.whole]
+    if not jobs.retryable:
+        raise Refused(Kept.WOULD_FAIL_AGAIN)
+    # A read that failed may hide the pod that says so. Saved files need not have pods.
+    for job in jobs.retryable if context.snapshot.live else ():
+        context.snapshot.require(Pod, job.namespace)
+    changes = [delete(job.whole) for job in jobs.retryable if job.whole]
     return Steps(changes, acceptance=partial(_reaction, jobs.sub, jobs.listed))
 
 
@@ -37,7 +46,8 @@ REPAIRS = (
     Repair(
         UNPACK_FAILED,
         remove,
-        remedy=f"Deletes the failed unpack Jobs in the catalog's namespace. {_LATER}.",
+        remedy=f"Deletes the failed unpack Jobs in the catalog's namespace. {_LATER}. A Job stays if another try "
+        "cannot help: a NetworkPolicy cuts its pod off, or the pod's last words name a fault that does not pass.",
         risk="The failed pods and their logs go with the Jobs, and other namespaces that use the catalog try again "
         "too. If the image still cannot be pulled, the new Jobs fail as well.",
         writes=may("delete", Job),

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.installs.unpack_pods import Failure, failure_of
+from repair.checks.pods.reasons import CHECK_IMAGE, READS, Why
 from repair.model import kubectl
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
@@ -31,7 +33,8 @@ _OTHER_REASONS = {
 
 class FailedJobs(NamedTuple):
     sub: Subscription
-    failed: Sequence[Job]
+    #: Those for which another try can help.
+    retryable: Sequence[Job]
     #: All the Jobs in their namespaces.
     listed: Sequence[Job]
 
@@ -41,16 +44,17 @@ UNPACK_FAILED = Code(
     "The Job that unpacks an operator's bundle failed",
     symptom=f'{CONDITION}: "Bundle unpacking failed", with DeadlineExceeded and "Job was active longer than '
     'specified deadline".',
-    cause="The bundle image could not be pulled in time. OLM does not try again while the failed Job exists, and "
+    cause="An image could not be pulled in time, a NetworkPolicy keeps the Job's pod from the API server, or the "
+    "bundle is broken. OLM does not try again while the failed Job exists, and "
     "only recent versions let it expire.",
-    reads=may("list", Subscription, CSV, InstallPlan, Job),
+    reads=may("list", Subscription, CSV, InstallPlan, Job) + READS,
 )
 
 
 def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     condition = sub.conditions.get(CONDITION)
     if condition is None:
-        return _on_the_plan(sub, snapshot) or _cannot_pull(sub, snapshot)
+        return _on_the_plan(sub, snapshot) or _still_trying(sub, snapshot)
     # OLM puts the condition on every Subscription in the namespace, so any of their catalogs may hold the Job.
     victims = [each for each in snapshot.seen(Subscription, sub.namespace) if CONDITION in each.conditions]
     sources = sorted({each.source_namespace for each in (sub, *victims)})
@@ -78,48 +82,74 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     jobs = [job for job in listed if job.unpacks and job.failed and not job.deleting]
     if not jobs:
         return fault
+    failures = {job: _failure(job, snapshot) for job in jobs}
+    retryable = [job for job, failure in failures.items() if not (failure and failure.repeats)]
+    whys = [failure.why for failure in failures.values() if failure]
+    advice = f"Delete the failed unpack Jobs in {', '.join(reachable)}, so that OLM tries again."
     return replace(
         fault,
-        evidence=[*fault.evidence, *(f"{job} failed to unpack {job.bundle_image or 'a bundle'}" for job in jobs)],
-        advice=f"Delete the failed unpack Jobs in {', '.join(reachable)}, so that OLM tries again.",
+        evidence=[*fault.evidence, *(line for each in failures.items() for line in _evidence(*each))],
+        advice=f"{_advice(whys[0])} Then d{advice[1:]}" if whys else advice,
+        next_steps=[*fault.next_steps, *(whys[0].next_steps if whys else ())],
         # A Job that expires five minutes after its failure would never be old enough.
         began=newest(fault.began, *(job.created if job.expires else job.changed for job in jobs)),
         dated=True,
         involves=jobs,
-        facts=FailedJobs(sub, jobs, listed),
+        facts=FailedJobs(sub, retryable, listed),
     )
 
 
-def _cannot_pull(sub: Subscription, snapshot: Snapshot) -> Fault | None:
+def _failure(job: Job, snapshot: Snapshot) -> Failure | None:
+    return snapshot.derived(lambda: failure_of(job, snapshot), job)
+
+
+def _evidence(job: Job, failure: Failure | None) -> list[str]:
+    what = f"{job} {'failed' if job.failed else 'still tries'} to unpack {job.bundle_image or 'a bundle'}"
+    return [f"{what}: {failure.why.detail}", *failure.why.evidence] if failure else [what]
+
+
+def _advice(why: Why) -> str:
+    return why.advice.replace("{config}", "the namespace's defaults")
+
+
+def _still_trying(sub: Subscription, snapshot: Snapshot) -> Fault | None:
     """Where OLM tries again by itself, this is the state for ten minutes out of fifteen."""
     condition = sub.conditions.get("BundleUnpacking")
-    if condition is None or not condition.message.startswith("Bundle image pull failed"):
+    cannot_pull = condition and condition.message.startswith("Bundle image pull failed")
+    # The condition lingers, and nothing says which namespace a Job works for.
+    if condition is None or not (cannot_pull or not (sub.plan or sub.recorded)):
         return None
-    # The condition lingers, so it needs a Job that is still at it. Nothing says which namespace a Job works for.
     namespace = sub.source_namespace
-    oldest = snapshot.derived(lambda: _oldest_running(snapshot.list(Job, namespace)), namespace)
-    if oldest is None:
+    try:
+        job, failure = snapshot.derived(lambda: _oldest_running(namespace, snapshot), namespace)
+    except Unknown:
+        if cannot_pull:
+            raise
         return None
+    if job is None or not (failure or cannot_pull):
+        return None
+    # OLM blames the bundle for any image of the pod, and two of the three are its own.
+    why = failure.why if failure else Why("cannot pull a bundle", "an image of its pod cannot be pulled", CHECK_IMAGE)
     return Fault(
         UNPACK_FAILED,
         sub,
-        "OLM cannot pull a bundle's image, and installs nothing in the namespace until it can.",
-        [f"BundleUnpacking: {condition.message}", f"An unpack Job still runs in {namespace}"],
-        "Make sure that the image exists, and that the catalog's pull secrets or the registry mirror cover it. OLM "
-        "then carries on by itself.",
-        gist="cannot pull a bundle",
-        began=newest(sub.created, oldest.created),
+        f"OLM cannot unpack a bundle, and installs nothing in the namespace until it can: {why.detail.rstrip('.')}.",
+        [*_evidence(job, None), *(why.evidence if failure else [f"BundleUnpacking: {condition.message}"])],
+        f"{_advice(why)} OLM then carries on by itself.",
+        gist=why.gist,
+        began=newest(sub.created, job.created),
         dated=False,
         blocks=snapshot.seen(Subscription, sub.namespace, optional=True),
-        next_steps=[kubectl.listing(Job.KIND, namespace)],
+        next_steps=[kubectl.listing(Job.KIND, namespace), *why.next_steps],
         cause=sub.namespace,
         explains=[symptoms.resolution(sub.namespace)],
     )
 
 
-def _oldest_running(jobs: Sequence[Job]) -> Job | None:
-    running = (job for job in jobs if job.unpacks and job.running)
-    return min(running, key=lambda job: job.created or LONG_AGO, default=None)
+def _oldest_running(namespace: str, snapshot: Snapshot) -> tuple[Job | None, Failure | None]:
+    """Of those whose pod is seen to fail, if any is."""
+    running = [(job, _failure(job, snapshot)) for job in snapshot.list(Job, namespace) if job.unpacks and job.running]
+    return min(running, key=lambda each: (not each[1], each[0].created or LONG_AGO), default=(None, None))
 
 
 def _on_the_plan(sub: Subscription, snapshot: Snapshot) -> Fault | None:

@@ -9,6 +9,7 @@ from repair.model.words import some
 from repair.model.workloads import Deployment, Pod
 
 CATALOG_PORT = 50051
+ALLOW_API = "Add a NetworkPolicy that lets the pod reach the API server."
 _CATALOG_OPERATOR = "catalog-operator"
 _OLM_NAMESPACES = ("olm", "openshift-operator-lifecycle-manager")
 _NAME_LABEL = "kubernetes.io/metadata.name"

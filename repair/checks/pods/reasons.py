@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from repair.checks.check import may
 from repair.checks.pods.loops import LATELY, Since, keeps_restarting, losing_readiness_since, restarting_since
-from repair.checks.pods.policies import cut_off_from_api
+from repair.checks.pods.policies import ALLOW_API, cut_off_from_api
 from repair.model import kubectl
 from repair.model.events import Event
 from repair.model.locks import ConfigMap
@@ -141,7 +141,7 @@ def _container(pod: Pod, container: ContainerStatus, snapshot: Snapshot) -> Why 
     if container.waiting in NO_IMAGE:
         # During its back-off the container no longer says what the registry answered.
         told = [each.message for each in _events(pod, container, snapshot) if each.message.startswith("Failed to pull")]
-        evidence = [quoted(each) for each in told[-1:] if not (container.message and container.message in each)]
+        evidence = [quoted(each) for each in told[-1:] if "ErrImagePull" not in said]
         detail = f"image {container.image} cannot be pulled ({said})"
         gist = f"cannot pull {container.image}"
         return Why(gist, detail, CHECK_IMAGE, pod, container, evidence, unrelated_to_olm=True)
@@ -222,7 +222,7 @@ def _with_policy(why: Why, pod: Pod, snapshot: Snapshot) -> Why:
     """A catalog's pod does without the API server."""
     needs_api = not pod.host_network and not any(ref.kind == "CatalogSource" for ref in pod.owners)
     if cut := needs_api and cut_off_from_api(pod.namespace, pod.labels, snapshot):
-        advice = f"Add a NetworkPolicy that lets the pod reach the API server. {why.advice}"
+        advice = f"{ALLOW_API} {why.advice}"
         return why._replace(evidence=[*why.evidence, cut], advice=advice)
     return why
 

@@ -3,5 +3,8 @@ GUARDS = {
         ("job.unpacks and job.failed", "job.failed"),
         ("job.unpacks and job.failed", "job.unpacks"),
         (" if namespace in settings.scope]", "]"),
-    ]
+    ],
+    ("checks/installs/unpacking.py", "pure/checks/installs/test_unpack_pods.py"): [
+        (" if not (failure and failure.repeats)]", "]")
+    ],
 }
