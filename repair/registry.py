@@ -32,6 +32,8 @@ _REPAIR_MODULES = (
     "deleted_requirement",
     "immutable_deployment",
     "release_record",
+    "resolve_again",
+    "approval",
     "rollback",
 )
 REPAIRS: dict[Code, Repair] = {

@@ -5,7 +5,7 @@ import gc
 import sys
 from collections.abc import Sequence
 
-from repair.cli import apply, arguments, explain, rollback, scan, status, streams, wait
+from repair.cli import apply, approve, arguments, explain, rollback, scan, status, streams, wait
 from repair.cli.options import UsageError
 from repair.health.target import NeedsNamespace
 from repair.output.terminal import printable
@@ -18,6 +18,7 @@ COMMANDS = [
     status.COMMAND,
     wait.COMMAND,
     apply.COMMAND,
+    approve.COMMAND,
     rollback.COMMAND,
     explain.COMMAND,
 ]

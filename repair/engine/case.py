@@ -63,7 +63,7 @@ class Case:
 
     @property
     def may_start_an_upgrade(self) -> bool:
-        return self.approval == "Automatic" and self.upgrades != []
+        return self.approval not in (None, "Manual") and self.upgrades != []
 
     @property
     def gap(self) -> Unknown | None:

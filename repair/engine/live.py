@@ -20,7 +20,8 @@ from repair.model.locks import Lease
 from repair.model.report import Error, Operator, Outcome, Reason, Report
 from repair.model.resource import Namespace, Resource
 from repair.model.snapshot import Query, Snapshot, Unknown
-from repair.settings import Settings, check_settings
+from repair.registry import REPAIRS
+from repair.settings import Settings, check_settings, may_repair
 
 
 class Run:
@@ -184,7 +185,10 @@ class Run:
             self._budget.extend(time.monotonic() - asked)
 
     def _to_warn(self, case: Case) -> list[Resource]:
-        if not case.fault.code.warns or case.outcome is Outcome.WAITING:
+        code = case.fault.code
+        # A code that has a repair warns only of a refusal, and only where that repair is enabled.
+        is_due = (case.refusal and may_repair(self._settings, code)) if code in REPAIRS else True
+        if not (code.warns and is_due) or case.outcome is Outcome.WAITING:
             return []
         _, scan = self._look(self._observer, consistent=True)
         objects = [each for each in (case.fault.on, *case.fault.involves) if each.namespace in self._instance.scope]

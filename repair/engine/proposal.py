@@ -67,14 +67,16 @@ def _refused(fault: Fault, refusal: Refused, repair: Repair) -> Fault:
     advice = refusal.why.advice.format(advice=fault.advice, **refusal.facts).strip()
     fault = replace(fault, evidence=[*fault.evidence, *refusal.evidence])
     if repair.commanded:
-        return replace(fault, summary=f"{fault.summary.rstrip('.')}: {refusal}.", advice=advice)
-    return replace(fault, advice=f"It is not repaired, because {refusal}. {advice}".rstrip())
+        return replace(fault, summary=f"{fault.summary} {repair.refused}: {refusal}.".lstrip(), advice=advice)
+    return replace(fault, advice=f"{repair.refused}, because {refusal}. {advice}".rstrip())
 
 
 def _note_upgrades(case: Case, context: Context) -> None:
     namespace, snapshot = case.fault.on.namespace, context.snapshot
-    if {*symptoms.nothing_installs(namespace), symptoms.mid_upgrade(namespace)}.isdisjoint(case.fault.explains):
-        return
-    case.approval = "Manual" if needs_approval(namespace, snapshot) else "Automatic"
-    if context.settings.hold_upgrades or not snapshot.is_recheck:
-        case.upgrades = freed_upgrades(namespace, snapshot)
+    held = {*symptoms.nothing_installs(namespace), symptoms.mid_upgrade(namespace)}
+    if starts := case.steps.starts:
+        case.approval, case.upgrades = starts[0].approval, starts
+    elif case.steps.frees_upgrades or not held.isdisjoint(case.fault.explains):
+        case.approval = "Manual" if needs_approval(namespace, snapshot) else "Automatic"
+        if context.settings.hold_upgrades or not snapshot.is_recheck:
+            case.upgrades = freed_upgrades(namespace, snapshot)

@@ -19,7 +19,6 @@ from repair.model.fields import Json
 from repair.model.report import Finding, Outcome, Reason, Report
 from repair.model.snapshot import Snapshot
 from repair.registry import CODES, REPAIRS
-from repair.repairs.rollback import ROLLBACK
 from repair.settings import Settings
 
 
@@ -82,8 +81,8 @@ class ReviewedPlan(_Stored):
             where = ".".join(map(str, first["loc"])) or "the top"
             raise NotAReport(f"it is not a report of olm-repair (at {where}: {first['msg']})") from None
         for each in plan.planned:
-            if each.code == ROLLBACK.name:
-                raise NotAReport("it is the dry run of a rollback; run `olm-repair rollback` itself")
+            if any(code.name == each.code and repair.commanded for code, repair in REPAIRS.items()):
+                raise NotAReport(f"it is the dry run of a command; run `olm-repair {each.code}` itself")
             if each.code not in CODES or CODES[each.code] not in REPAIRS:
                 raise NotAReport(f"it plans {each.code!r}, which is not a repair of this release")
         return plan
@@ -143,7 +142,7 @@ def _sets_more_free(case: Case, reviewed: _Finding) -> bool:
         return False
     if reviewed.upgrades is None:
         return reviewed.approval == "Manual"
-    shown = {(each.subscription, each.to) for each in reviewed.upgrades if each.approval == "Automatic"}
+    shown = {(each.subscription, each.to) for each in reviewed.upgrades if each.approval != "Manual"}
     return case.upgrades is None or any((each.subscription, each.to) not in shown for each in case.upgrades)
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from repair.checks.check import Check, CheckSettings, Code, Right
 from repair.model.acceptance import Acceptance
 from repair.model.change import Change
+from repair.model.report import Upgrade
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot
 from repair.olm.controllers import Controller
@@ -42,6 +43,10 @@ class Steps:
     affects: Sequence[Resource] = ()
     #: Repairs with the same value hold only if all of them do, so they are made and awaited together.
     together: Hashable = None
+    #: It lets OLM go on with the namespace's upgrades. That also holds if its fault explains why nothing installs.
+    frees_upgrades: bool = False
+    #: The upgrades that it starts by itself, whatever their approval.
+    starts: Sequence[Upgrade] = ()
     #: When the fault began, where the repair knows that better than the check.
     began: datetime | None = None
     #: How long after that to leave it alone at least, whatever `--min-age` says.
@@ -88,6 +93,8 @@ class Repair:
     default: bool = False
     #: False if its steps rest on something that must not be read until a person has enabled it.
     shown_while_off: bool = True
+    #: How a refusal begins.
+    refused: str = "It is not repaired"
     #: It belongs to a command of its own, such as `rollback`, and is never part of a scan.
     commanded: bool = False
     #: The check that finds its faults, if no family of `checks/` has it.

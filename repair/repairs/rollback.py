@@ -40,7 +40,7 @@ _GITOPS = {"argocd.argoproj.io/": "Argo CD", "toolkit.fluxcd.io/": "Flux"}
 
 def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault:
     """A person has said what is wrong."""
-    return Fault(ROLLBACK, sub, "It cannot be rolled back.", [], "", facts=sub)
+    return Fault(ROLLBACK, sub, "", [], "", facts=sub)
 
 
 def roll_back(sub: Subscription, context: Context) -> Steps:
@@ -187,6 +187,7 @@ REPAIRS = (
         writes=binding.WRITES + may("delete", CSV) + may("patch", CSV, InstallPlan, subresource="status"),
         reads=may("get", CRD, *RIGHTS) + may("list", APIService, *_OWNED),
         needs=(Controller.OLM_OPERATOR, Controller.CATALOG_OPERATOR),
+        refused="It cannot be rolled back",
         commanded=True,
         check=CHECK,
     ),

@@ -281,6 +281,22 @@ repairs:
     - apiGroups: [batch]
       resources: [jobs]
       verbs: [delete, get]
+  resolution-failed:
+    default: false
+    cluster:
+    - apiGroups: [operators.coreos.com]
+      resources: [subscriptions]
+      verbs: [get]
+    - apiGroups: [operators.coreos.com]
+      resources: [subscriptions/status]
+      verbs: [patch]
+    tenant:
+    - apiGroups: [operators.coreos.com]
+      resources: [subscriptions]
+      verbs: [get]
+    - apiGroups: [operators.coreos.com]
+      resources: [subscriptions/status]
+      verbs: [patch]
   installplan-failed:
     default: false
     cluster:
@@ -319,3 +335,25 @@ repairs:
     - apiGroups: ['']
       resources: [secrets]
       verbs: [delete, list]
+  approve-up-to:
+    default: false
+    cluster:
+    - apiGroups: [operators.coreos.com]
+      resources: [installplans]
+      verbs: [get, patch]
+    - apiGroups: [operators.coreos.com]
+      resources: [subscriptions]
+      verbs: [get]
+    - apiGroups: [operators.coreos.com]
+      resources: [subscriptions/status]
+      verbs: [patch]
+    tenant:
+    - apiGroups: [operators.coreos.com]
+      resources: [installplans]
+      verbs: [get, patch]
+    - apiGroups: [operators.coreos.com]
+      resources: [subscriptions]
+      verbs: [get]
+    - apiGroups: [operators.coreos.com]
+      resources: [subscriptions/status]
+      verbs: [patch]

@@ -14,6 +14,7 @@ from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
 from repair.model.workloads import Job
+from repair.olm.stale_failure import gone_csv
 from repair.olm.victims import is_upgrade
 
 _MOVING = ("", "InstallReady", "Installing", "Deleting")
@@ -25,7 +26,6 @@ RESOLUTION_FAILED = Code(
     'satisfiable", "no operators found in package", "no operators found in channel".',
     cause="OLM resolves a namespace as a whole. One wrong package, channel or dependency fails them all, and the "
     "message lands on every Subscription.",
-    remedy="Follow the finding, which puts the resolver's message into plain words.",
     reads=may("list", Subscription, CSV, InstallPlan, CatalogSource, PackageManifest, Job),
 )
 
@@ -38,7 +38,15 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     reading = snapshot.derived(lambda: readings.checked(message, namespace, snapshot), namespace, message)
     if reading.transient and snapshot.derived(lambda: _upgrading(sub, snapshot, settings), namespace):
         return None
-    if reading.topic == readings.OUTDATED and is_unpacking(sub, snapshot, settings):
+    gone = snapshot.derived(lambda: gone_csv(sub, snapshot), namespace, message)
+    if gone:
+        reading = reading._replace(
+            summary=f"OLM still shows a failure of its resolver, but the message is out of date: CSV {gone} no longer "
+            "exists.",
+            advice="OLM makes no new plan here until it looks again, within 15 minutes. Any change to the "
+            "Subscription, such as a new annotation, makes it look at once.",
+        )
+    elif reading.topic == readings.OUTDATED and is_unpacking(sub, snapshot, settings):
         return None
     subs = snapshot.seen(Subscription, namespace, optional=True)
     half_done = (symptoms.mid_upgrade(namespace), symptoms.failed_plan(namespace))
@@ -58,6 +66,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         dated=condition.since is not None,
         blocks=subs,
         next_steps=[kubectl.listing(Subscription.KIND, namespace)],
+        facts=sub if gone else None,
         cause=namespace,
         explained_by=[symptoms.resolution(namespace), *(half_done if reading.transient else ())],
     )

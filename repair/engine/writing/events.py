@@ -36,8 +36,10 @@ def warn_once(cluster: Cluster, case: Case, on: Resource) -> None:
     """The name comes from the objects involved, so no second one is made while the first stands."""
     fault = case.fault
     identity = " ".join([fault.code.name, *sorted(each.uid for each in (fault.on, *fault.involves))])
+    identity += f" {fault.summary} {case.refusal.why.name}" if case.refusal else ""
     reason = fault.code.name.title().replace("-", "")
-    message = f"{fault.code.name}: {fault.summary} {fault.advice}"[:_LONGEST_TEXT]
+    message = f"{fault.code.name}: {fault.summary} {fault.advice}"
+    message = " ".join([message, *(case.refusal.evidence if case.refusal else ())])[:_LONGEST_TEXT]
     event = _event(on, identity, "Warning", reason, message, cluster.transport.now())
     if cluster.get(EVENT, event["metadata"]["namespace"], event["metadata"]["name"]) is None:
         _create(cluster, event)

@@ -1,0 +1,22 @@
+# Opt-in: approves upgrades up to the version in a Subscription's annotation olm-repair/approve-up-to.
+# Whoever may edit a Subscription can then start its upgrade. Preflight also needs the right to list the operator's
+# own kinds, which only you know: see docs/approve.md.
+apiVersion: kustomize.config.k8s.io/v1alpha1
+kind: Component
+patches:
+  - target: {kind: CronJob, name: olm-repair}
+    patch: |-
+      - op: add
+        path: /spec/jobTemplate/spec/template/spec/containers/0/args/-
+        value: --repair=approve-up-to
+  - target: {kind: "Role|ClusterRole", name: olm-repair}
+    patch: |-
+      - op: add
+        path: /rules/-
+        value: {apiGroups: [operators.coreos.com], resources: [installplans], verbs: [get, patch]}
+      - op: add
+        path: /rules/-
+        value: {apiGroups: [operators.coreos.com], resources: [subscriptions], verbs: [get]}
+      - op: add
+        path: /rules/-
+        value: {apiGroups: [operators.coreos.com], resources: [subscriptions/status], verbs: [patch]}

@@ -1,0 +1,93 @@
+"""`approve`: one hop after another, each through the executor, with a wait for the operator between them."""
+
+import time
+from dataclasses import dataclass, replace
+
+from repair.engine.commanded import CommandedRun
+from repair.engine.observer import Observer
+from repair.engine.waiting import Healthy, Sight, wait_for
+from repair.gateway.budget import TIMED_OUT, Budget, Pace
+from repair.gateway.transport import Transport
+from repair.health.target import Target
+from repair.model.olm.subscription import Subscription
+from repair.model.report import Error, Finding, Outcome, Reason, Report
+from repair.model.snapshot import Snapshot
+from repair.repairs.approval import check_for
+from repair.repairs.pinned_version import Pin, Stalled, examine_for
+from repair.settings import Settings, check_settings
+
+#: For how many seconds OLM is left alone after a write, before its Subscription is touched.
+_OLMS_TURN = 30
+
+
+@dataclass
+class _Due:
+    """The goal of each wait: the operator has arrived, or there is something to approve or to refuse."""
+
+    name: str
+    pin: Pin
+    settings: Settings
+    touched_at: float = -_OLMS_TURN
+    has_arrived: bool = False
+
+    def judge(self, report: Report, snapshot: Snapshot) -> Sight:
+        target = Target(self.name, self.settings.namespace[0], (Subscription,))
+        sight, sub = Healthy(target, self.pin.version).judge(report, snapshot), target.find(snapshot)
+        self.has_arrived = not sight.unmet
+        if self.has_arrived or not isinstance(sub, Subscription):
+            return replace(sight, unmet="")
+        fault = examine_for(self.pin, sub, snapshot, check_settings(self.settings))
+        if fault is None or (isinstance(fault.facts, Stalled) and time.monotonic() < self.touched_at + _OLMS_TURN):
+            return sight
+        return replace(sight, unmet="")
+
+
+def approve(
+    name: str,
+    pin: Pin,
+    transport: Transport,
+    settings: Settings,
+    budget: Budget,
+    observer: Observer,
+    pod_namespace: str = "",
+    pace: Pace | None = None,
+) -> Report:
+    """The report has a finding for each write, and for the hop that was refused. It has an error unless it arrived."""
+    due, made = _Due(name, pin, settings), list[Finding]()
+    while True:
+        left = settings.model_copy(update={"max_changes": settings.max_changes - len(made)})
+        run = CommandedRun(check_for(pin), name, transport, left, budget, observer, pod_namespace, pace)
+        report = run.execute()
+        written = [each for each in report.findings if each.outcome == Outcome.REPAIRED]
+        made += written
+        if any(change.subresource for each in written for change in each.changes):
+            due.touched_at = time.monotonic()
+        # Someone else has acted meanwhile, or a scan holds the Lease between two hops. The next look tells more.
+        moved_on = any(each.reason == Reason.CHANGED for each in report.findings) or (run.stood_down and made)
+        went_well = not report.errors and len(written) == len(report.findings)
+        if settings.dry_run != "none" or budget.ended or not (went_well or moved_on):
+            unwritten = [each for each in report.findings if each not in written]
+            return _declined(replace(report, findings=[*made, *unwritten]), pin)
+        budget.pause(1 if moved_on else 0)
+        sight = wait_for(due, transport, settings, budget, observer)
+        if sight.unmet or due.has_arrived:
+            return _ended(sight, made, pin, settings, budget.stopped or TIMED_OUT)
+
+
+def _ended(sight: Sight, made: list[Finding], pin: Pin, settings: Settings, why: str) -> Report:
+    report = replace(sight.report, dry_run=settings.dry_run)
+    if not sight.unmet:
+        return replace(report, findings=made, errors=[], unchecked=[], plans=[])
+    error = _error(f"version {pin.version} was not reached, since {why}: {sight.unmet}")
+    return replace(report, findings=[*made, *report.findings], errors=[*report.errors, error])
+
+
+def _declined(report: Report, pin: Pin) -> Report:
+    """Exit 0 means that the version runs, so a no at the question is an error too."""
+    if report.errors or report.dry_run != "none":
+        return report
+    return replace(report, errors=[_error(f"version {pin.version} was not reached")])
+
+
+def _error(message: str) -> Error:
+    return Error("run", "approve", None, None, message)

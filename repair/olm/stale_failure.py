@@ -1,0 +1,34 @@
+"""A failure of the resolver that an upgrade has left behind.
+
+The resolver fails for as long as both CSVs of an upgrade exist. If the new pod is slow to start, nothing makes it
+look again when the old CSV has gone, so there is no next plan until its resync, 15 minutes later.
+"""
+
+import re
+
+from repair.model.olm.csv import CSVSummary
+from repair.model.olm.subscription import Subscription
+from repair.model.snapshot import Snapshot, Unknown
+from repair.model.workloads import Job
+from repair.olm.resolver_messages import unreferenced
+
+_INSTALLED = re.compile(r"@existing/[-a-z0-9]{1,63}//([-.a-z0-9]{0,252}[a-z0-9])")
+
+
+def gone_csv(sub: Subscription, snapshot: Snapshot) -> str:
+    """A CSV that its ResolutionFailed names as installed, and that no longer exists. Empty if OLM is at work again."""
+    failure = sub.conditions.get("ResolutionFailed")
+    if failure is None:
+        return ""
+    try:
+        named = (*unreferenced(failure.message), *_INSTALLED.findall(failure.message))
+        gone = next((name for name in named if snapshot.get(CSVSummary, sub.namespace, name) is None), "")
+    except Unknown:
+        return ""
+    return gone if gone and not unpacks_now(sub, snapshot) else ""
+
+
+def unpacks_now(sub: Subscription, snapshot: Snapshot) -> bool:
+    """OLM clears the failure only after it has unpacked the next bundle. The condition alone lingers."""
+    jobs = snapshot.seen(Job, sub.source_namespace, optional=True) if "BundleUnpacking" in sub.conditions else ()
+    return any(job.unpacks and job.running for job in jobs)

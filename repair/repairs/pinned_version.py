@@ -1,0 +1,162 @@
+"""Subscriptions that should be at a named version, and what stands between them and it."""
+
+from typing import NamedTuple
+
+from repair.checks.check import CheckSettings, Code, Fault, may
+from repair.health import subscriptions as health
+from repair.model import kubectl
+from repair.model.olm.catalogs import PackageManifest
+from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.installplan import InstallPlan
+from repair.model.olm.subscription import Subscription
+from repair.model.report import State
+from repair.model.snapshot import Snapshot
+from repair.model.times import LONG_AGO
+from repair.model.workloads import Deployment, Job
+from repair.olm.freed_upgrades import needs_approval
+from repair.olm.installations import installation_of
+from repair.olm.neighbours import neighbours_in
+from repair.olm.offers import offer
+from repair.olm.plans import plans_in
+from repair.olm.semantic_versions import checked_version, is_newer
+from repair.olm.stale_failure import gone_csv
+
+ANNOTATION = "olm-repair/approve-up-to"
+_READS = may("list", Subscription, CSV, InstallPlan, Deployment, Job, PackageManifest)
+
+PINNED = Code(
+    "approve-up-to",
+    "An upgrade towards a Subscription's pinned version waits for approval",
+    symptom=f"The Subscription has the annotation {ANNOTATION}, runs an older version, and its InstallPlan is "
+    "RequiresApproval.",
+    cause="OLM cannot pin a version. With Manual approval, each hop waits for someone to approve it.",
+    reads=_READS,
+    warns=True,
+)
+APPROVE = Code(
+    "approve",
+    "A person has asked for an upgrade to a version",
+    symptom="The Subscription runs an older version, and its InstallPlan is RequiresApproval.",
+    cause=PINNED.cause,
+    reads=_READS,
+)
+
+
+class Pin(NamedTuple):
+    version: str
+    #: The other Subscriptions or packages that may move. None if each has to allow that by its own annotation.
+    also: frozenset[str] | None = None
+
+
+class Hop(NamedTuple):
+    sub: Subscription
+    pin: Pin
+    #: The plan that OLM waits on.
+    plan: InstallPlan
+    #: Why the version that runs now is not healthy. Empty if it is.
+    trouble: str
+
+
+class Stalled(NamedTuple):
+    """OLM makes no next plan until something makes it look again."""
+
+    sub: Subscription
+
+
+class OutOfReach(NamedTuple):
+    """No approval leads to the version."""
+
+    because: str
+    advice: str
+
+
+def pinned_at(sub: Subscription) -> str:
+    """The version in its annotation. Empty if it has none, or that is no version."""
+    try:
+        return checked_version(sub.annotations.get(ANNOTATION, "").strip())
+    except ValueError:
+        return ""
+
+
+def examine_annotation(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+    if ANNOTATION not in sub.annotations:
+        return None
+    if version := pinned_at(sub):
+        return _next(PINNED, sub, Pin(version), snapshot, settings)
+    summary = f"Its annotation {ANNOTATION} is {sub.annotations[ANNOTATION]!r}, which is not a version."
+    return _fault(PINNED, sub, summary, OutOfReach("no version is named", "Write a CSV's spec.version, like 2.0.0."))
+
+
+def examine_for(pin: Pin, sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+    """The annotation is only a limit, but the command has to end at its very version."""
+    running, summary = _running(sub, snapshot), f"It is not at version {pin.version}."
+    if is_newer(running, pin.version):
+        return _fault(APPROVE, sub, summary, OutOfReach(f"it is at {running} already", "OLM does not downgrade."))
+    if running != pin.version:
+        plan = snapshot.get(InstallPlan, sub.namespace, sub.plan)
+        if plan and plan.phase == "Failed":
+            advice = f"Run `olm-repair describe {sub.name} -n {sub.namespace}` to see what can be done."
+            return _fault(APPROVE, sub, summary, OutOfReach(f"InstallPlan {plan.name} failed: {plan.error}", advice))
+        channel = (offered := offer(sub, snapshot)) and offered.channel
+        if channel and is_newer(pin.version, channel.version):
+            ends = OutOfReach(f"channel {channel.name} ends at {channel.version}", "Check the version and the channel.")
+            return _fault(APPROVE, sub, summary, ends)
+    return _next(APPROVE, sub, pin, snapshot, settings)
+
+
+def _next(code: Code, sub: Subscription, pin: Pin, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+    """None while there is nothing to do: it has arrived, or OLM is at work."""
+    running = _running(sub, snapshot)
+    arrived = running == pin.version or is_newer(running, pin.version)
+    if not needs_approval(sub.namespace, snapshot) and not (arrived and code is APPROVE):
+        automatic = OutOfReach("its approval is Automatic", "Set spec.installPlanApproval to Manual.")
+        return _fault(code, sub, f"OLM would not stop at version {pin.version}.", automatic)
+    if gone := gone_csv(sub, snapshot):
+        return _fault(code, sub, f"OLM has not looked at the namespace since CSV {gone} went.", Stalled(sub))
+    plan = None if arrived else _waiting_plan(sub, snapshot)
+    installation = installation_of(sub, snapshot)
+    if plan is None or installation is None:
+        return None
+    now = health.judge(installation, snapshot, settings)
+    if now.state is State.PROGRESSING:
+        return None
+    hop = Hop(sub, pin, plan, now.cause if now.state in (State.STUCK, State.UNKNOWN) else "")
+    where = f"It is at {running}" if running else "Nothing is installed yet"
+    summary = f"{where}, and InstallPlan {plan.name} for {sub.current_csv} waits for approval."
+    return _fault(code, sub, summary, hop, plan)
+
+
+def _running(sub: Subscription, snapshot: Snapshot) -> str:
+    csv = snapshot.get(CSVSummary, sub.namespace, sub.installed_csv)
+    return csv.release.removeprefix("v") if csv else ""
+
+
+def _waiting_plan(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None:
+    """OLM keeps the plans that nobody approved, so several can list one CSV. It waits on those that are referred to."""
+    if snapshot.get(CSVSummary, sub.namespace, sub.current_csv):
+        return None
+    plans = plans_in(snapshot, sub.namespace)
+    listing = plans.listing(sub.current_csv)
+    if any(each.approved and each.under_way for each in listing):
+        return None
+    # Once its own has been collected, a neighbour's plan has the same CSV.
+    referred_to = {sub.plan} if plans.named(sub.plan) else neighbours_in(snapshot, sub.namespace).plans
+    waiting = (each for each in listing if each.name in referred_to and each.awaits_approval and not each.deleting)
+    return max(waiting, key=lambda each: each.order, default=None)
+
+
+def _fault(code: Code, sub: Subscription, summary: str, facts: object, plan: InstallPlan | None = None) -> Fault:
+    return Fault(
+        code,
+        sub,
+        summary,
+        [],
+        "",
+        # OLM does nothing about it by itself, so it is never too young.
+        began=LONG_AGO,
+        dated=False,
+        state=None,
+        facts=facts,
+        next_steps=[kubectl.show(plan or sub)],
+        cause=plan and plan.full_name,
+    )
