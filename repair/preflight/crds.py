@@ -13,7 +13,7 @@ from repair.olm.crd_users import needing
 from repair.preflight import trials
 from repair.preflight.apis import kubernetes_version
 from repair.preflight.bundles import manifest_of
-from repair.preflight.contents import crd_of, new_csv
+from repair.preflight.contents import crd_of, new_csv, old_csv
 from repair.preflight.objects import Compared, compared, count_of, fields_in_use
 from repair.preflight.pruning import lost_fields
 
@@ -126,21 +126,23 @@ def _first(misfits: Sequence[str]) -> list[str]:
     return [*misfits[:_MOST_NAMED], *([f"{more} more objects do not fit"] if more > 0 else [])]
 
 
-def losses(plan: InstallPlan, step: Step, snapshot: Snapshot) -> Iterator[Concern]:
-    old = snapshot.get(CRD, None, step.name)
+def lost_versions(plan: InstallPlan, step: Step, snapshot: Snapshot) -> Iterator[Concern]:
+    new, old = crd_of(step, snapshot), snapshot.get(CRD, None, step.name, optional=True)
+    # A tenant may not read the CRD, but its running CSV lists the versions in use.
+    running = None if old else old_csv(new_csv(plan, step.resolving, snapshot), snapshot)
+    before = old.served if old else [version for name, version in (running.crds if running else ()) if name == new.name]
+    if gone := [each for each in before if each not in new.served]:
+        evidence = [f"{new.name} loses {some(gone)}", *([count_of(old, snapshot)] if old else [])]
+        with suppress(Unknown):
+            evidence += needing(new.name, gone, plan, snapshot)
+        advice = "Move manifests and clients to a version that stays."
+        yield Concern("versions-dropped", "A CRD stops serving a version.", evidence, advice)
+
+
+def erased_fields(plan: InstallPlan, step: Step, snapshot: Snapshot) -> Iterator[Concern]:
+    new, old = crd_of(step, snapshot), snapshot.get(CRD, None, step.name)
     if old is None:
         return
-    new = crd_of(step, snapshot)
-    if gone := [each for each in old.served if each not in new.served]:
-        evidence = [f"{old.name} loses {some(gone)}", count_of(old, snapshot)]
-        with suppress(Unknown):
-            evidence += needing(old.name, gone, plan, snapshot)
-        summary, advice = "A CRD stops serving a version.", "Move manifests and clients to a version that stays."
-        yield Concern("versions-dropped", summary, evidence, advice)
-    yield from _lost_fields(old, new, snapshot)
-
-
-def _lost_fields(old: CRD, new: CRD, snapshot: Snapshot) -> Iterator[Concern]:
     # Without a webhook, an object is stored as it is, less the fields that the storage version lacks.
     pairs = [(each, each) for each in old.served if each in new.served]
     moves = old.storage in old.served and new.storage not in ("", old.storage) and not new.by_webhook

@@ -60,9 +60,9 @@ def openshift(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Conce
     old = old_csv(csv, snapshot)
     before = next(iter(old.openshift_limits if old else ()), "")
     now, was = parse_release(limit), parse_release(before)
-    if now and (was is None or now < was):
+    if now and (was is None or now <= was):
         yield Concern(
-            "openshift-limit-lowered",
+            "openshift-limit",
             f"{csv.name} keeps OpenShift from being upgraded past {limit}.",
             [f"Its olm.maxOpenShiftVersion is {limit}. Until now there is {before or 'no limit'}"],
             "Upgrade OpenShift first, or check that a later version of the operator lifts the limit.",

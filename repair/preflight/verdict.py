@@ -8,6 +8,7 @@ from repair.model.crds import CRD
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.report import Concern, Preflight, Verdict
+from repair.model.resource import Kind
 from repair.model.snapshot import NotLoaded, Query, Snapshot, Unknown
 from repair.preflight import crds, deployments, requirements, rights, side_effects, steps
 from repair.preflight.contents import new_csv
@@ -31,6 +32,7 @@ _CSV_WARNINGS: tuple[OfCSV, ...] = (
     side_effects.shared_crds,
     side_effects.openshift,
 )
+_CRD_WARNINGS = (crds.erased_fields, crds.lost_versions)
 #: The parts that look for blockers come across these on their way.
 _NO_BLOCKERS = ("objects-left-to-webhook", "not-tried")
 _MOST_LINES = 8
@@ -56,20 +58,29 @@ class Outlook(NamedTuple):
     gaps: list[Unknown]
 
 
-def judge(plan: InstallPlan, snapshot: Snapshot, *, dry_runs: bool = False) -> Preflight:
-    """With `dry_runs`, a live snapshot has the API server judge each object too."""
+def judge(
+    plan: InstallPlan, snapshot: Snapshot, *, dry_runs: bool = False, missing: set[Kind] | None = None
+) -> Preflight:
+    """With `dry_runs`, an API server judges each object too. The kinds that it lacks are added to `missing`."""
     dry_runs = dry_runs and snapshot.live
     checks = (*_CSV_BLOCKERS, *([deployments.dry_runs] if dry_runs else []))
     warners = [
         lambda: side_effects.operators(plan, snapshot),
         *_of_csvs(plan, _CSV_WARNINGS, snapshot),
-        *(_bound(crds.losses, plan, step, snapshot) for step in plan.steps if step.kind == CRD.KIND.name),
+        *(
+            _bound(part, plan, step, snapshot)
+            for part in _CRD_WARNINGS
+            for step in plan.steps
+            if step.kind == CRD.KIND.name
+        ),
     ]
     found, warned = _run(
         [[*_of_steps(plan, dry_runs, snapshot), *_of_csvs(plan, checks, snapshot)], warners],
         (plan, "judge", dry_runs),
         snapshot,
     )
+    if missing is not None:
+        missing.update(gap.kind for gap in found.gaps if gap.kind)
     unknown = list(dict.fromkeys(gap.reason for gap in found.gaps))
     if not (plan.steps and plan.bundles) or plan.unfinished_unpacks:
         unknown = unknown or ["OLM has not unpacked the plan's bundles yet"]

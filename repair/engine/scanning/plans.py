@@ -31,11 +31,13 @@ class Judged(NamedTuple):
     missing: set[Kind]
 
 
-def judge_plans(plans: Iterable[InstallPlan], evaluator: Evaluator, *, dry_runs: bool) -> list[Preflight]:
+def judge_plans(
+    plans: Iterable[InstallPlan], evaluator: Evaluator, *, dry_runs: bool, missing: set[Kind] | None = None
+) -> list[Preflight]:
     """One entry for each that awaits approval. A stop or a bug makes it `unknown`."""
 
     def look(plan: InstallPlan, snapshot: Snapshot, _: object) -> Preflight:
-        return judge(plan, snapshot, dry_runs=dry_runs)
+        return judge(plan, snapshot, dry_runs=dry_runs, missing=missing)
 
     waiting = sorted({each for each in plans if each.awaits_approval and not each.deleting}, key=str)
     results = evaluator.evaluate([partial(evaluator.guarded, look, plan, plan) for plan in waiting])
@@ -72,10 +74,11 @@ def asked_for(settings: PreflightSettings, evaluator: Evaluator) -> Judged:
         for sub, plan in zip(subs, evaluator.evaluate(lookups), strict=True):
             gaps = [(sub.namespace, plan)] if isinstance(plan, Unknown) else []
             plans = [plan] if isinstance(plan, InstallPlan) else []
+    missing = {gap.kind for _, gap in gaps if gap.kind}
     return Judged(
-        judge_plans(plans, evaluator, dry_runs=True),
+        judge_plans(plans, evaluator, dry_runs=True, missing=missing),
         {Unchecked("preflight", namespace, gap.reason) for namespace, gap in gaps},
-        {gap.kind for _, gap in gaps if gap.kind},
+        missing,
     )
 
 

@@ -48,6 +48,7 @@ WARNS = {
         ["versions-dropped"],
         [*w.waiting(u.crd()), u.crd(versions=BOTH), u.alpha()],
     ),
+    f"{ALPHAS} loses v1alpha1": (["versions-dropped"], w.waiting(u.crd(), old=u.using(w.csv(OLD), "v1alpha1"))),
     "team-b/beta.v1.0.0 needs version v1alpha1": (
         ["versions-dropped"],
         [*w.waiting(u.crd()), u.crd(versions=BOTH), u.using(o.csv("beta.v1.0.0", "team-b"), "v1alpha1")],
@@ -61,9 +62,9 @@ WARNS = {
         with_gamma(),
     ),
     "gamma.v2.0.0 is new, as a dependency": (["several-operators"], with_gamma("Subscription")),
-    "past 4.16": (["openshift-limit-lowered"], w.waiting(new=limited(NEW, "4.16"))),
+    "past 4.16": (["openshift-limit"], w.waiting(new=limited(NEW, "4.16"))),
     "Until now there is 4.18": (
-        ["openshift-limit-lowered"],
+        ["openshift-limit"],
         w.waiting(new=limited(NEW, "4.9"), old=limited(OLD, "4.18")),
     ),
     "No Subscription waits": (
