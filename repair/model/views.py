@@ -1,7 +1,7 @@
 """Which view reads which kind."""
 
 from repair.model import apiserver, crds, events, locks, network, olm_v1, rbac, workloads
-from repair.model.olm import catalogs, csv, installplan, operatorgroup, subscription
+from repair.model.olm import catalogs, csv, installplan, operator, operatorgroup, subscription
 from repair.model.resource import Kind, Namespace, Resource
 
 #: The view of the whole object, for each kind that a check reads.
@@ -15,6 +15,7 @@ WHOLE_VIEWS: dict[Kind, type[Resource]] = {
         catalogs.CatalogSource,
         catalogs.PackageManifest,
         operatorgroup.OperatorGroup,
+        operator.OperatorObject,
         olm_v1.ClusterExtension,
         olm_v1.ClusterCatalog,
         olm_v1.ReleaseRecord,

@@ -15,6 +15,7 @@ CLUSTER_SCOPED = (
     "CustomResourceDefinition",
     "ClusterExtension",
     "ClusterCatalog",
+    "Operator",
 )
 SERVER_SET = ("uid", "resourceVersion", "creationTimestamp", "generation", "managedFields", "deletionTimestamp")
 NO_STATUS = ("Namespace", "Service", "APIService")

@@ -11,7 +11,7 @@ CSV_COLUMNS = {"Version": ".spec.version", "Replaces": ".spec.replaces", "Phase"
 SUBSCRIPTION_COLUMNS = {"Package": ".spec.name", "Installed": ".status.installedCSV", "State": ".status.state"}
 
 
-def minimal(kind, version, short, columns=None):
+def minimal(kind, version, short, columns=None, scope="Namespaced"):
     plural = f"{kind.lower()}s"
     served = {
         "name": version,
@@ -28,7 +28,7 @@ def minimal(kind, version, short, columns=None):
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
         "metadata": {"name": f"{plural}.{GROUP}"},
-        "spec": {"group": GROUP, "scope": "Namespaced", "names": names, "versions": [served]},
+        "spec": {"group": GROUP, "scope": scope, "names": names, "versions": [served]},
     }
 
 
@@ -52,4 +52,5 @@ def olm_crds():
         minimal("InstallPlan", "v1alpha1", "ip"),
         minimal("CatalogSource", "v1alpha1", "catsrc"),
         minimal("OperatorGroup", "v1", "og"),
+        minimal("Operator", "v1", "testoperator", scope="Cluster"),
     ]

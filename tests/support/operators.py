@@ -110,3 +110,18 @@ def states(*objects, **settings):
 
 def words(finding):
     return " ".join([finding.summary, *finding.evidence, finding.advice])
+
+
+def operator_object(name, *components, **meta):
+    """OLM's list of what has the label of that name."""
+    refs = [
+        o.present(
+            apiVersion=each["apiVersion"],
+            kind=each["kind"],
+            name=each["metadata"]["name"],
+            namespace=each["metadata"].get("namespace"),
+        )
+        for each in components
+    ]
+    status = {"components": {"labelSelector": {}, "refs": refs}}
+    return o.make("operators.coreos.com/v1", "Operator", name, None, {"spec": {}, "status": status}, **meta)

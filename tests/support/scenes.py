@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from tests.support import objects as o
-from tests.support.operators import converting_crd, endpoints, running
+from tests.support.operators import converting_crd, endpoints, operator_object, running
 from tests.support.pods import container, pod, run
 
 CAPTURES = Path(__file__).parents[1] / "data" / "captures"
@@ -110,6 +110,7 @@ def every_report():
         converting_crd("converter", "apps"),
         o.service("converter", "apps"),
         endpoints("converter", "apps", ready=False),
+        operator_object("removed.apps"),
         *o.ground("fine"),
         *running(ns="fine"),
         *crash_loop("crashing"),

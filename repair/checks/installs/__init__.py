@@ -5,6 +5,7 @@ from repair.checks.installs import (
     failing_pods,
     group_mismatch,
     operatorgroups,
+    plans_without_status,
     resolution,
     stuck_csvs,
     unpacking,
@@ -18,4 +19,5 @@ CHECKS = (
     *group_mismatch.CHECKS,
     *failing_pods.CHECKS,
     *stuck_csvs.CHECKS,
+    *plans_without_status.CHECKS,
 )

@@ -4,13 +4,15 @@ from collections.abc import Callable
 
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.installs.install_modes import operators_in, shared_modes, targets_for
 from repair.model import kubectl
 from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import newest
-from repair.olm.victims import blocked_by, is_upgrade
+from repair.model.words import some
+from repair.olm.victims import blocked_by, is_replaced, is_upgrade
 
 MISMATCH = Code(
     "operatorgroup-mismatch",
@@ -23,13 +25,6 @@ MISMATCH = Code(
     remedy="Change the OperatorGroup as the finding says. OLM then tries again by itself.",
     reads=may("list", Subscription, CSV, OperatorGroup),
 )
-
-_TARGETS_FOR = {
-    "OwnNamespace": "spec.targetNamespaces: [{namespace}] (OwnNamespace)",
-    "SingleNamespace": "one other namespace in spec.targetNamespaces (SingleNamespace)",
-    "MultiNamespace": "several namespaces in spec.targetNamespaces (MultiNamespace)",
-    "AllNamespaces": "no spec.targetNamespaces and no spec.selector (AllNamespaces)",
-}
 
 
 def examine_csv(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
@@ -61,16 +56,41 @@ def _named(group: OperatorGroup | None) -> str:
     return f"OperatorGroup {group.name}" if group else "its OperatorGroup"
 
 
-def _install_mode(csv: CSV, group: OperatorGroup | None, *_: object) -> tuple[str, str]:
-    if not csv.install_modes:
+def _install_mode(
+    csv: CSV, group: OperatorGroup | None, snapshot: Snapshot, settings: CheckSettings
+) -> tuple[str, str]:
+    if not shared_modes([csv]):
         return "It supports no install mode, so no OperatorGroup fits it", "Its publisher has to fix spec.installModes."
-    fits = [_TARGETS_FOR[mode].format(namespace=csv.namespace) for mode in csv.install_modes if mode in _TARGETS_FOR]
     targets = f"targets {group.watched}" if group else "needs another"
-    return (
-        f"It supports only the install mode {' or '.join(csv.install_modes)}, and {_named(group)} {targets}",
-        f"Give {_named(group)} {', or '.join(fits)}. If other operators here need it as it is, install this one in "
-        "a namespace of its own.",
-    )
+    problem = f"It supports only the install mode {' or '.join(csv.install_modes)}, and {_named(group)} {targets}"
+    here = operators_in(csv.namespace, snapshot)
+    # The CSV that it replaces goes, so it is no reason to keep the group as it is.
+    neighbours = [each for each in here if each != csv and not is_replaced(each, snapshot)]
+    modes = shared_modes([csv, *neighbours])
+    rivals = {other.namespace for each in (csv, *neighbours) for other in _providers(each, snapshot, settings)}
+    keep = f"Leave {_named(group)} as it is."
+    if not modes:
+        misfits = [each for each in neighbours if not shared_modes([csv, each])] or neighbours
+        names = some([each.name for each in misfits])
+        return (
+            f"{problem}. No OperatorGroup fits both it and {names}",
+            f"{keep} A change would fail {names}. Install this operator in a namespace of its own. If OLM installed it "
+            "as a dependency, it has to stay here, and only versions that share an install mode help.",
+        )
+    if rivals and not (modes := [each for each in modes if each != "AllNamespaces"]):
+        return problem, (
+            f"{keep} With all namespaces it would overlap the group in {some(sorted(rivals))}, which provides the same "
+            "APIs. Remove the copy there first, or choose a version of this operator that has another install mode."
+        )
+    advice = f"Give {_named(group)} {targets_for(modes, csv.namespace)}."
+    if neighbours:
+        advice += (
+            f" That also changes which namespaces {some([each.name for each in neighbours])} watches. If it must not, "
+            "install this operator in a namespace of its own."
+        )
+    if any(each.name == csv.replaces and set(modes).isdisjoint(each.install_modes) for each in here):
+        advice += f" CSV {csv.replaces} then fails and holds the upgrade, so delete it afterwards."
+    return problem, advice
 
 
 def _no_targets(csv: CSV, group: OperatorGroup | None, *_: object) -> tuple[str, str]:

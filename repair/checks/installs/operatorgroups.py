@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.installs.install_modes import operators_in, shared_modes, targets_for
 from repair.model import kubectl
 from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.olm.operatorgroup import OperatorGroup
@@ -11,6 +12,7 @@ from repair.model.olm.subscription import Subscription
 from repair.model.resource import Namespace, Resource
 from repair.model.snapshot import Snapshot
 from repair.model.times import brief, newest, stamp
+from repair.model.words import some
 
 INVALID = Code(
     "operatorgroup-invalid",
@@ -54,10 +56,7 @@ def _in_namespace(namespace: str, snapshot: Snapshot) -> Fault | None:
         _namespace(namespace, snapshot),
         f"It has {has}, so OLM can run no operator in it.",
         [_described(each, snapshot) for each in groups] or ["It has operators and no OperatorGroup"],
-        "Keep the OperatorGroup whose targets the operators should watch, and delete the rest. The oldest is usually "
-        "the one that they were installed with."
-        if groups
-        else "Create an OperatorGroup in it.",
+        _advice(namespace, groups, snapshot),
         gist=f"its namespace has {has}",
         began=newest(*(each.created for each in groups)),
         dated=bool(groups),
@@ -66,6 +65,24 @@ def _in_namespace(namespace: str, snapshot: Snapshot) -> Fault | None:
         home=namespace,
         cause=namespace,
         explains=[symptoms.resolution(namespace), symptoms.every_csv(namespace), symptoms.plans(namespace)],
+    )
+
+
+def _advice(namespace: str, groups: list[OperatorGroup], snapshot: Snapshot) -> str:
+    csvs = operators_in(namespace, snapshot)
+    modes = shared_modes(csvs)
+    fitting = [each.name for each in groups if each.modes <= set(modes)]
+    names = some([each.name for each in csvs])
+    if not modes:
+        return f"No one OperatorGroup fits all of {names}. Move some to another namespace, and leave one group here."
+    if not fitting:
+        create = "Replace them with one OperatorGroup" if groups else "Create an OperatorGroup in it"
+        return f"{create} that fits {names}: {targets_for(modes, namespace)}." if csvs else f"{create}."
+    if len(fitting) < len(groups):
+        return f"Keep OperatorGroup {' or '.join(fitting)}, and delete the rest, which do not fit all of {names}."
+    return (
+        "Keep the OperatorGroup whose targets the operators should watch, and delete the rest. The oldest is usually "
+        "the one that they were installed with."
     )
 
 

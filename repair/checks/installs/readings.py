@@ -2,6 +2,8 @@
 
 from repair.model.olm.catalogs import CatalogSource
 from repair.model.olm.csv import CSVSummary
+from repair.model.olm.operatorgroup import OperatorGroup
+from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
 from repair.olm import resolver_messages
 from repair.olm.neighbours import neighbours_in
@@ -11,10 +13,14 @@ from repair.olm.victims import is_replaced
 
 OUTDATED = "outdated"
 _MOST_CHANNELS = 30
+#: The messages which say that a catalog lacks what one Subscription asks for.
+_NOT_FOUND = ("starting CSV", "channel", "package", "empty catalog", "no match")
 
 
 def checked(message: str, namespace: str, snapshot: Snapshot) -> Reading:
     reading = resolver_messages.read(message)
+    if fact := _contradiction(reading, namespace, snapshot):
+        return _outdated(reading, fact)
     if reading.topic in ("channel", "no match"):
         return _with_channels(reading, namespace, snapshot)
     if reading.topic in ("empty catalog", "catalog down"):
@@ -31,8 +37,32 @@ def _outdated(reading: Reading, fact: str) -> Reading:
         topic=OUTDATED,
         summary=f"OLM still shows a failure of its resolver, but the message is out of date: {fact}.",
         advice="Change nothing because of this message. OLM clears it after its next resolution, which waits for any "
-        "bundle that is being unpacked. If it stays, read the log of OLM's catalog-operator.",
+        "bundle that is being unpacked. Any change to the Subscription, such as a new annotation, starts one. If it "
+        "stays, read the log of OLM's catalog-operator.",
     )
+
+
+def _contradiction(reading: Reading, namespace: str, snapshot: Snapshot) -> str:
+    """What the objects show by now, if that is not what the message says of a Subscription or the OperatorGroups."""
+    parts = reading.parts
+    try:
+        if reading.topic == "groups":
+            return "it has one OperatorGroup now" if len(snapshot.list(OperatorGroup, namespace)) == 1 else ""
+        if reading.topic not in _NOT_FOUND:
+            return ""
+        sub = snapshot.get(Subscription, namespace, parts["sub"])
+    except Unknown:
+        return ""
+    if sub is None:
+        return f"Subscription {parts['sub']} no longer exists"
+    asked = {"package": sub.package, "channel": sub.channel, "catalog": sub.source, "namespace": sub.source_namespace}
+    if changed := [key for key, value in asked.items() if value and parts.get(key, value) not in ("", value)]:
+        return f"Subscription {sub.name} now asks for {changed[0]} {asked[changed[0]]}"
+    # The package server also shows catalogs that this namespace may not use. Its catalogHealth does not.
+    offered = offer(sub, snapshot) if sub.catalog_healthy else None
+    if offered and offered.channel and (sub.starting_csv in ("", *offered.channel.entries)):
+        return f"its catalog offers {offered.channel.head} in channel {offered.channel.name} of package {sub.package}"
+    return ""
 
 
 def _with_csv(reading: Reading, name: str, namespace: str, snapshot: Snapshot) -> Reading | None:
@@ -83,7 +113,9 @@ def _with_catalog(reading: Reading, namespace: str, snapshot: Snapshot) -> Readi
     catalog = _catalog(parts["namespace"], parts["catalog"], snapshot)
     if catalog is None or catalog.state != "READY":
         return reading
-    if catalog.namespace == namespace:
+    if catalog.namespace == namespace or any(
+        each.name == parts["sub"] and each.catalog_healthy for each in neighbours_in(snapshot, namespace).all
+    ):
         summary = f"Catalog {catalog.full_name} is READY, but offers Subscription {parts['sub']} no operator at all."
         return reading._replace(summary=summary, advice="Check the catalog's image, and the log of its pod.")
     return reading._replace(

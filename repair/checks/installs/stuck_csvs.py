@@ -1,60 +1,143 @@
-"""CSVs that do not reach Succeeded, for no reason that another check knows."""
+"""CSVs that do not reach Succeeded, or do not stay there, for no reason that another check knows."""
 
-import re
-from collections import defaultdict
+from dataclasses import replace
+from datetime import timedelta
 
 from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.installs.csv_explanations import LOOK_AT_PODS, Explanation, explain
 from repair.model import kubectl
+from repair.model.crds import CRD
 from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
+from repair.model.rbac import ClusterRoleBinding, RoleBinding
 from repair.model.snapshot import Snapshot
-from repair.model.words import some
-from repair.olm.victims import blocked_by, is_replaced, is_upgrade
+from repair.model.times import brief
+from repair.olm.replacement_chains import Chains
+from repair.olm.victims import blocked_by, is_upgrade
 
 _STUCK = ("Pending", "InstallReady", "Installing", "Replacing", "Failed")
-_BAD_BUNDLE = ("install strategy invalid", "webhook rules cannot include", "CSV contains repeated WebhookDescription")
-_TOO_OLD = re.compile(r"minKubeVersion \(([^()]{1,80})\) > server version \(([^()]{1,80})\)")
+#: A CSV goes round its phases if all of its history is this recent, and it has not rested for that long since.
+_LOOP, _REST = timedelta(minutes=15), timedelta(minutes=2)
 
 STUCK = Code(
     "csv-stuck",
-    "A CSV does not reach Succeeded",
-    symptom='The CSV stays Pending, Installing, Replacing or Failed, with RequirementsNotMet, "one or more '
-    'requirements couldn\'t be found", InstallCheckFailed or "install timeout".',
-    cause="A CRD, an API or a permission that it requires is missing, or its Deployment does not become ready.",
-    remedy="Supply the requirement that the finding names, or look at the operator's pods.",
-    reads=may("list", CSV, Subscription, OperatorGroup),
+    "A CSV does not reach Succeeded, or does not stay there",
+    symptom='The CSV stays Pending, Installing, Replacing or Failed, with RequirementsNotMet, "CRD version not '
+    'served", "already exists", InstallCheckFailed or "install timeout". Or it goes round its phases.',
+    cause="A CRD, an API or a permission that it requires is missing, or its Deployment does not become ready. Or an "
+    "older CSV is in the way, an object lacks the label olm.managed, or a certificate has expired.",
+    remedy="Follow the finding, which names the requirement, the other CSV or the object.",
+    reads=may("list", CSV, Subscription, OperatorGroup) + may("get", CRD, ClusterRoleBinding, RoleBinding),
 )
 
 
 def examine(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     namespace = summary.namespace
-    if summary.phase not in _STUCK or is_replaced(summary, snapshot):
+    csv = snapshot.get(CSV, namespace, summary.name)
+    if csv is None or (csv.phase not in _STUCK and not csv.loop):
         return None
-    if summary.phase == "Replacing":
+    chains = snapshot.derived(lambda: Chains(snapshot.seen(CSV, namespace)), namespace)
+    if successors := chains.successors(csv):
+        return _left_behind(csv, chains, snapshot, settings) or _in_the_way(csv, successors[0], snapshot, settings)
+    if csv.phase == "Replacing":
         # Its successor may be among the CSVs that were not saved.
         snapshot.require(CSVSummary, namespace)
-    csv = snapshot.get(CSV, namespace, summary.name)
+    return _looping(csv, snapshot, settings) or _unsettled(csv, snapshot, settings)
+
+
+def _unsettled(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     # Every healthy install passes through these phases.
-    if csv is None or csv.phase not in _STUCK or is_young(csv.unsettled_since, snapshot, settings):
+    if csv.phase not in _STUCK or is_young(csv.unsettled_since, snapshot, settings):
         return None
-    why, advice = _diagnosis(csv, snapshot)
-    upgrade = is_upgrade(csv, snapshot)
+    # Between two failures, its message says only that OLM tries again.
+    failure = next((each for each in reversed(csv.failures) if each and each != "install timeout"), "")
+    message = (failure if not csv.dated else "") or csv.message or csv.reason or "OLM gives no reason"
+    circling = [] if csv.dated else ["It goes round its phases, and OLM's history of it shows no success"]
+    return _stuck(csv, f"is stuck in {csv.phase}", explain(csv, message, snapshot), circling, snapshot)
+
+
+def _looping(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+    """It is Succeeded for a moment in each round, and only its history says what ends that."""
+    loop, now = csv.loop, snapshot.now
+    if loop is None or csv.terminating or now - loop.oldest > _LOOP or now - (csv.changed or now) > _REST:
+        return None
+    if is_young(csv.created, snapshot, settings):
+        return None
+    why, advice = explain(csv, loop.message, snapshot)
+    if advice == LOOK_AT_PODS:
+        advice = "Find what keeps undoing OLM's work on the object that the message names, such as a GitOps tool."
+    seen = f"All of its history is from the last {brief(now - loop.oldest)}, and it left Succeeded with {loop.reason}"
+    fault = _stuck(csv, "goes round its phases", Explanation(why, advice), [seen], snapshot)
+    # It has overwritten the record of when that began.
+    return replace(fault, began=csv.created, dated=False, gist=f"CSV goes round its phases: {why}")
+
+
+def _in_the_way(old: CSV, new: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+    """A new CSV waits in silence until the old one is Replacing, which only a Succeeded one becomes."""
+    if old.phase == "Replacing" or new.phase != "Pending" or new.unmet or new.is_held:
+        return None
+    fault = _unsettled(old, snapshot, settings)
+    if fault is None:
+        return None
+    way_out = (
+        f"Delete CSV {old.name}, and OLM installs {new.name} without it. The operator does not run in between, but "
+        "its CRDs and their objects stay."
+    )
+    return replace(
+        fault,
+        summary=f"{fault.summary} CSV {new.name}, which replaces it, waits for it.",
+        advice=way_out if old.unserved else f"{fault.advice} If it cannot succeed again: {way_out}",
+        blocks=blocked_by(new, snapshot),
+        explains=[symptoms.stuck(new.namespace, new.name), symptoms.mid_upgrade(new.namespace)],
+    )
+
+
+def _left_behind(csv: CSV, chains: Chains[CSV], snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+    """OLM deletes only the oldest CSV of a chain, and only once the very next one has succeeded."""
+    chain = chains.chain_of(csv)
+    heads = [each for each in chain if not chains.successors(each)]
+    if chains.predecessor(csv) or len(heads) != 1 or heads[0].phase != "Succeeded" or heads[0].terminating:
+        return None
+    head, old = heads[0], [each for each in chain if each is not heads[0]]
+    if any(each.terminating or each.phase not in _STUCK for each in old) or is_young(head.changed, snapshot, settings):
+        return None
+    names = ", ".join(each.name for each in old)
+    return Fault(
+        STUCK,
+        csv,
+        f"OLM does not remove {names}, although the newest CSV, {head.name}, has succeeded.",
+        [
+            *(f"CSV {each.name} is {each.phase}" for each in old),
+            "OLM deletes an old CSV only while it is Replacing, and its direct successor is Succeeded",
+        ],
+        f"Delete {names}, in that order. The operator keeps running as {head.name}.",
+        gist=f"old CSVs stay: {names}",
+        began=head.changed,
+        blocks=blocked_by(head, snapshot),
+        next_steps=[kubectl.listing(CSV.KIND, csv.namespace)],
+        explains=[symptoms.mid_upgrade(csv.namespace), *(symptoms.operator(csv.namespace, each.name) for each in old)],
+        explained_by=[symptoms.every_csv(csv.namespace), *(symptoms.csv(each.namespace, each.name) for each in chain)],
+    )
+
+
+def _stuck(csv: CSV, how: str, explanation: Explanation, seen: list[str], snapshot: Snapshot) -> Fault:
+    namespace, upgrade = csv.namespace, is_upgrade(csv, snapshot)
     unready = [symptoms.not_ready(namespace, csv.name), *(symptoms.workload(namespace, n) for n in csv.deployments)]
     return Fault(
         STUCK,
         csv,
-        f"It is stuck in {csv.phase}: {why.rstrip('.')}.",
+        f"It {how}: {explanation.why.rstrip('.')}.",
         [
             *([f"{csv.reason}: {csv.message}"] if csv.reason else []),
             *(f"Unmet requirement: {each}" for each in csv.unmet),
             *([f"CSV {csv.replaces}, which it replaces, is still there"] if upgrade else []),
-            *([] if csv.dated else ["It goes round its phases, and OLM's history of it shows no success"]),
+            *seen,
         ],
-        advice,
-        gist=f"CSV is {csv.phase}: {why}",
+        explanation.advice,
+        gist=f"CSV is {csv.phase}: {explanation.why}",
         began=csv.unsettled_since,
         dated=csv.dated,
         blocks=blocked_by(csv, snapshot),
@@ -67,40 +150,6 @@ def examine(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) ->
             *(() if csv.unmet else unready),
         ],
     )
-
-
-def _diagnosis(csv: CSV, snapshot: Snapshot) -> tuple[str, str]:
-    for each in csv.unmet:
-        if too_old := _TOO_OLD.search(each.message):
-            return (
-                f"it needs Kubernetes {too_old[1]} or later (minKubeVersion), and the cluster runs {too_old[2]}",
-                "Upgrade the cluster, or install a version of the operator that supports this one.",
-            )
-    if csv.unmet:
-        return f"it lacks {csv.unmet[0]}", "Supply what it lacks. OLM then carries on."
-    # Between two failures, its message says only that OLM tries again.
-    failure = next((each for each in reversed(csv.failures) if each and each != "install timeout"), "")
-    why = (failure if not csv.dated else "") or csv.message or csv.reason or "OLM gives no reason"
-    if why.startswith("install strategy failed"):
-        return why, "The API server refuses one of the operator's objects. Fix what the message names."
-    if "conflicting CRD owner" in why:
-        rivals = some(_other_owners(csv, snapshot)) or "another CSV"
-        return f"{rivals} in this namespace owns one of its CRDs too", "Uninstall one of the two operators."
-    if why.startswith(_BAD_BUNDLE):
-        return why, "Only a corrected bundle helps. Report it to the operator's publisher."
-    return why, "Look at the operator's pods and their logs."
-
-
-def _other_owners(csv: CSV, snapshot: Snapshot) -> list[str]:
-    def index() -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for each in snapshot.seen(CSV, csv.namespace):
-            for name in each.owned_crds:
-                found[name].append(each.name)
-        return found
-
-    owners = snapshot.derived(index, csv.namespace)
-    return sorted({name for crd in csv.owned_crds for name in owners[crd]} - {csv.name, csv.replaces})
 
 
 CHECKS = (Check((STUCK,), (CSVSummary,), examine),)

@@ -1,5 +1,5 @@
 """OLM v0 itself, and operators that are being removed."""
 
-from repair.checks.operators import stalled, uninstalls
+from repair.checks.operators import leftovers, stalled, uninstalls
 
-CHECKS = (*stalled.CHECKS, *uninstalls.CHECKS)
+CHECKS = (*stalled.CHECKS, *uninstalls.CHECKS, *leftovers.CHECKS)

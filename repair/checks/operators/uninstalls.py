@@ -12,8 +12,15 @@ from repair.model.resource import TerminatingNamespace
 from repair.model.snapshot import Snapshot, Unknown
 
 _CLEANUP = "operators.coreos.com/csv-cleanup"
-#: Kubernetes' own finalizers, which no operator removes.
-_BUILT_IN = re.compile(r"(foregroundDeletion|orphan|kubernetes)$|([a-z.-]+\.)?kubernetes\.io/|snapshot\.storage\.")
+#: The finalizers of Kubernetes and OpenShift themselves, which no operator removes.
+_BUILT_IN = re.compile(
+    r"(foregroundDeletion|orphan|kubernetes)$|([a-z.-]+\.)?kubernetes\.io/|snapshot\.storage\.|(template\.)?openshift\.io/"
+)
+#: A resource of a group that only a CRD can have.
+_CUSTOM = re.compile(
+    r"[^.]+\.(?!operators\.coreos\.com$|(rbac\.authorization|networking|discovery|coordination|events)\.k8s\.io$"
+    r"|(apps|authorization|build|image|route|template)\.openshift\.io$).+\."
+)
 #: The namespace controller's two lists.
 _FINALIZER = re.compile(r"(?<!\S)(\S+) in [0-9]+ resource instances")
 _RESOURCE = re.compile(r"(?<!\S)(\S+) has [0-9]+ resource instances")
@@ -71,7 +78,7 @@ def examine_namespace(namespace: TerminatingNamespace, snapshot: Snapshot, setti
         return None
     content = namespace.obstacles.get("NamespaceContentRemaining")
     remaining = [each.rstrip(".") for each in _RESOURCE.findall(content.message if content else "")]
-    custom = [each for each in remaining if "." in each and not each.endswith(".operators.coreos.com")]
+    custom = [each for each in remaining if _CUSTOM.match(each)]
     try:
         orphans = [each for each in custom if not _has_operator(each, namespace.name, snapshot, settings)]
         owners = [f"No CSV that watches the namespace owns {each}" for each in orphans]
@@ -81,16 +88,22 @@ def examine_namespace(namespace: TerminatingNamespace, snapshot: Snapshot, setti
     if custom and not orphans:
         return None
     what = orphans or remaining
+    if orphans:
+        whose = "whose operator seems to be gone"
+        advice = f"Run the operator of {', '.join(orphans)} again, from another namespace, until it has cleaned up."
+    else:
+        # Any controller can put a finalizer on a Secret, and none of them owns that kind.
+        whose = f"on {', '.join(remaining) or 'some of its objects'}"
+        advice = "Find the controller that removes that finalizer, and get it running."
     return Fault(
         UNINSTALL_STUCK,
         namespace,
-        f"It was deleted, and is held by the finalizer {', '.join(finalizers)}, whose operator seems to be gone.",
+        f"It was deleted, and is held by the finalizer {', '.join(finalizers)}, {whose}.",
         [
             *(each.message for each in namespace.obstacles.values()),
             *owners,
         ],
-        f"Run the operator of {', '.join(what) or 'those objects'} again, from another namespace, until it has cleaned "
-        "up. Removing the finalizer by hand would leave behind whatever the operator made for those objects outside "
+        f"{advice} Removing the finalizer by hand would leave behind whatever was made for those objects outside "
         "the namespace, such as volumes, cloud resources and cluster-wide objects.",
         gist="its namespace does not go",
         began=namespace.deleted,

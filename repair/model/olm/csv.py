@@ -1,6 +1,7 @@
 """Views of a ClusterServiceVersion."""
 
 from datetime import datetime
+from itertools import pairwise
 from typing import NamedTuple
 
 from repair.model.fields import Fields, Json
@@ -26,6 +27,30 @@ class Requirement(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name}: {self.message or self.status}"
+
+
+class Loop(NamedTuple):
+    """A full history in which a CSV has left Succeeded again and again."""
+
+    oldest: datetime
+    #: Why it last did.
+    reason: str
+    message: str
+
+
+def _loop(history: list[Fields]) -> Loop | None:
+    if len(history) < _HISTORY:
+        return None
+    left = [after for before, after in pairwise(history) if before.text("phase") == "Succeeded"]
+    # A pod that comes and goes, as in each drain of a node, is for the check of pods.
+    left = [each for each in left if not _is_about_pods(each)]
+    oldest = history[0].time("lastTransitionTime")
+    return Loop(oldest, left[-1].text("reason"), left[-1].text("message")) if len(left) > 1 and oldest else None
+
+
+def _is_about_pods(entry: Fields) -> bool:
+    message = entry.text("message")
+    return entry.text("reason") == "ComponentUnhealthy" and (not message or "waiting for" in message)
 
 
 class CSVSummary(Resource):
@@ -81,7 +106,7 @@ class CSV(CSVSummary):
         #: Those that are meant to have no pod.
         self.dormant = {each.text("name") for each in deployments if each.child("spec").number("replicas") == 0}
         self.install_modes = [each.text("type") for each in spec.children("installModes") if each.flag("supported")]
-        #: What only a preflight reads.
+        #: What is seldom needed.
         self.spec = Packed.of({key: spec.raw.get(key) for key in _INSTALLED})
         self.min_kube_version = spec.text("minKubeVersion")
         targets = self.annotations.get("olm.targetNamespaces", "")
@@ -114,6 +139,7 @@ class CSV(CSVSummary):
             for each in history
             if each.text("reason") == "ComponentUnhealthy" and (time := each.time("lastTransitionTime"))
         ]
+        self.loop = _loop(history)
         self.has_succeeded = self.phase == "Succeeded" or any(each.text("phase") == "Succeeded" for each in history)
         #: The messages of its last failures, the newest last. A CSV that OLM retries is seldom seen in Failed.
         self.failures = [each.text("message") for each in (*history[-4:], status) if each.text("phase") == "Failed"]
@@ -124,6 +150,18 @@ class CSV(CSVSummary):
             for each in status.children("requirementStatus")
             if each.text("status") not in ("Present", "DeploymentFound")
         ]
+
+    @property
+    def unserved(self) -> list[str]:
+        """The CRDs that exist, but not in the version that it lists."""
+        return [each.name for each in self.unmet if each.message == "CRD version not served"]
+
+    @property
+    def servers(self) -> list[str]:
+        """The Deployments that serve its APIs and webhooks, for which OLM issues certificates."""
+        spec = self.spec.open()
+        served = [*spec.child("apiservicedefinitions").children("owned"), *spec.children("webhookdefinitions")]
+        return sorted({each.text("deploymentName") for each in served} - {""}) or list(self.deployments)
 
     @property
     def is_held(self) -> bool:

@@ -27,6 +27,14 @@ class OperatorGroup(Resource):
         #: OLM installs nothing until it has found the service account.
         self.account_found = bool(status.child("serviceAccountRef"))
 
+    @property
+    def modes(self) -> set[str]:
+        """The install modes that an operator needs in order to run under it."""
+        own = {"OwnNamespace"} if self.namespace in self.targets else set()
+        if len(self.targets) != 1:
+            return {"MultiNamespace", *own}
+        return own or {"SingleNamespace" if self.targets[0] else "AllNamespaces"}
+
     def intersects(self, other: "OperatorGroup") -> bool:
         """As OLM counts it, where a group's own namespace is one of its targets."""
         ours, theirs = ({each.namespace, *each.targets} for each in (self, other))

@@ -63,3 +63,43 @@ def test_two_groups_are_shown_with_their_ages_and_targets():
 def test_a_csv_without_a_subscription_also_needs_a_group():
     finding = only(o.csv(phase="Failed", reason="NoOperatorGroup"))
     assert (finding.code, finding.since) == ("operatorgroup-invalid", None)
+
+
+def supporting(name, *modes, **fields):
+    return with_spec(o.csv(name, **fields), installModes=[{"type": each, "supported": True} for each in modes])
+
+
+NEEDS_ALL = failed("UnsupportedOperatorGroup", "AllNamespaces")
+
+
+@pytest.mark.parametrize(
+    ("other", "advice"),
+    [
+        (supporting("beta.v1.0.0", "OwnNamespace"), "Leave OperatorGroup group as it is. A change would fail beta"),
+        (supporting("beta.v1.0.0", "OwnNamespace", "AllNamespaces"), "changes which namespaces beta.v1.0.0 watches"),
+        (provider("apart", "apart"), "as it is. With all namespaces it would overlap the group in apart"),
+    ],
+)
+def test_the_advised_group_breaks_no_other_operator(other, advice):
+    assert advice in only(o.ground(), SUB, NEEDS_ALL, other, checks="operatorgroup-mismatch").advice
+
+
+def test_only_the_modes_that_the_neighbours_share_are_advised():
+    either = supporting(V1, "SingleNamespace", "AllNamespaces", phase="Failed", reason="UnsupportedOperatorGroup")
+    neighbour = supporting("beta.v1.0.0", "OwnNamespace", "SingleNamespace")
+    assert "AllNamespaces" not in only(o.ground(), SUB, either, neighbour).advice
+
+
+def test_a_replaced_csv_that_the_new_group_would_fail_is_named():
+    old = supporting("alpha.v0.9.0", "OwnNamespace", phase="Replacing")
+    new = with_spec(NEEDS_ALL, replaces="alpha.v0.9.0")
+    assert "CSV alpha.v0.9.0 then fails" in only(o.ground(), SUB, old, new).advice
+
+
+def test_of_two_groups_the_one_that_fits_is_to_be_kept():
+    wide = o.operator_group("wide") | {"spec": {}}
+    assert only(o.ground(), wide, SUB, supporting(V1, "AllNamespaces")).advice.startswith("Keep OperatorGroup wide,")
+
+
+def test_a_group_that_is_to_be_created_fits_the_operators():
+    assert "(AllNamespaces)" in only(o.catalog(), SUB, supporting(V1, "AllNamespaces")).advice

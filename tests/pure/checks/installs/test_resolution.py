@@ -2,7 +2,7 @@ import pytest
 
 from repair.olm import resolver_messages
 from tests.support import objects as o
-from tests.support.operators import V1, V2, channel, package_manifest, states, with_spec, words
+from tests.support.operators import V1, V2, channel, package_manifest, states, with_spec, with_status, words
 from tests.support.planning import findings, only, verdicts
 
 UNREFERENCED = f"clusterserviceversion {V1} exists and is not referenced by a subscription"
@@ -18,7 +18,7 @@ def failing(message, *more):
         ("gvkunique/x.test/v1/Thing permits at most 1 of c/n/s/a.v1, c/n/s/b.v1", "a.v1 and b.v1 both provide"),
         ("pkgunique/db permits at most 1 of c/n/s/db.v1, c/n/t/db.v2", "versions of package db"),
         ("db is mandatory, db has a dependency without any candidates to satisfy it", "offers what db needs"),
-        ("no operators found matching the criteria of subscription db", "fits Subscription db"),
+        ("no operators found matching the criteria of subscription alpha", "fits Subscription alpha"),
         ("bundle c/n/s/db.v1 is deprecated", "marks db.v1 as deprecated"),
         ("error using catalog mirror (in namespace olm): rpc error", "Catalog olm/mirror does not answer"),
         ("error using catalogsource olm/mirror: rpc error", "Catalog olm/mirror does not answer"),
@@ -143,3 +143,40 @@ def test_a_dependency_that_a_subscription_keeps_on_another_version_points_to_tha
         "fast) would fit, but Subscription database keeps that operator on db.v1."
     )
     assert reading.advice.startswith("Set spec.channel in Subscription database")
+
+
+NOTHING_FROM = f"no operators found from catalog catalog in namespace {o.NS} referenced by subscription alpha"
+NO_CHANNEL = "no operators found in channel fast of package alpha in the catalog referenced by subscription alpha"
+
+
+def complaining(message, sees_catalog=True, **spec):
+    health = [{"catalogSourceRef": {"namespace": o.NS, "name": "catalog"}, "healthy": True}] * sees_catalog
+    return with_spec(with_status(o.subscription(conditions=failing(message)), catalogHealth=health), **spec)
+
+
+@pytest.mark.parametrize(
+    ("objects", "fact"),
+    [
+        ([complaining(NOTHING_FROM), package_manifest()], f"its catalog offers {V1}"),
+        ([complaining(NO_CHANNEL, channel="fast"), package_manifest(channel("fast"))], "in channel fast"),
+        ([complaining(NO_CHANNEL, channel="stable")], "now asks for channel stable"),
+        ([complaining(NOTHING_FROM.replace("alpha", "gone"))], "Subscription gone no longer exists"),
+        ([complaining("found 2 operatorGroups, expected 1")], "one OperatorGroup now"),
+    ],
+)
+def test_a_message_that_the_objects_contradict_is_called_out_of_date(objects, fact):
+    assert fact in only(o.ground(), objects).summary.partition("out of date")[2]
+
+
+@pytest.mark.parametrize(
+    "objects",
+    [
+        [complaining(NOTHING_FROM)],
+        [complaining(NOTHING_FROM, sees_catalog=False), package_manifest()],
+        [complaining(NO_CHANNEL, channel="fast"), package_manifest()],
+        [complaining(NO_CHANNEL, channel="fast", startingCSV="alpha.v9"), package_manifest(channel("fast"))],
+    ],
+    ids=["nothing offered", "not for this namespace", "another channel", "no such starting CSV"],
+)
+def test_a_message_that_may_still_hold_is_not(objects):
+    assert "out of date" not in only(o.ground(), objects).summary

@@ -17,8 +17,8 @@ def test_a_healthy_cluster_is_silent():
     ("message", "summary"),
     [
         (
-            f"no operators found in package betta {REFERENCED}",
-            "Subscription beta asks for package betta, which is not in its catalog.",
+            f"no operators found in package beta {REFERENCED}",
+            "Subscription beta asks for package beta, which is not in its catalog.",
         ),
         (
             f"no operators found in channel fast of package beta {REFERENCED}",
@@ -156,7 +156,7 @@ def test_only_an_olm_webhook_that_fails_closed_without_its_service_is_dead(kind)
 
 
 def test_an_upgrade_does_not_hide_what_no_upgrade_causes():
-    wrong = [o.condition("ResolutionFailed", f"no operators found in package betta {REFERENCED}")]
+    wrong = [o.condition("ResolutionFailed", f"no operators found in package beta {REFERENCED}")]
     objects = [
         o.subscription("beta", conditions=wrong),
         o.csv(phase="Replacing"),

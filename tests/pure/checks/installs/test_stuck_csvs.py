@@ -1,8 +1,11 @@
 import pytest
 
 from tests.support import objects as o
-from tests.support.planning import only
-from tests.support.upgrades import using
+from tests.support.operators import V1, V2, states, with_spec
+from tests.support.planning import findings, only
+from tests.support.upgrades import ALPHAS, crd, using
+
+V3 = "alpha.v3.0.0"
 
 
 @pytest.mark.parametrize(
@@ -17,3 +20,125 @@ from tests.support.upgrades import using
 def test_the_advice_points_to_the_pods_only_where_olm_got_as_far_as_them(message, summary, advice):
     finding = only(o.ground(), using(o.csv(phase="Failed", message=message)), using(o.csv("beta.v1.0.0")))
     assert (summary in finding.summary, advice in finding.advice) == (True, True)
+
+
+DELEGATOR = "alpha-service-system:auth-delegator"
+
+
+def cannot_create(resource, name):
+    message = f'install strategy failed: {resource}.rbac.authorization.k8s.io "{name}" already exists'
+    return [*o.ground(), o.csv(phase="Failed", message=message)]
+
+
+def binding(kind, name, ns=None, **meta):
+    return o.make("rbac.authorization.k8s.io/v1", kind, name, ns, {}, **meta)
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "ns"),
+    [("ClusterRoleBinding", DELEGATOR, None), ("RoleBinding", "a-auth-reader", "kube-system"), ("Role", "a", o.NS)],
+)
+def test_an_object_that_olm_cannot_see_comes_with_the_command_that_labels_it(kind, name, ns):
+    advice = only(cannot_create(f"{kind.lower()}s", name), binding(kind, name, ns)).advice
+    assert f"{name} {f'-n {ns} ' if ns else ''}olm.managed=true" in advice
+
+
+def test_an_object_that_has_the_label_is_not_said_to_lack_it():
+    labelled = binding("ClusterRoleBinding", DELEGATOR, labels={"olm.managed": "true"})
+    assert "has the label" in only(cannot_create("clusterrolebindings", DELEGATOR), labelled).advice
+
+
+ROUND = ("Succeeded", "Failed", "Pending", "InstallReady", "Installing")
+
+
+def circling(phase, reason="APIServiceResourceIssue", message="found the serving cert not active", step=1, rest=0):
+    """Twenty changes of phase, `step` seconds apart. The last was `rest` seconds ago."""
+    phases = (ROUND * 5)[ROUND.index(phase) + 1 :][:20]
+    history = [
+        {"phase": each, "lastTransitionTime": o.ago(seconds=rest + step * (19 - index))}
+        | ({"reason": reason, "message": message} if each == "Failed" else {})
+        for index, each in enumerate(phases)
+    ]
+    made = o.csv(phase=phase, changed=o.ago(seconds=rest), status={"conditions": history})
+    return [*o.ground(), with_spec(made, webhookdefinitions=[{"deploymentName": "hook"}])]
+
+
+@pytest.mark.parametrize("phase", ROUND)
+def test_a_csv_that_goes_round_its_phases_is_stuck_in_each_of_them(phase):
+    assert states(circling(phase)) == {V1: ("stuck", "csv-stuck")}
+
+
+def test_a_loop_on_a_certificate_names_its_secret():
+    assert f"Secret hook-service-cert in {o.NS}" in only(circling("Succeeded")).advice
+
+
+def test_any_other_loop_quotes_its_history():
+    assert "webhooks not" in only(circling("Succeeded", "ComponentUnhealthy", "webhooks not installed")).summary
+
+
+@pytest.mark.parametrize("history", [{"rest": 600}, {"step": 3600}], ids=["it has ended", "it took days"])
+def test_a_full_history_alone_is_no_loop(history):
+    assert findings(circling("Succeeded", **history)) == []
+
+
+def test_a_pod_that_comes_and_goes_is_left_to_the_check_of_pods():
+    drained = circling("Succeeded", "ComponentUnhealthy", "installing: waiting for deployment hook to become ready")
+    assert findings(drained, checks="csv-stuck") == []
+
+
+def chain(*phases, **last):
+    names = [V1, V2, V3][: len(phases)]
+    return [
+        o.csv(name, phase=phase, replaces=before, **last if name == names[-1] else {})
+        for before, name, phase in zip([None, *names], names, phases, strict=False)
+    ]
+
+
+@pytest.mark.parametrize("oldest", ["Replacing", "Pending"])
+def test_old_csvs_that_olm_never_removes_can_be_deleted(oldest):
+    finding = only(o.ground(), o.subscription(installed=V3), chain(oldest, "Replacing", "Succeeded"))
+    assert finding.advice.startswith(f"Delete {V1}, {V2}, in that order")
+
+
+def test_old_csvs_without_a_subscription_are_one_finding_too():
+    assert only(o.ground(), chain("Replacing", "Replacing", "Succeeded")).name == V1
+
+
+def test_olm_gets_time_to_remove_an_old_csv():
+    assert findings(o.ground(), chain("Replacing", "Succeeded", changed=o.ago(seconds=5)), checks="csv-stuck") == []
+
+
+def test_old_csvs_are_not_to_be_deleted_while_the_newest_fails():
+    assert only(o.ground(), o.subscription(installed=V3), chain("Replacing", "Replacing", "Failed")).name == V3
+
+
+def unserved(name=V1, **fields):
+    unmet = {"kind": "CustomResourceDefinition", "name": ALPHAS, "status": "NotPresent"}
+    status = {"requirementStatus": [unmet | {"message": "CRD version not served"}]}
+    return using(o.csv(name, phase="Pending", status=status, **fields), "v1alpha1")
+
+
+WAITING = using(o.csv(V2, phase="Pending", replaces=V1))
+
+
+def test_an_old_csv_whose_version_is_not_served_is_the_cause_of_the_upgrade_that_waits():
+    finding = only(o.ground(), o.subscription(installed=V2), unserved(), WAITING, crd())
+    assert f"version v1alpha1 of CRD {ALPHAS}" in finding.summary
+    assert finding.advice.startswith(f"Delete CSV {V1}")
+
+
+def test_an_old_csv_that_has_failed_holds_the_new_one_too():
+    assert only(o.ground(), chain("Failed", "Pending")).name == V1
+
+
+def test_an_old_csv_is_not_to_be_deleted_for_one_that_could_not_start():
+    assert "Delete" not in only(o.ground(), unserved(), unserved(V2, replaces=V1), crd()).advice
+
+
+def test_the_copy_elsewhere_that_moved_the_crd_on_is_named():
+    finding = only(o.ground(), unserved(), using(o.csv(V3, "team-b")), crd(), checks="csv-stuck")
+    assert f"team-b/{V3}" in finding.summary
+
+
+def test_a_version_that_is_served_again_is_not_called_missing():
+    assert "it does by now" in only(o.ground(), unserved(), crd(versions=("v1alpha1", "v1"))).summary

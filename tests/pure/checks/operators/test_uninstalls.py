@@ -49,3 +49,12 @@ def test_kubernetes_own_finalizers_a_young_deletion_and_an_excluded_namespace_ar
 def test_a_csv_that_does_not_go_does_not_hide_its_dead_api():
     objects = [o.api_service(V1), o.csv(claims=True, deleting=True, finalizers=CLEANUP)]
     assert [each.code for each in findings(objects)] == ["apiservice-dead", "uninstall-stuck"]
+
+
+def test_a_finalizer_of_openshift_itself_is_left_alone():
+    assert findings(held_namespace("openshift.io/legacy-token", "secrets.")) == []
+
+
+@pytest.mark.parametrize("resource", ["secrets.", "deployments.apps", "routes.route.openshift.io"])
+def test_no_operator_is_blamed_for_a_kind_of_the_platform(resource):
+    assert "operator" not in words(only(held_namespace(resource=resource)))

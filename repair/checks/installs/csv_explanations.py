@@ -1,0 +1,114 @@
+"""Turns what OLM says of a CSV into a cause in plain words, after a look at the objects that it names."""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+from repair.model import kubectl
+from repair.model.crds import CRD
+from repair.model.olm.csv import CSV
+from repair.model.snapshot import Snapshot, Unknown
+from repair.model.words import some
+from repair.olm.crd_users import users_of
+from repair.olm.named_objects import named_object
+
+LOOK_AT_PODS = "Look at the operator's pods and their logs."
+_BAD_BUNDLE = ("install strategy invalid", "webhook rules cannot include", "CSV contains repeated WebhookDescription")
+_TOO_OLD = re.compile(r"minKubeVersion \(([^()]{1,80})\) > server version \(([^()]{1,80})\)")
+_EXISTS = re.compile(r'\b([a-z]{1,63})(?:\.[a-z0-9.]{1,253})? "([^"]{1,253})" already exists')
+_CERTIFICATE = re.compile(r"\bcert (not active|hash does not match|refresh)")
+_MANAGED = "olm.managed"
+
+
+class Explanation(NamedTuple):
+    #: Completes "It is stuck:".
+    why: str
+    advice: str
+
+
+def explain(csv: CSV, message: str, snapshot: Snapshot) -> Explanation:
+    """`message` is what OLM said when it last gave up."""
+    for each in csv.unmet:
+        if too_old := _TOO_OLD.search(each.message):
+            return Explanation(
+                f"it needs Kubernetes {too_old[1]} or later (minKubeVersion), and the cluster runs {too_old[2]}",
+                "Upgrade the cluster, or install a version of the operator that supports this one.",
+            )
+    if csv.unserved:
+        return _unserved(csv, snapshot)
+    if csv.unmet:
+        return Explanation(f"it lacks {csv.unmet[0]}", "Supply what it lacks. OLM then carries on.")
+    if exists := _EXISTS.search(message):
+        return _invisible(csv, exists[1], exists[2], message, snapshot)
+    if _CERTIFICATE.search(message):
+        secrets = " and ".join(f"{each.replace('.', '-')}-service-cert" for each in csv.servers) or "of its Service"
+        return Explanation(
+            f"OLM does not accept its serving certificate ({message})",
+            f"Delete Secret {secrets} in {csv.namespace}, so that OLM issues a new certificate. Then restart the "
+            "operator's pod if it does not restart by itself.",
+        )
+    if message.startswith("install strategy failed"):
+        return Explanation(message, "The API server refuses one of the operator's objects. Fix what the message names.")
+    if "conflicting CRD owner" in message:
+        rivals = some(_other_owners(csv, snapshot)) or "another CSV"
+        return Explanation(
+            f"{rivals} in this namespace owns one of its CRDs too", "Uninstall one of the two operators."
+        )
+    if message.startswith(_BAD_BUNDLE):
+        return Explanation(message, "Only a corrected bundle helps. Report it to the operator's publisher.")
+    return Explanation(message, LOOK_AT_PODS)
+
+
+def _unserved(csv: CSV, snapshot: Snapshot) -> Explanation:
+    """A CRD is shared by the whole cluster, and the last plan that wrote it decides its versions."""
+    name = csv.unserved[0]
+    crd = snapshot.get(CRD, None, name, optional=True)
+    listed = [version for each, version in csv.crds if each == name]
+    lacking = [each for each in listed if crd is None or each not in crd.served]
+    if crd and listed and not lacking:
+        return Explanation(
+            f"OLM says that CRD {name} does not serve {some(listed)}, but it does by now",
+            "Change nothing. If OLM does not notice soon, read the log of olm-operator.",
+        )
+    why = f"it needs version {' or '.join(lacking) or '?'} of CRD {name}, which is not served"
+    try:
+        users = [each for each in users_of(name, snapshot) if each != csv and name not in each.unserved]
+    except Unknown:
+        users = []
+    owners = [each.full_name for each in users if name in each.owned_crds and (name, some(lacking)) not in each.crds]
+    return Explanation(
+        f"{why}. The CRD's versions are now those of CSV {some(owners, 3)}" if owners else why,
+        f"Move this operator to a version that uses {some(crd.served) if crd else 'what the CRD serves'}. Do not put "
+        "its own CRD back, which would break every operator that uses the present one.",
+    )
+
+
+def _invisible(csv: CSV, plural: str, name: str, message: str, snapshot: Snapshot) -> Explanation:
+    """OLM's cache holds only what has its label, so it takes an object without that for absent."""
+    namespace = "kube-system" if name.endswith("-auth-reader") else csv.namespace
+    found = named_object(plural, namespace, name, snapshot)
+    if found is None:
+        advice = (
+            f"If {name} is this operator's, it may lack the label {_MANAGED}=true, without which OLM cannot see it."
+        )
+    elif found.labels.get(_MANAGED) == "true":
+        advice = f"{found} has the label {_MANAGED}, so OLM should see it. If this stays, restart olm-operator."
+    else:
+        label = kubectl.command("label", found.KIND, found.namespace, found.name, f"{_MANAGED}=true", "--overwrite")
+        return Explanation(
+            f"OLM keeps trying to create {found}, which exists, but which it cannot see without the label {_MANAGED}",
+            f"If it is this operator's, and no other's of the same name, run `{label}`.",
+        )
+    return Explanation(message, advice)
+
+
+def _other_owners(csv: CSV, snapshot: Snapshot) -> list[str]:
+    def index() -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for each in snapshot.seen(CSV, csv.namespace):
+            for name in each.owned_crds:
+                found[name].append(each.name)
+        return found
+
+    owners = snapshot.derived(index, csv.namespace)
+    return sorted({name for crd in csv.owned_crds for name in owners[crd]} - {csv.name, csv.replaces})

@@ -1,0 +1,84 @@
+"""Operators that were removed, and that OLM still lists."""
+
+import shlex
+
+from repair.checks.ages import is_young
+from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.model import kubectl
+from repair.model.olm import CSV_KIND, package_label
+from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.operator import OperatorObject, OperatorSummary
+from repair.model.olm.subscription import Subscription
+from repair.model.snapshot import Snapshot
+from repair.model.words import some
+
+#: A name this long may have lost the end of its namespace.
+_CUT = 62
+
+LEFTOVER = Code(
+    "operator-leftover",
+    "A removed operator is still listed",
+    symptom="`kubectl get operators` shows an operator that was uninstalled. If you delete it, it comes back.",
+    cause="OLM makes the Operator object again for as long as anything has the label "
+    "operators.coreos.com/PACKAGE.NAMESPACE. An uninstall leaves the CRDs, and that label on them.",
+    remedy="Run the commands in the finding, which take the label off and delete the Operator object. They delete "
+    "nothing else. It does no harm to leave it.",
+    reads=may("list", OperatorObject, Subscription, CSV) + may("get", OperatorObject),
+)
+
+
+def examine(summary: OperatorSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+    package, _, home = summary.name.rpartition(".")
+    is_whole = bool(package) and len(summary.name) < _CUT
+    if (home not in settings.scope) if is_whole else (settings.scope.namespaces or settings.scope.excluded):
+        return None
+    if is_young(summary.changed, snapshot, settings) or summary.label in _labels(home if is_whole else None, snapshot):
+        return None
+    operator = snapshot.get(OperatorObject, None, summary.name)
+    if operator is None or any(each.startswith((f"{CSV_KIND} ", "Subscription ")) for each in operator.components):
+        return None
+    label, left = operator.label, some(operator.components)
+    unlabel = [
+        "kubectl",
+        "label",
+        "--all-namespaces",
+        f"--selector={label}",
+        "--",
+        ",".join(operator.kinds),
+        f"{label}-",
+    ]
+    delete = kubectl.command("delete", operator.KIND, "", operator.name)
+    return Fault(
+        LEFTOVER,
+        operator,
+        "Its operator was removed, but OLM still lists it" + (f", because of the label on {left}." if left else "."),
+        [
+            f"No Subscription or CSV has the label {label}",
+            *(f"{each} is left, and has that label" for each in operator.components[:50]),
+        ],
+        f"To remove the entry, run `{shlex.join(unlabel)} && {delete}`. That deletes none of what is left. Deleting a "
+        "CRD would delete all its objects, also those of another copy of the operator."
+        if left
+        else f"To remove the entry, run `{delete}`.",
+        dated=False,
+        state=None,
+        home=home if is_whole else "",
+    )
+
+
+def _labels(namespace: str | None, snapshot: Snapshot) -> set[str]:
+    """Those of the operators that are installed there. OLM may not have put them on the objects yet."""
+
+    def find() -> set[str]:
+        subs, csvs = snapshot.list(Subscription, namespace), snapshot.list(CSVSummary, namespace)
+        return {
+            *(label for each in (*subs, *csvs) for label in each.labels),
+            *(package_label(sub.package, sub.namespace) for sub in subs),
+            *(package_label(package, csv.namespace) for csv in csvs for package in csv.bundle.packages),
+        }
+
+    return snapshot.derived(find, namespace)
+
+
+# Nothing is stuck because of a leftover, so a run that may not list Operators has left nothing unchecked.
+CHECKS = (Check((LEFTOVER,), (OperatorSummary,), examine, extra=True),)
