@@ -44,7 +44,7 @@ def deployments_running(controller: Controller, snapshot: Snapshot, scope: Scope
     found = [each for each in named if OWNER not in each.labels]
     # Any tenant can make a look-alike. It must neither stop the repairs of all, nor hide that the real one is down.
     return [each for each in found if each.namespace in _USUAL_NAMESPACES] or [
-        each for each in found if _runs(controller, each) and not _serves_another_cluster(each)
+        each for each in found if _runs(controller, each) and not serves_another_cluster(each)
     ]
 
 
@@ -53,7 +53,7 @@ def _runs(controller: Controller, deployment: Deployment) -> bool:
     return program is None or any(each.command[:1] == [program] for each in deployment.containers)
 
 
-def _serves_another_cluster(deployment: Deployment) -> bool:
+def serves_another_cluster(deployment: Deployment) -> bool:
     """A management cluster runs the OLM of each hosted cluster, which reaches that cluster through a kubeconfig."""
     return any(
         key.startswith("hypershift.openshift.io/") for key in (*deployment.labels, *deployment.pod_labels)

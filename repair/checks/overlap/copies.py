@@ -15,6 +15,7 @@ from repair.model.olm import GROUP, OWNER
 from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.workloads import Container, Deployment, workload_of
+from repair.olm.controllers import serves_another_cluster
 
 OVERLAP = Code(
     "operator-overlap",
@@ -97,7 +98,8 @@ def _as_the_wider(controller: Controller, groups: _Groups, snapshot: Snapshot) -
 
 
 def _candidate(deployment: Deployment) -> Container | None:
-    if not deployment.ready or deployment.deleting:
+    # The namespaces that a hosted cluster's controllers watch are that cluster's.
+    if not deployment.ready or deployment.deleting or serves_another_cluster(deployment):
         return None
     if not any(controllers.may_have_scope(each) for each in deployment.containers):
         return None

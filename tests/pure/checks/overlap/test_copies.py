@@ -138,3 +138,9 @@ def test_many_copies_on_one_namespace_are_all_named_without_listing_every_pair()
     copies = [o.deployment(f"team-{index:03}", o.container(watch="shared")) for index in range(200)]
     named = sorted(len(each.blocks) for each in findings(copies))
     assert (len(named), named[-1], sum(named) < 40 * 200) == (199, 199, True)
+
+
+def test_the_controllers_of_hosted_clusters_do_not_overlap():
+    catalog = o.container(args=["--namespace", "openshift-marketplace"])
+    hosted = {"hypershift.openshift.io/managed-by": "control-plane-operator"}
+    assert findings([o.deployment(ns, catalog, labels=hosted) for ns in ("clusters-a", "clusters-b")]) == []
