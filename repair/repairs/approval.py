@@ -42,8 +42,10 @@ def approve(facts: Hop | Stalled | OutOfReach, context: Context) -> Steps:
     # Older releases of OLM also list the CSVs that stay as they are.
     moved = [each for each in installs(plan, snapshot) if not snapshot.get(CSVSummary, sub.namespace, each.csv)]
     [own] = [each for each in moved if each.csv == sub.current_csv]
+    if not own.version:
+        raise Refused(NotApproved.UNKNOWN, [f"Not checked: the version of {own.csv} cannot be read"])
     if not _is_up_to(own.version, pin.version):
-        raise Refused(NotApproved.PAST, offered=f"{own.csv} ({own.version or 'no version'})", version=pin.version)
+        raise Refused(NotApproved.PAST, offered=f"{own.csv} ({own.version})", version=pin.version)
     neighbours = neighbours_in(snapshot, sub.namespace)
     subs = {each: neighbours.recording(each.csv) or neighbours.of_package(each.package) for each in moved}
     if others := [each.csv for each in moved if each != own and not _is_allowed(each, subs[each], pin)]:

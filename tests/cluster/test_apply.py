@@ -7,6 +7,7 @@ import pytest
 
 from tests.support import objects as o
 from tests.support import scenes
+from tests.support import upgrades as u
 from tests.support.trees import as_list
 from tests.support.world import outcomes
 
@@ -124,3 +125,41 @@ def test_only_makes_one_repair_and_none_if_the_name_is_ambiguous(world):
     assert world.writes() == []
     assert outcomes(world.run(only="configmap/backup-lock"))["subscription-unbound"] == "skipped: not-chosen"
     assert [each[1] for each in world.writes()] == ["configmaps", "events"]
+
+
+def set_approval(world, approval):
+    world.admin.patch(o.subscription("beta"), {"spec": {"installPlanApproval": approval}})
+
+
+def test_it_skips_a_repair_that_was_reviewed_under_manual_approval_and_would_now_start_upgrades(world):
+    world.load(scenes.lost_status())
+    set_approval(world, "Manual")
+    path = reviewed(world)
+    set_approval(world, "Automatic")
+    assert applied(world, path) == {("subscription-unbound", "skipped", "changed")}
+    assert world.writes() == []
+
+
+def test_the_same_holds_for_what_a_person_has_agreed_to_at_the_question(world):
+    world.load(scenes.lost_status())
+    set_approval(world, "Manual")
+    report = world.run(before_writing=lambda: set_approval(world, "Automatic"))
+    assert outcomes(report) == {"subscription-unbound": "skipped: changed"}
+
+
+def test_it_refuses_a_repair_flag_that_leaves_out_what_is_planned(world):
+    world.load(scenes.dead_leader())
+    assert world.command("apply", reviewed(world), "--repair=lock-abandoned").status == 2
+
+
+@pytest.mark.parametrize("command", ["apply", "rollback"])
+def test_a_command_that_finds_the_lease_held_does_not_exit_0(world, command):
+    world.load([*scenes.dead_leader(), *u.never_ready(), o.namespace("ops")])
+    words = [reviewed(world)] if command == "apply" else ["alpha", "-n", o.NS, "--yes"]
+    done = []
+    world.run(
+        pod_namespace="ops",
+        before_writing=lambda: done.append(world.command(command, *words, env={"POD_NAMESPACE": "ops"})),
+    )
+    assert done[0].status == 1
+    assert "holds the Lease" in done[0].err

@@ -8,8 +8,8 @@ import pytest
 from repair.engine.rights import to_look, to_repair
 from repair.registry import CODES, REPAIRS
 from repair.version import __version__
+from tests.support import approvals, scenes, upgrades, waiting
 from tests.support import objects as o
-from tests.support import scenes, upgrades, waiting
 from tests.support.manifests import CHART, MANIFESTS, ROOT, Installed, build, overlay, pod_spec, rights
 
 FAMILIES = {
@@ -18,7 +18,8 @@ FAMILIES = {
     "locks": ["lock-owner-gone", "lock-abandoned"],
 }
 UPGRADES = ("installplan-failed", "requirement-deleted", "deployment-immutable")
-COMPONENTS = FAMILIES | {code: [code] for code in (*scenes.OPT_IN, *UPGRADES)}
+APPROVALS = ("approve-up-to", "resolution-failed")
+COMPONENTS = FAMILIES | {code: [code] for code in (*scenes.OPT_IN, *UPGRADES, *APPROVALS)}
 #: Its component has a Role in the namespace of OLM v1, and is tried in `test_extensions.py`.
 RELEASE_PENDING = "extension-release-pending"
 #: Only used once OLM has undone a binding, which `test_acceptance.py` has it do.
@@ -70,7 +71,10 @@ def test_repair_makes_the_default_repairs_and_uses_every_right_that_it_holds(wor
 
 @pytest.mark.parametrize(("component", "codes"), COMPONENTS.items())
 def test_a_component_brings_its_repairs_and_just_their_rights(world, component, codes):
-    world.load(upgrades.every_upgrade_repair() if component in UPGRADES else scenes.every_repair())
+    if component in APPROVALS:
+        world.load([*approvals.waiting("2.0.0"), *approvals.stalled("1.0.0", "stalled")])
+    else:
+        world.load(upgrades.every_upgrade_repair() if component in UPGRADES else scenes.every_repair())
     installed = Installed(world, "cluster", "ops", component)
     added = triples(each for code in codes for each in to_repair(CODES[code]))
     assert rights(installed.objects) == TO_LOOK | TO_RUN | added

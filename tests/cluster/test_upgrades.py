@@ -235,7 +235,7 @@ def test_a_rollback_makes_its_steps_in_order_and_reports_the_csv_whole(world, pr
     world.load(u.never_ready())
     new = world.admin.get(o.csv(u.NEW))
     proxy.rule = playing_olm(world)
-    done = world.command(*ROLLBACK, "--yes", "--min-age=1h", "-o", "json", via=proxy)
+    done = world.command(*ROLLBACK, "--yes", "-o", "json", via=proxy)
     [finding] = done.report["findings"]
     assert (done.status, finding["outcome"], finding["confirmed"]) == (0, "repaired", True)
     assert [each["name"] for each in finding["changes"]] == ["alpha", u.NEW, u.OLD, "alpha"]
@@ -272,3 +272,55 @@ def test_a_rollback_writes_nothing_unless_it_is_told_to(world):
     world.admin.delete(o.csv())
     refused = world.command(*ROLLBACK, "--yes")
     assert (refused.status, "the old CSV is gone" in refused.err, world.writes()) == (1, True, [])
+
+
+@pytest.mark.parametrize(("flag", "status"), [("--max-changes=0", 1), ("--only=sub/another", 1), ("--repair=none", 2)])
+def test_a_rollback_obeys_or_refuses(world, flag, status):
+    world.load(u.never_ready())
+    assert world.command(*ROLLBACK, "--yes", flag).status == status
+    assert world.writes() == []
+
+
+def test_the_command_to_paste_stops_at_the_first_precondition_that_fails(world):
+    world.load(u.edited(u.never_ready(), "Subscription", "alpha", {"spec": {"installPlanApproval": "Manual"}}))
+    lines = world.command(*ROLLBACK, "--dry-run", "-o", "json").report["findings"][0]["commands"]
+    world.admin.patch(o.csv(u.NEW), {"status": {"phase": "Succeeded"}}, "status")
+    assert world.shell("\n".join(lines), token=world.plane.tokens["repair"]).returncode != 0
+    assert world.writes() == [("delete", "clusterserviceversions", u.NEW)]
+    assert world.admin.get(o.csv(u.NEW))
+
+
+def test_a_namespace_that_opts_out_during_the_rewrite_gets_no_more_patches(world, proxy, monkeypatch):
+    monkeypatch.setattr("repair.engine.writing.rewriting._CONCURRENCY", 1)
+    migration(world)
+    opt_out = {"metadata": {"annotations": o.IGNORE}}
+    proxy.rule = faults.after(is_rewrite, lambda: world.admin.patch(o.namespace("team-b"), opt_out))
+    assert result(world.run(via=proxy, **MIGRATE))[0] == "failed"
+    assert sum(map(is_rewrite, proxy.seen)) == 1
+
+
+def test_a_rewrite_goes_on_from_the_token_of_a_list_that_has_expired(world, proxy, monkeypatch):
+    def expire(seen):
+        """As after a compaction: the first use of each token fails, and the answer has one that works."""
+        token = seen.query.get("continue", "")
+        seen.query |= {"continue": token.removeprefix("new-")} if token else {}
+        if token and not token.startswith("new-") and any(map(is_rewrite, proxy.seen)):
+            body = {"kind": "Status", "code": 410, "reason": "Expired", "metadata": {"continue": f"new-{token}"}}
+            return lambda seen: seen.answer(410, json.dumps(body).encode())
+        return None
+
+    monkeypatch.setattr("repair.gateway.cluster._PAGE", 1)
+    before = migration(world)
+    proxy.rule = lambda seen: expire(seen) if seen.path.endswith("/alphas") else None
+    assert result(world.run(via=proxy, **MIGRATE)) == ("repaired", False)
+    assert_migrated(world, before)
+    assert sum(map(is_rewrite, proxy.seen)) == len(OBJECTS)
+
+
+def test_after_a_sigkill_between_the_count_and_the_resume_the_same_apply_finishes(world, proxy):
+    world.load(u.api_came_later())
+    path = world.folder / "plan.json"
+    path.write_text(world.command("--dry-run", "-o", "json", "--repair=installplan-failed").out)
+    killed(world, proxy, 1, "apply", path)
+    proxy.rule = faults.after(is_resume, lambda: world.admin.patch(PLAN, {"status": {"phase": "Complete"}}, "status"))
+    assert world.command("apply", path, "-o", "json", via=proxy).verdicts[0][2] == "repaired"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.locks import holders
-from repair.checks.locks.elections import LOCKS, last_write
+from repair.checks.locks.elections import LOCKS, is_ahead, last_write
 from repair.checks.locks.protected import PLATFORM_READS, is_platforms, is_protected
 from repair.checks.locks.suspect import SUSPECT
 from repair.checks.locks.waiters import naming_waiters
@@ -78,7 +78,7 @@ def examine(lock: Lock, snapshot: Snapshot, settings: CheckSettings) -> Fault | 
     if blocking:
         fault = naming_waiters(fault, holders.pod_name(record.holder), search.pod, snapshot)
     if not (timed_out or search.proved_gone):
-        if quiet < max(settings.min_age, _STILL_RENEWING) or (expired and not _is_ahead(record, now)):
+        if quiet < max(settings.min_age, _STILL_RENEWING) or (expired and not is_ahead(record, now)):
             return None
         return _suspect(fault, f"{blocking or 'it has not expired'}, and nothing shows that {record.holder} is gone")
     # Its owner may be the holder under a name that is not recognised, or may keep the lock on purpose.
@@ -130,15 +130,10 @@ def _suspect(fault: Fault, doubt: str) -> Fault:
     return replace(fault, code=SUSPECT, summary=summary, advice=SUSPECT.remedy)
 
 
-def _is_ahead(record: Record, now: datetime) -> bool:
-    # `now` has whole seconds, and a holder's clock may be a little ahead.
-    return record.renewed is not None and record.renewed - now > timedelta(seconds=30)
-
-
 def _why_it_blocks(record: Record, now: datetime) -> str:
     if record.duration and record.duration > LONG_DURATION:
         return f"its duration is {record.duration} seconds"
-    if record.renewed and _is_ahead(record, now):
+    if record.renewed and is_ahead(record, now):
         return f"its renewTime is {brief(record.renewed - now)} in the future"
     return ""
 

@@ -41,8 +41,13 @@ MISPLACED = Code(
 )
 
 
+def is_ahead(record: Record, now: datetime) -> bool:
+    # `now` has whole seconds, and a holder's clock may be a little ahead.
+    return record.renewed is not None and record.renewed - now > timedelta(seconds=30)
+
+
 def last_write(lock: Lock, record: Record, now: datetime) -> datetime | None:
-    renewed = record.renewed if record.renewed and record.renewed <= now else None
+    renewed = min(record.renewed, now) if record.renewed and not is_ahead(record, now) else None
     return newest(lock.written, renewed) or lock.created
 
 

@@ -80,7 +80,9 @@ class Cluster:
         plane = self.api.plane
         position = plane.audit_position()
         flags = [f"--kubeconfig={plane.kubeconfig(self.folder / 'repair.kubeconfig')}", "-o", "json"]
-        finished = command.olm_repair(*arguments, *flags, *([] if "rollback" in arguments else ["--min-age=0s"]))
+        finished = command.olm_repair(
+            *arguments, *flags, *([] if arguments[:1] in (("rollback",), ("approve",)) else ["--min-age=0s"])
+        )
         requests = [each for each in plane.audited(position) if each["user"]["username"] == "repair"]
         return Run(finished, requests, status)
 

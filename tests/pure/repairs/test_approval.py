@@ -1,0 +1,135 @@
+"""What the annotation approve-up-to approves, and what it refuses."""
+
+import pytest
+
+from tests.support import approvals as a
+from tests.support import objects as o
+from tests.support import upgrades as u
+from tests.support.operators import with_spec, with_status, workload
+from tests.support.planning import findings, only, report
+from tests.support.upgrades import edited
+
+ON = {"repair": "approve-up-to", "checks": "approve-up-to"}
+SUB, PLAN = ("Subscription", "alpha"), ("InstallPlan", "install-2")
+
+
+def approved(*objects):
+    return [(change.name, change.after) for each in findings(*objects, **ON) for change in each.changes]
+
+
+def one(name="install-2"):
+    return [(name, {"spec": {"approved": True}})]
+
+
+@pytest.mark.parametrize("pin", ["2.0.0", "v2.0.0", " 2.0.0\n", "2.5.0", "10.0.0"])
+def test_a_plan_up_to_the_version_is_approved(pin):
+    assert approved(a.waiting(pin)) == one()
+
+
+def test_nothing_is_approved_without_the_annotation_or_by_default():
+    assert findings(a.waiting(), **ON) == []
+    assert only(a.waiting("2.0.0")).reason == "not-enabled"
+
+
+@pytest.mark.parametrize("pin", ["1.0.0", "0.5.0"])
+def test_an_operator_that_has_reached_its_pin_has_no_finding(pin):
+    assert findings(a.waiting(pin), **ON) == []
+
+
+def test_the_pin_does_not_change_the_operators_state():
+    assert [each.state for each in report(a.waiting("1.5.0")).operators] == ["awaiting-approval"]
+
+
+REFUSED = {
+    "alpha.v2.0.0 (2.0.0), which is not on the way to 1.5.0": a.waiting("1.5.0"),
+    "not on the way to 2.0.0-rc.1": a.waiting("2.0.0-rc.1"),
+    "not on the way to 2.0.0+other": a.waiting("2.0.0+other"),
+    "'latest', which is not a version": a.waiting("latest"),
+    "'2.0', which is not a version": a.waiting("2.0"),
+    "'', which is not a version": a.waiting(""),
+    "the plan would fail": a.waiting("2.0.0", installModes=[]),
+    "it is not known whether": edited(a.waiting("2.0.0"), *PLAN, {"status": {"plan": None}}),
+    "also installs beta.v2.0.0": a.with_beta("2.0.0"),
+    "installs beta.v2.0.0": a.with_beta("2.0.0", beta_pin="1.0.0"),
+    "its approval is Automatic": edited(a.waiting("2.0.0"), *SUB, {"spec": {"installPlanApproval": "Automatic"}}),
+    "is not healthy": edited(a.waiting("2.0.0"), "Deployment", "alpha", workload(ready=0)),
+}
+
+
+@pytest.mark.parametrize(("words", "scene"), REFUSED.items(), ids=REFUSED)
+def test_it_is_a_finding_that_approves_nothing_and_says(words, scene):
+    finding = only(scene, **ON)
+    assert finding.changes == []
+    assert words in f"{finding.summary} {finding.advice}"
+
+
+def test_a_plan_for_two_pinned_operators_is_approved_once():
+    assert approved(a.with_beta("2.0.0", beta_pin="2.0.0")) == one()
+
+
+def with_a_new_operator(*more):
+    plan = a.waiting_plan("install-2", a.release("2.0.0", replaces="1.0.0"), a.release("1.0.0", "beta"), more=more)
+    return [*a.waiting("2.0.0")[:-1], plan]
+
+
+def test_a_new_dependency_is_approved_with_it_and_shown():
+    step = u.step("Subscription", "beta", "Unknown", "beta.v1.0.0", *o.OLM.split("/"))
+    step["resource"]["manifest"] = a.json.dumps(o.subscription("beta"))
+    finding = only(with_a_new_operator(step), **ON)
+    assert finding.outcome == "planned"
+    assert "It also installs the new dependency beta.v1.0.0" in finding.evidence
+
+
+def test_an_operator_that_was_removed_is_no_dependency():
+    assert "also installs beta.v1.0.0" in only(with_a_new_operator(), **ON).advice
+
+
+def test_a_first_install_is_approved():
+    plan = a.waiting_plan("install-2", a.release("2.0.0"))
+    assert approved(o.ground(), a.manual(installed=None, pin="2.0.0"), plan) == one()
+
+
+@pytest.mark.parametrize("generation", [1, 3])
+def test_of_two_plans_for_one_csv_it_approves_the_one_that_is_referred_to(generation):
+    stale = a.waiting_plan("stale", a.release("2.0.0", replaces="1.0.0"), generation=generation)
+    assert approved(a.waiting("2.0.0"), stale) == one()
+
+
+def test_a_plan_that_nothing_refers_to_is_not_approved():
+    assert approved(edited(a.waiting("2.0.0"), *SUB, {"status": {"installPlanRef": {"name": "gone"}}})) == []
+
+
+def test_nothing_is_approved_while_another_plan_installs_the_same_csv():
+    other = a.waiting_plan("other", a.release("2.0.0", replaces="1.0.0"), generation=3)
+    assert approved(a.waiting("2.0.0"), with_status(with_spec(other, approved=True), phase="Installing")) == []
+
+
+@pytest.mark.parametrize("target", [SUB, PLAN, (a.CSV, "alpha.v1.0.0"), ("Subscription", "beta")])
+def test_an_opt_out_on_anything_that_the_plan_moves_holds(target):
+    scene = edited(a.with_beta("2.0.0", "2.0.0"), *target, {"metadata": {"annotations": o.IGNORE}})
+    assert only(scene, **ON).reason == "opted-out"
+
+
+def test_hold_upgrades_holds_it():
+    assert only(a.waiting("2.0.0"), hold_upgrades=True, **ON).reason == "would-upgrade"
+
+
+@pytest.mark.parametrize(("code", "pin"), [("resolution-failed", None), ("approve-up-to", "1.0.0")])
+def test_a_stall_after_an_upgrade_is_ended_by_a_write_to_the_status_alone(code, pin):
+    [change] = only(a.stalled(pin), repair=code, checks=code).changes
+    assert change.subresource == "status"
+    assert change.after == {"status": {"lastUpdated": o.ago(days=2, seconds=1)}}
+
+
+def test_a_stall_is_not_healthy_though_a_bundle_was_unpacked_a_moment_ago():
+    conditions = [a.stale_failure(), o.condition("BundleUnpacking")]
+    scene = edited(a.stalled(), *SUB, {"status": {"conditions": conditions}})
+    job = o.job(failed=False, created=o.ago(seconds=40))
+    finished = with_status(job, conditions=[o.condition("Complete")])
+    assert [each.state for each in report(scene, finished).operators] == ["stuck"]
+    assert findings(scene, with_status(job, active=1)) == []
+
+
+def test_a_failure_that_names_a_csv_which_exists_has_no_repair():
+    scene = [*a.stalled(), o.csv("alpha.v0.9.0", package="other")]
+    assert only(scene, repair="resolution-failed", checks="resolution-failed").changes == []
