@@ -49,15 +49,15 @@ class Right(NamedTuple):
 
 def gained(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Concern]:
     old = old_csv(csv, snapshot)
-    had, has = set(_of_csv(old) if old else ()), set(_of_csv(csv))
-    lines = []
+    rules, lines = _rules_of(csv), []
     for binding in _new_bindings(plan, csv, snapshot):
         kind, name = map(binding.child("roleRef").text, ("kind", "name"))
         cluster_wide = binding.text("kind") == rbac.ClusterRoleBinding.KIND.name
         if role := step_for(plan, kind, name, snapshot):
-            has.update(_expanded(manifest_of(role, snapshot).children("rules"), cluster_wide))
+            rules += [(each, cluster_wide) for each in manifest_of(role, snapshot).children("rules")]
         else:
             lines.append(f"all that {kind} {name} allows, {_where(cluster_wide)}")
+    had, has = set(_expanded(_rules_of(old) if old else ())), set(_expanded(rules))
     verbs = defaultdict(list)
     for right in sorted((each for each in has if had.isdisjoint(each.wider())), key=lambda each: (each.rank, each)):
         what = ".".join(filter(None, (right.resource, right.group))) + (f" named {right.name}" if right.name else "")
@@ -71,18 +71,21 @@ def _where(cluster_wide: bool) -> str:
     return "cluster-wide" if cluster_wide else "where it watches"
 
 
-def _of_csv(csv: CSV) -> Iterator[Right]:
+def _rules_of(csv: CSV) -> list[tuple[Fields, bool]]:
+    """Each with whether it is cluster-wide."""
     install = csv.spec.open().child("install").child("spec")
-    for field, cluster_wide in (("permissions", False), ("clusterPermissions", True)):
-        yield from _expanded(
-            (rule for each in install.children(field) for rule in each.children("rules")), cluster_wide
-        )
+    return [
+        (rule, field == "clusterPermissions")
+        for field in ("permissions", "clusterPermissions")
+        for each in install.children(field)
+        for rule in each.children("rules")
+    ]
 
 
-def _expanded(rules: Iterable[Fields], cluster_wide: bool) -> Iterator[Right]:
+def _expanded(rules: Iterable[tuple[Fields, bool]]) -> Iterator[Right]:
     every = (
         Right(cluster_wide, *each)
-        for rule in rules
+        for rule, cluster_wide in rules
         for each in product(
             rule.texts("apiGroups") or [""],
             rule.texts("resources") or [f"URL {url}" for url in rule.texts("nonResourceURLs")],
@@ -92,7 +95,7 @@ def _expanded(rules: Iterable[Fields], cluster_wide: bool) -> Iterator[Right]:
     )
     yield from islice(every, _MOST_RIGHTS)
     if next(every, None):
-        yield Right(cluster_wide, "*", "*", "more than can be compared", "")
+        yield Right(True, "*", "*", "more than can be compared", "")
 
 
 def _new_bindings(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Fields]:

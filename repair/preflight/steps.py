@@ -6,7 +6,7 @@ from repair.model import rbac
 from repair.model.apiserver import Service
 from repair.model.crds import CRD
 from repair.model.locks import ConfigMap
-from repair.model.olm.csv import CSV
+from repair.model.olm import CSV_KIND
 from repair.model.olm.installplan import InstallPlan, Step
 from repair.model.report import Concern
 from repair.model.snapshot import Snapshot, Unknown
@@ -14,16 +14,21 @@ from repair.preflight import crds, trials
 from repair.preflight.apis import served_kind, will_be_served
 from repair.preflight.bundles import is_made_by_olm, manifest_of
 
-#: OLM writes these with a client of its own, whatever version the manifest names. Each has the way that it is updated.
+#: OLM writes these with a client of its own, whatever version the manifest names.
 _TYPED = {
-    view.KIND.name: (view.KIND, "" if view is CSV else "PATCH")
+    view.KIND.name: view.KIND
     for view in (
-        *(CSV, Service, ConfigMap, rbac.ServiceAccount),
-        *(rbac.Role, rbac.RoleBinding, rbac.ClusterRole, rbac.ClusterRoleBinding),
+        Service,
+        ConfigMap,
+        rbac.ServiceAccount,
+        rbac.Role,
+        rbac.RoleBinding,
+        rbac.ClusterRole,
+        rbac.ClusterRoleBinding,
     )
 }
-#: A dry run of a Secret would answer with its data. OLM makes the Subscriptions itself.
-_NEVER_TRIED = ("Secret", "BundleSecret", "Subscription")
+#: A dry run of a Secret would answer with its data. OLM makes the Subscriptions itself, and fills in what a CSV lacks.
+_NEVER_TRIED = ("Secret", "BundleSecret", "Subscription", CSV_KIND)
 _OTHERS = (
     *("ConsoleCLIDownload", "ConsoleLink", "ConsolePlugin", "ConsoleQuickStart", "ConsoleYAMLSample"),
     *("NetworkPolicy", "PodDisruptionBudget", "PriorityClass", "PrometheusRule", "ServiceMonitor"),
@@ -39,7 +44,7 @@ def examine(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -
         advice = "Only a corrected bundle helps. Report it to the operator's publisher."
         yield Concern("kind-unsupported", f"OLM does not support {step.kind}.", [f"The bundle holds {step}"], advice)
     if step.kind in _TYPED:
-        kind, update = _TYPED[step.kind]
+        kind, update = _TYPED[step.kind], "PATCH"
     elif not will_be_served(plan, step.group, step.version, step.kind, snapshot):
         yield api_missing(f"{step.kind} in {step.group}/{step.version}", f"The bundle holds {step}")
         return

@@ -27,9 +27,8 @@ def refusal(kind: Kind, namespace: str, manifest: Json, update: str, snapshot: S
         return None
     (answer,) = snapshot.list(view, name=meta.text("name"))
     if not answer.failure or answer.status == 422 or _REFUSES_ANYONE.search(answer.failure):
-        return answer.failure[:_LONGEST_MESSAGE]
-    # OLM decodes some fields more leniently than the API server does, so a 400 proves nothing.
-    if answer.status in (400, 403):
+        return re.sub(r"^the server answered \d+: ", "", answer.failure)[:_LONGEST_MESSAGE]
+    if answer.status == 403 or "does not support dry run" in answer.failure:
         return None
     raise Unknown(f"the dry run of {kind.name} {meta.text('name')} failed: {answer.failure}")
 
