@@ -11,7 +11,7 @@ from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.resource import Kind, Resource
 from repair.model.times import newest, parse_time
-from repair.model.views import WHOLE_VIEWS, view_for
+from repair.model.views import WHOLE_VIEWS, kind_called, view_for
 from repair.saved.layout import Hint
 from repair.saved.limits import BadInput
 from repair.saved.wrappers import refuse_wrapped
@@ -71,6 +71,9 @@ class Document:
     def _take_object(self, item: Json) -> None:
         meta, view = Fields(item).child("metadata"), self.view_for(item)
         if view is None:
+            meant = kind_called(item["kind"].strip(" ."))
+            if meant and meant.api_version == item["apiVersion"] and meant.name != item["kind"]:
+                raise BadInput(f"the kind {item['kind']!r} must be spelled {meant.name}")
             self.count += 1
             self.other_kinds.add(item["kind"])
             self.namespaces |= {meta.text("namespace")} - {""}

@@ -66,7 +66,7 @@ def read(text: str, new: Callable[[], Document]) -> Iterator[Document]:
             else:
                 end = _next_line(text, start)
                 _refuse_remains(text, start, end, found)
-        except (BadInput, decoding.Unreadable) as bad:
+        except BadInput as bad:
             raise BadInput(bad.cause, bad.line or _line_at(text, end - 1)) from None
         start = end
 
@@ -111,9 +111,9 @@ def _read_json(text: str, start: int, document: Document) -> int:
         cut = error.msg.startswith("Unterminated string") or not ("\n" in rest or rest.endswith(("}", "]")))
         raise BadInput("it is cut off" if cut else f"it is not valid JSON: {error.msg}", error.lineno) from None
     except RecursionError:
-        raise decoding.too_deep() from None
-    except decoding.Unreadable:
-        raise
+        raise BadInput(decoding.too_deep().cause) from None
+    except (BadInput, decoding.Unreadable) as bad:
+        raise BadInput(bad.cause, _line_at(text, stream.position)) from None
     except ValueError as error:
         raise BadInput(f"it is not valid JSON: {error}") from None
     return stream.position
@@ -170,6 +170,8 @@ def _parse(text: str, start: int, end: int, without: tuple[int, int] | None = No
         line, cause = min(bad.line or 1, len(lines)), bad.cause
         if "end of stream" in cause or (bad.line or 1) > len(lines):
             cause = "it is cut off"
+        elif "\xa0" in "".join(lines[:line][-2:]):
+            cause = "it has no-break spaces, as text from a web page does; replace them with plain spaces"
         elif _REDACTED in lines[line - 1]:
             cause = f"it is not valid YAML: a value was replaced by {_REDACTED} when it was saved"
         if without and line > text.count("\n", start, without[0]):

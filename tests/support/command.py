@@ -4,12 +4,18 @@ import json
 import os
 import pty
 import select
+import signal
 import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
 
 COMMAND = str(Path(sys.executable).parent / "olm-repair")
+
+
+# Under nohup SIGHUP is ignored, and a child inherits that. A handler ignores it too, and is not inherited.
+if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda number, frame: None)
 
 
 def environment(**variables):
