@@ -1,6 +1,6 @@
 """Repairs stuck OLM operators in place. These names and `repair.testing` are the whole public interface."""
 
-from repair.library import Report, clean_stale_locks, plan, repair_apiservices, repair_subscriptions, run
+from repair.library import Report, clean_stale_locks, plan, repair_apiservices, repair_subscriptions, run, run_preflight
 from repair.model.snapshot import Snapshot
 from repair.settings import Settings
 from repair.version import __version__
@@ -15,4 +15,5 @@ __all__ = [
     "repair_apiservices",
     "repair_subscriptions",
     "run",
+    "run_preflight",
 ]

@@ -4,6 +4,7 @@ from fnmatch import filter as matching
 from typing import TYPE_CHECKING, Any
 
 from repair.engine.planning import plan_snapshot
+from repair.engine.scanning.plans import PreflightSettings
 from repair.model import report
 from repair.model.snapshot import Snapshot
 from repair.output import text
@@ -36,6 +37,14 @@ def run(api_client: "ApiClient", settings: Settings | None = None) -> Report:
     from repair.gateway.transport import Transport
 
     return Report(**vars(Run(Transport(api_client), _checked(settings)).execute()))
+
+
+def run_preflight(source: "ApiClient | Snapshot", subscription: str | None = None, **settings: Any) -> Report:
+    """Judges the plans that await approval, or one Subscription's, in `report.plans`. It changes nothing."""
+    if subscription == "":
+        raise ValueError("subscription is empty")
+    asked = PreflightSettings(subscription=subscription, **settings)
+    return plan(source, asked) if isinstance(source, Snapshot) else run(source, asked)
 
 
 def repair_subscriptions(api_client: "ApiClient", **settings: Any) -> Report:

@@ -5,7 +5,7 @@ import gc
 import sys
 from collections.abc import Sequence
 
-from repair.cli import apply, approve, arguments, explain, rollback, scan, status, streams, wait
+from repair.cli import apply, approve, arguments, describe, explain, preflight, rollback, scan, status, streams, wait
 from repair.cli.options import UsageError
 from repair.health.target import NeedsNamespace
 from repair.output.terminal import printable
@@ -16,7 +16,9 @@ from repair.version import __version__
 COMMANDS = [
     scan.COMMAND,
     status.COMMAND,
+    describe.COMMAND,
     wait.COMMAND,
+    preflight.COMMAND,
     apply.COMMAND,
     approve.COMMAND,
     rollback.COMMAND,

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from repair.cli.console import Console
 from repair.cli.options import Options
 from repair.cli.signals import stopping_on_signals
+from repair.engine.planning import Then
 from repair.engine.saved import plan_saved_files, stopped_report
 from repair.gateway.budget import TIMED_OUT, Budget
 from repair.model.report import Report
@@ -19,7 +20,7 @@ class _Overdue(BaseException):
     """Not an `Exception`, which a scan would take for a bug in one check."""
 
 
-def scan(options: Options, console: Console) -> Report:
+def scan(options: Options, console: Console, then: Then | None = None) -> Report:
     budget = Budget(options.timeout.total_seconds())
 
     def stop(why: str) -> None:
@@ -29,7 +30,7 @@ def scan(options: Options, console: Console) -> Report:
 
     try:
         with _breaking_in_after(budget.total + _WINDING_UP), stopping_on_signals(stop):
-            return plan_saved_files(options.sources, options.now, options, console, lambda: budget.ended)
+            return plan_saved_files(options.sources, options.now, options, console, lambda: budget.ended, then)
     except _Overdue:
         return stopped_report(budget.ended or TIMED_OUT, options.now, options)
 

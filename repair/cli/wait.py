@@ -15,7 +15,7 @@ from repair.cli.options import Options, UsageError, target_of
 from repair.model.report import Report
 from repair.model.times import brief
 from repair.olm.semantic_versions import checked_version
-from repair.output import text
+from repair.output import text, views
 from repair.settings import Duration
 
 
@@ -52,7 +52,7 @@ def main(words: list[str], options: WaitOptions) -> int:
     elif options.output == "json":
         sys.stdout.write(json.dumps(report.to_dict() | {"unmet": unmet or None}, indent=2) + "\n")
     else:
-        sys.stdout.write(reporting.rendered(report, options.output, operators=True))
+        reporting.show(report, views.OPERATORS, options)
     if options.output != "text":
         (console.error if unmet else console.info)(verdict)
     return 3 if timed_out else 1 if unmet else 0

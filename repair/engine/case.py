@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from repair.checks.check import Check, Fault
 from repair.model import kubectl
 from repair.model.change import Change
-from repair.model.report import Blocked, Finding, Outcome, Reason, Upgrade
+from repair.model.report import Blocked, Finding, Outcome, Reason, State, Upgrade
 from repair.model.resource import Resource
 from repair.model.snapshot import Unknown
 from repair.repairs.repair import Refused, Steps
@@ -94,4 +94,5 @@ class Case:
             confirmed=self.confirmed,
             upgrades=None if self.upgrades is None else list(self.upgrades),
             approval=self.approval,
+            blocking=fault.state is State.STUCK,
         )

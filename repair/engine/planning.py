@@ -11,6 +11,9 @@ from repair.model.report import Error, Reason, Report
 from repair.model.snapshot import Query, Snapshot
 from repair.settings import Settings, check_settings
 
+#: Gets the report while the scan can still answer lookups, and gives the one to return.
+Then = Callable[[Report, Scan], Report]
+
 
 def plan_snapshot(
     snapshot: Snapshot,
@@ -18,6 +21,7 @@ def plan_snapshot(
     load: Load | None = None,
     errors: Sequence[Error] = (),
     stopped: Callable[[], str] = str,
+    then: Then | None = None,
 ) -> Report:
     """`load` answers what the snapshot does not hold yet, and may add to `errors`."""
 
@@ -33,6 +37,7 @@ def plan_snapshot(
     if why := stopped():
         results.errors.append(stop_error(why))
     report = as_report(results, None, snapshot, "client")
+    report = then(report, scan) if then else report
     collect = kubectl.collect(results.missing)
     if not (load and collect):
         return report

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
 from repair.engine.observer import Observer
-from repair.engine.planning import plan_snapshot, stop_error
+from repair.engine.planning import Then, plan_snapshot, stop_error
 from repair.engine.scanning.scan import as_report, nothing_checked
 from repair.model.report import Report
 from repair.model.resource import Namespace
@@ -16,12 +16,17 @@ from repair.settings import Settings
 
 
 def plan_saved_files(
-    paths: Sequence[str], now: datetime | None, settings: Settings, observer: Observer, stopped: Callable[[], str] = str
+    paths: Sequence[str],
+    now: datetime | None,
+    settings: Settings,
+    observer: Observer,
+    stopped: Callable[[], str] = str,
+    then: Then | None = None,
 ) -> Report:
     """Raises `BadInput` for a file that cannot be used."""
     subjects = {Namespace.KIND, *(view.KIND for check in CHECKS for view in check.subjects)}
     with SavedFiles(paths, now, observer.progress, subjects) as saved:
-        report = plan_snapshot(saved.snapshot, settings, saved.load, saved.errors, stopped)
+        report = plan_snapshot(saved.snapshot, settings, saved.load, saved.errors, stopped, then)
     source = "from --now" if now else "the newest time in the files; --now sets another"
     observer.info(f"Saved files, reading only. Ages run to {stamp(saved.snapshot.now)}, {source}")
     for warning in sorted(saved.snapshot.warnings):

@@ -4,11 +4,12 @@ import time
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from typing import Any, Protocol
+from functools import partial
+from typing import Protocol
 
-from repair.engine.live import Run
+from repair.engine.look import look
 from repair.engine.observer import Observer
-from repair.engine.scanning.scan import Results, Scan
+from repair.engine.scanning.scan import Scan
 from repair.gateway.budget import Budget
 from repair.gateway.transport import Transport
 from repair.health import target
@@ -114,7 +115,7 @@ def wait_for(
     budget.extend(_LAST_LOOK)
     try:
         while True:
-            sight = streak.after(_Look(goal.judge, transport, settings, budget).sight())
+            sight = streak.after(look(partial(_sight, goal), transport, settings, budget))
             if not sight.unmet or budget.stopped or time.monotonic() >= deadline:
                 return sight
             if said != (said := sight.unmet):
@@ -157,20 +158,8 @@ def _mark(each: Resource) -> Hashable:
     return each
 
 
-class _Look(Run):
-    def __init__(self, judge: Callable[[Report, Snapshot], Sight], *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self._judge = judge
-
-    def _find(self, scan: Scan) -> Results:
-        self._scan = scan
-        return super()._find(scan)
-
-    def sight(self) -> Sight:
-        report = self.execute()
-        [seen] = self._scan.evaluate([lambda: self._judge(report, self._scan.snapshot)])
-        return (
-            Sight(replace(report, operators=[]), f"its state is unknown: {seen.reason}")
-            if isinstance(seen, Unknown)
-            else seen
-        )
+def _sight(goal: Goal, report: Report, scan: Scan) -> Sight:
+    [seen] = scan.evaluate([lambda: goal.judge(report, scan.snapshot)])
+    if isinstance(seen, Unknown):
+        return Sight(replace(report, operators=[], findings=[]), f"its state is unknown: {seen.reason}")
+    return seen

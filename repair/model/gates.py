@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from repair.model.report import Outcome, Report, State
+from repair.model.report import Outcome, Report, State, Verdict
 
 
 class Gate(StrEnum):
@@ -18,3 +18,8 @@ class Gate(StrEnum):
         # An install that is under way has no finding yet, and may still fail.
         under_way = any(each.state == State.PROGRESSING for each in report.operators)
         return under_way or any(each.outcome == Outcome.WAITING and not each.opted_out for each in report.findings)
+
+    def stops_approval(self, report: Report) -> bool:
+        """For `preflight`. A scan lists plans too, but they do not change its exit status."""
+        verdicts = {Gate.FINDINGS: [Verdict.FAILS], Gate.UNCHECKED: [Verdict.UNKNOWN], Gate.WAITING: list(Verdict)}
+        return self.stops(report) or any(each.verdict in verdicts[self] for each in report.plans)

@@ -119,6 +119,8 @@ class Finding:
     upgrades: list[Upgrade] | None = field(default_factory=list)
     #: For a repair that lets OLM go on in a namespace: whether the upgrades there are Manual or Automatic.
     approval: str | None = None
+    #: It keeps an operator from being healthy. No part of the JSON.
+    blocking: bool = field(default=False, repr=False)
 
     @property
     def unconfirmed(self) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from repair.model.change import Change
-from repair.model.report import Finding, Outcome, Reason, Report, State, Upgrade
+from repair.model.report import Finding, Outcome, Reason, Report, Upgrade
 from repair.model.times import brief
 from repair.model.words import full_name, some
 from repair.output.terminal import WIDTH, Pen
@@ -38,13 +38,7 @@ class Section(NamedTuple):
 
 def in_order(report: Report) -> list[Finding]:
     """What can be repaired first, then what blocks the most."""
-    stuck = {(each.namespace, code) for each in report.operators if each.state == State.STUCK for code in each.findings}
-
-    def rank(finding: Finding) -> tuple[bool, int]:
-        # One that is on a stuck operator's own object does not list that operator as its victim.
-        return not finding.changes, -(len(finding.blocks) or (finding.namespace, finding.code) in stuck)
-
-    return sorted(report.findings, key=rank)
+    return sorted(report.findings, key=lambda each: (not each.changes, -len(each.blocks), not each.blocking))
 
 
 def outcome(finding: Finding) -> str:

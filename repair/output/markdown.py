@@ -1,7 +1,7 @@
 """The report for a ticket or a CI summary, in GitHub's Markdown."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from repair.model.report import Finding, Report
 from repair.output import findings, summary, tables
@@ -16,18 +16,6 @@ _ESCAPES = str.maketrans(
 _STARTS_A_BLOCK = re.compile(r"\A(\d+(?=[.)](?: |\Z))|(?=[-+=]))")
 
 
-def render(report: Report, *, operators: bool = False) -> str:
-    return _joined(["## olm-repair", *_cluster(report, "###", operators)])
-
-
-def fleet(reports: Sequence[Report], *, operators: bool) -> str:
-    blocks = ["## olm-repair", _table(tables.clusters(reports)), *_closing(summary.fleet_closing(reports))]
-    for report in reports:
-        if operators or summary.result(report) != "ok":
-            blocks += [f"### {escaped(report.context or '')}", *_cluster(report, "####", operators)]
-    return _joined(blocks)
-
-
 def escaped(text: str) -> str:
     """Text from a cluster must not become a link, an image, HTML, a mention or a new cell."""
     parts = _WORD_OR_SIGN.findall(printable(text).strip())
@@ -35,17 +23,12 @@ def escaped(text: str) -> str:
     return _STARTS_A_BLOCK.sub(r"\1\\", safe)
 
 
-def _cluster(report: Report, heading: str, operators: bool) -> Iterator[str]:
+def cluster(report: Report, heading: str, verdict: list[summary.Line], body: Iterable[str]) -> Iterator[str]:
     """The verdict comes first, since a ticket is read from the top."""
     where = f"Context {report.context}, server {report.cluster}" if report.context else report.cluster or "Saved files"
     yield escaped(f"{where}, as of {report.now:%Y-%m-%d %H:%M} UTC.")
-    yield from _closing(summary.status_closing(report) if operators else summary.closing(report))
-    if operators:
-        yield _table(tables.operators(report))
-    else:
-        yield _table(tables.findings(report)) if len(report.findings) > 1 else ""
-        for each in findings.in_order(report):
-            yield from _finding(each, report, heading)
+    yield from closing(verdict)
+    yield from body
     if report.unchecked:
         yield f"{heading} Not checked"
         yield _bullets([f"{reason}: {codes}" for reason, codes in summary.unchecked(report)])
@@ -55,18 +38,32 @@ def _cluster(report: Report, heading: str, operators: bool) -> Iterator[str]:
         yield from (f"{heading} Errors", _bullets(list(summary.errors(report))))
 
 
+def operators(report: Report, heading: str) -> list[str]:
+    return [table(tables.operators(report))]
+
+
+def each_finding(report: Report, heading: str) -> Iterator[str]:
+    yield table(tables.findings(report)) if len(report.findings) > 1 else ""
+    for each in findings.in_order(report):
+        yield from _finding(each, report, heading)
+
+
 def _finding(finding: Finding, report: Report, heading: str) -> Iterator[str]:
     age = findings.age(finding, report)
     yield f"{heading} {escaped(f'{finding.code}: {findings.subject(finding)}')}"
     yield f"**Outcome:** {findings.outcome(finding)}" + (f". The fault is {age} old." if age else "")
-    for label, lines, verbatim in findings.sections(finding, Pen(colour=False)):
+    yield from labelled(findings.sections(finding, Pen(colour=False)))
+
+
+def labelled(sections: Iterable[findings.Section]) -> Iterator[str]:
+    for label, lines, verbatim in sections:
         if verbatim or len(lines) > 1:
             yield from (f"**{label}:**", _fenced(lines) if verbatim else _bullets(lines))
-        else:
+        elif any(lines):
             yield f"**{label}:** {escaped(lines[0])}"
 
 
-def _closing(lines: list[summary.Line]) -> list[str]:
+def closing(lines: list[summary.Line]) -> list[str]:
     return [f"**{escaped(line.text)}**" for line in lines]
 
 
@@ -80,13 +77,13 @@ def _fenced(lines: list[str]) -> str:
     return f"{fence}\n{body}\n{fence}"
 
 
-def _table(table: tables.Table) -> str:
-    if not table.rows:
+def table(given: tables.Table) -> str:
+    if not given.rows:
         return ""
-    header = [name.capitalize() for name in table.header]
-    rows = [header, ["---"] * len(header), *([escaped(cell or "") for cell in row] for row in table.rows)]
+    header = [name.capitalize() for name in given.header]
+    rows = [header, ["---"] * len(header), *([escaped(cell or "") for cell in row] for row in given.rows)]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def _joined(blocks: list[str]) -> str:
+def joined(blocks: list[str]) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from repair.model.report import Outcome, Report, State
+from repair.model.report import Outcome, Report, State, Verdict
 from repair.model.words import counted, some, tally
 
 COLLECT = "Add this command's output with another --from. ConfigMaps with data, and empty kinds, stay unknown."
@@ -40,16 +40,22 @@ def errors(report: Report) -> Iterator[str]:
 
 def closing(report: Report) -> list[Line]:
     verdict = _outcomes(report) if report.findings else _without_findings(report)
-    return [verdict, *_operators([report])]
+    return [*failing_plans(report), verdict, *_operators([report])]
 
 
 def status_closing(report: Report) -> list[Line]:
-    lines = [Line(_incomplete(report), "yellow")] if _incomplete(report) else []
+    lines = failing_plans(report) + ([Line(incomplete(report), "yellow")] if incomplete(report) else [])
     if report.findings:
         found = counted(len(report.findings), "finding")
         lines.append(Line(f"{found}. For the details, run olm-repair with --dry-run in place of status."))
     none = "No operators were found." if _read_the_operators(report) else "The operators were not read."
     return lines + (_operators([report]) or [Line(none)])
+
+
+def failing_plans(report: Report) -> list[Line]:
+    names = [f"{each.namespace}/{each.name}" for each in report.plans if each.verdict == Verdict.FAILS]
+    told = f"{counted(len(names), 'waiting plan')} would fail: {some(names, 3)}."
+    return [Line(f"{told} For the reasons, run olm-repair preflight.", "red")] if names else []
 
 
 def fleet_closing(reports: Sequence[Report]) -> list[Line]:
@@ -88,7 +94,7 @@ def _read_the_operators(report: Report) -> bool:
     return bool(report.operators) or bool({"Subscription", "ClusterExtension"} & report.examined.keys())
 
 
-def _incomplete(report: Report) -> str:
+def incomplete(report: Report) -> str:
     gaps = [counted(len({each.message for each in report.errors}), "error")] if report.errors else []
     if codes := {each.code for each in report.unchecked}:
         gaps.append(f"{counted(len(codes), 'check')} could not look everywhere")
@@ -100,9 +106,9 @@ def _without_findings(report: Report) -> Line:
     for kind, count in report.examined.items():
         seen["webhook" if "Webhook" in kind else _NOUNS.get(kind, kind)] += count
     looked = f" Looked at {', '.join(counted(count, noun) for noun, count in seen.items())}." if seen else ""
-    if incomplete := _incomplete(report):
+    if gaps := incomplete(report):
         unseen = " Nothing could be looked at." if report.unchecked else ""
-        return Line(incomplete + (f" Found nothing in the rest.{looked}" if seen else unseen), "yellow")
+        return Line(gaps + (f" Found nothing in the rest.{looked}" if seen else unseen), "yellow")
     if _nothing_is_stuck(report):
         return Line(f"Nothing is stuck.{looked}", "green")
     doubt = ", but not every operator is proved healthy" if report.operators else ""
@@ -115,7 +121,7 @@ def _outcomes(report: Report) -> Line:
     sentences = [
         f"{counted(len(report.findings), 'finding')}: {outcomes}.",
         f"{counted(unconfirmed, 'repair')} not confirmed." if unconfirmed else "",
-        _incomplete(report),
+        incomplete(report),
         "Nothing was written." if report.dry_run != "none" else "",
     ]
     return Line(" ".join(filter(None, sentences)), "bold")

@@ -3,18 +3,18 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from repair.model.report import Operator, Outcome, Report, State
+from repair.model.report import Operator, Outcome, Report, State, Verdict
 from repair.model.words import tally
 from repair.output import findings as finding_words
 from repair.output import summary
 from repair.output.terminal import Pen, printable
 
 _STATE_ORDER = {state.value: index for index, state in enumerate(State)}
-_STYLED = ("OUTCOME", "STATE", "RESULT")
+_STYLED = ("OUTCOME", "STATE", "RESULT", "VERDICT")
 _STYLES = {
-    "green": (Outcome.REPAIRED, State.HEALTHY, "ok"),
+    "green": (Outcome.REPAIRED, State.HEALTHY, Verdict.PASSES, "ok"),
     "cyan": (Outcome.PLANNED, State.PROGRESSING, State.AWAITING_APPROVAL),
-    "red": (Outcome.FAILED, State.STUCK, "error"),
+    "red": (Outcome.FAILED, State.STUCK, Verdict.FAILS, "error", "broken"),
     "dim": (Outcome.WAITING, State.UNMANAGED),
 }
 
@@ -48,8 +48,15 @@ def operators(report: Report) -> Table:
     def worst_first(each: Operator) -> tuple[int, str, str]:
         return _STATE_ORDER[each.state], each.namespace, each.name
 
+    failing = {(each.namespace, each.name): each for each in report.plans if each.verdict == Verdict.FAILS}
+
+    def outlook(each: Operator) -> str:
+        # The cause of an operator that waits names its plan.
+        plans = (failing.get((each.namespace, word)) for word in each.cause.split())
+        return next((f", and would fail: {plan.blockers[0].summary}" for plan in plans if plan), "")
+
     rows = [
-        [each.namespace, each.name, each.version, each.channel, each.state, _cause(each)]
+        [each.namespace, each.name, each.version, each.channel, each.state, _cause(each) + outlook(each)]
         for each in sorted(report.operators, key=worst_first)
     ]
     return Table(["NAMESPACE", "OPERATOR", "VERSION", "CHANNEL", "STATE", "CAUSE"], rows)

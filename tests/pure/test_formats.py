@@ -7,9 +7,10 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from repair.health.story import Happening, Link, Story
 from repair.model.gates import Gate
-from repair.model.report import Error, Unchecked
-from repair.output import markdown, tables, text
+from repair.model.report import Concern, Error, Preflight, Unchecked
+from repair.output import markdown, tables, text, views
 from repair.output.terminal import Pen, printable
 from tests.support import scenes
 from tests.support.command import olm_repair
@@ -24,8 +25,12 @@ STUCK = ["--from", scenes.CAPTURES / "status-lost.stuck.json"]
 def holding(word):
     result = report(scenes.three_faults())
     fields = {"name": word, "summary": word, "evidence": [word, word], "advice": word, "commands": [word]}
+    concern = Concern(word, word, [word], word)
     return replace(
-        result,
+        Story(**vars(result)),
+        chain=[Link("Pod", word, word, "broken", word, [word])],
+        events=[Happening(result.now, word, word, word, 1, word)],
+        plans=[Preflight(word, word, [word], "fails", [concern], [concern], [word])],
         context=word,
         findings=[replace(each, **fields) for each in result.findings],
         operators=[operator(word, "stuck", cause=word)],
@@ -43,8 +48,8 @@ def structure(document):
 @example("1) a")
 @example("``` @all #1 ```")
 def test_text_from_the_cluster_stays_text_in_markdown(word):
-    for operators in (False, True):
-        shapes = [structure(markdown.fleet([holding(each)], operators=operators)) for each in (word, "plain")]
+    for view in (views.FINDINGS, views.OPERATORS, views.PLANS, views.STORY):
+        shapes = [structure(views.fleet([holding(each)], view, "markdown", Pen(False), 0)) for each in (word, "plain")]
         assert shapes[0] == shapes[1]
     [_, paragraph, _] = PARSER.parse(markdown.escaped(word))
     assert "".join(each.content for each in paragraph.children) == printable(word).strip()
