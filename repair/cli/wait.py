@@ -63,7 +63,7 @@ def _verdict(report: Report, unmet: str, ending: str, options: WaitOptions) -> s
     version = operator and operator.version
     if unmet:
         installed = f"Version {version} is installed." if version else "No version is known to be installed."
-        return f"{ending}: {unmet.rstrip('.')}. {installed}"
+        return f"{ending}: {unmet}{'' if unmet.endswith('.') else '.'} {installed}"
     stayed = f", and has stayed so for {brief(options.stable_for)}" if options.stable_for else ""
     return f"{operator and operator.name} is healthy{f' at version {version}' if version else ''}{stayed}."
 

@@ -30,6 +30,7 @@ class Run:
     #: A person has asked for just these repairs. So it is an error to do nothing, and no Warning Event is made.
     is_commanded = False
     reads_from_cache = True
+    judges_plans = True
     #: Whether it leaves a namespace to a tenant's own instance.
     defers = True
 
@@ -117,7 +118,7 @@ class Run:
         if self._settings.dry_run != "client":
             self._write(results, loader.snapshot)
         self._halted = self._budget.ended or self._halted
-        self._errors += scan.judge_plans(results) + loader.errors
+        self._errors += (scan.judge_plans(results) if self.judges_plans else results.errors) + loader.errors
         if self._halted:
             self._errors.append(Error("run", "olm-repair", None, None, self._halted))
         return self._report(results, loader.snapshot)

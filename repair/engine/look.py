@@ -16,7 +16,8 @@ class _Kept(Run):
         return super()._find(scan)
 
 
-def look(then: Callable[[Report, Scan], _T], *arguments: Any) -> _T:
+def look(then: Callable[[Report, Scan], _T], *arguments: Any, judges_plans: bool = True) -> _T:
     """The arguments are those of a `Run`, with the settings of a dry run."""
     run = _Kept(*arguments)
+    run.judges_plans = judges_plans
     return then(run.execute(), run.scan)

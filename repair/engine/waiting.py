@@ -115,7 +115,8 @@ def wait_for(
     budget.extend(_LAST_LOOK)
     try:
         while True:
-            sight = streak.after(look(partial(_sight, goal), transport, settings, budget))
+            # A preflight reads every object of the operator's kinds, which is too much for every few seconds.
+            sight = streak.after(look(partial(_sight, goal), transport, settings, budget, judges_plans=False))
             if not sight.unmet or budget.stopped or time.monotonic() >= deadline:
                 return sight
             if said != (said := sight.unmet):

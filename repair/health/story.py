@@ -81,7 +81,7 @@ class Story(Report):
 
 def story(named: Target, report: Report, snapshot: Snapshot) -> Report:
     try:
-        subject, why, status = named.find(snapshot), "does not exist", 404
+        subject, why, status = named.find(snapshot) or _unmanaged(named, report, snapshot), "does not exist", 404
     except Unknown as gap:
         subject, why, status = None, f"cannot be read: {gap.reason}", 0
     if subject is None:
@@ -94,16 +94,25 @@ def story(named: Target, report: Report, snapshot: Snapshot) -> Report:
     return Story(**vars(report), chain=_marked(chain, report, operator), events=_events(objects, snapshot))
 
 
+def _unmanaged(named: Target, report: Report, snapshot: Snapshot) -> Subject | None:
+    """`status` lists an operator that has no Subscription by the name of its CSV."""
+    listed = (each for each in report.operators if (each.namespace, each.name) == (named.namespace, named.name))
+    return next((target.subject_of(each, snapshot) for each in listed if each.name == each.csv), None)
+
+
 def _parts(subject: Subject, snapshot: Snapshot) -> Iterator[tuple[type[Resource], Iterable[Link]]]:
     if isinstance(subject, ClusterExtension):
         yield ClusterExtension, [_extension(subject)]
         yield ClusterCatalog, _cluster_catalogs(snapshot)
-    elif isinstance(subject, Subscription):
+    elif isinstance(subject, CSVSummary):
+        yield OperatorGroup, _groups(subject, snapshot)
+        yield CSV, _csvs(subject, "", snapshot)
+    else:
         yield Subscription, [_subscription(subject)]
         yield CatalogSource, _catalog(subject, snapshot)
         yield OperatorGroup, _groups(subject, snapshot)
         yield InstallPlan, _plans(subject, snapshot)
-        yield CSV, _csvs(subject, snapshot)
+        yield CSV, _csvs(subject, subject.installed_csv, snapshot)
     yield Deployment, _workloads(subject, snapshot)
 
 
@@ -151,11 +160,11 @@ def _catalog(sub: Subscription, snapshot: Snapshot) -> Iterator[Link]:
     yield _link(catalog, ready, catalog.state or "never connected", catalog.message, *told)
 
 
-def _groups(sub: Subscription, snapshot: Snapshot) -> Iterator[Link]:
-    groups = snapshot.list(OperatorGroup, sub.namespace)
+def _groups(subject: Subject, snapshot: Snapshot) -> Iterator[Link]:
+    groups = snapshot.list(OperatorGroup, subject.namespace)
     others = f", and is one of {len(groups)}" if len(groups) > 1 else ""
     yield from [_link(each, not others, f"targets {each.watched}{others}") for each in groups] or [
-        _absent(OperatorGroup, sub.namespace, "")
+        _absent(OperatorGroup, subject.namespace, "")
     ]
 
 
@@ -170,8 +179,8 @@ def _plans(sub: Subscription, snapshot: Snapshot) -> Iterator[Link]:
     yield replace(link, mark=Mark.WAITING) if plan.under_way and link.mark == Mark.OK else link
 
 
-def _csvs(sub: Subscription, snapshot: Snapshot) -> Iterator[Link]:
-    summaries = _summaries(sub, snapshot)
+def _csvs(subject: Subject, recorded: str, snapshot: Snapshot) -> Iterator[Link]:
+    summaries = _summaries(subject, snapshot)
     for summary in summaries:
         csv = snapshot.get(CSV, summary.namespace, summary.name) or summary
         told = [csv.message, *map(str, csv.unmet)] if isinstance(csv, CSV) and csv.phase != "Succeeded" else []
@@ -180,12 +189,13 @@ def _csvs(sub: Subscription, snapshot: Snapshot) -> Iterator[Link]:
         link = _link(csv, csv.phase in ("Succeeded", "Replacing"), f"{csv.phase or 'new'}{reason}", *told)
         yield replace(link, mark=Mark.WAITING) if csv.phase == "Replacing" and link.mark == Mark.OK else link
     if not summaries:
-        snapshot.require(CSVSummary, sub.namespace)
-        yield _absent(CSV, sub.namespace, sub.installed_csv, Mark.BROKEN if sub.installed_csv else Mark.WAITING)
+        snapshot.require(CSVSummary, subject.namespace)
+        yield _absent(CSV, subject.namespace, recorded, Mark.BROKEN if recorded else Mark.WAITING)
 
 
 def _summaries(subject: Subject, snapshot: Snapshot) -> list[CSVSummary]:
-    return [each for each in target.installation(subject, snapshot).parts if isinstance(each, CSVSummary)]
+    parts = target.installation(subject, snapshot).parts
+    return [each for each in (subject, *parts) if isinstance(each, CSVSummary)]
 
 
 def _extension(extension: ClusterExtension) -> Link:

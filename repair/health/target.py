@@ -13,6 +13,7 @@ from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.views import kind_called
 from repair.olm.installations import Installation, installation_of
+from repair.olm.plans import plan_that_matters
 
 Subject = Subscription | ClusterExtension | CSVSummary
 _VIEWS: tuple[type[Subject], ...] = (Subscription, ClusterExtension)
@@ -74,7 +75,10 @@ class Target:
 def operator_of(subject: Subject, operators: Sequence[Operator]) -> Operator | None:
     if isinstance(subject, ClusterExtension):
         return next((each for each in operators if each.extension == subject.name), None)
-    return next((each for each in operators if (each.namespace, each.subscription) == _address(subject)), None)
+    near = [each for each in operators if each.namespace == subject.namespace and not each.extension]
+    if isinstance(subject, Subscription):
+        return next((each for each in near if each.subscription == subject.name), None)
+    return next((each for each in near if each.csv == subject.name), None)
 
 
 def subject_of(operator: Operator, snapshot: Snapshot) -> Subject | None:
@@ -90,7 +94,7 @@ def installation(subject: Subject, snapshot: Snapshot) -> Installation:
 
 
 def plan(subject: Subject, snapshot: Snapshot) -> InstallPlan | None:
-    return snapshot.get(InstallPlan, subject.namespace, subject.plan) if isinstance(subject, Subscription) else None
+    return plan_that_matters(subject, snapshot) if isinstance(subject, Subscription) else None
 
 
 def narrowed(report: Report, operator: Operator | None, objects: Sequence[Resource]) -> Report:

@@ -20,6 +20,8 @@ def render(report: Report, pen: Pen, width: int) -> str:
     chain = _chain(report)
     first = next((each for each in chain if each.mark == Mark.BROKEN), None)
     links = [line for each in chain for line in _link(each, each is first, pen, width)]
+    if first is None and any(each.blocking for each in report.findings):
+        links.append(pen("None of these is broken. What holds it up is in the findings below.", "bold"))
     events = tables.aligned(_events(report, _LONGEST_DETAIL // 2), pen)
     # The commands that make a repair by hand are long.
     found = [replace(each, commands=[]) if each.changes else each for each in findings.in_order(report)]
@@ -53,8 +55,8 @@ def closing(report: Report) -> list[Line]:
     lines = incomplete if report.operators and summary.incomplete(report) else []
     for each in report.operators:
         who = " ".join(filter(None, [each.name, each.version]))
-        cause = f": {each.cause.rstrip('.')}" if each.cause else ""
-        lines.append(Line(f"{who} in {each.namespace} is {each.state}{cause}.", tables.style(each.state)))
+        cause = f": {each.cause}" if each.cause else ""
+        lines.append(Line(f"{who} in {each.namespace} is {each.state}{cause}", tables.style(each.state)))
     return lines
 
 

@@ -48,8 +48,9 @@ def test_the_first_broken_link_is_the_cause_and_not_what_it_holds_up(describe, o
 
 def test_an_install_that_is_under_way_has_no_broken_link(describe):
     new = op.deployed_csv(phase="Installing", changed=op.JUST_NOW, created=op.JUST_NOW)
-    chain = describe([*o.ground(), SUB, new, PLAN, op.workload(ready=0, since=op.JUST_NOW)], "-o", "json")["chain"]
-    assert "broken" not in [each["mark"] for each in chain]
+    starting = [op.workload(ready=0, since=op.JUST_NOW), p.pod(p.container(waiting="ContainerCreating"), age=5)]
+    chain = describe([*o.ground(), SUB, new, PLAN, *starting], "-o", "json")["chain"]
+    assert [each["mark"] for each in chain] == ["ok"] * 4 + ["waiting"] * 3
 
 
 def test_it_shows_restarts_the_last_exit_and_probes(describe):
@@ -88,6 +89,15 @@ def test_an_extension_has_a_chain_too(describe):
     objects = [o.namespace(), x.cluster_catalog(), x.extension(says="it cannot be applied")]
     rows = [line.split()[:2] for line in describe(objects, "-o", "table", words=["alpha"]).splitlines()[1:]]
     assert rows == [["broken", "ClusterExtension"], ["ok", "ClusterCatalog"]]
+
+
+def test_an_operator_with_no_subscription_goes_by_the_name_that_status_shows(describe):
+    chain = describe([*o.ground(), CSV, DEPLOYMENT, CRASHING], "-o", "json", words=[op.V1, "-n", o.NS])["chain"]
+    assert [each["kind"] for each in chain] == ["OperatorGroup", "ClusterServiceVersion", "Deployment", "Pod"]
+
+
+def test_it_says_so_when_a_neighbour_holds_it_up(describe):
+    assert "None of these is broken" in describe([*o.ground(), *op.running(), *op.running("beta", bound=False)])
 
 
 def test_a_name_that_is_not_there_is_an_error(describe):
