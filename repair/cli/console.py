@@ -23,7 +23,7 @@ class Console(Observer):
     def __init__(self, log_format: str, asks: bool) -> None:
         self._json = log_format == "json"
         self.asks = asks
-        self._live = sys.stderr.isatty() and not self._json and os.environ.get("TERM") != "dumb"
+        self._live = sys.stderr.isatty() and log_format == "text" and os.environ.get("TERM") != "dumb"
         self._dated = not sys.stderr.isatty()
         self._next_draw = time.monotonic() + _QUIET_START
         self._drawn = False
@@ -31,7 +31,8 @@ class Console(Observer):
         #: Why the run was told to stop, if it was. That ends the question.
         self.stopped: Callable[[], str] = str
         logger.remove()
-        logger.add(self._write, level="INFO", format="{message}")
+        if log_format != "none":
+            logger.add(self._write, level="INFO", format="{message}")
 
     def info(self, message: str, **fields: object) -> None:
         logger.bind(fields=fields).info("{}", message)

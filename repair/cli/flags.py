@@ -40,7 +40,7 @@ SHARED = {
     },
     "output": {
         "output": Flag("FORMAT", "text (default), table, markdown or json", short="-o"),
-        "log_format": Flag("FORMAT", "the log on stderr: text (default) or json"),
+        "log_format": Flag("FORMAT", "the log on stderr: text (default), json or none"),
         "fail_on": Flag("LIST", "exit 3 on any of: findings, waiting, unchecked", action="append"),
         "fail_on_findings": Flag("", "the same as --fail-on=findings"),
         "pushgateway": Flag("URL", "push the run's metrics there"),

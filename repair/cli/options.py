@@ -58,7 +58,7 @@ Text = Annotated[str, AfterValidator(_not_empty)]
 class Options(Settings):
     yes: bool = False
     output: Literal["text", "json", "table", "markdown"] = "text"
-    log_format: Literal["text", "json"] = "text"
+    log_format: Literal["text", "json", "none"] = "text"
     fail_on_findings: bool = False
     fail_on: Annotated[Words, AfterValidator(_gates)] = ()
     pushgateway: Annotated[str, AfterValidator(_url)] | None = None

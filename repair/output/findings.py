@@ -38,7 +38,12 @@ class Section(NamedTuple):
 
 def in_order(report: Report) -> list[Finding]:
     """What can be repaired first, then what blocks the most."""
-    return sorted(report.findings, key=lambda each: (not each.changes, -len(each.blocks), not each.blocking))
+
+    def rank(finding: Finding) -> tuple[bool, bool, int, bool]:
+        is_left = finding.outcome not in (Outcome.REPAIRED, Outcome.PLANNED, Outcome.FAILED)
+        return is_left, not finding.changes, -len(finding.blocks), not finding.blocking
+
+    return sorted(report.findings, key=rank)
 
 
 def outcome(finding: Finding) -> str:

@@ -92,7 +92,9 @@ def test_an_extension_has_a_chain_too(describe):
 
 
 def test_an_operator_with_no_subscription_goes_by_the_name_that_status_shows(describe):
-    chain = describe([*o.ground(), CSV, DEPLOYMENT, CRASHING], "-o", "json", words=[op.V1, "-n", o.NS])["chain"]
+    chain = describe(
+        [*o.ground(), *op.running("beta"), CSV, DEPLOYMENT, CRASHING], "-o", "json", words=[op.V1, "-n", o.NS]
+    )["chain"]
     assert [each["kind"] for each in chain] == ["OperatorGroup", "ClusterServiceVersion", "Deployment", "Pod"]
 
 
