@@ -5,14 +5,12 @@ from typing import NamedTuple
 from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.health import subscriptions as health
 from repair.model import kubectl
-from repair.model.olm.catalogs import PackageManifest
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSVSummary
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.report import State
 from repair.model.snapshot import Snapshot
 from repair.model.times import LONG_AGO
-from repair.model.workloads import Deployment, Job
 from repair.olm.freed_upgrades import needs_approval
 from repair.olm.installations import installation_of
 from repair.olm.neighbours import neighbours_in
@@ -22,7 +20,6 @@ from repair.olm.semantic_versions import checked_version, is_newer
 from repair.olm.stale_failure import gone_csv
 
 ANNOTATION = "olm-repair/approve-up-to"
-_READS = may("list", Subscription, CSV, InstallPlan, Deployment, Job, PackageManifest)
 
 PINNED = Code(
     "approve-up-to",
@@ -30,7 +27,7 @@ PINNED = Code(
     symptom=f"The Subscription has the annotation {ANNOTATION}, runs an older version, and its InstallPlan is "
     "RequiresApproval.",
     cause="OLM cannot pin a version. With Manual approval, each hop waits for someone to approve it.",
-    reads=_READS,
+    reads=may("list", Subscription),
     warns=True,
 )
 APPROVE = Code(
@@ -38,7 +35,7 @@ APPROVE = Code(
     "A person has asked for an upgrade to a version",
     symptom="The Subscription runs an older version, and its InstallPlan is RequiresApproval.",
     cause=PINNED.cause,
-    reads=_READS,
+    reads=may("list", Subscription),
 )
 
 

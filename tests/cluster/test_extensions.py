@@ -6,7 +6,7 @@ import os
 import pytest
 import yaml
 
-from repair.registry import CODES
+from repair.registry import CODES, REPAIRS
 from tests.controlplane.admin import path_of
 from tests.controlplane.server import control_plane
 from tests.support import extensions as x
@@ -145,7 +145,7 @@ def test_the_component_grants_secrets_in_the_controllers_namespace_alone(world, 
     built = list(yaml.safe_load_all(world.shell(f"kubectl kustomize {folder}").stdout))
     [role] = [each for each in built if any(resource == "secrets" for *_, resource in rights([each]))]
     assert (role["kind"], role["metadata"]["namespace"]) == ("Role", system)
-    assert rights([role]) == {(each.verb, "", "secrets") for each in CODES[CODE].writes}
+    assert rights([role]) == {(each.verb, "", "secrets") for each in REPAIRS[CODES[CODE]].writes}
     world.load([*built, *x.cut_off(system=system)])
     account = path_of(o.make("v1", "ServiceAccount", "olm-repair", "ops", {}))
     token = world.admin.call("POST", f"{account}/token", {"spec": {}})["status"]["token"]

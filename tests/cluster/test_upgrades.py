@@ -169,7 +169,7 @@ def test_the_rewrite_looks_for_itself_what_is_off_limits(world, proxy, settings)
 
     def hide_from_the_checks(seen):
         lists.extend([seen] if seen.path.endswith("/alphas") and "Metadata" in seen.headers["Accept"] else [])
-        return faults.status(403) if seen in lists[:2] else None
+        return faults.status(403) if seen in lists[:3] else None
 
     proxy.rule = hide_from_the_checks
     report = world.run(via=proxy, **MIGRATE, **settings)
