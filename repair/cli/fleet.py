@@ -21,7 +21,7 @@ from repair.model.words import counted, some
 from repair.output import summary
 
 _AT_ONCE = 8
-#: After this many seconds a cluster gives up its place and goes on, so that slow ones cannot keep the rest waiting.
+#: After waiting this many seconds a cluster gives up its place and goes on, so that slow ones do not hold up the rest.
 _TURN = 5.0
 _TICK = 0.1
 
@@ -51,13 +51,13 @@ def scan(options: Options, console: Console) -> list[Report]:
     done: dict[str, Report] = {}
     with stopping_on_signals(stops.append):
         while queue or running:
-            while queue and (stops or sum(time.monotonic() - each.at < _TURN for each in running.values()) < _AT_ONCE):
+            while queue and (stops or sum(_waited() - each.at < _TURN for each in running.values()) < _AT_ONCE):
                 name, budget = queue.pop(), Budget(options.timeout.total_seconds())
                 if stops:
                     budget.stop(stops[0])
                 one = options.model_copy(update={"context": name})
                 work = partial(_scan_one, one, _Named(console, name), budget, namespace)
-                running[name] = _Started(in_background(work), budget, time.monotonic())
+                running[name] = _Started(in_background(work), budget, _waited())
             console.progress(f"{len(done)} of {len(names)} clusters done; reading {some(list(running))}")
             wait([each.report for each in running.values()], _TICK, FIRST_COMPLETED)
             for name, started in list(running.items()):
@@ -67,6 +67,11 @@ def scan(options: Options, console: Console) -> list[Report]:
                 elif stops:
                     started.budget.stop(stops[0])
     return [done[name] for name in names]
+
+
+def _waited() -> float:
+    """A clock that stands still while the run computes. More clusters at once would then only take more memory."""
+    return time.monotonic() - time.process_time()
 
 
 def _matching(options: Options) -> list[str]:

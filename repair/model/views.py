@@ -10,7 +10,7 @@ WHOLE_VIEWS: dict[Kind, type[Resource]] = {
     for view in (
         Namespace,
         subscription.Subscription,
-        csv.CSV,
+        csv.WholeCSV,
         installplan.InstallPlan,
         catalogs.CatalogSource,
         catalogs.PackageManifest,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from repair.model.crds import CRD
 from repair.model.olm import CSV_KIND, PROPERTIES
-from repair.model.olm.csv import CSV
+from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan, Step
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
@@ -40,10 +40,10 @@ def installs(plan: InstallPlan, snapshot: Snapshot) -> list[Install]:
     return found
 
 
-def new_csv(plan: InstallPlan, name: str, snapshot: Snapshot) -> CSV:
+def new_csv(plan: InstallPlan, name: str, snapshot: Snapshot) -> WholeCSV:
     """As the plan creates it. Raises `Unknown`."""
 
-    def read() -> CSV:
+    def read() -> WholeCSV:
         step = step_for(plan, CSV_KIND, name, snapshot)
         if step is None:
             raise Unknown(f"OLM has not unpacked the bundle of {name} yet")
@@ -51,7 +51,7 @@ def new_csv(plan: InstallPlan, name: str, snapshot: Snapshot) -> CSV:
         # The catalog decides its properties and what it replaces, whatever the bundle says.
         meta, properties = manifest.child("metadata"), step.manifest.text("properties")
         annotations = meta.mapping("annotations") | ({PROPERTIES: properties} if properties else {})
-        csv = CSV(manifest.raw | {"metadata": {"annotations": annotations}})
+        csv = WholeCSV(manifest.raw | {"metadata": {"annotations": annotations}})
         csv.name, csv.namespace, csv.whole = name, plan.namespace, None
         csv.replaces = plan.bundles[name].replaces
         return csv
@@ -59,8 +59,8 @@ def new_csv(plan: InstallPlan, name: str, snapshot: Snapshot) -> CSV:
     return snapshot.derived(read, plan, name)
 
 
-def old_csv(new: CSV, snapshot: Snapshot) -> CSV | None:
-    return snapshot.get(CSV, new.namespace, new.replaces)
+def old_csv(new: WholeCSV, snapshot: Snapshot) -> WholeCSV | None:
+    return snapshot.get(WholeCSV, new.namespace, new.replaces)
 
 
 def new_crd(step: Step, snapshot: Snapshot) -> CRD | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from repair.model.fields import Fields, Json
 from repair.model.locks import ConfigMap
-from repair.model.olm.csv import CSV
+from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.rbac import ServiceAccount
 from repair.model.report import Concern
@@ -46,7 +46,7 @@ def changes_selector(wanted: Json, deployment: WholeDeployment) -> bool:
     return not deployment.deleting and set_parts(wanted) not in ({}, set_parts(deployment.selector))
 
 
-def selectors(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Concern]:
+def selectors(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
     for name, wanted in csv.deployments.items():
         running = snapshot.get(WholeDeployment, csv.namespace, name)
         if running and changes_selector(wanted, running):
@@ -59,7 +59,7 @@ def selectors(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Conce
             )
 
 
-def dry_runs(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Concern]:
+def dry_runs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
     for name, spec in _as_installed(csv, csv.name, snapshot).items():
         manifest = {"metadata": {"name": name}, "spec": spec.raw}
         why = trials.refusal(WholeDeployment.KIND, csv.namespace, manifest, "", snapshot)
@@ -67,7 +67,7 @@ def dry_runs(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Concer
             yield trials.refused(f"Deployment {name}", why) if why else trials.not_tried(f"Deployment {name}")
 
 
-def needs(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Concern | Unknown]:
+def needs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern | Unknown]:
     wanted = _needed(csv, csv.name, snapshot)
     created = _created(plan, snapshot) if wanted else set()
     for (kind, name), deployment in wanted.items():
@@ -95,7 +95,7 @@ def _created(plan: InstallPlan, snapshot: Snapshot) -> set[tuple[str, str]]:
     return found
 
 
-def _needed(csv: CSV, subscribed: str, snapshot: Snapshot) -> dict[tuple[str, str], str]:
+def _needed(csv: WholeCSV, subscribed: str, snapshot: Snapshot) -> dict[tuple[str, str], str]:
     """The kind and name of each object that a pod cannot start without, with its Deployment."""
     deployments = _as_installed(csv, subscribed, snapshot)
     made_by_olm = {("Secret", f"{name.replace('.', '-')}-service-cert") for name in _serving(csv.spec.open())}
@@ -129,7 +129,7 @@ def _serving(spec: Fields) -> set[str]:
     return {each.text("deploymentName") for each in served}
 
 
-def _as_installed(csv: CSV, subscribed: str, snapshot: Snapshot) -> dict[str, Fields]:
+def _as_installed(csv: WholeCSV, subscribed: str, snapshot: Snapshot) -> dict[str, Fields]:
     """Each Deployment's spec, with OLM's certificates and with the `config` of the Subscription for that CSV."""
     spec = csv.spec.open()
     subs = neighbours_in(snapshot, csv.namespace).recording(subscribed)

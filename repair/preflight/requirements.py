@@ -7,7 +7,7 @@ from semver import Version
 from repair.model.custom import CustomObject
 from repair.model.fields import Fields
 from repair.model.olm import GROUP
-from repair.model.olm.csv import CSV
+from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.report import Concern
@@ -27,7 +27,7 @@ class OperatorCondition(CustomObject):
     KIND = Kind("OperatorCondition", f"{GROUP}/v2", "operatorconditions")
 
 
-def apis(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Concern]:
+def apis(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
     for name, version in dict.fromkeys(csv.crds):
         crd = crd_after(plan, name, snapshot)
         if crd is None or version not in crd.served:
@@ -42,7 +42,7 @@ def apis(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Concern]:
             yield api_missing(f"{kind} in {group}/{version}", f"{csv.name} needs it")
 
 
-def kubernetes(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Concern]:
+def kubernetes(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
     least = csv.min_kube_version.removeprefix("v")
     if least and not Version.is_valid(least):
         yield _invalid(csv, f"OLM cannot read its minKubeVersion {least}, which must have three numbers")
@@ -55,7 +55,7 @@ def kubernetes(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Conc
         yield Concern("kubernetes-too-old", summary, evidence, "Upgrade the cluster first.")
 
 
-def operator_group(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Concern]:
+def operator_group(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
     groups = snapshot.list(OperatorGroup, plan.namespace)
     if len(groups) != 1:
         summary = f"Namespace {plan.namespace} has {len(groups)} OperatorGroups, and OLM needs exactly one."
@@ -92,7 +92,7 @@ def _modes_for(group: OperatorGroup) -> list[str]:
     return own or ["AllNamespaces" if group.targets == [""] else "SingleNamespace"]
 
 
-def upgradeable(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Concern]:
+def upgradeable(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
     found = snapshot.get(OperatorCondition, csv.namespace, csv.replaces)
     top = Fields(found.content if found else {})
     overrides, reported = top.child("spec").children("overrides"), top.child("status").children("conditions")
@@ -111,7 +111,7 @@ def upgradeable(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Con
         raise Unknown(f"the Upgradeable condition of {found} is outdated")
 
 
-def definitions(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Concern]:
+def definitions(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
     """OLM's own rules for webhooks and aggregated APIs."""
     spec = csv.spec.open()
     hooks = spec.children("webhookdefinitions")
@@ -133,6 +133,6 @@ def definitions(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Con
                 yield _invalid(csv, f"The conversion webhook {name} must name CRDs that it owns")
 
 
-def _invalid(csv: CSV, why: str) -> Concern:
+def _invalid(csv: WholeCSV, why: str) -> Concern:
     advice = "Only a corrected bundle helps. Report it to the operator's publisher."
     return Concern("csv-invalid", f"OLM refuses CSV {csv.name}.", [why], advice)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from repair.model import rbac
 from repair.model.fields import Fields
-from repair.model.olm.csv import CSV
+from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.report import Concern
 from repair.model.snapshot import Snapshot
@@ -47,7 +47,7 @@ class Right(NamedTuple):
         return tuple(not each for each in (*marks, self.cluster_wide))
 
 
-def gained(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Concern]:
+def gained(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
     old = old_csv(csv, snapshot)
     rules, lines = _rules_of(csv), []
     for binding in _new_bindings(plan, csv, snapshot):
@@ -71,7 +71,7 @@ def _where(cluster_wide: bool) -> str:
     return "cluster-wide" if cluster_wide else "where it watches"
 
 
-def _rules_of(csv: CSV) -> list[tuple[Fields, bool]]:
+def _rules_of(csv: WholeCSV) -> list[tuple[Fields, bool]]:
     """Each with whether it is cluster-wide."""
     install = csv.spec.open().child("install").child("spec")
     return [
@@ -98,7 +98,7 @@ def _expanded(rules: Iterable[tuple[Fields, bool]]) -> Iterator[Right]:
         yield Right(True, "*", "*", "more than can be compared", "")
 
 
-def _new_bindings(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Fields]:
+def _new_bindings(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Fields]:
     """Those that the bundle holds beside its CSV. OLM makes the others from the CSV's own permissions."""
     for step in plan.steps:
         if step.kind in _BINDINGS and step.resolving == csv.name and not is_made_by_olm(step, snapshot):

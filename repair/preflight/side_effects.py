@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from repair.model.olm.csv import CSV
+from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.openshift import parse_release
@@ -37,7 +37,7 @@ def operators(plan: InstallPlan, snapshot: Snapshot) -> Iterator[Concern]:
         yield Concern("plan-stale", "No Subscription waits for this plan.", [], advice)
 
 
-def extensions(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Concern]:
+def extensions(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
     old = old_csv(csv, snapshot)
     had = set(_extensions(old) if old else ())
     if lines := [each for each in _extensions(csv) if each not in had]:
@@ -45,7 +45,7 @@ def extensions(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Conc
         yield Concern("webhooks-added", summary, lines, "The requests that they handle can fail while its pod is down.")
 
 
-def _extensions(csv: CSV) -> Iterator[str]:
+def _extensions(csv: WholeCSV) -> Iterator[str]:
     yield from (f"APIService {name}" for name in sorted(csv.claims))
     for hook in csv.spec.open().children("webhookdefinitions"):
         handled = {
@@ -55,7 +55,7 @@ def _extensions(csv: CSV) -> Iterator[str]:
         yield f"{hook.text('type')} {hook.text('generateName')}, for {some(sorted(handled), 5)}"
 
 
-def openshift(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Concern]:
+def openshift(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
     limit = next(iter(csv.openshift_limits), "")
     old = old_csv(csv, snapshot)
     before = next(iter(old.openshift_limits if old else ()), "")
@@ -69,7 +69,7 @@ def openshift(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Conce
         )
 
 
-def shared_crds(plan: InstallPlan, csv: CSV, snapshot: Snapshot) -> Iterator[Concern]:
+def shared_crds(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
     if csv.owned_crds and (copies := newer_copies(csv, plan.bundles[csv.name].packages, snapshot)):
         yield Concern(
             "crd-downgraded",

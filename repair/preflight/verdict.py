@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from repair.model.crds import CRD
-from repair.model.olm.csv import CSV
+from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.report import Concern, Preflight, Verdict
 from repair.model.resource import Kind
@@ -15,7 +15,7 @@ from repair.preflight.contents import new_csv
 
 #: It yields what it finds, and yields or raises what it cannot tell.
 Part = Callable[[], Iterable[Concern | Unknown]]
-OfCSV = Callable[[InstallPlan, CSV, Snapshot], Iterable[Concern | Unknown]]
+OfCSV = Callable[[InstallPlan, WholeCSV, Snapshot], Iterable[Concern | Unknown]]
 
 _CSV_BLOCKERS: tuple[OfCSV, ...] = (
     requirements.operator_group,

@@ -1,30 +1,40 @@
-"""For comparison: the Python client fetching just what a scan needs from the server's cache, with no checks."""
+"""For comparison: the Python client listing the kinds that a scan needs from the server's cache, with no checks.
+
+Its arguments are further kinds of OLM's.
+"""
 
 import json
+import sys
 
 from kubernetes import client, config
 
-METADATA = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
+OLM = "/apis/operators.coreos.com/v1alpha1"
+WHOLE = (
+    f"{OLM}/subscriptions?",
+    f"{OLM}/clusterserviceversions?labelSelector=!olm.copiedFrom&",
+    f"{OLM}/catalogsources?",
+    "/apis/operators.coreos.com/v1/operatorgroups?",
+    "/apis/apiregistration.k8s.io/v1/apiservices?",
+    "/apis/coordination.k8s.io/v1/leases?",
+    "/apis/apps/v1/deployments?",
+    "/api/v1/pods?",
+)
+METADATA = ("/api/v1/configmaps?", "/api/v1/endpoints?", "/apis/apiextensions.k8s.io/v1/customresourcedefinitions?")
 
 
 def main():
     config.load_kube_config(persist_config=False)
     api = client.ApiClient()
 
-    def get(path, accept="application/json"):
+    def get(path, accept):
         headers = {"Accept": accept, "Authorization": api.configuration.api_key["BearerToken"]}
-        return json.loads(api.call_api("GET", api.configuration.host + path, headers).read())
+        url = f"{api.configuration.host}{path}resourceVersion=0"
+        return json.loads(api.call_api("GET", url, headers).read())["items"]
 
-    for path in (
-        "/apis/operators.coreos.com/v1alpha1/subscriptions?",
-        "/apis/operators.coreos.com/v1alpha1/clusterserviceversions?labelSelector=!olm.copiedFrom&",
-        "/apis/apiregistration.k8s.io/v1/apiservices?",
-        "/apis/coordination.k8s.io/v1/leases?",
-    ):
-        get(f"{path}resourceVersion=0")
-    for item in get("/api/v1/configmaps?resourceVersion=0", METADATA)["items"]:
-        for owner in item["metadata"].get("ownerReferences", ()):
-            get(f"/api/v1/namespaces/{item['metadata']['namespace']}/pods/{owner['name']}")
+    for path in (*WHOLE, *(f"{OLM}/{each}?" for each in sys.argv[1:])):
+        get(path, "application/json")
+    for path in METADATA:
+        get(path, "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Times a whole process, and takes its peak memory."""
 
 import json
+import statistics
 import subprocess
 import sys
 from typing import NamedTuple
@@ -34,6 +35,16 @@ def measure(arguments, output, env, runs=1):
             raise RuntimeError(f"{arguments[0]} exited with {status}: {done.stderr}")
         costs.append(Cost(seconds, peak / (1 << 20 if sys.platform == "darwin" else 1 << 10)))
     return Cost(min(cost.seconds for cost in costs), max(cost.mebibytes for cost in costs))
+
+
+def in_turn(sides, rounds):
+    """Each side's costs. A change in the machine's speed then hits them all."""
+    return list(zip(*([side() for side in sides] for _ in range(rounds)), strict=True))
+
+
+def typical(costs):
+    """The median time and the worst peak."""
+    return Cost(statistics.median(cost.seconds for cost in costs), max(cost.mebibytes for cost in costs))
 
 
 def goal(what, value, limit, at_least=False):

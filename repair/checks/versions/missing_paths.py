@@ -28,7 +28,8 @@ PATH_MISSING = Code(
     symptom="The Subscription says AtLatestKnown and never upgrades, although the catalog has a later version.",
     cause="No entry of the channel replaces or skips the installed version. Usually the catalog was pruned or "
     "mirrored without it, or the Subscription was moved to a channel that does not continue from it. Or "
-    "another operator in the namespace requires an older version.",
+    "another operator in the namespace requires an older version, or the next version needs a package that no catalog "
+    "has.",
     remedy="Use a catalog or a channel that has the versions in between. Or uninstall the operator and subscribe "
     "again, if its publisher supports that jump.",
     reads=may("list", Subscription, CSV, CatalogSource, PackageManifest, Job, Pod),
@@ -81,6 +82,14 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         next_steps=[kubectl.package(PackageManifest.KIND, sub.namespace, sub.package, sub.source)],
         explained_by=symptoms.nothing_installs(sub.namespace),
     )
+    if csv.name in channel.entries:
+        fault = replace(
+            fault,
+            evidence=[*evidence, f"The channel still lists {csv.name}, so a path may exist"],
+            advice="OLM passes over a version in silence if no catalog has one of its dependencies. Check those of "
+            f"the next version first. Otherwise: {fault.advice}",
+            gist=f"it does not upgrade to {channel.head}",
+        )
     for other, wanted in _dependents(sub.namespace, snapshot).get(sub.package, ()):
         if is_in_range(channel.version, wanted) is False:
             return replace(

@@ -106,8 +106,9 @@ class CSV(CSVSummary):
         #: Those that are meant to have no pod.
         self.dormant = {each.text("name") for each in deployments if each.child("spec").number("replicas") == 0}
         self.install_modes = [each.text("type") for each in spec.children("installModes") if each.flag("supported")]
-        #: What is seldom needed.
-        self.spec = Packed.of({key: spec.raw.get(key) for key in _INSTALLED})
+        served = [*spec.child("apiservicedefinitions").children("owned"), *spec.children("webhookdefinitions")]
+        #: The Deployments that serve its APIs and webhooks, for which OLM issues certificates.
+        self.servers = sorted({each.text("deploymentName") for each in served} - {""}) or list(self.deployments)
         self.min_kube_version = spec.text("minKubeVersion")
         targets = self.annotations.get("olm.targetNamespaces", "")
         self._targets = frozenset(targets.split(",") if targets else ())
@@ -157,13 +158,6 @@ class CSV(CSVSummary):
         return [each.name for each in self.unmet if each.message == "CRD version not served"]
 
     @property
-    def servers(self) -> list[str]:
-        """The Deployments that serve its APIs and webhooks, for which OLM issues certificates."""
-        spec = self.spec.open()
-        served = [*spec.child("apiservicedefinitions").children("owned"), *spec.children("webhookdefinitions")]
-        return sorted({each.text("deploymentName") for each in served} - {""}) or list(self.deployments)
-
-    @property
     def is_held(self) -> bool:
         """The operator that it replaces says `Upgradeable=False`."""
         return self.reason == "OperatorConditionNotUpgradeable"
@@ -184,3 +178,13 @@ class CSV(CSVSummary):
                     break
                 since = entry.time("lastTransitionTime") or since
         return newest(self.created, since)
+
+
+class WholeCSV(CSV):
+    """For the CSVs that a preflight compares. A scan does not pay for keeping this of every operator."""
+
+    WIDE = False
+
+    def _read(self, top: Fields, meta: Fields) -> None:
+        super()._read(top, meta)
+        self.spec = Packed.of({key: top.child("spec").raw.get(key) for key in _INSTALLED})

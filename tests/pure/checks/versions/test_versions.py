@@ -40,6 +40,11 @@ def test_a_newer_head_that_nothing_leads_to_is_found():
     assert "alpha.v5.0.0" in only(o.ground(), o.installed(), AHEAD).summary
 
 
+def test_a_channel_that_still_lists_the_installed_version_is_not_blamed_first():
+    listing = package_manifest(channel(version="5.0.0") | {"entries": [{"name": V1}, {"name": "alpha.v5.0.0"}]})
+    assert "dependencies" in only(o.ground(), o.installed(), listing).advice.partition("Otherwise")[0]
+
+
 @pytest.mark.parametrize(("age", "state"), [(86400, "stuck"), (60, "healthy")], ids=["reconnected", "new pod"])
 def test_a_catalog_has_just_changed_only_if_its_pod_is_new(age, state):
     catalog = o.catalog()
