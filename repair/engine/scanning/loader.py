@@ -10,7 +10,6 @@ from repair.engine.scanning.selectors import covering
 from repair.gateway.cluster import Cluster, Unserved
 from repair.gateway.failure import ApiFailure, Stopped
 from repair.model.olm.catalogs import CATALOG_NAMESPACE, PackageManifest
-from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.report import Error
 from repair.model.resource import Kind, Namespace, Resource
 from repair.model.scope import Scope
@@ -140,9 +139,6 @@ class Loader:
 
     def _read_for(self, query: Query) -> Query:
         view, namespace, name, labels = query
-        if view is CSVSummary:
-            # Only a whole CSV says which Deployments and APIs there should be.
-            view, name = CSV, None
         if view.WIDE and name is None and not labels and not self._consistent and not self._scope.namespaces:
             namespace = None
         return Query(view, namespace, name, labels)

@@ -53,9 +53,7 @@ def _is_about_pods(entry: Fields) -> bool:
     return entry.text("reason") == "ComponentUnhealthy" and (not message or "waiting for" in message)
 
 
-class CSVSummary(Resource):
-    """What most checks need of a ClusterServiceVersion. Every source answers with a whole `CSV`."""
-
+class CSV(Resource):
     KIND = Kind(CSV_KIND, f"{GROUP}/v1alpha1", "clusterserviceversions")
     FROM_LIST = True
     WIDE = True
@@ -74,6 +72,9 @@ class CSVSummary(Resource):
             self._warn(f"has broken JSON in its {PROPERTIES} annotation")
         if not self.phase:
             self._warn("has no status")
+        if self.replaces and self.phase != "Succeeded":
+            self.whole = Whole(self, top.raw)
+        self._read_installation(top.child("spec"), status)
 
     @classmethod
     def matters(cls, raw: Json) -> bool:
@@ -91,11 +92,7 @@ class CSVSummary(Resource):
     def terminating(self) -> bool:
         return self.deleting or self.phase == "Deleting"
 
-
-class CSV(CSVSummary):
-    def _read(self, top: Fields, meta: Fields) -> None:
-        super()._read(top, meta)
-        spec, status = top.child("spec"), top.child("status")
+    def _read_installation(self, spec: Fields, status: Fields) -> None:
         self.claims = frozenset(
             f"{api.text('version')}.{api.text('group')}"
             for api in spec.child("apiservicedefinitions").children("owned")
@@ -144,8 +141,6 @@ class CSV(CSVSummary):
         self.has_succeeded = self.phase == "Succeeded" or any(each.text("phase") == "Succeeded" for each in history)
         #: The messages of its last failures, the newest last. A CSV that OLM retries is seldom seen in Failed.
         self.failures = [each.text("message") for each in (*history[-4:], status) if each.text("phase") == "Failed"]
-        if self.replaces and self.phase != "Succeeded":
-            self.whole = Whole(self, top.raw)
         self.unmet = [
             Requirement(each.text("kind"), each.text("name"), each.text("status"), each.text("message"))
             for each in status.children("requirementStatus")
@@ -178,6 +173,9 @@ class CSV(CSVSummary):
                     break
                 since = entry.time("lastTransitionTime") or since
         return newest(self.created, since)
+
+
+CSVSummary = CSV
 
 
 class WholeCSV(CSV):
