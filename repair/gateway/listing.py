@@ -33,6 +33,8 @@ def read_page(view: type[Resource], text: Iterator[str]) -> Page:
     envelope = Fields(stream.read_object(take, "items"))
     stream.finish()
     # Anything else that a proxy might answer with 200 must not pass for an empty list.
-    if not envelope.text("kind").endswith("List") or "items" not in envelope.raw:
+    # A CRD may call its lists what it likes.
+    is_list = envelope.text("kind").endswith("List") or envelope.text("apiVersion") == view.KIND.api_version != "v1"
+    if not is_list or "items" not in envelope.raw:
         raise ValueError("it is not a list")
     return Page(list(objects.values()), envelope.child("metadata").text("continue"))

@@ -28,7 +28,9 @@ class OperatorCondition(CustomObject):
 
 
 def apis(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
-    for name, version in dict.fromkeys(csv.crds):
+    # Of the versions that it lists for one CRD, OLM looks only at the last that it owns.
+    owned = csv.crds[: len(csv.owned_crds)]
+    for name, version in (dict(csv.crds) | dict(owned)).items():
         crd = crd_after(plan, name, snapshot)
         if crd is None or version not in crd.served:
             yield api_missing(

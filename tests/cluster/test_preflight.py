@@ -100,6 +100,12 @@ def test_a_conversion_webhook_that_is_down_is_a_blocker(world):
         world.admin.patch(both, {"spec": {"conversion": None}})
 
 
+def test_objects_are_listed_whatever_their_crd_calls_its_lists(world):
+    crd = merged(u.crd(), {"spec": {"names": {"listKind": "Alphas"}}})
+    world.load([*w.waiting(crd), crd, u.alpha()])
+    assert judged(world).verdict == "passes"
+
+
 def test_a_scan_sends_no_dry_run(world):
     world.load(w.waiting(u.crd()))
     assert [each.verdict for each in world.run().plans] == ["passes"]

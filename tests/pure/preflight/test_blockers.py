@@ -94,6 +94,9 @@ SIGNED = o.service(annotations={"service.beta.openshift.io/serving-cert-secret-n
 PASSES = {
     "nothing changes": w.waiting(),
     "a CRD is new": w.waiting(u.crd(), new=u.using(w.csv())),
+    "only an earlier entry names a version that is gone": w.waiting(
+        u.crd(), new=w.csv(customresourcedefinitions={"owned": [{"name": ALPHAS, "version": each} for each in BOTH]})
+    ),
     "the objects fit": [*w.waiting(w.sized(INTEGER | {"maximum": 3})), w.sized(INTEGER), u.alpha()],
     "only a CEL rule refuses an object": [
         *w.waiting(w.sized(INTEGER | {"x-kubernetes-validations": [{"rule": "self > 5"}]})),
