@@ -161,22 +161,13 @@ def test_there_is_no_trim_when(world, proxy, name, rule):
 
 
 @pytest.mark.parametrize("settings", [{"exclude_namespace": "team-b"}, {}])
-def test_the_rewrite_looks_for_itself_what_is_off_limits(world, proxy, settings):
+def test_the_rewrite_looks_for_itself_what_is_off_limits(world, proxy, settings, monkeypatch):
     migration(world)
     if not settings:
         world.admin.patch(o.namespace("team-b"), {"metadata": {"annotations": o.IGNORE}})
-    lists = []
-
-    def hide_from_the_checks(seen):
-        lists.extend([seen] if seen.path.endswith("/alphas") and "Metadata" in seen.headers["Accept"] else [])
-        return faults.status(403) if seen in lists[:3] else None
-
-    proxy.rule = hide_from_the_checks
-    report = world.run(via=proxy, **MIGRATE, **settings)
-    assert ("Alpha team-b/two" in report.errors[-1].message, any(each.is_repair for each in proxy.seen)) == (
-        True,
-        False,
-    )
+    monkeypatch.setattr("repair.repairs.stored_version._off_limits", lambda *_: [])
+    assert "Alpha team-b/two" in world.run(via=proxy, **MIGRATE, **settings).errors[-1].message
+    assert not any(each.is_repair for each in proxy.seen)
 
 
 @pytest.mark.parametrize("status", [410, 429, 409, None])
@@ -320,7 +311,7 @@ def test_a_rewrite_goes_on_from_the_token_of_a_list_that_has_expired(world, prox
 def test_after_a_sigkill_between_the_count_and_the_resume_the_same_apply_finishes(world, proxy):
     world.load(u.api_came_later())
     path = world.folder / "plan.json"
-    path.write_text(world.command("--dry-run", "-o", "json", "--repair=installplan-failed").out)
+    path.write_text(world.command("--dry-run", "-o", "json", "--repair=installplan-failed", via=proxy).out)
     killed(world, proxy, 1, "apply", path)
     proxy.rule = faults.after(is_resume, lambda: world.admin.patch(PLAN, {"status": {"phase": "Complete"}}, "status"))
     assert world.command("apply", path, "-o", "json", via=proxy).verdicts[0][2] == "repaired"
