@@ -2,6 +2,7 @@ import json
 import os
 import pty
 import signal
+from datetime import UTC, datetime
 
 import pytest
 
@@ -15,7 +16,9 @@ from tests.support.command import at_a_terminal, start
 def test_it_says_where_it_is_then_repairs_without_asking_a_pipe(world):
     world.load(scenes.three_faults())
     done = world.command()
-    assert done.err.splitlines()[0] == f"Context local, server {world.plane.url}, all namespaces: repairing"
+    time, _, said = done.err.splitlines()[0].partition(" ")
+    assert datetime.fromisoformat(time).tzinfo == UTC
+    assert said == f"Context local, server {world.plane.url}, all namespaces: repairing"
     findings, operators = done.out.splitlines()[-2:]
     assert (done.status, findings.startswith("3 findings: 3 repaired."), "3 operators: " in operators) == (
         0,

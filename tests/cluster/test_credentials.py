@@ -122,8 +122,8 @@ def test_in_a_list_of_kubeconfigs_the_first_current_context_wins_and_none_is_rew
 
     paths = [str(world.folder / "absent"), world.kubeconfig, edited(world, "second", other)]
     before = Path(world.kubeconfig).read_bytes()
-    assert dry_run(":".join(paths)).err.startswith("Context local,")
-    assert dry_run(":".join(paths), "--context=production").err.startswith("Context production,")
+    assert "Context local," in dry_run(":".join(paths)).err
+    assert "Context production," in dry_run(":".join(paths), "--context=production").err
     assert Path(world.kubeconfig).read_bytes() == before
 
 

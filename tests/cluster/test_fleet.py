@@ -62,11 +62,11 @@ def test_many_clusters_that_hang_do_not_hold_up_the_last_and_a_signal_stops_them
     child = start(*fleet(world, **hanging, prod_z=world.plane.url), "status", "-o", "json")
     watchdog = threading.Timer(60, child.kill)
     watchdog.start()
-    first = next(line for line in child.stderr if line.startswith("[1/10]"))
+    first = next(line for line in child.stderr if "[1/10]" in line)
     watchdog.cancel()
     child.send_signal(signal.SIGTERM)
     done = Finished(child)
-    assert (done.status, first.split()[1]) == (1, "prod-z:")
+    assert (done.status, first.split()[2]) == (1, "prod-z:")
     errors = [[error["message"] for error in each["errors"]] for each in done.report["clusters"]]
     assert errors == [["the run was stopped by SIGTERM"]] * 9 + [[]]
 

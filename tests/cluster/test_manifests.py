@@ -10,7 +10,8 @@ from repair.registry import CODES, REPAIRS
 from repair.version import __version__
 from tests.support import approvals, scenes, upgrades, waiting
 from tests.support import objects as o
-from tests.support.manifests import CHART, MANIFESTS, ROOT, Installed, build, overlay, pod_spec, rights
+from tests.support.manifests import CHART, MANIFESTS, Installed, build, overlay, pod_spec, rights
+from tests.support.recipes import documented
 
 FAMILIES = {
     "subscriptions": ["subscription-unbound", "subscription-plan-lost"],
@@ -183,19 +184,16 @@ def test_no_manifest_names_a_namespace():
     ] == []
 
 
-def documented(start):
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/install.md").read_text(), re.S)
-    return next(block for block in blocks if block.startswith(start))
-
-
 def test_the_documented_kubectl_run_is_admitted_and_its_arguments_work(world):
     world.load([o.namespace("olm-repair", labels=RESTRICTED), *scenes.lost_status()])
     installed = Installed(world, "observe", "olm-repair")
-    done = world.shell(documented("kubectl run").replace("--rm -i", "--dry-run=server -o json"))
+    run = documented("kubectl run").partition(" >&2")[0]
+    done = world.shell(run.replace("--restart=Never", "--restart=Never --dry-run=server -o json"))
     assert done.returncode == 0, done.stderr
     spec = json.loads(done.stdout)["spec"]
-    assert (spec["serviceAccountName"], spec["containers"][0]["args"]) == ("olm-repair", ["--dry-run"])
-    assert "PLANNED" in world.command(*spec["containers"][0]["args"], token=installed.token).out
+    assert spec["serviceAccountName"] == "olm-repair"
+    ran = world.command(*spec["containers"][0]["args"], token=installed.token)
+    assert (ran.report["findings"][0]["outcome"], ran.err) == ("planned", "")
 
 
 def test_the_documented_job_from_the_cronjob_is_made(world):

@@ -8,8 +8,11 @@ import yaml
 from repair.version import __version__
 from tests.controlplane.binaries import helm
 from tests.support import objects as o
+from tests.support import operators as op
 from tests.support import scenes
-from tests.support.chart import render, run_helm
+from tests.support import upgrades as u
+from tests.support import waiting as w
+from tests.support.chart import run_helm
 from tests.support.manifests import ROOT, Job, pod_spec
 from tests.support.recipes import recipe
 
@@ -29,17 +32,36 @@ def test_one_cronjob_observes_and_the_other_repairs_in_the_window(world):
         run_helm(world, "uninstall", "observe", "window", "-n", "olm-repair")
 
 
-def test_the_gate_is_admitted_and_fails_until_the_namespace_is_repaired(world):
+def test_a_pinned_version_is_approved_by_the_cronjob_and_then_passes_the_gate(world):
     restricted = o.namespace("olm-repair", labels={"pod-security.kubernetes.io/enforce": "restricted"})
-    world.load([restricted, *scenes.lost_status(), *scenes.dead_leader(), *render(world, "olm-repair", "observe")])
-    [job] = world.load([yaml.safe_load(recipe("Argo CD and Flux", "yaml"))])
-    spec = job["spec"]["template"]["spec"]
-    assert spec["containers"][0]["image"].endswith(f":{__version__}")
-    world.admin.call("POST", "/api/v1/namespaces/olm-repair/pods?dryRun=All", {"metadata": {"name": "a"}, "spec": spec})
-    gate = Job(world, "olm-repair", spec)
-    assert (gate.run().status, gate.run("--min-age=1h").status) == (3, 3)
-    world.run(namespace=o.NS)
-    assert gate.run().status == 0
+    world.load([restricted, *w.waiting(w.sized({"type": "integer"})), u.crd(), u.alpha()])
+    commands, in_git = recipe("Pin a version in Git"), recipe("Pin a version in Git", "yaml")
+    script = f"set -e; PATH={Path(helm()).parent}:$PATH\n{commands}kubectl apply --server-side -f -"
+    done = world.shell(script, cwd=ROOT, input=in_git)
+    try:
+        assert done.returncode == 0, done.stderr
+        [job] = world.load([yaml.safe_load(recipe("Argo CD and Flux", "yaml"))])
+        spec = job["spec"]["template"]["spec"]
+        assert spec["containers"][0]["image"].endswith(f":{__version__}")
+        pod = {"metadata": {"name": "a"}, "spec": spec}
+        world.admin.call("POST", "/api/v1/namespaces/olm-repair/pods?dryRun=All", pod)
+        gate = Job(world, "olm-repair", spec)
+        assert gate.run("--stable-for=0s", "--timeout=0.1s").status == 3
+
+        [cron_job] = world.admin.call("GET", "/apis/batch/v1/namespaces/olm-repair/cronjobs")["items"]
+        approving = Job(world, "olm-repair", pod_spec([cron_job | {"kind": "CronJob"}]))
+        assert approving.run("--dry-run=server").verdicts == [("approve-up-to", "alpha", "planned")]
+
+        # No OLM runs, so the test makes the upgrade.
+        world.admin.delete(o.csv(u.OLD))
+        world.admin.delete(o.install_plan("install-2"))
+        world.admin.patch(op.workload(), {"metadata": {"labels": o.owner_labels(u.NEW)}})
+        world.load([w.csv()])
+        world.admin.patch(o.subscription(), {"status": o.subscription(installed=u.NEW)["status"]}, "status")
+        assert gate.run("--stable-for=0s", "--timeout=10s").report["unmet"] is None
+    finally:
+        run_helm(world, "uninstall", "olm-repair", "-n", "olm-repair")
+        world.shell("kubectl delete clusterrole,clusterrolebinding olm-repair-alphas")
 
 
 def test_a_sync_keeps_a_repair_and_reverts_the_approval(world):
