@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/pytest -q -n auto --maxprocesses=4
 
-.PHONY: demo playground test lint test-oldest test-shipping test-olm mutations bench bench-saved bench-growth docs
+.PHONY: demo playground test lint test-oldest test-shipping test-olm test-node mutations bench bench-saved bench-growth docs
 
 demo: $(VENV)/.demo
 	@$(BIN)/python -m tools.demo
@@ -31,6 +31,10 @@ test-shipping: $(VENV)/.dev
 test-olm: $(VENV)/.olm
 	@test -n "$$OLM_BIN" || { echo "OLM_BIN is not set. Set it to a folder that holds OLM's programs. See docs/testing-with-olm.md." >&2; exit 1; }
 	$(BIN)/pytest -q -n 2 --dist=worksteal tests/olm
+
+# Needs root, cgroup v1, and Debian's containerd, runc, containernetworking-plugins, buildah and debootstrap.
+test-node: $(VENV)/.dev
+	$(BIN)/python -m tests.node
 
 mutations: $(VENV)/.dev
 	$(BIN)/python -m tools.mutations.run

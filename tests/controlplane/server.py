@@ -100,9 +100,11 @@ class ControlPlane:
 
 
 @contextmanager
-def control_plane(folder, olm=True, olm_v1=False):
+def control_plane(folder, olm=True, olm_v1=False, port=None, flags=("--disable-admission-plugins=ServiceAccount",)):
+    """The `flags` win over the API server's usual ones. With no controller, no namespace has a service account."""
     folder = Path(folder)
-    client_port, peer_port, port = free_ports(3)
+    client_port, peer_port, free_port = free_ports(3)
+    port = port or free_port
     plane = ControlPlane(folder, port)
     key = ec.generate_private_key(ec.SECP256R1())
     pem = serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
@@ -134,13 +136,13 @@ def control_plane(folder, olm=True, olm_v1=False):
         "--service-cluster-ip-range=127.1.0.0/24",
         f"--token-auth-file={folder / 'tokens.csv'}",
         "--authorization-mode=RBAC",
-        "--disable-admission-plugins=ServiceAccount",
         f"--service-account-key-file={folder / 'signing.key'}",
         f"--service-account-signing-key-file={folder / 'signing.key'}",
         "--service-account-issuer=https://127.0.0.1",
         f"--audit-policy-file={folder / 'audit.json'}",
         f"--audit-log-path={folder / 'audit.log'}",
         "--audit-log-maxsize=10000",
+        *flags,
     ]
     with process(etcd, folder / "etcd.log") as store, process(apiserver, folder / "apiserver.log") as server:
         deadline = time.monotonic() + 120

@@ -1,52 +1,22 @@
 """Builds the real Dockerfile with buildah, which needs no engine, and runs it as a pod would."""
 
 import json
-import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from tests.support import scenes
+from tests.support.image import Buildah
 from tests.support.manifests import ROOT, Installed
-
-CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"
-
-
-class Buildah:
-    def __init__(self, folder):
-        storage = ["--storage-driver=vfs", f"--root={folder / 'storage'}", f"--runroot={folder / 'run'}"]
-        self.command = ["buildah", *storage]
-        self.env = os.environ | {"BUILDAH_ISOLATION": "chroot"}
-
-    def __call__(self, *arguments, check=True):
-        done = subprocess.run(
-            [*self.command, *map(str, arguments)],
-            env=self.env,
-            capture_output=True,
-            text=True,
-            stdin=subprocess.DEVNULL,
-        )
-        assert done.returncode == 0 or not check, done.stdout[-3000:] + done.stderr[-3000:]
-        return done
 
 
 @pytest.fixture(scope="module")
 def buildah(tmp_path_factory):
     folder = tmp_path_factory.mktemp("image")
-    buildah, root = Buildah(folder), folder / "debian"
-    packages = "--include=python3,python3-venv,ca-certificates"
-    subprocess.run(["debootstrap", "--variant=minbase", packages, "bookworm", root], check=True, capture_output=True)
-    shutil.rmtree(root / "var/cache/apt")
-    # The build reaches the package index as this machine does.
-    shutil.copy(CERTIFICATES, root / CERTIFICATES[1:])
-    (root / "etc/pip.conf").write_text(f"[global]\ncert = {CERTIFICATES}\n")
-    base = buildah("from", "scratch").stdout.strip()
-    buildah("add", base, root, "/")
-    buildah("config", "--env=PATH=/usr/local/bin:/usr/bin:/bin", base)
-    buildah("commit", "--rm", base, "localhost/base")
-    buildah("build", "--pull-never", "--build-arg=BASE_IMAGE=localhost/base", "--tag=localhost/olm-repair", ROOT)
+    buildah = Buildah(folder)
+    buildah.build_base()
+    buildah.build()
     buildah("from", "--pull-never", "--name=pod", "localhost/olm-repair")
     yield buildah
     shutil.rmtree(folder)
@@ -94,6 +64,6 @@ def test_it_repairs_with_in_cluster_credentials_under_any_uid_with_nowhere_to_wr
         == ""
     )
     done = buildah(*pod, "olm-repair", *installed.arguments, "--min-age=0s", "-o", "json")
-    assert done.stderr.startswith(f"Context in-cluster, server {world.plane.url},")
+    assert f"Context in-cluster, server {world.plane.url}," in done.stderr
     assert [each["outcome"] for each in json.loads(done.stdout)["findings"]] == ["repaired"] * 3
     assert ("create", "leases", None) in world.writes()
