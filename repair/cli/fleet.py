@@ -1,5 +1,6 @@
 """`--contexts`: a dry run of many clusters, several at a time."""
 
+import gc
 import os
 import time
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -21,15 +22,9 @@ from repair.model.words import counted, some
 from repair.output import summary
 
 _AT_ONCE = 8
-#: After waiting this many seconds a cluster gives up its place and goes on, so that slow ones do not hold up the rest.
+#: A cluster that gives no answer for this many seconds gives up its place and goes on, so that it holds up no other.
 _TURN = 5.0
 _TICK = 0.1
-
-
-class _Started(NamedTuple):
-    report: Future[Report]
-    budget: Budget
-    at: float
 
 
 class _Named(Observer):
@@ -37,9 +32,24 @@ class _Named(Observer):
 
     def __init__(self, console: Console, context: str) -> None:
         self._console, self._context = console, context
+        self._progress, self._moved = "", time.monotonic()
+
+    def progress(self, message: str) -> None:
+        if message != self._progress:
+            self._progress, self._moved = message, time.monotonic()
+
+    @property
+    def is_answering(self) -> bool:
+        return time.monotonic() - self._moved < _TURN
 
     def warn(self, message: str) -> None:
         self._console.warn(f"{self._context}: {message}")
+
+
+class _Started(NamedTuple):
+    report: Future[Report]
+    budget: Budget
+    observer: _Named
 
 
 def scan(options: Options, console: Console) -> list[Report]:
@@ -49,29 +59,29 @@ def scan(options: Options, console: Console) -> list[Report]:
     queue, stops = names[::-1], list[str]()
     running: dict[str, _Started] = {}
     done: dict[str, Report] = {}
+    # The modules need not be searched for garbage after each cluster.
+    gc.freeze()
     with stopping_on_signals(stops.append):
         while queue or running:
-            while queue and (stops or sum(_waited() - each.at < _TURN for each in running.values()) < _AT_ONCE):
+            while queue and (stops or sum(each.observer.is_answering for each in running.values()) < _AT_ONCE):
                 name, budget = queue.pop(), Budget(options.timeout.total_seconds())
                 if stops:
                     budget.stop(stops[0])
                 one = options.model_copy(update={"context": name})
-                work = partial(_scan_one, one, _Named(console, name), budget, namespace)
-                running[name] = _Started(in_background(work), budget, _waited())
+                observer = _Named(console, name)
+                work = partial(_scan_one, one, observer, budget, namespace)
+                running[name] = _Started(in_background(work), budget, observer)
             console.progress(f"{len(done)} of {len(names)} clusters done; reading {some(list(running))}")
             wait([each.report for each in running.values()], _TICK, FIRST_COMPLETED)
             for name, started in list(running.items()):
                 if started.report.done():
                     done[name] = running.pop(name).report.result()
+                    # Only its report is kept. Its objects and connections are in cycles, and would stay for long.
+                    gc.collect()
                     console.info(f"[{len(done)}/{len(names)}] {name}: {summary.result(done[name])}", context=name)
                 elif stops:
                     started.budget.stop(stops[0])
     return [done[name] for name in names]
-
-
-def _waited() -> float:
-    """A clock that stands still while the run computes. More clusters at once would then only take more memory."""
-    return time.monotonic() - time.process_time()
 
 
 def _matching(options: Options) -> list[str]:
