@@ -50,8 +50,6 @@ def wait_until_healthy(
     ]
     if len(named) > 1 or (operator_version is not None and not named):
         raise ValueError("name one operator, with subscription or extension")
-    if stable and stable >= longest:
-        raise ValueError("stable_for must be shorter than timeout")
     version = "" if operator_version is None else checked_version(operator_version)
     # Importing the Kubernetes client is slow.
     from repair.engine.waiting import Everything, Healthy, wait_for

@@ -11,7 +11,7 @@ from repair.cli import reporting, streams
 from repair.cli.command import Command
 from repair.cli.console import Console
 from repair.cli.flags import Flag
-from repair.cli.options import Options, UsageError, target_of
+from repair.cli.options import Options, target_of
 from repair.model.report import Report
 from repair.model.times import brief
 from repair.olm.semantic_versions import checked_version
@@ -28,8 +28,6 @@ class WaitOptions(Options):
 
 def main(words: list[str], options: WaitOptions) -> int:
     target = target_of("wait", words, options)
-    if options.stable_for >= options.timeout:
-        raise UsageError(f"--stable-for must be shorter than --timeout, which is {brief(options.timeout)}")
     from repair.cli import online
     from repair.engine.waiting import Healthy, wait_for
 
@@ -42,6 +40,8 @@ def main(words: list[str], options: WaitOptions) -> int:
         return sight.report
 
     console = Console(options.log_format, asks=False)
+    if options.stable_for >= options.timeout:
+        console.warn(f"It cannot pass: --stable-for is not shorter than --timeout, which is {brief(options.timeout)}")
     report = online.session(options, console, work)
     timed_out = bool(unmet) and not console.stopped()
     if unmet is None:

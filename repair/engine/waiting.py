@@ -115,13 +115,14 @@ def wait_for(
     budget.extend(_LAST_LOOK)
     try:
         while True:
+            began = time.monotonic()
             # A preflight reads every object of the operator's kinds, which is too much for every few seconds.
-            sight = streak.after(look(partial(_sight, goal), transport, settings, budget, judges_plans=False))
+            sight = streak.after(look(partial(_sight, goal), transport, settings, budget, judges_plans=False), began)
             if not sight.unmet or budget.stopped or time.monotonic() >= deadline:
                 return sight
             if said != (said := sight.unmet):
                 observer.info(f"Waiting: {sight.unmet}")
-            budget.pause(min(pause, deadline - time.monotonic(), streak.left() or pause))
+            budget.pause(min(pause, deadline - time.monotonic()))
             pause = min(pause * 2, _LONGEST_PAUSE)
     finally:
         budget.extend(-_LAST_LOOK)
@@ -136,21 +137,20 @@ class _Streak:
         self._marks: set[Hashable] = set()
         self._broken_by = ""
 
-    def after(self, sight: Sight) -> Sight:
+    def after(self, sight: Sight, began: float) -> Sight:
+        """A look proves only the time up to when it `began`."""
         earlier, self._marks = self._marks, set(map(_mark, sight.objects))
         if sight.unmet:
-            self._since = None
+            self._since, self._broken_by = None, f"; before that, {sight.unmet.replace('it is', 'it was', 1)}"
             return sight
         changed = [each for each in sight.objects if _mark(each) not in earlier]
         if changed and self._since is not None:
             self._broken_by = f", since {changed[-1]} has restarted or changed"
         if changed or self._since is None:
             self._since = time.monotonic()
-        unmet = f"it is healthy, but has not stayed so for {brief(self._wanted)}{self._broken_by}"
-        return replace(sight, unmet=unmet) if self.left() else sight
-
-    def left(self) -> float:
-        return 0 if self._since is None else max(0, self._since + self._wanted.total_seconds() - time.monotonic())
+        if not self._wanted or began >= self._since + self._wanted.total_seconds():
+            return sight
+        return replace(sight, unmet=f"it is healthy, but has not stayed so for {brief(self._wanted)}{self._broken_by}")
 
 
 def _mark(each: Resource) -> Hashable:

@@ -12,7 +12,7 @@ from repair.health.target import Subject, Target
 from repair.health.unexplained import UNEXPLAINED
 from repair.model.events import Event
 from repair.model.olm.catalogs import CatalogSource
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
@@ -104,7 +104,7 @@ def _parts(subject: Subject, snapshot: Snapshot) -> Iterator[tuple[type[Resource
     if isinstance(subject, ClusterExtension):
         yield ClusterExtension, [_extension(subject)]
         yield ClusterCatalog, _cluster_catalogs(snapshot)
-    elif isinstance(subject, CSVSummary):
+    elif isinstance(subject, CSV):
         yield OperatorGroup, _groups(subject, snapshot)
         yield CSV, _csvs(subject, "", snapshot)
     else:
@@ -180,22 +180,21 @@ def _plans(sub: Subscription, snapshot: Snapshot) -> Iterator[Link]:
 
 
 def _csvs(subject: Subject, recorded: str, snapshot: Snapshot) -> Iterator[Link]:
-    summaries = _summaries(subject, snapshot)
-    for summary in summaries:
-        csv = snapshot.get(CSV, summary.namespace, summary.name) or summary
-        told = [csv.message, *map(str, csv.unmet)] if isinstance(csv, CSV) and csv.phase != "Succeeded" else []
-        reason = f" ({csv.reason})" if told and isinstance(csv, CSV) and csv.reason else ""
+    csvs = _own_csvs(subject, snapshot)
+    for csv in csvs:
+        told = [csv.message, *map(str, csv.unmet)] if csv.phase != "Succeeded" else []
+        reason = f" ({csv.reason})" if told and csv.reason else ""
         # One that is being replaced only waits for its successor.
         link = _link(csv, csv.phase in ("Succeeded", "Replacing"), f"{csv.phase or 'new'}{reason}", *told)
         yield replace(link, mark=Mark.WAITING) if csv.phase == "Replacing" and link.mark == Mark.OK else link
-    if not summaries:
-        snapshot.require(CSVSummary, subject.namespace)
+    if not csvs:
+        snapshot.require(CSV, subject.namespace)
         yield _absent(CSV, subject.namespace, recorded, Mark.BROKEN if recorded else Mark.WAITING)
 
 
-def _summaries(subject: Subject, snapshot: Snapshot) -> list[CSVSummary]:
+def _own_csvs(subject: Subject, snapshot: Snapshot) -> list[CSV]:
     parts = target.installation(subject, snapshot).parts
-    return [each for each in (subject, *parts) if isinstance(each, CSVSummary)]
+    return [each for each in (subject, *parts) if isinstance(each, CSV)]
 
 
 def _extension(extension: ClusterExtension) -> Link:
@@ -224,7 +223,7 @@ def _workloads(subject: Subject, snapshot: Snapshot) -> Iterator[Link]:
     deployments = list(
         extension_deployments.deployments_of(subject, snapshot) if isinstance(subject, ClusterExtension) else ()
     )
-    for csv in _summaries(subject, snapshot):
+    for csv in _own_csvs(subject, snapshot):
         found, missing = deployments_of(csv, snapshot)
         deployments += found
         # OLM makes none until the CSV's requirements are met.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from repair.model.olm.csv import CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.olm_v1 import ClusterExtension
@@ -15,7 +15,7 @@ from repair.model.views import kind_called
 from repair.olm.installations import Installation, installation_of
 from repair.olm.plans import plan_that_matters
 
-Subject = Subscription | ClusterExtension | CSVSummary
+Subject = Subscription | ClusterExtension | CSV
 _VIEWS: tuple[type[Subject], ...] = (Subscription, ClusterExtension)
 
 
@@ -84,7 +84,7 @@ def operator_of(subject: Subject, operators: Sequence[Operator]) -> Operator | N
 def subject_of(operator: Operator, snapshot: Snapshot) -> Subject | None:
     if operator.extension:
         return Target(operator.extension, views=(ClusterExtension,)).find(snapshot)
-    view: type[Subject] = Subscription if operator.subscription else CSVSummary
+    view: type[Subject] = Subscription if operator.subscription else CSV
     return snapshot.get(view, operator.namespace, operator.name)
 
 

@@ -51,8 +51,9 @@ def test_a_healthy_operator_passes_beside_a_stuck_one_and_nothing_is_written(wor
         (with_a_waiting_plan(op.V1), [], "it is awaiting approval"),
         (healthy(), ["--operator-version=2.0.0"], "not at version 2.0.0. Version 1.0.0 is installed."),
         ([*o.ground(), *op.running()[:3], op.workload(ready=0)], [], "it is stuck"),
+        (healthy(), ["--stable-for=1h"], "has not stayed so for 1h"),
     ],
-    ids=["absent", "never installed", "upgrade waits", "another version", "stuck"],
+    ids=["absent", "never installed", "upgrade waits", "another version", "stuck", "too short"],
 )
 def test_at_the_time_out_it_exits_3_with_the_cause(world, objects, flags, cause):
     world.load(objects)
@@ -112,9 +113,7 @@ def test_the_library_waits_for_one_operator_or_for_all(world):
         wait_until_healthy(world.client(), 0, subscription="beta", namespace=o.NS)
 
 
-@pytest.mark.parametrize(
-    "fields", [{"operator_version": "1.0.0"}, {"subscription": "a"}, {"extension": ""}, {"stable_for": "2m"}]
-)
+@pytest.mark.parametrize("fields", [{"operator_version": "1.0.0"}, {"subscription": "a"}, {"extension": ""}])
 def test_the_library_refuses_what_could_never_pass(fields):
-    with pytest.raises(ValueError, match=r"name|shorter"):
+    with pytest.raises(ValueError, match="name"):
         wait_until_healthy(None, "1m", **fields)

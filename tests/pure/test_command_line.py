@@ -61,7 +61,6 @@ def refusal(capsys, *flags):
         (["--version", "2.0.0", "wait", "a"], "--version only shows"),
         (["wait", "a", "-n", "b", "--operator-version="], "'' is not a version"),
         (["wait", "a", "-n", "b", "--operator-version=2.0"], "'2.0' is not a version"),
-        (["wait", "a", "-n", "b", "--stable-for=10m"], "--stable-for must be shorter than --timeout, which is 10m"),
         (["wait", "a", "-n", "b,c"], "an operator is in one namespace"),
         (["wait", "sub/a"], "a Subscription needs its namespace"),
         (["wait", "pod/a", "-n", "b"], "is not the name of a Subscription or a ClusterExtension"),

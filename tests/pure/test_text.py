@@ -131,3 +131,22 @@ def test_the_question_ends_with_what_would_be_written_and_what_that_sets_off():
     assert shown.startswith("SKIPPED  lock-owner-gone  ConfigMap storage/backup-lock\n\nPLANNED  subscription-unbound")
     assert ("  Upgrades  " in shown, "  Change    " in shown, "kubectl" in shown) == (True, True, False)
     assert shown.endswith("\n\nMake 1 repair on https://a.test? [y/N] ")
+
+
+def test_what_can_be_repaired_comes_first_then_what_blocks_the_most():
+    result = report(scenes.lost_status())
+    [repair] = result.findings
+    left = replace(repair, outcome="reported", changes=[])
+    findings = [replace(left, code="none", blocks=[]), replace(left, code="two", blocks=left.blocks * 2), repair]
+    shown = render(replace(result, findings=findings), PLAIN)
+    headings = [line.split()[1] for line in shown.splitlines() if line.startswith(("PLANNED", "REPORTED"))]
+    assert headings == ["subscription-unbound", "two", "none"]
+
+
+def test_a_repair_that_was_made_shows_only_what_it_changed():
+    result = report(scenes.lost_status())
+    [change] = result.findings[0].changes
+    before = {"status": change.before["status"] | {"state": "AtLatestKnown"}}
+    shown = render(changed(result, outcome="repaired", changes=[replace(change, before=before)]), PLAIN)
+    assert "status.installedCSV: (none) -> alpha.v1.0.0" in shown
+    assert [each for each in ("status.state", "lastUpdated", "kubectl") if each in shown] == []

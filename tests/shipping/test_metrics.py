@@ -14,6 +14,7 @@ from tests.controlplane.server import free_ports, process
 from tests.support import objects as o
 from tests.support import proxy as faults
 from tests.support import scenes
+from tests.support import waiting as w
 from tests.support.manifests import Job, build, pod_spec
 from tests.support.planning import report
 
@@ -50,6 +51,14 @@ def test_a_finding_that_is_gone_leaves_no_series_and_instances_keep_their_own(wo
     world.command(push, env={"POD_NAMESPACE": "ops"})
     assert series(gateway, "olm_repair_findings", "instance") == {("storage",): 1}
     assert series(gateway, "olm_repair_duration_seconds", "instance")[("ops",)] > 0
+
+
+def test_a_waiting_plan_that_would_fail_is_named(world, gateway):
+    world.load(w.waiting(new=w.csv(selector={"app": "another"})))
+    world.command("status", f"--pushgateway={gateway}")
+    assert series(gateway, "olm_repair_waiting_plans", "verdict") == {("fails",): 1, ("unknown",): 0, ("passes",): 0}
+    named = series(gateway, "olm_repair_failing_plan", "code", "namespace", "name", "csv")
+    assert named == {("selector-changed", o.NS, "install-2", "alpha.v2.0.0"): 1}
 
 
 def test_a_run_with_errors_keeps_the_time_of_the_last_complete_one(world, gateway, proxy):
