@@ -7,11 +7,16 @@ from repair.checks.check import CheckSettings
 from repair.checks.extensions.messages import Existing, Message
 from repair.checks.extensions.owners import ownership
 from repair.model.olm_v1 import ClusterCatalog, ClusterExtension
+from repair.model.rbac import ServiceAccount
 from repair.model.snapshot import Snapshot, Unknown
 from repair.olm.semantic_versions import is_in_range
 
 _SOURCE = "spec.source.catalog"
 _LONGEST_QUOTE = 300
+_TRY_AGAIN = (
+    "Change the extension, as with a new annotation, so that the controller tries again at once. If the message "
+    "stays, restart operator-controller."
+)
 _PULL_FAILURES = (
     *("error creating image source", "error copying image", "error getting manifest", "error reading image"),
     *("error parsing image reference", "error resolving canonical reference", "error getting layer blob"),
@@ -46,7 +51,7 @@ def explain_failure(extension: ClusterExtension, snapshot: Snapshot, settings: C
         partial(_catalog, snapshot),
         _no_bundle,
         _unsupported,
-        _account,
+        partial(_account, snapshot),
         _image,
         _rollout,
     )
@@ -112,8 +117,7 @@ def _catalog(snapshot: Snapshot, message: Message, extension: ClusterExtension) 
         return Explanation(
             f"it still asks for catalog {name}, which is gone",
             f"The controller still reports an error of ClusterCatalog {name}, which no longer exists.",
-            "Change the extension, as with a new annotation, so that the controller tries again at once. If the "
-            "message stays, restart operator-controller.",
+            _TRY_AGAIN,
             retryable=True,
         )
     if name:
@@ -213,8 +217,12 @@ def _unsupported(message: Message, extension: ClusterExtension) -> Explanation |
     )
 
 
-def _account(message: Message, extension: ClusterExtension) -> Explanation | None:
+def _account(snapshot: Snapshot, message: Message, extension: ClusterExtension) -> Explanation | None:
     account = f"{extension.install_namespace}/{extension.service_account}"
+    place = (extension.install_namespace, extension.service_account)
+    if message.account_is_missing and snapshot.get(ServiceAccount, *place, optional=True):
+        summary = f"The controller says that service account {account} is missing, but it exists by now."
+        return Explanation("its error is out of date", summary, _TRY_AGAIN, retryable=True)
     if message.account_is_missing:
         return Explanation(
             "no service account",

@@ -8,6 +8,7 @@ from repair.model import kubectl
 from repair.model.crds import CRD
 from repair.model.olm.subscription import Subscription
 from repair.model.olm_v1 import ClusterCatalog, ClusterExtension
+from repair.model.rbac import ServiceAccount
 from repair.model.snapshot import Snapshot
 from repair.model.workloads import Deployment
 
@@ -22,7 +23,9 @@ STUCK = Code(
     "refuses, a bundle that OLM v1 does not support, an object that has another owner, missing rights of the "
     "installer's service account, an image that cannot be pulled, or a bad configuration.",
     remedy="Follow the finding, which names the cause and the field to change, and quotes the controller's message.",
-    reads=may("list", ClusterExtension, Subscription, Deployment) + may("list", ClusterCatalog) + may("get", CRD),
+    reads=may("list", ClusterExtension, Subscription, Deployment)
+    + may("list", ClusterCatalog)
+    + may("get", CRD, ServiceAccount),
     terminating=True,
 )
 

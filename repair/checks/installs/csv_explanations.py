@@ -6,17 +6,20 @@ from typing import NamedTuple
 
 from repair.model import kubectl
 from repair.model.crds import CRD
-from repair.model.olm.csv import CSV
+from repair.model.olm.csv import CSV, Requirement
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.words import some
 from repair.olm.crd_users import users_of
 from repair.olm.named_objects import named_object
+from repair.olm.semantic_versions import is_newer
 
 LOOK_AT_PODS = "Look at the operator's pods and their logs."
 _BAD_BUNDLE = ("install strategy invalid", "webhook rules cannot include", "CSV contains repeated WebhookDescription")
 _TOO_OLD = re.compile(r"minKubeVersion \(([^()]{1,80})\) > server version \(([^()]{1,80})\)")
 _EXISTS = re.compile(r'\b([a-z]{1,63})(?:\.[a-z0-9.]{1,253})? "([^"]{1,253})" already exists')
 _CERTIFICATE = re.compile(r"\bcert (not active|hash does not match|refresh)")
+_ABSENT = ("CRD is not present", "Service account does not exist")
+_WAIT = "Change nothing. If OLM does not notice soon, read the log of olm-operator."
 _MANAGED = "olm.managed"
 
 
@@ -37,7 +40,9 @@ def explain(csv: CSV, message: str, snapshot: Snapshot) -> Explanation:
     if csv.unserved:
         return _unserved(csv, snapshot)
     if csv.unmet:
-        return Explanation(f"it lacks {csv.unmet[0]}", "Supply what it lacks. OLM then carries on.")
+        return _unmet(csv, csv.unmet[0], snapshot)
+    if csv.phase == "Replacing":
+        return _without_successor(csv, snapshot)
     if exists := _EXISTS.search(message):
         return _invisible(csv, exists[1], exists[2], message, snapshot)
     if _CERTIFICATE.search(message):
@@ -59,6 +64,24 @@ def explain(csv: CSV, message: str, snapshot: Snapshot) -> Explanation:
     return Explanation(message, LOOK_AT_PODS)
 
 
+def _unmet(csv: CSV, need: Requirement, snapshot: Snapshot) -> Explanation:
+    if need.message in _ABSENT and (found := named_object(need.kind, csv.namespace, need.name, snapshot)):
+        return Explanation(f"OLM says that {found} is missing, but it exists by now", _WAIT)
+    if "installed alongside other" in need.message or "owned by another" in need.message:
+        advice = "Its InstallPlan has not taken that over from the other CSV. Find out why that plan did not finish."
+        return Explanation(f"it waits for {need}", advice)
+    return Explanation(f"it lacks {need}", "Supply what it lacks. OLM then carries on.")
+
+
+def _without_successor(csv: CSV, snapshot: Snapshot) -> Explanation:
+    why = "the CSV that was to replace it is gone"
+    for other in snapshot.seen(CSV, csv.namespace):
+        is_later = other.bundle.packages & csv.bundle.packages and is_newer(other.release, csv.release)
+        if is_later and other.phase == "Succeeded" and not other.terminating:
+            return Explanation(why, f"Delete this CSV. The operator keeps running as {other.name}.")
+    return Explanation(why, "OLM never takes a CSV back from Replacing. Install its successor again.")
+
+
 def _unserved(csv: CSV, snapshot: Snapshot) -> Explanation:
     """A CRD is shared by the whole cluster, and the last plan that wrote it decides its versions."""
     name = csv.unserved[0]
@@ -66,16 +89,14 @@ def _unserved(csv: CSV, snapshot: Snapshot) -> Explanation:
     listed = [version for each, version in csv.crds if each == name]
     lacking = [each for each in listed if crd is None or each not in crd.served]
     if crd and listed and not lacking:
-        return Explanation(
-            f"OLM says that CRD {name} does not serve {some(listed)}, but it does by now",
-            "Change nothing. If OLM does not notice soon, read the log of olm-operator.",
-        )
+        return Explanation(f"OLM says that CRD {name} does not serve {some(listed)}, but it does by now", _WAIT)
     why = f"it needs version {' or '.join(lacking) or '?'} of CRD {name}, which is not served"
     try:
         users = [each for each in users_of(name, snapshot) if each != csv and name not in each.unserved]
     except Unknown:
         users = []
-    owners = [each.full_name for each in users if name in each.owned_crds and (name, some(lacking)) not in each.crds]
+    old = {(name, each) for each in lacking}
+    owners = [each.full_name for each in users if name in each.owned_crds and old.isdisjoint(each.crds)]
     return Explanation(
         f"{why}. The CRD's versions are now those of CSV {some(owners, 3)}" if owners else why,
         f"Move this operator to a version that uses {some(crd.served) if crd else 'what the CRD serves'}. Do not put "

@@ -104,6 +104,8 @@ def _with_catalog(reading: Reading, namespace: str, snapshot: Snapshot) -> Readi
         known = {namespace, *(each.source_namespace for each in neighbours_in(snapshot, namespace).all)}
         places = [place for place in ((one, other), (other, one)) if place[0] in known]
         found = [each for place in places if (each := _catalog(*place, snapshot))]
+        if places and not found and all(_is_absent(*place, snapshot) for place in places):
+            return _outdated(reading, f"catalog {parts['catalog']} no longer exists")
         if found and all(each.state == "READY" for each in found):
             return reading._replace(
                 summary=f"OLM could not read catalog {found[0].full_name}, although that is READY now.",
@@ -127,7 +129,11 @@ def _with_catalog(reading: Reading, namespace: str, snapshot: Snapshot) -> Readi
 
 
 def _catalog(namespace: str, name: str, snapshot: Snapshot) -> CatalogSource | None:
+    return snapshot.get(CatalogSource, namespace, name, optional=True)
+
+
+def _is_absent(namespace: str, name: str, snapshot: Snapshot) -> bool:
     try:
-        return snapshot.get(CatalogSource, namespace, name)
+        return snapshot.get(CatalogSource, namespace, name) is None
     except Unknown:
-        return None
+        return False

@@ -9,10 +9,10 @@ from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.installs.csv_explanations import LOOK_AT_PODS, Explanation, explain
 from repair.model import kubectl
 from repair.model.crds import CRD
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
-from repair.model.rbac import ClusterRoleBinding, RoleBinding
+from repair.model.rbac import ClusterRoleBinding, RoleBinding, ServiceAccount
 from repair.model.snapshot import Snapshot
 from repair.model.times import brief
 from repair.olm.replacement_chains import Chains
@@ -30,21 +30,21 @@ STUCK = Code(
     cause="A CRD, an API or a permission that it requires is missing, or its Deployment does not become ready. Or an "
     "older CSV is in the way, an object lacks the label olm.managed, or a certificate has expired.",
     remedy="Follow the finding, which names the requirement, the other CSV or the object.",
-    reads=may("list", CSV, Subscription, OperatorGroup) + may("get", CRD, ClusterRoleBinding, RoleBinding),
+    reads=may("list", CSV, Subscription, OperatorGroup)
+    + may("get", CRD, ClusterRoleBinding, RoleBinding, ServiceAccount),
 )
 
 
-def examine(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    namespace = summary.namespace
-    csv = snapshot.get(CSV, namespace, summary.name)
-    if csv is None or (csv.phase not in _STUCK and not csv.loop):
+def examine(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+    namespace = csv.namespace
+    if csv.phase not in _STUCK and not csv.loop:
         return None
     chains = snapshot.derived(lambda: Chains(snapshot.seen(CSV, namespace)), namespace)
     if successors := chains.successors(csv):
         return _left_behind(csv, chains, snapshot, settings) or _in_the_way(csv, successors[0], snapshot, settings)
     if csv.phase == "Replacing":
         # Its successor may be among the CSVs that were not saved.
-        snapshot.require(CSVSummary, namespace)
+        snapshot.require(CSV, namespace)
     return _looping(csv, snapshot, settings) or _unsettled(csv, snapshot, settings)
 
 
@@ -152,4 +152,4 @@ def _stuck(csv: CSV, how: str, explanation: Explanation, seen: list[str], snapsh
     )
 
 
-CHECKS = (Check((STUCK,), (CSVSummary,), examine),)
+CHECKS = (Check((STUCK,), (CSV,), examine),)

@@ -6,7 +6,7 @@ from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model import kubectl
 from repair.model.olm import CSV_KIND, package_label
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.operator import OperatorObject, OperatorSummary
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
@@ -35,7 +35,9 @@ def examine(summary: OperatorSummary, snapshot: Snapshot, settings: CheckSetting
     if is_young(summary.changed, snapshot, settings) or summary.label in _labels(home if is_whole else None, snapshot):
         return None
     operator = snapshot.get(OperatorObject, None, summary.name)
-    if operator is None or any(each.startswith((f"{CSV_KIND} ", "Subscription ")) for each in operator.components):
+    if operator is None or not operator.has_status:
+        return None
+    if any(each.startswith((f"{CSV_KIND} ", "Subscription ")) for each in operator.components):
         return None
     label, left = operator.label, some(operator.components)
     unlabel = [
@@ -70,7 +72,9 @@ def _labels(namespace: str | None, snapshot: Snapshot) -> set[str]:
     """Those of the operators that are installed there. OLM may not have put them on the objects yet."""
 
     def find() -> set[str]:
-        subs, csvs = snapshot.list(Subscription, namespace), snapshot.list(CSVSummary, namespace)
+        # Saved files may lack these lists. OLM's own list of the components then decides.
+        subs = snapshot.seen(Subscription, namespace, optional=not snapshot.live)
+        csvs = snapshot.seen(CSV, namespace, optional=not snapshot.live)
         return {
             *(label for each in (*subs, *csvs) for label in each.labels),
             *(package_label(sub.package, sub.namespace) for sub in subs),

@@ -1,5 +1,6 @@
 """Views of a ClusterServiceVersion."""
 
+import re
 from datetime import datetime
 from itertools import pairwise
 from typing import NamedTuple
@@ -14,6 +15,9 @@ from repair.model.times import newest
 
 #: OLM keeps only this many changes of phase.
 _HISTORY = 20
+_UNDONE = re.compile(
+    r"[Ww]ebhook(s not| install)|deployment changed|missing deployment|annotations? (found )?on deployment"
+)
 _INSTALLED = ("install", "webhookdefinitions", "apiservicedefinitions", "nativeAPIs")
 
 
@@ -49,8 +53,8 @@ def _loop(history: list[Fields]) -> Loop | None:
 
 
 def _is_about_pods(entry: Fields) -> bool:
-    message = entry.text("message")
-    return entry.text("reason") == "ComponentUnhealthy" and (not message or "waiting for" in message)
+    """OLM gives the same reason when one of its own objects was changed or deleted."""
+    return entry.text("reason") == "ComponentUnhealthy" and not _UNDONE.search(entry.text("message"))
 
 
 class CSV(Resource):
@@ -132,11 +136,7 @@ class CSV(Resource):
         #: Whether that is known to be the very time.
         self.dated = not circling
         #: When OLM found one of its Deployments unavailable after it had succeeded, the oldest first.
-        self.outages = [
-            time
-            for each in history
-            if each.text("reason") == "ComponentUnhealthy" and (time := each.time("lastTransitionTime"))
-        ]
+        self.outages = [time for each in history if _is_about_pods(each) and (time := each.time("lastTransitionTime"))]
         self.loop = _loop(history)
         self.has_succeeded = self.phase == "Succeeded" or any(each.text("phase") == "Succeeded" for each in history)
         #: The messages of its last failures, the newest last. A CSV that OLM retries is seldom seen in Failed.

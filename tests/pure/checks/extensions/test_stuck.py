@@ -97,3 +97,8 @@ def test_a_rollout_that_does_not_finish_names_what_is_not_ready():
     probe = x.condition("Available", "ProbeFailure", "Object Issuer.example.test/v1 team-a/ca: not Ready", "False")
     stuck = x.extension(says="Revision 2.0.0 is rolling out.", reason="RollingOut")
     assert "team-a/ca: not Ready" in words(only(with_status(stuck, activeRevisions=[{"conditions": [probe]}])))
+
+
+def test_an_account_that_is_there_by_now_is_not_called_missing():
+    stuck = x.extension(says='service account "installer" not found')
+    assert "it exists by now" in only(stuck, o.make("v1", "ServiceAccount", "installer", o.NS, {})).summary

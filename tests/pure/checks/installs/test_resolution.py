@@ -31,7 +31,7 @@ def failing(message, *more):
     ],
 )
 def test_the_messages_of_every_version_are_understood(message, said):
-    assert said in only(o.ground(), o.subscription(conditions=failing(message))).summary
+    assert said in only(o.ground(), o.csv("a.v1"), o.subscription(conditions=failing(message))).summary
 
 
 @pytest.mark.parametrize("piece", ["a/", "a, ", "x and y originate from package p, ", "bundle a requires an operator "])
@@ -162,6 +162,7 @@ def complaining(message, sees_catalog=True, **spec):
         ([complaining(NO_CHANNEL, channel="stable")], "now asks for channel stable"),
         ([complaining(NOTHING_FROM.replace("alpha", "gone"))], "Subscription gone no longer exists"),
         ([complaining("found 2 operatorGroups, expected 1")], "one OperatorGroup now"),
+        ([complaining(f"error using catalogsource {o.NS}/old: rpc error")], f"catalog {o.NS}/old no longer exists"),
     ],
 )
 def test_a_message_that_the_objects_contradict_is_called_out_of_date(objects, fact):

@@ -48,7 +48,8 @@ def test_a_healthy_cluster_is_silent():
 )
 def test_the_resolvers_message_is_put_into_plain_words_once(message, summary):
     conditions = [o.condition("ResolutionFailed", f"constraints not satisfiable: {message}")]
-    finding = only(o.ground(), o.installed(conditions=conditions), o.subscription("beta", conditions=conditions))
+    subs = [*o.installed(conditions=conditions), o.subscription("beta", conditions=conditions)]
+    finding = only(o.ground(), subs, o.csv("b.v1"))
     assert (finding.code, finding.name, finding.summary) == ("resolution-failed", "alpha", summary)
     assert [each.name for each in finding.blocks] == ["beta"]
 

@@ -142,3 +142,15 @@ def test_the_copy_elsewhere_that_moved_the_crd_on_is_named():
 
 def test_a_version_that_is_served_again_is_not_called_missing():
     assert "it does by now" in only(o.ground(), unserved(), crd(versions=("v1alpha1", "v1"))).summary
+
+
+def test_a_requirement_that_is_there_by_now_is_not_called_missing():
+    unmet = {"kind": "CustomResourceDefinition", "name": ALPHAS, "status": "NotPresent"}
+    waiting = o.csv(phase="Pending", status={"requirementStatus": [unmet | {"message": "CRD is not present"}]})
+    assert "it exists by now" in only(o.ground(), waiting, crd()).summary
+
+
+@pytest.mark.parametrize(("phase", "advice"), [("Succeeded", "Delete this CSV"), ("Failed", "Install its successor")])
+def test_a_csv_whose_successor_is_gone_can_go_only_if_a_later_one_runs(phase, advice):
+    found = findings(o.ground(), o.csv(phase="Replacing"), o.csv(V3, phase=phase, replaces=V2))
+    assert advice in found[0].advice
