@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/pytest -q -n auto --maxprocesses=4
 
-.PHONY: demo playground test lint test-oldest test-shipping test-olm test-node mutations bench bench-saved bench-growth docs
+.PHONY: demo playground test lint test-oldest test-shipping test-olm test-node mutations bench bench-saved bench-growth bench-preflight docs
 
 demo: $(VENV)/.demo
 	@$(BIN)/python -m tools.demo
@@ -47,6 +47,9 @@ bench-saved: $(VENV)/.demo
 
 bench-growth: $(VENV)/.demo
 	$(BIN)/python -m tools.bench.growth
+
+bench-preflight: $(VENV)/.demo
+	$(BIN)/python -m tools.bench.preflight
 
 docs: $(VENV)/.demo
 	$(BIN)/python -m tools.generated_docs
