@@ -8,13 +8,13 @@ from typing import NamedTuple
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model import kubectl
-from repair.model.fields import Json
 from repair.model.olm.csv import CSV, CSVSummary
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.workloads import WholeDeployment
 from repair.olm.replacement_chains import chains_in
 from repair.olm.victims import blocked_by
+from repair.preflight.deployments import changes_selector
 
 #: Several errors come in brackets. Then the new Deployment is invalid by itself, and could not be created either.
 _SELECTOR_REFUSED = re.compile(r'Deployment\.apps "([^"]{1,253})" is invalid: spec\.selector: Invalid value')
@@ -75,15 +75,7 @@ def is_refusal(message: str) -> bool:
 def in_the_way(csv: CSV, snapshot: Snapshot) -> list[WholeDeployment]:
     """The message names only the first, and may be older than the Deployment that is there now."""
     found = [snapshot.get(WholeDeployment, csv.namespace, name) for name in csv.deployments]
-    return [
-        each
-        for each in found
-        if each and not each.deleting and _set_parts(csv.deployments[each.name]) not in ({}, _set_parts(each.selector))
-    ]
-
-
-def _set_parts(selector: Json) -> Json:
-    return {key: value for key, value in selector.items() if value}
+    return [each for each in found if each and changes_selector(csv.deployments[each.name], each)]
 
 
 CHECKS = (Check((IMMUTABLE,), (CSVSummary,), examine),)

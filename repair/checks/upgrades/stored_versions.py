@@ -49,9 +49,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     fault = replace(fault, explains=[*fault.explains, symptoms.plan(plan.namespace, plan.name)])
     try:
         # A plan that failed on something else is not resumed while it would fail on this next.
-        if not (
-            said or (cause.can_pass and not plan.under_way and cause.remains and not cause.remains(plan, snapshot))
-        ):
+        if not said and (plan.under_way or not cause.remains or cause.remains(plan, snapshot)):
             return None
         dropped = _dropped_versions(plan, said, snapshot)
     except Unknown as gap:
@@ -60,21 +58,12 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     has_to_finish = DROPPED.name in settings.repairs and (said or snapshot.is_recheck) and not plan.under_way
     if not (dropped or has_to_finish):
         return None
-    concerns = [crds.stored_version(crd, versions, snapshot) for crd, versions in dropped.items()]
-    fault = replace(
-        fault,
-        summary=fault.summary
-        if said
-        else " ".join([fault.summary, "That has passed.", *(c.summary for c in concerns)]),
-        evidence=[*fault.evidence, *(line for each in concerns for line in each.evidence)],
-        advice=next(
-            (each.advice for each, crd in zip(concerns, dropped, strict=True) if crd.storage in dropped[crd]),
-            fault.advice,
-        ),
-        involves=list(dropped),
-        began=plan.changed,
-        facts=DroppedVersions(plan, dropped),
-    )
+    fault = replace(fault, involves=list(dropped), began=plan.changed, facts=DroppedVersions(plan, dropped))
+    for crd, versions in dropped.items():
+        concern = crds.stored_version(crd, versions, snapshot)
+        evidence = [*([] if said else [f"That cause has passed. {concern.summary[:-1]}"]), *concern.evidence]
+        advice = concern.advice if crd.storage in versions else fault.advice
+        fault = replace(fault, evidence=[*fault.evidence, *evidence], advice=advice)
     return with_outlook(_with_newer_copies(fault, plan, dropped, snapshot), plan, sub, snapshot)
 
 
