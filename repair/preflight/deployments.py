@@ -53,10 +53,18 @@ def selectors(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[
             yield Concern(
                 "selector-changed",
                 f"{csv.name} changes the selector of Deployment {name}, which Kubernetes does not allow.",
-                [f"It is {running.selector}, and would be {wanted}"],
-                "Once the new CSV has failed, delete that Deployment, and OLM creates it again. The operator restarts. "
-                "`--repair deployment-immutable` finishes the upgrade in this way.",
+                [f"It is {_as_text(running.selector)}, and would be {_as_text(wanted)}"],
+                "Approve it only at a time when the operator may restart. Once the new CSV has failed, delete that "
+                "Deployment, and OLM creates it again. `--repair deployment-immutable` does that.",
             )
+
+
+def _as_text(raw: Json) -> str:
+    selector = Fields(raw)
+    terms = [f"{key}={value}" for key, value in selector.mapping("matchLabels").items()]
+    for each in selector.children("matchExpressions"):
+        terms.append(f"{each.text('key')} {each.text('operator').lower()} ({','.join(each.texts('values'))})")
+    return ",".join(terms)
 
 
 def dry_runs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:

@@ -46,6 +46,7 @@ FAILS = {
     "has 0 objects": ("stored-version-dropped", [*w.waiting(u.crd()), u.crd(versions=BOTH[:1])]),
     "spec.scope": ("crd-refused", [*w.waiting(merged(u.crd(), {"spec": {"scope": "Cluster"}})), u.crd()]),
     "spec.names.kind": ("crd-refused", [*w.waiting(merged(u.crd(), {"spec": {"names": {"kind": "Beta"}}})), u.crd()]),
+    "It is app=alpha, and would be name=alpha": ("selector-changed", with_csv(selector={"name": "alpha"})),
     "deployment-immutable": ("selector-changed", with_csv(selector={"name": "alpha"})),
     "ServiceMonitor in monitoring.coreos.com/v1": ("api-missing", w.waiting(MONITOR)),
     "does not support Deployment": ("kind-unsupported", w.waiting(o.deployment(o.NS))),
