@@ -34,7 +34,7 @@ _CSV_WARNINGS: tuple[OfCSV, ...] = (
 )
 _CRD_WARNINGS = (crds.erased_fields, crds.lost_versions)
 #: The parts that look for blockers come across these on their way.
-_NO_BLOCKERS = ("objects-left-to-webhook", "not-tried")
+NO_BLOCKERS = ("objects-left-to-webhook", "not-tried")
 _MOST_LINES = 8
 
 
@@ -44,7 +44,7 @@ class Found(NamedTuple):
 
     @property
     def blockers(self) -> list[Concern]:
-        return [each for each in self.concerns if each.code not in _NO_BLOCKERS]
+        return [each for each in self.concerns if each.code not in NO_BLOCKERS]
 
 
 class Outlook(NamedTuple):
@@ -85,7 +85,7 @@ def judge(
     if not (plan.steps and plan.bundles) or plan.unfinished_unpacks:
         unknown = unknown or ["OLM has not unpacked the plan's bundles yet"]
     blockers = _merged(found.blockers, None)
-    warnings = [*warned.concerns, *(each for each in found.concerns if each.code in _NO_BLOCKERS)]
+    warnings = [*warned.concerns, *(each for each in found.concerns if each.code in NO_BLOCKERS)]
     verdict = Verdict.FAILS if blockers else Verdict.UNKNOWN if unknown else Verdict.PASSES
     return Preflight(
         plan.namespace, plan.name, list(plan.bundles), verdict, blockers, _merged(warnings, _MOST_LINES), unknown

@@ -67,7 +67,7 @@ def with_outlook(fault: Fault, plan: InstallPlan, sub: Subscription, snapshot: S
     if snapshot.is_recheck:
         return fault
     ahead, said = outlook(plan, snapshot), set(fault.evidence)
-    more = [each for each in ahead.blockers if said.isdisjoint(as_lines([each]))]
+    more = [each for each in ahead.blockers if said.isdisjoint(as_lines([each])[:2])]
     evidence = [*as_lines(more), *(f"After the plan: {each.summary.removesuffix('.')}" for each in ahead.afterwards)]
     advice = [fault.advice, *(each.advice for each in (*more, *ahead.afterwards))]
     new = snapshot.get(CSVSummary, sub.namespace, sub.current_csv, optional=True)

@@ -14,7 +14,7 @@ from repair.preflight import crds
 from repair.preflight.apis import crd_of_kind, is_served
 from repair.preflight.contents import step_for
 from repair.preflight.objects import compared
-from repair.preflight.verdict import Found
+from repair.preflight.verdict import NO_BLOCKERS
 
 STORED_VERSION = re.compile(r'risk of data loss updating "?([-a-z0-9.]{1,253})"?: new CRD removes version (\w{1,63}) ')
 _SCHEMA = re.compile(r"""error validating existing CRs again?st new CRD's schema(?: for|:) "?([-a-z0-9.]{1,253})""")
@@ -83,7 +83,6 @@ def cause_of(message: str) -> PlanFailure:
         return PlanFailure(
             "the bundle holds a kind of object that this OLM does not install",
             "Only a corrected bundle, or a newer OLM, helps. Report it to the operator's publisher.",
-            lambda plan, snapshot: [_unsupported(plan)],
             can_pass=False,
         )
     if "forbidden" in message.lower() or "denied the request" in message:
@@ -92,11 +91,6 @@ def cause_of(message: str) -> PlanFailure:
             "Raise the quota, change the policy, or grant the right to the OperatorGroup's service account.",
         )
     return PlanFailure("the API server refused one of its steps", "Fix what the message names.")
-
-
-def _unsupported(plan: InstallPlan) -> str:
-    kinds = {step.kind for step in plan.steps if step.status == "UnsupportedResource"}
-    return f"OLM does not support {', '.join(sorted(kinds)) or 'one of its steps'}"
 
 
 def _still_stored(name: str, version: str, snapshot: Snapshot) -> list[str]:
@@ -112,7 +106,8 @@ def _step_again(plan: InstallPlan, name: str, snapshot: Snapshot) -> list[str]:
     if step is None:
         raise Unknown(f"the new schema of CRD {name} cannot be read from the plan's bundle")
     found = list(crds.examine(plan, step, False, snapshot))
-    lines = as_lines(Found([each for each in found if isinstance(each, Concern)], []).blockers)
+    other = (*NO_BLOCKERS, crds.STORED_VERSION)
+    lines = as_lines([each for each in found if isinstance(each, Concern) and each.code not in other])
     if not lines and (gaps := [each for each in found if isinstance(each, Unknown)]):
         raise gaps[0]
     return lines

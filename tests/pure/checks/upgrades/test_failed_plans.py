@@ -241,7 +241,8 @@ def test_nobody_is_told_to_keep_a_plan_that_can_never_succeed():
 def test_a_kind_that_olm_does_not_support_never_passes():
     scene = u.failed("the InstallPlan contains invalid data", u.step("Certificate", "a", "UnsupportedResource"))
     finding = only(scene, **ON)
-    assert (finding.changes, finding.evidence[-1]) == ([], "OLM does not support Certificate")
+    assert finding.changes == []
+    assert "OLM does not support Certificate" in finding.evidence
 
 
 def test_a_newer_plan_for_the_same_package_takes_its_place_whatever_its_csv_is_called():

@@ -49,10 +49,11 @@ def test_a_step_that_could_not_be_checked_is_named_and_stops_no_resume():
     assert finding.evidence[-1].startswith("Not every step that is left could be checked")
 
 
-def test_a_stored_version_that_would_fail_the_plan_next_is_migrated_first():
-    finding = only(two_crds(u.MISFIT, u.crd("Beta")), u.crd(), u.crd("Beta", versions=BOTH, stored=BOTH), **ON)
+@pytest.mark.parametrize("kind", ["Alpha", "Beta"])
+def test_a_stored_version_that_would_fail_the_plan_next_is_migrated_first(kind):
+    finding = only(two_crds(u.MISFIT, u.crd("Beta")), u.crd(kind, versions=BOTH, stored=BOTH), **ON)
     assert finding.code == "crd-stored-version"
-    assert [each.kind for each in finding.changes if each.name == "*"] == ["Beta"]
+    assert [each.kind for each in finding.changes if each.name == "*"] == [kind]
 
 
 def test_a_selector_that_would_fail_after_the_plan_is_named_and_stops_no_resume():
