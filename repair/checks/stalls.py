@@ -27,17 +27,22 @@ STALLED = Code(
 )
 
 
-def stalled(olm: str, on: Resource, sign: str, controller: str, began: datetime | None, *selector: str) -> Fault:
-    """`olm` is what people call this OLM. `selector` is the kubectl flags that find its controller."""
+V0 = (Controller.CATALOG_OPERATOR, Controller.OLM_OPERATOR)
+
+
+def stalled(on: Resource, sign: str, controller: Controller, began: datetime | None) -> Fault:
+    """It explains whatever has that controller in its `explained_by`."""
+    olm, name = "OLM" if controller in V0 else "OLM v1", controller.value
     return Fault(
         STALLED,
         on,
         f"{olm} is not working: {sign}.",
         [sign[0].upper() + sign[1:]],
-        f"Make sure that {olm}'s Deployment {controller} runs. If it does, read its log and restart it.",
+        f"Make sure that {olm}'s Deployment {name} runs. If it does, read its log and restart it.",
         gist=f"{olm} is not working",
         began=began,
-        next_steps=[kubectl.listing(Deployment.KIND, "", "--all-namespaces", *selector)],
+        next_steps=[kubectl.listing(Deployment.KIND, "", "--all-namespaces", f"--field-selector=metadata.name={name}")],
+        explains=[controller],
         cause=olm,
     )
 

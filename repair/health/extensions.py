@@ -15,6 +15,7 @@ from repair.model.report import State
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
 from repair.model.workloads import Deployment
+from repair.olm.controllers import Controller
 from repair.olm.extension_deployments import deployments_of
 from repair.olm.installations import Installation
 
@@ -51,9 +52,11 @@ def judge(installation: Installation, snapshot: Snapshot, settings: CheckSetting
 def _flaws(extension: ClusterExtension, deployments: Sequence[Deployment]) -> Iterator[Health]:
     if extension.deleting:
         cause = f"it is being deleted, and waits for {', '.join(extension.finalizers) or 'its finalizers'}"
-        yield Health(State.STUCK, cause, began=extension.deleted, dated=True, explained_by=[failures.CONTROLLER_DOWN])
+        yield Health(
+            State.STUCK, cause, began=extension.deleted, dated=True, explained_by=[Controller.OPERATOR_CONTROLLER]
+        )
     if not extension.is_current("Progressing"):
-        began, down = failures.unanswered_since(extension), [failures.CONTROLLER_DOWN]
+        began, down = failures.unanswered_since(extension), [Controller.OPERATOR_CONTROLLER]
         yield Health(State.STUCK, "the controller has not answered its spec", began=began, explained_by=down)
     if failure := extension.failure:
         yield Health(State.STUCK, f"Progressing has the reason {failure.reason}", began=extension.changed)

@@ -18,7 +18,11 @@ def served_by(api: APIService, scope: Scope) -> ServiceName | None:
 
 def claimants(api: APIService, snapshot: Snapshot, namespaces: Iterable[str | None]) -> list[CSV]:
     def index(namespace: str | None) -> dict[str, list[CSV]]:
-        return _by_claim(snapshot.list(CSV, namespace))
+        by_claim = defaultdict(list)
+        for csv in snapshot.list(CSV, namespace):
+            for claim in csv.claims:
+                by_claim[claim].append(csv)
+        return by_claim
 
     found = []
     for namespace in namespaces:
@@ -30,14 +34,6 @@ def is_undisputed(api: APIService, snapshot: Snapshot, scope: Scope) -> bool:
     """Whether no CSV claims it but the one that its labels name."""
     owner = (api.owner_namespace, api.owner) if api.fully_labelled else None
     return all((each.namespace, each.name) == owner for each in claimants(api, snapshot, scope.lists))
-
-
-def _by_claim(csvs: Iterable[CSV]) -> dict[str, list[CSV]]:
-    index = defaultdict(list)
-    for csv in csvs:
-        for claim in csv.claims:
-            index[claim].append(csv)
-    return index
 
 
 def require_owner_in_scope(api: APIService, scope: Scope) -> None:

@@ -9,6 +9,7 @@ from repair.checks.extensions.messages import Message
 from repair.model import kubectl
 from repair.model.olm_v1 import ClusterCatalog, ClusterExtension
 from repair.model.snapshot import Snapshot, Unknown
+from repair.olm.controllers import Controller
 
 UNAVAILABLE = Code(
     "clustercatalog-unavailable",
@@ -56,7 +57,7 @@ def examine(catalog: ClusterCatalog, snapshot: Snapshot, settings: CheckSettings
         next_steps=[kubectl.show(catalog)],
         explains=[failures.catalog_fails(catalog.name)],
         # With an error of its own, the catalog would fail under a running catalogd too.
-        explained_by=[failures.CATALOGD_DOWN] if catalog.is_served or not evidence else [],
+        explained_by=[Controller.CATALOGD] if catalog.is_served or not evidence else [],
     )
 
 

@@ -7,6 +7,7 @@ from repair.checks.extensions.explanations import explain_failure
 from repair.checks.extensions.stuck import STUCK
 from repair.model.olm_v1 import ClusterExtension
 from repair.model.snapshot import Snapshot
+from repair.olm.controllers import Controller
 
 _CACHES = "olm.operatorframework.io/cleanup-"
 
@@ -41,7 +42,7 @@ def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSett
         gist="its deletion hangs",
         began=extension.deleted,
         home=extension.install_namespace,
-        explained_by=[failures.CONTROLLER_DOWN] if own else [],
+        explained_by=[Controller.OPERATOR_CONTROLLER] if own else [],
     )
 
 

@@ -9,10 +9,6 @@ from repair.model.times import newest
 
 _LONGEST_EVIDENCE = 4000
 
-#: For `Fault.explains` and `Fault.explained_by`: one of OLM v1's two controllers does not work.
-CONTROLLER_DOWN: Hashable = ("olm v1", "operator-controller")
-CATALOGD_DOWN: Hashable = ("olm v1", "catalogd")
-
 
 def catalog_fails(name: str) -> Hashable:
     return ("clustercatalog", name)

@@ -1,4 +1,4 @@
-"""Signs that OLM v1's controllers do not work."""
+"""Extensions that the controller does not answer."""
 
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -10,20 +10,12 @@ from repair.checks.extensions.stuck import STUCK
 from repair.checks.stalls import STALLED, stalled, with_controllers
 from repair.model import kubectl
 from repair.model.olm_v1 import ClusterExtension
-from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot
 from repair.model.times import LONG_AGO, stamp
-from repair.model.workloads import Deployment
 from repair.olm.controllers import Controller, deployments_running, down
 
 #: The controller takes extensions in turn, so an answer this soon after a change may have been under way.
 _QUEUE = timedelta(minutes=1)
-_EXPLAINS = {Controller.OPERATOR_CONTROLLER: failures.CONTROLLER_DOWN, Controller.CATALOGD: failures.CATALOGD_DOWN}
-
-
-def _stalled(on: Resource, sign: str, controller: Controller, began: datetime | None, dated: bool) -> Fault:
-    fault = stalled("OLM v1", on, sign, controller.value, began, f"--field-selector=metadata.name={controller.value}")
-    return replace(fault, dated=dated, explains=[_EXPLAINS[controller]])
 
 
 def unanswered(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
@@ -39,8 +31,8 @@ def unanswered(extension: ClusterExtension, snapshot: Snapshot, settings: CheckS
         return fault
     sign = f"it has not answered the last change to {extension}"
     sign = f"it has never written a status for {extension}" if is_new else sign
-    fault = _stalled(extension, sign, Controller.OPERATOR_CONTROLLER, began, dated)
-    fault = replace(fault, home=extension.install_namespace)
+    fault = stalled(extension, sign, Controller.OPERATOR_CONTROLLER, began)
+    fault = replace(fault, dated=dated, home=extension.install_namespace)
     fault = with_controllers(fault, [Controller.OPERATOR_CONTROLLER], snapshot, settings)
     return fault if fault.on == extension else replace(fault, home="")
 
@@ -77,18 +69,4 @@ def _passed_over(
     )
 
 
-def stopped(deployment: Deployment, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    controller = next((each for each in _EXPLAINS if each.value == deployment.name), None)
-    if controller is None or deployment.available or deployment != down(controller, snapshot, settings.scope):
-        return None
-    since = deployment.unavailable_since
-    if is_young(since or deployment.created, snapshot, settings):
-        return None
-    fault = _stalled(deployment, f"{deployment} is not available", controller, since or deployment.created, bool(since))
-    return with_controllers(replace(fault, evidence=[]), [controller], snapshot, settings)
-
-
-CHECKS = (
-    Check((STALLED, STUCK), (ClusterExtension,), unanswered),
-    Check((STALLED,), (Deployment,), stopped, extra=True),
-)
+CHECKS = (Check((STALLED, STUCK), (ClusterExtension,), unanswered),)

@@ -6,7 +6,7 @@ from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.installs.install_modes import operators_in, shared_modes, targets_for
 from repair.model import kubectl
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
@@ -27,10 +27,9 @@ MISMATCH = Code(
 )
 
 
-def examine_csv(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    namespace = summary.namespace
-    csv = snapshot.get(CSV, namespace, summary.name) if summary.phase == "Failed" else None
-    if csv is None or csv.reason not in _DIAGNOSES:
+def examine_csv(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+    namespace = csv.namespace
+    if csv.phase != "Failed" or csv.reason not in _DIAGNOSES:
         return None
     groups = snapshot.seen(OperatorGroup, namespace, optional=True)
     group = groups[0] if len(groups) == 1 else None
@@ -176,6 +175,6 @@ def examine_group(group: OperatorGroup, snapshot: Snapshot, settings: CheckSetti
 
 
 CHECKS = (
-    Check((MISMATCH,), (CSVSummary,), examine_csv),
+    Check((MISMATCH,), (CSV,), examine_csv),
     Check((MISMATCH,), (OperatorGroup,), examine_group),
 )

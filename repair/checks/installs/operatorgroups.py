@@ -6,7 +6,7 @@ from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.installs.install_modes import operators_in, shared_modes, targets_for
 from repair.model import kubectl
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
 from repair.model.resource import Namespace, Resource
@@ -30,10 +30,9 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     return _invalid(sub, snapshot)
 
 
-def examine_csv(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+def examine_csv(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     """For a namespace that has CSVs and no Subscription."""
-    csv = snapshot.get(CSV, summary.namespace, summary.name) if summary.phase == "Failed" else None
-    if csv is None or csv.reason not in ("NoOperatorGroup", "TooManyOperatorGroups"):
+    if csv.phase != "Failed" or csv.reason not in ("NoOperatorGroup", "TooManyOperatorGroups"):
         return None
     return None if snapshot.seen(Subscription, csv.namespace, optional=True) else _invalid(csv, snapshot)
 
@@ -98,4 +97,4 @@ def _namespace(name: str, snapshot: Snapshot) -> Namespace:
     return snapshot.get(Namespace, None, name, optional=True) or Namespace({"metadata": {"name": name}})
 
 
-CHECKS = (Check((INVALID,), (Subscription,), examine), Check((INVALID,), (CSVSummary,), examine_csv))
+CHECKS = (Check((INVALID,), (Subscription,), examine), Check((INVALID,), (CSV,), examine_csv))

@@ -1,40 +1,30 @@
 """Signs that OLM's controllers do not work."""
 
 from dataclasses import replace
-from datetime import datetime
 
 from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Fault
-from repair.checks.stalls import STALLED, stalled, with_controllers
+from repair.checks.stalls import STALLED, V0, stalled, with_controllers
 from repair.model.olm.catalogs import CatalogSource
 from repair.model.olm.csv import CSVSummary
 from repair.model.olm.installplan import UNPACK_DEADLINE, InstallPlan
 from repair.model.olm.subscription import Subscription
-from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot
 from repair.model.workloads import Deployment
 from repair.olm.controllers import Controller, down
 from repair.olm.installations import installation_of
 
-_CONTROLLERS = (Controller.CATALOG_OPERATOR, Controller.OLM_OPERATOR)
 
-
-def examine(subject: Resource, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+def examine(subject: Subscription | CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     if isinstance(subject, Subscription):
         fault = _untouched_subscription(subject, snapshot) or _endless_plan(subject, snapshot, settings)
-    elif isinstance(subject, CSVSummary):
-        fault = _untouched_csv(subject)
     else:
-        fault = _stopped_controller(subject, snapshot, settings)
+        fault = _untouched_csv(subject)
     # OLM takes a moment to get to every new object.
     if fault is None or is_young(fault.since, snapshot, settings):
         return None
-    return with_controllers(fault, _CONTROLLERS, snapshot, settings)
-
-
-def _stalled(on: Resource, sign: str, controller: Controller, began: datetime | None) -> Fault:
-    return stalled("OLM", on, sign, controller.value, began, "-l", f"app={controller.value}")
+    return with_controllers(fault, V0, snapshot, settings)
 
 
 def _untouched_subscription(sub: Subscription, snapshot: Snapshot) -> Fault | None:
@@ -48,7 +38,7 @@ def _untouched_subscription(sub: Subscription, snapshot: Snapshot) -> Fault | No
     operator = installation_of(sub, snapshot)
     if operator and operator.parts:
         return None
-    fault = _stalled(sub, f"it has never written a status for {sub}", Controller.CATALOG_OPERATOR, sub.created)
+    fault = stalled(sub, f"it has never written a status for {sub}", Controller.CATALOG_OPERATOR, sub.created)
     return replace(
         fault, explains=[symptoms.untouched(sub.namespace)], explained_by=symptoms.nothing_installs(sub.namespace)
     )
@@ -58,7 +48,7 @@ def _untouched_csv(csv: CSVSummary) -> Fault | None:
     if csv.phase:
         return None
     return replace(
-        _stalled(csv, f"it has never written a status for {csv}", Controller.OLM_OPERATOR, csv.created),
+        stalled(csv, f"it has never written a status for {csv}", Controller.OLM_OPERATOR, csv.created),
         explains=[symptoms.mid_upgrade(csv.namespace)],
         explained_by=[symptoms.csv(csv.namespace, csv.name), symptoms.every_csv(csv.namespace)],
     )
@@ -76,7 +66,7 @@ def _endless_plan(sub: Subscription, snapshot: Snapshot, settings: CheckSettings
         return None
     sign = f"{plan} stays {plan.phase or 'without a status'}, and gives no message"
     return replace(
-        _stalled(plan, sign, Controller.CATALOG_OPERATOR, began),
+        stalled(plan, sign, Controller.CATALOG_OPERATOR, began),
         blocks=[sub],
         explained_by=[
             *symptoms.nothing_installs(sub.namespace),
@@ -86,18 +76,19 @@ def _endless_plan(sub: Subscription, snapshot: Snapshot, settings: CheckSettings
     )
 
 
-def _stopped_controller(deployment: Resource, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    controller = next((each for each in _CONTROLLERS if each.value == deployment.name), None)
-    if not isinstance(deployment, Deployment) or deployment.available or controller is None:
-        return None
-    if deployment != down(controller, snapshot, settings.scope):
+def examine_controller(deployment: Deployment, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+    """Those of OLM v1 too."""
+    controller = None if deployment.available else next((c for c in Controller if c.value == deployment.name), None)
+    if controller is None or deployment != down(controller, snapshot, settings.scope):
         return None
     since = deployment.unavailable_since
-    fault = _stalled(deployment, f"{deployment} is not available", controller, since or deployment.created)
-    return replace(fault, evidence=[], dated=bool(since))
+    if is_young(since or deployment.created, snapshot, settings):
+        return None
+    fault = replace(stalled(deployment, "it is down", controller, since), evidence=[], dated=bool(since))
+    return with_controllers(fault, V0 if controller in V0 else [controller], snapshot, settings)
 
 
 CHECKS = (
     Check((STALLED,), (Subscription, CSVSummary), examine),
-    Check((STALLED,), (Deployment,), examine, extra=True),
+    Check((STALLED,), (Deployment,), examine_controller, extra=True),
 )

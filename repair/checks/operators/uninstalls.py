@@ -7,7 +7,7 @@ from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model import kubectl
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.resource import TerminatingNamespace
 from repair.model.snapshot import Snapshot, Unknown
 
@@ -39,11 +39,8 @@ UNINSTALL_STUCK = Code(
 )
 
 
-def examine_csv(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    if not summary.terminating:
-        return None
-    csv = summary if summary.deleting else snapshot.get(CSV, summary.namespace, summary.name)
-    if csv is None or not csv.terminating or is_young(csv.deleted or csv.changed, snapshot, settings):
+def examine_csv(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+    if not csv.terminating or is_young(csv.deleted or csv.changed, snapshot, settings):
         return None
     others = ", ".join(each for each in csv.finalizers if each != _CLEANUP)
     if not csv.deleting:
@@ -124,6 +121,6 @@ def _has_operator(crd: str, namespace: str, snapshot: Snapshot, settings: CheckS
 
 
 CHECKS = (
-    Check((UNINSTALL_STUCK,), (CSVSummary,), examine_csv),
+    Check((UNINSTALL_STUCK,), (CSV,), examine_csv),
     Check((UNINSTALL_STUCK,), (TerminatingNamespace,), examine_namespace),
 )
