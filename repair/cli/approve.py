@@ -42,7 +42,7 @@ COMMAND = Command(
     "approve NAME -n NS --to V",
     "upgrade to a version, hop by hop, while preflight passes",
     main,
-    {"namespace", "repair", "only", "max_changes", "hold_upgrades", "min_age"},
+    {"namespace", "repair", "only", "max_changes", "min_age"},
     options=ApproveOptions,
     defaults={"timeout": "30m", "max_changes": "100"},
 )

@@ -2,8 +2,10 @@
 
 from repair.cli import flags, reporting
 from repair.cli.command import Command
+from repair.cli.console import Console
 from repair.cli.one_repair import subscription_of
 from repair.cli.options import Options
+from repair.model.report import Report
 from repair.repairs.rollback import CHECK
 
 
@@ -15,7 +17,13 @@ def main(words: list[str], options: Options) -> int:
     def build(to: online.Connection) -> CommandedRun:
         return CommandedRun(CHECK, name, to.transport, options, to.budget, to.console, to.pod_namespace)
 
-    return reporting.run(options, lambda console: online.execute(options, console, build))
+    def work(console: Console) -> Report:
+        report = online.execute(options, console, build)
+        if not (report.findings or report.errors):
+            console.info(f"Nothing to do: {name} has been rolled back already, and has Manual approval")
+        return report
+
+    return reporting.run(options, work)
 
 
 COMMAND = Command(

@@ -65,10 +65,14 @@ def approve(
         # Someone else has acted meanwhile, or a scan holds the Lease between two hops. The next look tells more.
         moved_on = any(each.reason == Reason.CHANGED for each in report.findings) or (run.stood_down and made)
         went_well = not report.errors and len(written) == len(report.findings)
+        if settings.dry_run != "none" and not (report.findings or report.errors):
+            sight = wait_for(due, transport, settings, Budget(0), observer)
+            observer.info(f"There is no hop to make: {sight.unmet or f'it is at version {pin.version}'}")
+            return sight.report
         if settings.dry_run != "none" or budget.ended or not (went_well or moved_on):
             unwritten = [each for each in report.findings if each not in written]
             return _declined(replace(report, findings=[*made, *unwritten]), pin)
-        budget.pause(1 if moved_on else 0)
+        budget.pause(0 if written else 1)
         sight = wait_for(due, transport, settings, budget, observer)
         if sight.unmet or due.has_arrived:
             return _ended(sight, made, pin, settings, budget.stopped or TIMED_OUT)

@@ -41,7 +41,6 @@ class CommandedRun(Run):
         sub = scan.snapshot.get(Subscription, subject.namespace, subject.name)
         if sub is None or sub.deleting:
             return Results(errors=[self._error(f"{subject} does not exist, or is being deleted", 404)])
-        self._observer.info(f"Nothing to do: {sub} is at {sub.installed_csv}, with {sub.approval} approval")
         return Results()
 
     def _report(self, results: Results, snapshot: Snapshot) -> Report:

@@ -44,6 +44,7 @@ def propose(case: Case, repair: Repair, context: Context) -> None:
             summary=steps.summary or fault.summary,
             advice=steps.advice or fault.advice,
             evidence=[*fault.evidence, *steps.evidence],
+            cause=steps.one_for or fault.cause,
             began=steps.began or fault.began,
             dated=fault.dated or steps.began is not None,
         )

@@ -5,7 +5,6 @@ from repair.model.locks import Lease, Lock
 from repair.model.resource import Kind, Namespace
 from repair.model.workloads import Deployment
 from repair.registry import CHECKS, CODES, REPAIRS
-from repair.repairs.pinned_version import APPROVE, PINNED
 
 EVENT = Kind("Event", "v1", "events")
 
@@ -37,10 +36,10 @@ def is_basic_read(verb: str, kind: Kind) -> bool:
 
 def to_look(code: Code) -> set[Right]:
     """The namespace is read for its opt-out, and its Lease for a local instance."""
-    if code in (APPROVE, PINNED):
-        # Preflight and the proof of health read, between them, what a scan does.
-        return {right for each in CODES.values() if each is not PINNED for right in to_look(each)}
     repair = REPAIRS.get(code)
+    if repair and repair.reads_as_a_scan:
+        others = (each for each in CODES.values() if not (each in REPAIRS and REPAIRS[each].reads_as_a_scan))
+        return {right for each in others for right in to_look(each)}
     rights = {*code.reads, *may("get", Namespace), *(may("get", Lease) if repair or code.warns else ())}
     return {*rights, *repair.reads, *(may("list", Deployment) if repair.needs else ())} if repair else rights
 

@@ -90,11 +90,10 @@ def _flaws(
     for summary in csvs:
         yield from _workloads(summary, snapshot)
         yield from _apis(summary, snapshot)
+        yield from fresh_restarts(deployments_of(summary, snapshot).found, snapshot, settings)
     if sub:
         yield from _catalog(sub, snapshot, settings)
         yield from _binding(sub, csvs, snapshot, settings)
-    for summary in csvs:
-        yield from fresh_restarts(deployments_of(summary, snapshot).found, snapshot, settings)
 
 
 def _workloads(csv: CSVSummary, snapshot: Snapshot) -> Iterator[Health]:

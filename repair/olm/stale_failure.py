@@ -28,6 +28,11 @@ def gone_csv(sub: Subscription, snapshot: Snapshot) -> str:
     return gone if gone and not unpacks_now(sub, snapshot) else ""
 
 
+def only_waits_for_plans(namespace: str, snapshot: Snapshot) -> bool:
+    """OLM does not resolve then, and so does not clear a failure, whatever is written."""
+    return all(each.state == "UpgradePending" and each.plan for each in snapshot.seen(Subscription, namespace))
+
+
 def unpacks_now(sub: Subscription, snapshot: Snapshot) -> bool:
     """OLM clears the failure only after it has unpacked the next bundle. The condition alone lingers."""
     jobs = snapshot.seen(Job, sub.source_namespace, optional=True) if "BundleUnpacking" in sub.conditions else ()

@@ -1,6 +1,6 @@
 """Approves one InstallPlan on the way to a named version, if preflight passes it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from repair.checks.check import Check, may
@@ -13,6 +13,7 @@ from repair.model.report import Concern, Upgrade, Verdict
 from repair.model.snapshot import Snapshot
 from repair.olm.controllers import Controller
 from repair.olm.neighbours import neighbours_in
+from repair.olm.plans import plans_in
 from repair.olm.semantic_versions import is_newer
 from repair.preflight.contents import Install, installs
 from repair.preflight.verdict import judge
@@ -23,12 +24,15 @@ from repair.repairs.repair import Context, Refused, Repair, Steps, Why
 
 class NotApproved(Why):
     OUT_OF_REACH = "{because}", "{what}"
-    NOT_HEALTHY = "the version that runs now is not healthy: {trouble}", "Put that right, or approve the plan by hand."
-    PAST = (
-        "OLM offers {offered}, which is not on the way to {version}",
-        "The catalog leads past that version. Name one that it offers, or use a channel that leads there.",
+    NOT_HEALTHY = "what runs now is not healthy ({trouble})", "Put that right, or approve the plan by hand."
+    PAST = "OLM offers {offered}, which is not on the way to {version}", "Name a version that is offered, or {how}."
+    OUTDATED = "the plan also installs {csvs}, which OLM no longer offers", "Delete the plan, so that OLM plans again."
+    MOVES_OTHERS = "the plan also installs {csv}", "A plan is for its whole namespace. To allow that, {how}."
+    PAST_ITS_PIN = "the plan also installs {csv}, and {sub} is pinned at {version}", "Raise that pin, or wait."
+    WAS_REMOVED = (
+        "{csv} has been installed before and was removed, as by a rollback",
+        "To try it again, approve the plan by hand or with `olm-repair approve`.",
     )
-    MOVES_OTHERS = "the plan also installs {csvs}", "A plan is for its whole namespace. {how}"
     FAILS = "the plan would fail", "{what} The plan still waits."
     UNKNOWN = "it is not known whether the plan would succeed", "Make it possible to check that, or approve it by hand."
 
@@ -45,12 +49,19 @@ def approve(facts: Hop | Stalled | OutOfReach, context: Context) -> Steps:
     if not own.version:
         raise Refused(NotApproved.UNKNOWN, [f"Not checked: the version of {own.csv} cannot be read"])
     if not _is_up_to(own.version, pin.version):
-        raise Refused(NotApproved.PAST, offered=f"{own.csv} ({own.version})", version=pin.version)
-    neighbours = neighbours_in(snapshot, sub.namespace)
-    subs = {each: neighbours.recording(each.csv) or neighbours.of_package(each.package) for each in moved}
-    if others := [each.csv for each in moved if each != own and not _is_allowed(each, subs[each], pin)]:
-        how = f"give their Subscriptions the annotation {ANNOTATION}" if pin.also is None else "name them with --also"
-        raise Refused(NotApproved.MOVES_OTHERS, csvs=", ".join(others), how=f"To allow that, {how}.")
+        how = "use a channel that leads there" if own.replaces else "subscribe again with spec.startingCSV"
+        raise Refused(NotApproved.PAST, offered=f"{own.csv} ({own.version})", version=pin.version, how=how)
+    if csvs := pinned_version.outdated(plan, snapshot):
+        raise Refused(NotApproved.OUTDATED, csvs=", ".join(csvs))
+    subs = {each: neighbours_in(snapshot, sub.namespace).recording(each.csv) for each in moved}
+    for each in moved:
+        if each != own:
+            _require_allowed(each, subs[each], pin)
+        # Git still pins the version that a person has just rolled back.
+        if pin.also is None and any(
+            it.installed(each.csv) for it in plans_in(snapshot, sub.namespace).listing(each.csv)
+        ):
+            raise Refused(NotApproved.WAS_REMOVED, csv=each.csv)
     if trouble:
         raise Refused(NotApproved.NOT_HEALTHY, trouble=trouble)
     # A job's refused dry runs would set off alarms, so only the command sends them.
@@ -67,9 +78,12 @@ def approve(facts: Hop | Stalled | OutOfReach, context: Context) -> Steps:
         [
             "Preflight passes",
             *(f"It also installs the new dependency {each.csv}" for each in moved if each.is_dependency),
+            *_past_own_pin(sub, own),
             *_lines("Warning", preflight.warnings),
         ],
         aim=tuple(moved),
+        # One hop for each namespace in a run.
+        one_for=sub.namespace,
         acceptance=partial(_reaction, plan),
         affects=[*filter(None, replaced), *(other for each in moved for other in subs[each])],
         starts=[
@@ -83,12 +97,24 @@ def _is_up_to(version: str, limit: str) -> bool:
     return version.removeprefix("v") == limit or is_newer(limit, version)
 
 
-def _is_allowed(other: Install, subs: Iterable[Subscription], pin: Pin) -> bool:
-    if other.is_dependency and not other.replaces:
-        return True
-    if pin.also is not None:
-        return not pin.also.isdisjoint([other.package, *(each.name for each in subs)])
-    return any(limit and _is_up_to(other.version, limit) for limit in map(pinned_version.pinned_at, subs))
+def _require_allowed(other: Install, subs: Sequence[Subscription], pin: Pin) -> None:
+    limits = {each.name: limit for each in subs if (limit := pinned_version.pinned_at(each))}
+    for name, limit in limits.items():
+        if not _is_up_to(other.version, limit):
+            raise Refused(NotApproved.PAST_ITS_PIN, csv=other.csv, sub=name, version=limit)
+    if other.is_dependency and not subs:
+        return
+    if pin.also is None and not limits:
+        raise Refused(NotApproved.MOVES_OTHERS, csv=other.csv, how=f"give its Subscription the annotation {ANNOTATION}")
+    if pin.also is not None and pin.also.isdisjoint([other.package, *(each.name for each in subs)]):
+        raise Refused(
+            NotApproved.MOVES_OTHERS, csv=other.csv, how=f"pass --also {subs[0].name if subs else other.package}"
+        )
+
+
+def _past_own_pin(sub: Subscription, own: Install) -> list[str]:
+    limit = pinned_version.pinned_at(sub)
+    return [f"Warning: its annotation {ANNOTATION} says {limit}"] if limit and not _is_up_to(own.version, limit) else []
 
 
 def _lines(label: str, concerns: Iterable[Concern]) -> Iterator[str]:
@@ -120,6 +146,8 @@ _repair = partial(
     "the Subscription's status. Preflight also needs the right to list the objects of the operator's CRDs.",
     risk="The operator is upgraded, with the rights that its new version asks for.",
     writes=may("patch", InstallPlan) + resolve_again.WRITES,
+    # Preflight and the proof of health.
+    reads_as_a_scan=True,
     refused="Nothing is approved",
     needs=(Controller.CATALOG_OPERATOR, Controller.OLM_OPERATOR),
 )

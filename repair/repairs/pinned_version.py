@@ -2,10 +2,12 @@
 
 from typing import NamedTuple
 
+from repair.checks.ages import is_young
 from repair.checks.check import CheckSettings, Code, Fault, may
+from repair.checks.installs import failing_pods
 from repair.health import subscriptions as health
 from repair.model import kubectl
-from repair.model.olm.csv import CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.report import State
@@ -17,7 +19,8 @@ from repair.olm.neighbours import neighbours_in
 from repair.olm.offers import offer
 from repair.olm.plans import plans_in
 from repair.olm.semantic_versions import checked_version, is_newer
-from repair.olm.stale_failure import gone_csv
+from repair.olm.stale_failure import gone_csv, only_waits_for_plans
+from repair.preflight.contents import installs
 
 ANNOTATION = "olm-repair/approve-up-to"
 
@@ -50,7 +53,7 @@ class Hop(NamedTuple):
     pin: Pin
     #: The plan that OLM waits on.
     plan: InstallPlan
-    #: Why the version that runs now is not healthy. Empty if it is.
+    #: Why one of the operators that it moves is not healthy now. Empty if all are.
     trouble: str
 
 
@@ -104,42 +107,64 @@ def examine_for(pin: Pin, sub: Subscription, snapshot: Snapshot, settings: Check
 def _next(code: Code, sub: Subscription, pin: Pin, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     """None while there is nothing to do: it has arrived, or OLM is at work."""
     running = _running(sub, snapshot)
+    gone = "" if only_waits_for_plans(sub.namespace, snapshot) else gone_csv(sub, snapshot)
     arrived = running == pin.version or is_newer(running, pin.version)
-    if not needs_approval(sub.namespace, snapshot) and not (arrived and code is APPROVE):
+    if not needs_approval(sub.namespace, snapshot) and (gone or not arrived or code is PINNED):
         automatic = OutOfReach("its approval is Automatic", "Set spec.installPlanApproval to Manual.")
         return _fault(code, sub, f"OLM would not stop at version {pin.version}.", automatic)
-    if gone := gone_csv(sub, snapshot):
-        return _fault(code, sub, f"OLM has not looked at the namespace since CSV {gone} went.", Stalled(sub))
     plan = None if arrived else _waiting_plan(sub, snapshot)
-    installation = installation_of(sub, snapshot)
-    if plan is None or installation is None:
+    if plan is None:
+        summary = f"OLM has not looked at the namespace since CSV {gone} went."
+        return _fault(code, sub, summary, Stalled(sub)) if gone else None
+    moved = [each for each in neighbours_in(snapshot, sub.namespace).all if each.current_csv in plan.bundles]
+    troubles = [(each, *_health(each, snapshot, settings)) for each in moved]
+    if any(state is State.PROGRESSING for _, state, _ in troubles):
         return None
-    now = health.judge(installation, snapshot, settings)
-    if now.state is State.PROGRESSING:
-        return None
-    hop = Hop(sub, pin, plan, now.cause if now.state in (State.STUCK, State.UNKNOWN) else "")
+    trouble = next((f"{each.name}: {cause}" for each, state, cause in troubles if state is State.STUCK), "")
     where = f"It is at {running}" if running else "Nothing is installed yet"
     summary = f"{where}, and InstallPlan {plan.name} for {sub.current_csv} waits for approval."
-    return _fault(code, sub, summary, hop, plan)
+    return _fault(code, sub, summary, Hop(sub, pin, plan, trouble), plan)
+
+
+def _health(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> tuple[State, str]:
+    """By its own objects, down to its pods."""
+    installation = installation_of(sub, snapshot)
+    assert installation, "every Subscription stands for an operator"
+    for csv in installation.parts:
+        fault = failing_pods.examine(csv, snapshot, settings) if isinstance(csv, CSV) else None
+        if fault and fault.state:
+            return State.PROGRESSING if is_young(fault.since, snapshot, settings) else State.STUCK, fault.gist
+    now = health.judge(installation, snapshot, settings)
+    return now.state, now.cause
 
 
 def _running(sub: Subscription, snapshot: Snapshot) -> str:
-    csv = snapshot.get(CSVSummary, sub.namespace, sub.installed_csv)
+    csv = snapshot.get(CSV, sub.namespace, sub.installed_csv)
     return csv.release.removeprefix("v") if csv else ""
 
 
 def _waiting_plan(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None:
-    """OLM keeps the plans that nobody approved, so several can list one CSV. It waits on those that are referred to."""
-    if snapshot.get(CSVSummary, sub.namespace, sub.current_csv):
+    """OLM keeps the plans that nobody approved, and moves a Subscription's reference only when its own CSV changes."""
+    if snapshot.get(CSV, sub.namespace, sub.current_csv):
         return None
-    plans = plans_in(snapshot, sub.namespace)
+    plans, neighbours = plans_in(snapshot, sub.namespace), neighbours_in(snapshot, sub.namespace)
     listing = plans.listing(sub.current_csv)
-    if any(each.approved and each.under_way for each in listing):
+    if any(each and each.approved and each.under_way for each in (*listing, *map(plans.named, neighbours.plans))):
         return None
-    # Once its own has been collected, a neighbour's plan has the same CSV.
-    referred_to = {sub.plan} if plans.named(sub.plan) else neighbours_in(snapshot, sub.namespace).plans
-    waiting = (each for each in listing if each.name in referred_to and each.awaits_approval and not each.deleting)
-    return max(waiting, key=lambda each: each.order, default=None)
+    waiting = [each for each in listing if each.name in neighbours.plans and each.awaits_approval and not each.deleting]
+    plan = max(waiting, key=lambda it: (not outdated(it, snapshot), it.name == sub.plan, it.order), default=None)
+    # Before 0.25, OLM asked for approval while it still unpacked.
+    return None if plan and any(not each.has_failed(snapshot.now) for each in plan.unfinished_unpacks) else plan
+
+
+def outdated(plan: InstallPlan, snapshot: Snapshot) -> list[str]:
+    """Its CSVs whose Subscriptions have since been offered another."""
+    neighbours = neighbours_in(snapshot, plan.namespace)
+    return [
+        each.csv
+        for each in installs(plan, snapshot)
+        if not neighbours.recording(each.csv) and neighbours.of_package(each.package)
+    ]
 
 
 def _fault(code: Code, sub: Subscription, summary: str, facts: object, plan: InstallPlan | None = None) -> Fault:
@@ -155,5 +180,4 @@ def _fault(code: Code, sub: Subscription, summary: str, facts: object, plan: Ins
         state=None,
         facts=facts,
         next_steps=[kubectl.show(plan or sub)],
-        cause=plan and plan.full_name,
     )

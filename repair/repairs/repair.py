@@ -47,6 +47,8 @@ class Steps:
     frees_upgrades: bool = False
     #: The upgrades that it starts by itself, whatever their approval.
     starts: Sequence[Upgrade] = ()
+    #: Of the repairs of one code with the same value, a run makes only one.
+    one_for: Hashable = None
     #: When the fault began, where the repair knows that better than the check.
     began: datetime | None = None
     #: How long after that to leave it alone at least, whatever `--min-age` says.
@@ -87,6 +89,8 @@ class Repair:
     writes: tuple[Right, ...]
     #: What it reads, besides what its check does.
     reads: tuple[Right, ...] = ()
+    #: Whether it may read whatever a scan does.
+    reads_as_a_scan: bool = False
     #: The controllers that have to finish it. It is not begun while one of them is known to be down.
     needs: tuple[Controller, ...] = ()
     #: Part of `--repair default`. No release may add to that set.

@@ -75,9 +75,7 @@ def test_it_stops_before_a_hop_that_it_may_not_make(world, proxy, versions, how,
     assert written(proxy) == ["installplans/install-2"]
 
 
-@pytest.mark.parametrize(
-    ("settings", "count"), [({"max_changes": 1}, 1), ({"only": "sub/beta"}, 0), ({"hold_upgrades": True}, 0)]
-)
+@pytest.mark.parametrize(("settings", "count"), [({"max_changes": 1}, 1), ({"only": "sub/beta"}, 0)])
 def test_it_obeys_the_limits_of_every_run(world, proxy, settings, count):
     world.load(a.waiting())
     playing(world, proxy)
@@ -171,3 +169,15 @@ def test_a_refused_hop_gets_one_warning_on_the_subscription_if_the_repair_is_on(
     [event] = world.admin.call("GET", f"/api/v1/namespaces/{o.NS}/events")["items"]
     assert (event["type"], event["involvedObject"]["kind"]) == ("Warning", "Subscription")
     assert "not on the way to 1.5.0" in event["message"]
+
+
+def test_a_touch_that_did_not_arrive_is_sent_again(world, proxy):
+    world.load(a.stalled())
+    proxy.rule = faults.once(is_real, lambda seen: faults.reset)
+    assert outcomes(world.run(via=proxy, repair="resolution-failed")) == {"resolution-failed": "repaired"}
+    assert ("patch", "subscriptions/status", "alpha") in world.writes()
+
+
+def test_a_dry_run_with_no_hop_says_why(world):
+    world.load([*o.ground(), a.manual(installed=None, offered=None, plan=None)])
+    assert "There is no hop to make: it is stuck" in world.command(*APPROVE, "--to=2.0.0", "--dry-run").err

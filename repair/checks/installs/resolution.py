@@ -14,7 +14,7 @@ from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
 from repair.model.workloads import Job
-from repair.olm.stale_failure import gone_csv
+from repair.olm.stale_failure import gone_csv, only_waits_for_plans
 from repair.olm.victims import is_upgrade
 
 _MOVING = ("", "InstallReady", "Installing", "Deleting")
@@ -39,6 +39,8 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     if reading.transient and snapshot.derived(lambda: _upgrading(sub, snapshot, settings), namespace):
         return None
     gone = snapshot.derived(lambda: gone_csv(sub, snapshot), namespace, message)
+    if gone and snapshot.derived(lambda: only_waits_for_plans(namespace, snapshot), namespace):
+        return None
     if gone:
         reading = reading._replace(
             summary=f"OLM still shows a failure of its resolver, but the message is out of date: CSV {gone} no longer "

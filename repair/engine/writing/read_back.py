@@ -39,6 +39,6 @@ def fate_of(change: Change, cluster: Cluster) -> Fate:
 
 
 def _lasting(merge_patch: Json) -> Json:
-    """Without `status.lastUpdated`, which OLM rewrites whenever it looks."""
+    """Without `status.lastUpdated`, which OLM rewrites whenever it looks. Unless that is all that there is."""
     status = {key: value for key, value in merge_patch.get("status", {}).items() if key != "lastUpdated"}
-    return merge_patch | {"status": status} if "status" in merge_patch else merge_patch
+    return merge_patch | {"status": status} if status else merge_patch

@@ -1,9 +1,12 @@
 """What the annotation approve-up-to approves, and what it refuses."""
 
+import json
+
 import pytest
 
 from tests.support import approvals as a
 from tests.support import objects as o
+from tests.support import pods
 from tests.support import upgrades as u
 from tests.support.operators import with_spec, with_status, workload
 from tests.support.planning import findings, only, report
@@ -50,7 +53,7 @@ REFUSED = {
     "the plan would fail": a.waiting("2.0.0", installModes=[]),
     "it is not known whether": edited(a.waiting("2.0.0"), *PLAN, {"status": {"plan": None}}),
     "also installs beta.v2.0.0": a.with_beta("2.0.0"),
-    "installs beta.v2.0.0": a.with_beta("2.0.0", beta_pin="1.0.0"),
+    "beta is pinned at 1.0.0": a.with_beta("2.0.0", beta_pin="1.0.0"),
     "its approval is Automatic": edited(a.waiting("2.0.0"), *SUB, {"spec": {"installPlanApproval": "Automatic"}}),
     "is not healthy": edited(a.waiting("2.0.0"), "Deployment", "alpha", workload(ready=0)),
 }
@@ -58,7 +61,7 @@ REFUSED = {
 
 @pytest.mark.parametrize(("words", "scene"), REFUSED.items(), ids=REFUSED)
 def test_it_is_a_finding_that_approves_nothing_and_says(words, scene):
-    finding = only(scene, **ON)
+    [finding] = [each for each in findings(scene, **ON) if each.name == "alpha"]
     assert finding.changes == []
     assert words in f"{finding.summary} {finding.advice}"
 
@@ -74,7 +77,7 @@ def with_a_new_operator(*more):
 
 def test_a_new_dependency_is_approved_with_it_and_shown():
     step = u.step("Subscription", "beta", "Unknown", "beta.v1.0.0", *o.OLM.split("/"))
-    step["resource"]["manifest"] = a.json.dumps(o.subscription("beta"))
+    step["resource"]["manifest"] = json.dumps(o.subscription("beta"))
     finding = only(with_a_new_operator(step), **ON)
     assert finding.outcome == "planned"
     assert "It also installs the new dependency beta.v1.0.0" in finding.evidence
@@ -133,3 +136,61 @@ def test_a_stall_is_not_healthy_though_a_bundle_was_unpacked_a_moment_ago():
 def test_a_failure_that_names_a_csv_which_exists_has_no_repair():
     scene = [*a.stalled(), o.csv("alpha.v0.9.0", package="other")]
     assert only(scene, repair="resolution-failed", checks="resolution-failed").changes == []
+
+
+def with_two_plans(beta_was, pins=("2.0.0", "3.0.0")):
+    """OLM made a second plan for beta 2.1.0, and left alpha's reference on the first."""
+    alpha, older = a.release("2.0.0", replaces="1.0.0"), [a.release(beta_was, "beta", "1.0.0")] if beta_was else []
+    return [
+        *a.waiting(pins[0])[:-1],
+        a.manual("beta", offered="2.1.0", plan="install-3", pin=pins[1]),
+        *a.runs("beta"),
+        a.waiting_plan("install-2", alpha, *older),
+        a.waiting_plan("install-3", alpha, a.release("2.1.0", "beta", "1.0.0"), generation=3),
+    ]
+
+
+def test_a_plan_with_a_neighbours_version_that_is_no_longer_offered_is_passed_over():
+    assert approved(with_two_plans("2.0.0")) == one("install-3")
+    assert approved(with_two_plans("2.0.0", ("2.0.0", "2.0.0"))) == []
+    assert "OLM no longer offers" in findings(with_two_plans("2.0.0")[:-1], **ON)[0].advice
+
+
+def test_a_run_makes_one_hop_in_a_namespace():
+    assert approved(with_two_plans(None)) == one()
+
+
+def test_a_version_that_was_rolled_back_is_not_approved_again():
+    assert "as by a rollback" in only(a.waiting("2.0.0"), o.install_plan("bad", ["alpha.v2.0.0"]), **ON).advice
+
+
+@pytest.mark.parametrize("name", ["alpha", "beta"])
+def test_nothing_is_approved_while_an_operator_that_the_plan_moves_crashes(name):
+    crashing = pods.pod(pods.container(restarts=7, last=pods.run(361, 316), up=1), age=970, name=f"{name}-7d9f8c6b5-a")
+    crashing["metadata"]["labels"] = {"app": name}
+    assert all(
+        f"not healthy ({name}: " in each.advice for each in findings(a.with_beta("2.0.0", "2.0.0"), crashing, **ON)
+    )
+    assert approved(a.with_beta("2.0.0", "2.0.0"), crashing) == []
+
+
+def test_an_operator_that_has_just_restarted_is_progressing_though_its_next_plan_waits():
+    result = report(a.waiting("2.0.0"), pods.pod(pods.container(restarts=1, last=pods.run(40, 5), up=4), age=41))
+    assert [each.state for each in result.operators] == ["progressing"]
+    assert result.findings == []
+
+
+def test_an_old_failure_that_olm_will_not_clear_does_not_keep_a_plan_waiting():
+    scene = edited(a.waiting("2.0.0"), *SUB, {"status": {"conditions": [a.stale_failure()]}})
+    assert [each.name for each in only(scene, repair="approve-up-to").changes] == ["install-2"]
+
+
+def test_a_stall_is_left_alone_where_ending_it_would_go_past_the_pin():
+    assert approved(edited(a.stalled("1.0.0"), *SUB, {"spec": {"installPlanApproval": "Automatic"}})) == []
+
+
+def test_a_plan_whose_bundle_is_still_being_unpacked_is_not_refused():
+    lookup = {"identifier": "alpha.v2.0.0", "conditions": [o.condition("BundleLookupPending", since=o.ago(seconds=5))]}
+    assert (
+        findings(edited(a.waiting("2.0.0"), *PLAN, {"status": {"plan": None, "bundleLookups": [lookup]}}), **ON) == []
+    )
