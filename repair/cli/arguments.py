@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from repair.cli.command import Command
 from repair.cli.flags import SHARED, spelled
-from repair.cli.options import Options, UsageError, resolve, validated
+from repair.cli.options import Options, UsageError, from_environment, resolve
 from repair.settings import DRY_RUN_WORDS, suggestion
 
 _SEE_HELP = " (see olm-repair --help)"
@@ -44,7 +44,7 @@ def _parser(commands: Sequence[Command], shown: set[str], **words: Any) -> argpa
     )
     made.add_argument("words", nargs="*", default=[], help=argparse.SUPPRESS)
     own = {name: flag for command in commands for name, flag in command.own.items()}
-    defaults = {"min_age": "5m", "timeout": "4m", **commands[0].defaults}
+    defaults = {"timeout": "4m", **commands[0].defaults}
     for title, flags in ({"flags": own} | SHARED).items():
         group = made.add_argument_group(title)
         for name, flag in flags.items():
@@ -101,11 +101,13 @@ def options_for(command: Command, flags: dict[str, Any], commands: Sequence[Comm
             others = " or ".join(each.name for each in commands if name in each.own)
             hint = f"; it goes with {others}" if others else f" (see olm-repair {command.name} --help)"
             raise UsageError(f"{who} does not take {spelled(name)}{hint}")
-    for name, value in command.fixed.items():
-        if name in flags and validated(name, flags[name]) != validated(name, value):
-            raise UsageError(f"{command.name} takes {spelled(name)} only with the value {value}")
     known = {name for each in commands for name in each.accepted}
-    return resolve(command.options, flags | dict(command.fixed), command.defaults, command.accepted, known)
+    beneath = {**command.defaults, **from_environment(command.accepted, known)}
+    options = resolve(command.options, beneath, {**flags, **command.fixed})
+    for name in command.fixed.keys() & flags.keys():
+        if getattr(resolve(Options, {}, {name: flags[name]}), name) != getattr(options, name):
+            raise UsageError(f"{command.name} takes {spelled(name)} only with the value {command.fixed[name]}")
+    return options
 
 
 def _without_swallowing(argv: list[str], commands: list[str]) -> list[str]:

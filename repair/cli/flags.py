@@ -35,7 +35,7 @@ SHARED = {
         "max_changes": Flag("N", "the most repairs in one run (default: 20)"),
     },
     "time": {
-        "min_age": Flag("DURATION", "leave younger faults to OLM (default: {min_age})"),
+        "min_age": Flag("DURATION", "leave younger faults to OLM (default: 5m)"),
         "timeout": Flag("DURATION", "for the whole run (default: {timeout})"),
     },
     "output": {

@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Mapping
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 
@@ -86,7 +85,7 @@ class Options(Settings):
         return self
 
 
-def _from_environment(used: set[str], known: set[str]) -> dict[str, Any]:
+def from_environment(used: set[str], known: set[str]) -> dict[str, Any]:
     """The variables as text. They are checked with the flags, once it is known which of them count."""
     names = sorted(name for name in os.environ if name.upper().startswith(PREFIX))
     if not names:
@@ -101,23 +100,14 @@ def _from_environment(used: set[str], known: set[str]) -> dict[str, Any]:
             raise UsageError(
                 f"unknown variable {name}{close.replace('mean ', f'mean {PREFIX}') or ' (see olm-repair --help)'}"
             )
+        # Left out, these would send the command to a cluster that was not meant.
+        if key.removeprefix(PREFIX).lower() in {"from", "contexts"} - used:
+            raise UsageError(f"this command needs one cluster, so it cannot go with {name}")
     fields: dict[str, Any] = dict.fromkeys(used, (str, ...))
     return EnvSettingsSource(create_model("Variables", __base__=BaseSettings, **fields), env_prefix=PREFIX)()
 
 
-def resolve(
-    model: type[Options], flags: dict[str, Any], defaults: Mapping[str, str], used: set[str], known: set[str]
-) -> Options:
-    """A flag wins over a variable, and that over a default. Of the `known` variables, only the `used` ones count."""
-    return _built(model, {**defaults, **_from_environment(used, known)}, flags)
-
-
-def validated(name: str, value: Any) -> Any:
-    """What one flag's value means."""
-    return getattr(_built(Options, {}, {name: value}), name)
-
-
-def _built(model: type[Options], beneath: dict[str, Any], flags: dict[str, Any]) -> Options:
+def resolve(model: type[Options], beneath: dict[str, Any], flags: dict[str, Any]) -> Options:
     try:
         return model(**beneath | flags)
     except ValidationError as invalid:

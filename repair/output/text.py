@@ -1,5 +1,6 @@
 """The report for a terminal."""
 
+import re
 import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -62,9 +63,10 @@ def labelled(sections: Iterable[findings.Section], pen: Pen, width: int) -> Iter
 
 
 def wrapped(text: str, width: int) -> list[str]:
-    return textwrap.wrap(
-        printable(text), max(width, 40), subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
-    )
+    """A command in backticks stays on one line, so that it can be pasted. No NUL is left in printable text."""
+    kept = re.sub("`[^`]*`", lambda span: span[0].replace(" ", "\0"), printable(text))
+    lines = textwrap.wrap(kept, max(width, 40), subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
+    return [line.replace("\0", " ") for line in lines]
 
 
 def gaps(report: Report, pen: Pen, width: int | None) -> tuple[list[str], list[str]]:

@@ -164,6 +164,12 @@ def test_a_variable_that_a_command_has_no_use_for_is_left_out(monkeypatch):
     assert (options.pushgateway, options.min_age.total_seconds(), options.max_changes) == (None, 0, 0)
 
 
+@pytest.mark.parametrize("name", ["OLM_REPAIR_FROM", "OLM_REPAIR_CONTEXTS"])
+def test_a_command_that_writes_refuses_a_variable_that_points_elsewhere(capsys, monkeypatch, name):
+    monkeypatch.setenv(name, "elsewhere")
+    assert f"cannot go with {name}" in refusal(capsys, "rollback", "alpha", "-n", "team-a", "--yes")
+
+
 def test_a_full_disk_is_one_line():
     with Path("/dev/full").open("w") as full:
         done = olm_repair("explain", stdout=full)

@@ -150,3 +150,8 @@ def test_a_repair_that_was_made_shows_only_what_it_changed():
     shown = render(changed(result, outcome="repaired", changes=[replace(change, before=before)]), PLAIN)
     assert "status.installedCSV: (none) -> alpha.v1.0.0" in shown
     assert [each for each in ("status.state", "lastUpdated", "kubectl") if each in shown] == []
+
+
+def test_a_command_in_the_advice_stays_on_one_line():
+    command = "`kubectl delete" + " one-more-name" * 12 + "`"
+    assert command in render(changed(report(scenes.lost_status()), advice=f"Run {command} once."), PLAIN)
