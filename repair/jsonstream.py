@@ -53,6 +53,8 @@ class JsonStream:
         return chunk is not None
 
     def _peek(self) -> str:
+        if (char := self._text[self.position : self.position + 1]) > " ":
+            return char
         while True:
             blank = _BLANK.match(self._text, self.position)
             self.position = blank.end() if blank else self.position

@@ -43,7 +43,7 @@ class Fields:
         return None
 
     def _each(self, key: str, wanted: type[_T]) -> list[_T]:
-        values = self._typed(key, list) if key in self.raw else None
+        values = self._typed(key, list)
         if not values:
             return []
         kept = [value for value in values if isinstance(value, wanted)]
@@ -56,7 +56,8 @@ class Fields:
         return value if isinstance(value, str) else self._typed(key, str) or ""
 
     def number(self, key: str) -> int | None:
-        return self._typed(key, int)
+        value = self.raw.get(key)
+        return value if value is None or isinstance(value, int) else self._typed(key, int)
 
     def flag(self, key: str) -> bool:
         return bool(self._typed(key, bool))
@@ -71,7 +72,7 @@ class Fields:
         return moment
 
     def texts(self, key: str) -> list[str]:
-        return self._each(key, str)
+        return self._each(key, str) if key in self.raw else []
 
     def mapping(self, key: str) -> dict[str, str]:
         """Labels, annotations or data. An unquoted `true` or `1` in hand-edited YAML reads as its text."""
@@ -92,7 +93,7 @@ class Fields:
         return Fields(value if isinstance(value, dict) else self._typed(key, dict) or {}, self.mistyped)
 
     def children(self, key: str) -> list["Fields"]:
-        return [Fields(item, self.mistyped) for item in self._each(key, dict)]
+        return [Fields(item, self.mistyped) for item in self._each(key, dict)] if key in self.raw else []
 
 
 def embedded(text: str) -> Fields | None:

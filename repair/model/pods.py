@@ -117,7 +117,7 @@ def _probes(container: Fields) -> Iterator[Probe]:
 
 def memory_limit(parent: Fields) -> str:
     """Of a container, or of a Subscription's `spec.config`. A quantity may be a number."""
-    return str(parent.child("resources").child("limits").raw.get("memory") or "")
+    return str(parent.child("resources").child("limits").raw.get("memory") or "") if "resources" in parent.raw else ""
 
 
 def in_bytes(quantity: str) -> float | str:

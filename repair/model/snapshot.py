@@ -162,7 +162,7 @@ class Snapshot:
             found = self._answer(Query(view, namespace or None)).get(namespace or "", {}).get(name)
             if found is None and (gap := self.gap(view, namespace)):
                 raise gap
-            return cast(R | None, found)
+            return cast("R | None", found)
         except Unknown:
             if optional:
                 return None

@@ -149,18 +149,19 @@ class Deployment(Resource):
     WIDE = True
 
     def _read(self, top: Fields, meta: Fields) -> None:
-        template = top.child("spec").child("template")
+        spec, status = top.child("spec"), top.child("status")
+        template = spec.child("template")
         annotations = template.child("metadata").mapping("annotations")
-        self.ready = bool(top.child("status").number("readyReplicas"))
+        self.ready = bool(status.number("readyReplicas"))
         self.packages = (read_bundle(annotations.get(PROPERTIES, "")) or Bundle()).packages
-        self.openshift_limits = openshift_limits(annotations)
+        self.openshift_limits = openshift_limits(annotations) if annotations else ()
         self.target_namespaces = annotations.get("olm.targetNamespaces")
         self.default_container = annotations.get("kubectl.kubernetes.io/default-container", "")
         self.containers = [Container.read(each) for each in template.child("spec").children("containers")]
-        self.pod_labels = top.child("spec").child("selector").mapping("matchLabels")
-        wanted = top.child("spec").number("replicas")
+        self.pod_labels = spec.child("selector").mapping("matchLabels")
+        wanted = spec.number("replicas")
         self.replicas = 1 if wanted is None else wanted
-        self._read_status(top.child("status"))
+        self._read_status(status)
 
     def _read_status(self, status: Fields) -> None:
         conditions = read_conditions(status)

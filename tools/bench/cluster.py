@@ -29,8 +29,17 @@ LIMIT_MIB = 256
 
 class Filler(Admin):
     def _seen_by_cache(self, obj):
-        """The pause after the fill does that for all objects at once."""
+        """The fill takes far longer than the cache does."""
         return obj
+
+    def load(self, objects):
+        # Only a namespace's own objects refer to each other.
+        self._uids.clear()
+        # Nothing reads a copy's status, and writing it would take a third of the fill.
+        is_copy = ["olm.copiedFrom" in each["metadata"].get("labels", {}) for each in objects]
+        return super().load(
+            [each | {"status": None} if copy else each for each, copy in zip(objects, is_copy, strict=True)]
+        )
 
     def _namespace(self, obj):
         self.ensure_namespace(obj["metadata"]["name"])
@@ -73,8 +82,8 @@ class Bench:
             raise RuntimeError(f"expected all other operators to be proved healthy: {dict(states)}")
         return cost
 
-    def bare(self, *kinds):
-        return self.run(sys.executable, bare_requests.__file__, *kinds)
+    def bare(self, *kinds, pods=""):
+        return self.run(sys.executable, bare_requests.__file__, pods, *kinds)
 
     def dry_run(self):
         cost = self.show("olm-repair --dry-run", typical([self.olm_repair() for _ in range(3)]))
@@ -118,13 +127,14 @@ def beside_kubectl(count):
         bench.fill(10)
         few, many = bench.contexts(20), bench.contexts(200)
         bench.fill(count)
-        sides = (bench.olm_repair, bench.bare)
+        sides = (bench.olm_repair, bench.bare, partial(bench.bare, pods=f"app in ({','.join(fleet.OPERATORS)})"))
         # kubectl takes minutes, so it runs once, between the turns of the others.
         before = in_turn(sides, 3)
         kubectl = measure([binary("kubectl"), "get", "-A", "-o", "json", KINDS], os.devnull, bench.env)
-        ours, bare = (typical([*one, *other]) for one, other in zip(before, in_turn(sides, 3), strict=True))
+        ours, bare, least = (typical([*one, *other]) for one, other in zip(before, in_turn(sides, 3), strict=True))
         bench.show("kubectl get -A -o json", kubectl)
         bench.show("bare requests from the cache, with no checks", bare)
+        bench.show("the same, with only the operators' pods", least)
         bench.show("olm-repair --dry-run", ours)
         bench.count_requests()
         repair = bench.show("olm-repair, with its wait for OLM", bench.olm_repair("repaired"))
@@ -140,6 +150,7 @@ def beside_kubectl(count):
         goal("times faster than kubectl", kubectl.seconds / ours.seconds, 50, at_least=True),
         goal("times the bare requests", ours.seconds / bare.seconds, 1.1),
         goal("peak MiB", ours.mebibytes, 96),
+        goal("no installPlanRef: times faster than kubectl", kubectl.seconds / restored.seconds, 40, at_least=True),
         goal("no installPlanRef: times the bare requests", restored.seconds / restored_bare.seconds, 1.1),
         goal("no installPlanRef: peak MiB", restored.mebibytes, 96),
         goal("growth of memory from 20 to 200 contexts", many.mebibytes / few.mebibytes, 1.5),

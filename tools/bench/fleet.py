@@ -3,6 +3,7 @@
 import json
 import random
 from base64 import b64encode
+from functools import cache
 
 from tests.support import objects as o
 from tests.support.operators import channel, deployed_csv, package_manifest, workload
@@ -11,6 +12,7 @@ from tests.support.pods import PROBE, container, pod
 OPERATORS = ("alpha", "beta", "gamma")
 
 
+@cache
 def filler(size, seed):
     """Text that compresses about as well as an icon or a certificate does."""
     return b64encode(random.Random(seed).randbytes(size * 3 // 4)).decode()

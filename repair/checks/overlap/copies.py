@@ -98,10 +98,10 @@ def _as_the_wider(controller: Controller, groups: _Groups, snapshot: Snapshot) -
 
 
 def _candidate(deployment: Deployment) -> Container | None:
-    # The namespaces that a hosted cluster's controllers watch are that cluster's.
-    if not deployment.ready or deployment.deleting or serves_another_cluster(deployment):
+    if not deployment.ready or deployment.deleting or not any(map(controllers.may_have_scope, deployment.containers)):
         return None
-    if not any(controllers.may_have_scope(each) for each in deployment.containers):
+    # The namespaces that a hosted cluster's controllers watch are that cluster's.
+    if serves_another_cluster(deployment):
         return None
     container = controllers.controller_of(deployment)
     return container if container and controllers.may_have_scope(container) else None

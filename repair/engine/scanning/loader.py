@@ -10,6 +10,7 @@ from repair.engine.scanning.selectors import covering
 from repair.gateway.cluster import Cluster, Unserved
 from repair.gateway.failure import ApiFailure, Stopped
 from repair.model.olm.catalogs import CATALOG_NAMESPACE, PackageManifest
+from repair.model.olm.csv import CSV
 from repair.model.report import Error
 from repair.model.resource import Kind, Namespace, Resource
 from repair.model.scope import Scope
@@ -61,6 +62,8 @@ class Loader:
                 self._failed[read] = why
             else:
                 due.append(read)
+        # The server takes longest over the CSVs, so it begins with them.
+        due.sort(key=lambda each: each.view is not CSV)
         for read, answer in self._answers([(each, "") for each in due]):
             self._learn(read, answer)
 
