@@ -4,7 +4,7 @@ import shlex
 from dataclasses import replace
 
 from repair.checks.check import Fault
-from repair.model.olm.csv import CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
 from repair.olm.neighbours import neighbours_in
@@ -21,8 +21,8 @@ def with_rollback_hint(fault: Fault, snapshot: Snapshot) -> Fault:
     if fault.code.name not in _CODES:
         return fault
     try:
-        for csv in (each for each in (fault.on, *fault.involves, *fault.blocks) if isinstance(each, CSVSummary)):
-            older = csv if csv.phase == "Replacing" else snapshot.get(CSVSummary, csv.namespace, csv.replaces)
+        for csv in (each for each in (fault.on, *fault.involves, *fault.blocks) if isinstance(each, CSV)):
+            older = csv if csv.phase == "Replacing" else snapshot.get(CSV, csv.namespace, csv.replaces)
             neighbours = neighbours_in(snapshot, csv.namespace)
             subs = neighbours.recording(csv.name) or neighbours.recording(csv.replaces)
             if older and csv.phase != "Succeeded" and len(subs) == 1:

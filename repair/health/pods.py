@@ -1,6 +1,6 @@
 """The Deployments and pods of one operator, under either OLM."""
 
-from repair.model.olm.csv import CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm_v1 import ClusterExtension
 from repair.model.snapshot import Snapshot
 from repair.model.workloads import Deployment, Pod
@@ -16,6 +16,6 @@ def operator_pods(installation: Installation, snapshot: Snapshot) -> dict[Deploy
     if isinstance(subject, ClusterExtension):
         deployments = extension_deployments.deployments_of(subject, snapshot)
     else:
-        csvs = [each for each in (subject, *installation.parts) if isinstance(each, CSVSummary)]
+        csvs = [each for each in (subject, *installation.parts) if isinstance(each, CSV)]
         deployments = [each for csv in csvs for each in deployments_of(csv, snapshot).found]
     return {each: pods_of(each, snapshot) for each in deployments}

@@ -12,7 +12,7 @@ from repair.health.source import Health, Source
 from repair.health.workloads import deployment_flaws, fresh_restarts
 from repair.model.apiserver import APIService
 from repair.model.olm.catalogs import CatalogSource
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import UNPACK_DEADLINE
 from repair.model.olm.subscription import Subscription
 from repair.model.report import State
@@ -43,9 +43,9 @@ _TO_EXPLAIN = frozenset(("olm-stalled", "uninstall-stuck", "upgrade-held", "apis
 def judge(installation: Installation, snapshot: Snapshot, settings: CheckSettings) -> Health:
     namespace, subject = installation.namespace, installation.subject
     sub = subject if isinstance(subject, Subscription) else None
-    csvs = [each for each in (subject, *installation.parts) if isinstance(each, CSVSummary)]
+    csvs = [each for each in (subject, *installation.parts) if isinstance(each, CSV)]
     # Without both lists, a CSV could not be called unmanaged, nor the only one.
-    for view in (Subscription, CSVSummary):
+    for view in (Subscription, CSV):
         snapshot.require(view, namespace)
     health = next(_flaws(sub, csvs, snapshot, settings), None)
     if health is None:
@@ -71,47 +71,44 @@ def _stuck(cause: str, began: datetime | None, dated: bool = False, *explained_b
 
 
 def _flaws(
-    sub: Subscription | None, csvs: Sequence[CSVSummary], snapshot: Snapshot, settings: CheckSettings
+    sub: Subscription | None, csvs: Sequence[CSV], snapshot: Snapshot, settings: CheckSettings
 ) -> Iterator[Health]:
     """Each proof that fails. Only the first counts, so the later ones read nothing once one has failed."""
     if sub and sub.deleting:
         yield _stuck("its Subscription is being deleted", sub.deleted, True)
     # The newest CSV of an upgrade says most.
-    for summary in sorted(csvs, key=lambda each: each.phase in ("Replacing", "Deleting")):
-        if summary.deleting:
-            yield _stuck(f"CSV {summary.name} is being deleted", summary.deleted, True)
-        elif summary.phase != "Succeeded" and (csv := snapshot.get(CSV, summary.namespace, summary.name)):
+    for csv in sorted(csvs, key=lambda each: each.phase in ("Replacing", "Deleting")):
+        if csv.deleting:
+            yield _stuck(f"CSV {csv.name} is being deleted", csv.deleted, True)
+        elif csv.phase != "Succeeded":
             began = newest(csv.unsettled_since, *(each.created for each in csvs))
-            yield _stuck(f"CSV {csv.name} is {summary.phase or 'new'}", began, csv.dated)
-        elif summary.phase != "Succeeded":
-            yield Health(State.PROGRESSING, f"CSV {summary.name} has just been removed")
+            yield _stuck(f"CSV {csv.name} is {csv.phase or 'new'}", began, csv.dated)
     if len(csvs) > 1:
         yield _stuck(f"it has {len(csvs)} CSVs", newest(*(each.changed for each in csvs)))
-    for summary in csvs:
-        yield from _workloads(summary, snapshot)
-        yield from _apis(summary, snapshot)
-        yield from fresh_restarts(deployments_of(summary, snapshot).found, snapshot, settings)
+    for csv in csvs:
+        yield from _workloads(csv, snapshot)
+        yield from _apis(csv, snapshot)
+        yield from fresh_restarts(deployments_of(csv, snapshot).found, snapshot, settings)
     if sub:
         yield from _catalog(sub, snapshot, settings)
         yield from _binding(sub, csvs, snapshot, settings)
 
 
-def _workloads(csv: CSVSummary, snapshot: Snapshot) -> Iterator[Health]:
+def _workloads(csv: CSV, snapshot: Snapshot) -> Iterator[Health]:
     found, missing = deployments_of(csv, snapshot)
     for name in missing:
         yield _stuck(f"Deployment {name} does not exist", csv.changed)
     yield from deployment_flaws(found)
 
 
-def _apis(summary: CSVSummary, snapshot: Snapshot) -> Iterator[Health]:
-    csv = snapshot.get(CSV, summary.namespace, summary.name)
-    for name in sorted(csv.claims) if csv else ():
+def _apis(csv: CSV, snapshot: Snapshot) -> Iterator[Health]:
+    for name in sorted(csv.claims):
         # From the one list, which a tenant needs only if its operator has an API.
         api = snapshot.derived(lambda: {each.name: each for each in snapshot.seen(APIService)}).get(name)
         if api is None and (gap := snapshot.gap(APIService, None)):
             raise gap
         if api is None:
-            yield _stuck(f"APIService {name} does not exist", summary.changed)
+            yield _stuck(f"APIService {name} does not exist", csv.changed)
         elif api.available and not api.available.true:
             since = api.available.since
             yield _stuck(f"APIService {name} is not available", since or api.created, bool(since), api)
@@ -129,9 +126,7 @@ def _catalog(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> 
         yield _stuck(f"its catalog {sub.source_namespace}/{sub.source} is not ready", began)
 
 
-def _binding(
-    sub: Subscription, csvs: Sequence[CSVSummary], snapshot: Snapshot, settings: CheckSettings
-) -> Iterator[Health]:
+def _binding(sub: Subscription, csvs: Sequence[CSV], snapshot: Snapshot, settings: CheckSettings) -> Iterator[Health]:
     bound = [each.name for each in csvs] == sub.recorded == [sub.installed_csv]
     if bound and sub.state in ("", "AtLatestKnown") and "InstallPlanPending" not in sub.conditions:
         return
@@ -169,7 +164,7 @@ def _in_its_namespace(health: Health, name: str, snapshot: Snapshot) -> Health:
     return replace(stuck, evidence=[each.message for each in namespace.obstacles.values()])
 
 
-def _running(csv: CSVSummary, snapshot: Snapshot) -> Sequence[Deployment]:
+def _running(csv: CSV, snapshot: Snapshot) -> Sequence[Deployment]:
     try:
         return deployments_of(csv, snapshot).found
     except Unknown:
@@ -177,7 +172,7 @@ def _running(csv: CSVSummary, snapshot: Snapshot) -> Sequence[Deployment]:
         return ()
 
 
-def _symptoms(namespace: str, csvs: Sequence[CSVSummary], deployments: Sequence[Deployment]) -> Iterator[Hashable]:
+def _symptoms(namespace: str, csvs: Sequence[CSV], deployments: Sequence[Deployment]) -> Iterator[Hashable]:
     yield symptoms.every_csv(namespace)
     for csv in csvs:
         yield symptoms.csv(namespace, csv.name)
@@ -187,7 +182,7 @@ def _symptoms(namespace: str, csvs: Sequence[CSVSummary], deployments: Sequence[
         yield symptoms.service(namespace, service_of(each))
 
 
-def _seen(sub: Subscription | None, csvs: Sequence[CSVSummary]) -> Iterator[str]:
+def _seen(sub: Subscription | None, csvs: Sequence[CSV]) -> Iterator[str]:
     if sub:
         yield f"Subscription {sub.name} is {sub.state or 'in no state'}, and records {sub.installed_csv or 'no CSV'}"
         for name, condition in sub.conditions.items():
@@ -196,4 +191,4 @@ def _seen(sub: Subscription | None, csvs: Sequence[CSVSummary]) -> Iterator[str]
         yield f"CSV {csv.name} is {csv.phase or 'new'}"
 
 
-SOURCE = Source((Subscription, CSVSummary), installation_of, judge, FOR_EVERY_OPERATOR)
+SOURCE = Source((Subscription, CSV), installation_of, judge, FOR_EVERY_OPERATOR)

@@ -204,17 +204,6 @@ class Snapshot:
         except Unknown:
             return ()
 
-    def expect(self, view: type[Resource], namespaces: Iterable[str]) -> None:
-        """Has these lists fetched together. A check that came to them one by one would run again for each."""
-        lacking = []
-        for namespace in namespaces:
-            try:
-                self._answer(Query(view, namespace))
-            except NotLoaded as lack:
-                lacking.append(lack.query)
-        if lacking:
-            raise NotLoaded(*lacking)
-
     def require(self, view: type[Resource], namespace: str) -> None:
         """Raises `Unknown` where `list` would, without making the list."""
         self._answer(Query(view, namespace))

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.snapshot import Snapshot
 from repair.olm.plans import stem
@@ -11,7 +11,7 @@ from repair.olm.semantic_versions import is_newer
 
 
 def users_of(crd_name: str, snapshot: Snapshot) -> Sequence[CSV]:
-    """The CSVs that own or require it, and are not on their way out. It reads every CSV whole."""
+    """The CSVs that own or require it, and are not on their way out."""
 
     def index() -> dict[str, list[CSV]]:
         found = defaultdict(list)
@@ -36,12 +36,12 @@ def needing(crd_name: str, versions: Sequence[str], plan: InstallPlan, snapshot:
     ]
 
 
-def newer_copies(new: CSVSummary, packages: frozenset[str], snapshot: Snapshot) -> list[CSVSummary]:
+def newer_copies(new: CSV, packages: frozenset[str], snapshot: Snapshot) -> list[CSV]:
     """Later versions of the same operator, which share its CRDs."""
 
-    def index() -> dict[str, list[CSVSummary]]:
+    def index() -> dict[str, list[CSV]]:
         found = defaultdict(list)
-        for csv in snapshot.seen(CSVSummary):
+        for csv in snapshot.seen(CSV):
             for name in csv.bundle.packages or [stem(csv.name)]:
                 found[name].append(csv)
         return found

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from repair.model.olm import CSV_KIND, OWNER, OWNER_KIND
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.snapshot import Snapshot
 from repair.model.workloads import Deployment
 
@@ -15,9 +15,9 @@ class Deployments(NamedTuple):
     missing: Sequence[str] = ()
 
 
-def deployments_of(summary: CSVSummary, snapshot: Snapshot) -> Deployments:
+def deployments_of(csv: CSV, snapshot: Snapshot) -> Deployments:
     """Those that it declares. If it declares none, those that have OLM's labels."""
-    namespace = summary.namespace
+    namespace = csv.namespace
 
     def by_owner() -> dict[str, list[Deployment]]:
         index = defaultdict(list)
@@ -26,8 +26,7 @@ def deployments_of(summary: CSVSummary, snapshot: Snapshot) -> Deployments:
                 index[each.labels[OWNER]].append(each)
         return index
 
-    csv = summary if isinstance(summary, CSV) else snapshot.get(CSV, namespace, summary.name)
-    if csv is None or not csv.deployments:
-        return Deployments(snapshot.derived(by_owner, namespace).get(summary.name, []))
+    if not csv.deployments:
+        return Deployments(snapshot.derived(by_owner, namespace).get(csv.name, []))
     named = {name: snapshot.get(Deployment, namespace, name) for name in csv.deployments if name not in csv.dormant}
     return Deployments([each for each in named.values() if each], [name for name, each in named.items() if not each])

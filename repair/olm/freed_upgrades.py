@@ -31,7 +31,7 @@ def _upgrades(namespace: str, snapshot: Snapshot) -> list[Upgrade] | None:
         if not (offered and offered.channel and offered.channel.head):
             return None
         heads.append((sub, offered.channel))
-    chains = chains_in(snapshot, CSV, namespace)
+    chains = chains_in(snapshot, namespace)
     newest = [csv for csv in chains.csvs if not chains.successors(csv)]
     running = {package: csv for csv in newest for package in attribute(csv, snapshot).packages}
     upgrades = []

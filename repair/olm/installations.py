@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from repair.model.olm.csv import CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot, Unknown
@@ -28,20 +28,20 @@ class Installation:
     parts: Sequence[Resource] = ()
 
 
-def installation_of(subject: Subscription | CSVSummary, snapshot: Snapshot) -> Installation | None:
+def installation_of(subject: Subscription | CSV, snapshot: Snapshot) -> Installation | None:
     installations = snapshot.derived(lambda: _installations(subject.namespace, snapshot), subject.namespace)
     return installations.get(subject)
 
 
 def _installations(namespace: str, snapshot: Snapshot) -> dict[Resource, Installation]:
     subs: Sequence[Subscription] = snapshot.seen(Subscription, namespace, optional=True)
-    csvs: Sequence[CSVSummary] = snapshot.seen(CSVSummary, namespace, optional=True)
+    csvs: Sequence[CSV] = snapshot.seen(CSV, namespace, optional=True)
     by_package, by_record = defaultdict(list), defaultdict(list)
     for sub in subs:
         by_package[sub.package].append(sub)
         for name in sub.recorded:
             by_record[name].append(sub)
-    owned: dict[Subscription, list[CSVSummary]] = {sub: [] for sub in subs}
+    owned: dict[Subscription, list[CSV]] = {sub: [] for sub in subs}
     installations: dict[Resource, Installation] = {}
     chains = Chains(csvs)
     for chain in chains.all:
@@ -58,11 +58,11 @@ def _installations(namespace: str, snapshot: Snapshot) -> dict[Resource, Install
     return installations | {sub: _subscribed(sub, parts) for sub, parts in owned.items()}
 
 
-def _packages(csv: CSVSummary, subs: Sequence[Subscription], snapshot: Snapshot) -> frozenset[str]:
+def _packages(csv: CSV, subs: Sequence[Subscription], snapshot: Snapshot) -> frozenset[str]:
     """Plans are big, and can matter only if a Subscription has no CSV."""
 
     def any_unbound() -> bool:
-        return any(snapshot.get(CSVSummary, sub.namespace, sub.installed_csv) is None for sub in subs)
+        return any(snapshot.get(CSV, sub.namespace, sub.installed_csv) is None for sub in subs)
 
     try:
         if snapshot.derived(any_unbound, csv.namespace):
@@ -72,7 +72,7 @@ def _packages(csv: CSVSummary, subs: Sequence[Subscription], snapshot: Snapshot)
         return frozenset()
 
 
-def _alone(csv: CSVSummary, successors: list[CSVSummary], packages: set[str]) -> Installation:
+def _alone(csv: CSV, successors: list[CSV], packages: set[str]) -> Installation:
     package = min(csv.bundle.packages or packages, default="")
     # One that is being replaced waits for its successor, and shares its fate.
     return Installation(
@@ -80,7 +80,7 @@ def _alone(csv: CSVSummary, successors: list[CSVSummary], packages: set[str]) ->
     )
 
 
-def _subscribed(sub: Subscription, csvs: list[CSVSummary]) -> Installation:
+def _subscribed(sub: Subscription, csvs: list[CSV]) -> Installation:
     replaced = {each.replaces for each in csvs}
     shown = min(csvs, key=lambda each: (each.name != sub.installed_csv, each.name in replaced), default=None)
     return Installation(

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from semver import Version
 
 from repair.model.olm import GROUP
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
 from repair.olm.neighbours import neighbours_in
@@ -30,7 +30,7 @@ class Attribution(NamedTuple):
     evidence: str
 
 
-def attribute(csv: CSVSummary, snapshot: Snapshot) -> Attribution:
+def attribute(csv: CSV, snapshot: Snapshot) -> Attribution:
     """The strongest evidence there is. Weaker evidence, and the reads it needs, are not consulted."""
     for packages, source in _evidence(csv, snapshot):
         if packages:
@@ -39,7 +39,7 @@ def attribute(csv: CSVSummary, snapshot: Snapshot) -> Attribution:
     return Attribution(frozenset(), f"Nothing says which package CSV {csv.name} is of")
 
 
-def _evidence(csv: CSVSummary, snapshot: Snapshot) -> Iterator[tuple[set[str], str]]:
+def _evidence(csv: CSV, snapshot: Snapshot) -> Iterator[tuple[set[str], str]]:
     yield set(csv.bundle.packages), "its properties annotation"
 
     listed = [plan.bundles[csv.name] for plan in plans_in(snapshot, csv.namespace).listing(csv.name) if plan.complete]
@@ -66,7 +66,7 @@ def _named_by_resolver(subscriptions: Sequence[Subscription]) -> dict[str, set[s
     return packages
 
 
-def labelled_packages(csv: CSVSummary, snapshot: Snapshot) -> set[str]:
+def labelled_packages(csv: CSV, snapshot: Snapshot) -> set[str]:
     """A label that was cut to length can stand for several of the namespace's packages."""
     packages: set[str] = set()
     for label in csv.labels:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from repair.model.olm.bundle import Bundle
-from repair.model.olm.csv import CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import FailedPlan, InstallPlan
 from repair.model.olm.subscription import DEPRECATIONS, Subscription
 from repair.model.snapshot import Snapshot
@@ -89,7 +89,7 @@ def plan_with_error(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None
 
 def _left_half_done(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None:
     """A Subscription can lose its reference to a plan that created its CSV and then failed. The CSV may not show it."""
-    if not snapshot.seen(CSVSummary, sub.namespace, optional=True):
+    if not snapshot.seen(CSV, sub.namespace, optional=True):
         return None
     # After a restore no Subscription has a reference. One list of the failed plans spares a list in each namespace.
     if sub.installed_csv and not snapshot.seen(FailedPlan, sub.namespace, optional=True):
@@ -109,5 +109,5 @@ def _looks_unsettled(sub: Subscription, snapshot: Snapshot) -> bool:
     """Plans are big, and OLM copies a plan's state onto its Subscriptions. So settled ones need no read."""
     if sub.state != "AtLatestKnown" or sub.conditions.keys() - _LINGERING:
         return True
-    csv = snapshot.get(CSVSummary, sub.namespace, sub.current_csv)
+    csv = snapshot.get(CSV, sub.namespace, sub.current_csv)
     return csv is None or csv.phase != "Succeeded"

@@ -1,50 +1,47 @@
 """Replacement chains: the CSVs that `spec.replaces` links within one namespace."""
 
 from collections.abc import Iterable, Sequence
-from typing import Generic, TypeVar
 
-from repair.model.olm.csv import CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.snapshot import Snapshot
 
-C = TypeVar("C", bound=CSVSummary)
 
-
-def replaces(newer: CSVSummary, older: CSVSummary) -> bool:
+def replaces(newer: CSV, older: CSV) -> bool:
     return newer.namespace == older.namespace and newer.replaces == older.name != newer.name
 
 
-def successors(csv: CSVSummary, among: Iterable[C]) -> list[C]:
+def successors(csv: CSV, among: Iterable[CSV]) -> list[CSV]:
     return [each for each in among if replaces(each, csv)]
 
 
-def predecessor(csv: CSVSummary, among: Iterable[C]) -> C | None:
+def predecessor(csv: CSV, among: Iterable[CSV]) -> CSV | None:
     return next((each for each in among if replaces(csv, each)), None)
 
 
-class Chains(Generic[C]):
+class Chains:
     """An index of some CSVs, so that a question about one of them costs no pass over the others."""
 
-    def __init__(self, csvs: Sequence[C]) -> None:
+    def __init__(self, csvs: Sequence[CSV]) -> None:
         self.csvs = csvs
         self._by_name = {(each.namespace, each.name): each for each in csvs}
-        self._successors: dict[tuple[str, str], list[C]] = {}
+        self._successors: dict[tuple[str, str], list[CSV]] = {}
         for each in csvs:
             if each.replaces not in ("", each.name):
                 self._successors.setdefault((each.namespace, each.replaces), []).append(each)
-        self._chain_of: dict[C, list[C]] = {}
+        self._chain_of: dict[CSV, list[CSV]] = {}
         #: The connected groups. A group may be a cycle, which has no oldest and no newest member.
         self.all = [self._connected(each) for each in csvs if each not in self._chain_of]
 
-    def successors(self, csv: CSVSummary) -> list[C]:
+    def successors(self, csv: CSV) -> list[CSV]:
         return self._successors.get((csv.namespace, csv.name), [])
 
-    def predecessor(self, csv: CSVSummary) -> C | None:
+    def predecessor(self, csv: CSV) -> CSV | None:
         return self._by_name.get((csv.namespace, csv.replaces)) if csv.replaces != csv.name else None
 
-    def chain_of(self, csv: C) -> list[C]:
+    def chain_of(self, csv: CSV) -> list[CSV]:
         return self._chain_of.get(csv, [csv])
 
-    def _connected(self, first: C) -> list[C]:
+    def _connected(self, first: CSV) -> list[CSV]:
         chain = self._chain_of[first] = [first]
         for csv in chain:
             for each in (self.predecessor(csv), *self.successors(csv)):
@@ -54,18 +51,18 @@ class Chains(Generic[C]):
         return chain
 
 
-def chains_in(snapshot: Snapshot, view: type[C], namespace: str) -> Chains[C]:
+def chains_in(snapshot: Snapshot, namespace: str) -> Chains:
     """Of all the CSVs in a namespace."""
-    return snapshot.derived(lambda: Chains(snapshot.list(view, namespace)), view, namespace)
+    return snapshot.derived(lambda: Chains(snapshot.list(CSV, namespace)), namespace)
 
 
-def replacement_chains(csvs: Sequence[C]) -> list[list[C]]:
+def replacement_chains(csvs: Sequence[CSV]) -> list[list[CSV]]:
     return Chains(csvs).all
 
 
-def oldest(chain: Sequence[C]) -> C | None:
+def oldest(chain: Sequence[CSV]) -> CSV | None:
     return next((each for each in chain if predecessor(each, chain) is None), None)
 
 
-def names(csvs: Iterable[CSVSummary]) -> str:
+def names(csvs: Iterable[CSV]) -> str:
     return ", ".join(sorted(each.name for each in csvs))

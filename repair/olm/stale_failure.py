@@ -6,7 +6,7 @@ look again when the old CSV has gone, so there is no next plan until its resync,
 
 import re
 
-from repair.model.olm.csv import CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.workloads import Job
@@ -22,7 +22,7 @@ def gone_csv(sub: Subscription, snapshot: Snapshot) -> str:
         return ""
     try:
         named = (*unreferenced(failure.message), *_INSTALLED.findall(failure.message))
-        gone = next((name for name in named if snapshot.get(CSVSummary, sub.namespace, name) is None), "")
+        gone = next((name for name in named if snapshot.get(CSV, sub.namespace, name) is None), "")
     except Unknown:
         return ""
     return gone if gone and not unpacks_now(sub, snapshot) else ""

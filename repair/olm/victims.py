@@ -2,25 +2,25 @@
 
 from collections.abc import Sequence
 
-from repair.model.olm.csv import CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
 from repair.olm.neighbours import neighbours_in
 
 
-def is_replaced(csv: CSVSummary, snapshot: Snapshot) -> bool:
+def is_replaced(csv: CSV, snapshot: Snapshot) -> bool:
     def replaced() -> set[str]:
-        return {each.replaces for each in snapshot.seen(CSVSummary, csv.namespace) if each.replaces != each.name}
+        return {each.replaces for each in snapshot.seen(CSV, csv.namespace) if each.replaces != each.name}
 
     return csv.name in snapshot.derived(replaced, csv.namespace)
 
 
 def csv_names(snapshot: Snapshot, namespace: str) -> set[str]:
-    return snapshot.derived(lambda: {each.name for each in snapshot.seen(CSVSummary, namespace)}, namespace)
+    return snapshot.derived(lambda: {each.name for each in snapshot.seen(CSV, namespace)}, namespace)
 
 
-def is_upgrade(csv: CSVSummary, snapshot: Snapshot) -> bool:
+def is_upgrade(csv: CSV, snapshot: Snapshot) -> bool:
     """Whether the CSV that it replaces is still there."""
     return csv.replaces != csv.name and csv.replaces in csv_names(snapshot, csv.namespace)
 
@@ -31,7 +31,7 @@ def fails_forward(namespace: str, snapshot: Snapshot) -> bool:
     return len(groups) == 1 and groups[0].fails_forward
 
 
-def blocked_by(csv: CSVSummary, snapshot: Snapshot) -> Sequence[Subscription]:
+def blocked_by(csv: CSV, snapshot: Snapshot) -> Sequence[Subscription]:
     """While both CSVs of an upgrade exist, the resolver fails for the whole namespace."""
     subs = snapshot.seen(Subscription, csv.namespace, optional=True)
     if is_upgrade(csv, snapshot) and not fails_forward(csv.namespace, snapshot):

@@ -6,7 +6,7 @@ from functools import partial
 from repair.checks.check import Check, may
 from repair.model.acceptance import Reaction, Sign
 from repair.model.change import patch
-from repair.model.olm.csv import CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.report import Concern, Upgrade, Verdict
@@ -44,7 +44,7 @@ def approve(facts: Hop | Stalled | OutOfReach, context: Context) -> Steps:
         return resolve_again.touch(facts.sub, context)
     (sub, pin, plan, trouble), snapshot = facts, context.snapshot
     # Older releases of OLM also list the CSVs that stay as they are.
-    moved = [each for each in installs(plan, snapshot) if not snapshot.get(CSVSummary, sub.namespace, each.csv)]
+    moved = [each for each in installs(plan, snapshot) if not snapshot.get(CSV, sub.namespace, each.csv)]
     [own] = [each for each in moved if each.csv == sub.current_csv]
     if not own.version:
         raise Refused(NotApproved.UNKNOWN, [f"Not checked: the version of {own.csv} cannot be read"])
@@ -71,7 +71,7 @@ def approve(facts: Hop | Stalled | OutOfReach, context: Context) -> Steps:
         raise Refused(NotApproved.FAILS, list(_lines("Blocker", preflight.blockers)), what=advice)
     if preflight.verdict != Verdict.PASSES:
         raise Refused(NotApproved.UNKNOWN, [f"Not checked: {each}" for each in preflight.unknown])
-    replaced = [snapshot.get(CSVSummary, sub.namespace, each.replaces) for each in moved]
+    replaced = [snapshot.get(CSV, sub.namespace, each.replaces) for each in moved]
     return Steps(
         [patch(plan, "spec", {"approved": False}, {"approved": True})],
         f"Approve InstallPlan {plan.name}, on the way to version {pin.version}.",

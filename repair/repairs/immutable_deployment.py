@@ -23,7 +23,7 @@ class NotDeleted(Why):
 
 def remove(facts: OldSelectors, context: Context) -> Steps:
     (csv, deployments), snapshot = facts, context.snapshot
-    chains = chains_in(snapshot, CSV, csv.namespace)
+    chains = chains_in(snapshot, csv.namespace)
     chain = {csv.replaces, *(each.name for each in chains.chain_of(csv))} - {""}
     for each in deployments:
         if not _belongs_to(each, chain):

@@ -10,7 +10,7 @@ from repair.model.acceptance import Reaction, Sign
 from repair.model.change import Change, patch
 from repair.model.fields import Json
 from repair.model.locks import ConfigMap
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan, Step
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
@@ -112,7 +112,7 @@ def resume(plan: InstallPlan, context: Context) -> Steps:
         raise Refused(NotRun.NOT_REFERRED_TO)
     for name in plan.bundles:
         _require_wanted(plan, name, snapshot)
-    csvs = [snapshot.get(CSVSummary, plan.namespace, name) for name in plan.bundles]
+    csvs = [snapshot.get(CSV, plan.namespace, name) for name in plan.bundles]
     return Steps(
         counted_run(plan, context),
         "Resume the plan, so that OLM runs its other steps.",
@@ -128,10 +128,10 @@ def _require_wanted(plan: InstallPlan, csv_name: str, snapshot: Snapshot) -> Non
         for other in plans_in(snapshot, namespace).perhaps_concerning(package, csv_name):
             if other.order > plan.order:
                 raise Refused(NotRun.SUPERSEDED, plan=other.name)
-    csv = snapshot.get(CSVSummary, namespace, csv_name)
+    csv = snapshot.get(CSV, namespace, csv_name)
     if plan.installed(csv_name) and (csv is None or csv.terminating):
         raise Refused(NotRun.CSV_DELETED, csv=csv_name)
-    if csv and (newer := chains_in(snapshot, CSVSummary, namespace).successors(csv)):
+    if csv and (newer := chains_in(snapshot, namespace).successors(csv)):
         raise Refused(NotRun.CSV_REPLACED, csv=csv_name, newer=newer[0].name)
     left = [step for step in plan.steps if step.resolving == csv_name and not step.done]
     # The Subscription of a dependency is one of the plan's own steps.

@@ -68,7 +68,7 @@ def versions_of(sub: Subscription, context: Context) -> Versions:
 
 
 def _find(sub: Subscription, snapshot: Snapshot) -> Versions:
-    chains, neighbours = chains_in(snapshot, CSV, sub.namespace), neighbours_in(snapshot, sub.namespace)
+    chains, neighbours = chains_in(snapshot, sub.namespace), neighbours_in(snapshot, sub.namespace)
     own = [each for each in chains.csvs if sub.package in attribute(each, snapshot).packages]
     if not own:
         raise Refused(NoWayBack.NO_CSV)

@@ -6,14 +6,14 @@ from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Fault
 from repair.checks.pods import POD_FAILING, pod_failing
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.report import State
 from repair.model.snapshot import Snapshot
 from repair.olm.deployments import deployments_of
 from repair.olm.victims import blocked_by, csv_names, is_replaced, is_upgrade
 
 
-def examine(csv: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+def examine(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     if csv.terminating:
         return None
     namespace, config = csv.namespace, "the Subscription's spec.config"
@@ -21,14 +21,13 @@ def examine(csv: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fau
     found = deployments_of(csv, snapshot).found
     own = [each for each in found if each.owner == csv.name or each.owner not in csv_names(snapshot, namespace)]
     broken = symptoms.csv(namespace, csv.name)
-    whole = snapshot.get(CSV, namespace, csv.name)
-    faults = [fault for each in own if (fault := pod_failing(each, snapshot, settings, config, broken, csv=whole))]
+    faults = [fault for each in own if (fault := pod_failing(each, snapshot, settings, config, broken, csv=csv))]
     if not faults:
         return None
     fault = min(faults, key=lambda each: each.state is None)
     if fault.state is None and csv.phase == "Succeeded":
         return fault
-    unsettled = whole.unsettled_since if whole and csv.phase not in ("Succeeded", "Replacing") else None
+    unsettled = csv.unsettled_since if csv.phase not in ("Succeeded", "Replacing") else None
     if unsettled and is_young(fault.began, snapshot, settings) and not is_young(unsettled, snapshot, settings):
         # Each of OLM's attempts can make a new pod, and a young cause would hide the old symptom for ever.
         fault = replace(fault, began=unsettled, dated=False)
@@ -51,4 +50,4 @@ def examine(csv: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fau
     )
 
 
-CHECKS = (Check((POD_FAILING,), (CSVSummary,), examine),)
+CHECKS = (Check((POD_FAILING,), (CSV,), examine),)

@@ -1,7 +1,7 @@
 """The resolver's message, checked against the objects. OLM clears an old message only some time after its cause."""
 
 from repair.model.olm.catalogs import CatalogSource
-from repair.model.olm.csv import CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
@@ -71,7 +71,7 @@ def _with_csv(reading: Reading, name: str, namespace: str, snapshot: Snapshot) -
     if holder := next((each for each in neighbours.recording(name) if each.installed_csv == name), None):
         return _outdated(reading, f"Subscription {holder.name} does record CSV {name}")
     try:
-        csv = snapshot.get(CSVSummary, namespace, name)
+        csv = snapshot.get(CSV, namespace, name)
     except Unknown:
         advice = f"Look at CSV {name}. If it is a Subscription's operator, run olm-repair on the cluster to bind it."
         return reading._replace(summary=f"OLM finds no Subscription that records CSV {name}.", advice=advice)

@@ -8,7 +8,7 @@ from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.installs import readings
 from repair.model import kubectl
 from repair.model.olm.catalogs import CatalogSource, PackageManifest
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import UNPACK_DEADLINE, InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
@@ -54,7 +54,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     half_done = (symptoms.mid_upgrade(namespace), symptoms.failed_plan(namespace))
 
     def last_newcomer() -> datetime | None:
-        return newest(*(each.created for each in (*subs, *snapshot.seen(CSVSummary, namespace, optional=True))))
+        return newest(*(each.created for each in (*subs, *snapshot.seen(CSV, namespace, optional=True))))
 
     return Fault(
         RESOLUTION_FAILED,
@@ -79,7 +79,7 @@ def _upgrading(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -
     namespace = sub.namespace
     if not settings.min_age:
         return False
-    csvs = snapshot.seen(CSVSummary, namespace, optional=True)
+    csvs = snapshot.seen(CSV, namespace, optional=True)
     if any(csv.phase in _MOVING or csv.deleting or is_upgrade(csv, snapshot) for csv in csvs):
         for csv in snapshot.seen(CSV, namespace):
             moving = csv.phase in _MOVING or csv.deleting or is_upgrade(csv, snapshot)

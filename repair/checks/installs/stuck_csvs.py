@@ -95,7 +95,7 @@ def _in_the_way(old: CSV, new: CSV, snapshot: Snapshot, settings: CheckSettings)
     )
 
 
-def _left_behind(csv: CSV, chains: Chains[CSV], snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+def _left_behind(csv: CSV, chains: Chains, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     """OLM deletes only the oldest CSV of a chain, and only once the very next one has succeeded."""
     chain = chains.chain_of(csv)
     heads = [each for each in chain if not chains.successors(each)]

@@ -7,7 +7,7 @@ from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Fault
 from repair.checks.stalls import STALLED, V0, stalled, with_controllers
 from repair.model.olm.catalogs import CatalogSource
-from repair.model.olm.csv import CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import UNPACK_DEADLINE, InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
@@ -16,7 +16,7 @@ from repair.olm.controllers import Controller, down
 from repair.olm.installations import installation_of
 
 
-def examine(subject: Subscription | CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+def examine(subject: Subscription | CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     if isinstance(subject, Subscription):
         fault = _untouched_subscription(subject, snapshot) or _endless_plan(subject, snapshot, settings)
     else:
@@ -34,7 +34,7 @@ def _untouched_subscription(sub: Subscription, snapshot: Snapshot) -> Fault | No
     # That need not be ruled out if OLM has never looked at its catalog either.
     catalogs = snapshot.seen(CatalogSource, sub.source_namespace, optional=True)
     if not any(each.name == sub.source and not (each.state or each.message) for each in catalogs):
-        snapshot.require(CSVSummary, sub.namespace)
+        snapshot.require(CSV, sub.namespace)
     operator = installation_of(sub, snapshot)
     if operator and operator.parts:
         return None
@@ -44,7 +44,7 @@ def _untouched_subscription(sub: Subscription, snapshot: Snapshot) -> Fault | No
     )
 
 
-def _untouched_csv(csv: CSVSummary) -> Fault | None:
+def _untouched_csv(csv: CSV) -> Fault | None:
     if csv.phase:
         return None
     return replace(
@@ -89,6 +89,6 @@ def examine_controller(deployment: Deployment, snapshot: Snapshot, settings: Che
 
 
 CHECKS = (
-    Check((STALLED,), (Subscription, CSVSummary), examine),
+    Check((STALLED,), (Subscription, CSV), examine),
     Check((STALLED,), (Deployment,), examine_controller, extra=True),
 )

@@ -12,7 +12,7 @@ from repair.checks.overlap.controllers import Controller, Watched
 from repair.model import kubectl
 from repair.model.locks import ConfigMap, Lease, host_of
 from repair.model.olm import GROUP, OWNER
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.workloads import Container, Deployment, workload_of
 from repair.olm.controllers import serves_another_cluster
@@ -122,7 +122,7 @@ def _packages(deployment: Deployment, snapshot: Snapshot) -> frozenset[str]:
     found = deployment.packages or frozenset(key.removeprefix(prefix).removesuffix(suffix) for key in labelled)
     if found or OWNER not in deployment.labels:
         return found
-    csv = snapshot.get(CSVSummary, deployment.namespace, deployment.labels[OWNER])
+    csv = snapshot.get(CSV, deployment.namespace, deployment.labels[OWNER])
     return csv.bundle.packages if csv else found
 
 

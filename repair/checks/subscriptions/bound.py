@@ -5,27 +5,26 @@ from repair.checks.subscriptions import faults, rollbacks
 from repair.checks.subscriptions.codes import PLAN_LOST, OriginLost
 from repair.checks.subscriptions.index import declaring, seen_csvs
 from repair.model.olm import GENERATED_BY
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
 from repair.olm.packages import attribute
 from repair.olm.plans import plans_in
-from repair.olm.replacement_chains import C
 
 
-def looks_wrong(sub: Subscription, installed: CSVSummary, snapshot: Snapshot) -> bool:
-    """What can be told from summaries alone."""
+def looks_wrong(sub: Subscription, installed: CSV, snapshot: Snapshot) -> bool:
+    """What can be told without reading plans."""
     return bool(
         (installed.bundle.packages and sub.package not in installed.bundle.packages)
         or faults.other_holders(sub, installed, snapshot)
-        or _unrelated_csvs(sub, installed, CSVSummary, snapshot)
+        or _unrelated_csvs(sub, installed, snapshot)
         or sub.current_csv not in ("", installed.name)
         or (sub.generated_by is not None and not sub.plan)
     )
 
 
 def examine(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Fault | None:
-    if any(each.terminating for each in (installed, *declaring(sub.package, CSV, sub.namespace, snapshot))):
+    if any(each.terminating for each in (installed, *declaring(sub.package, sub.namespace, snapshot))):
         return None
     attribution = attribute(installed, snapshot)
     if attribution.packages and sub.package not in attribution.packages:
@@ -37,9 +36,9 @@ def examine(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Fault | No
             "Recreate the Subscription for the package that you want. That leaves the operator running.",
             [installed],
         )
-    if unrelated_csvs := _unrelated_csvs(sub, installed, CSV, snapshot):
+    if unrelated_csvs := _unrelated_csvs(sub, installed, snapshot):
         return faults.unrelated(sub, [installed, *unrelated_csvs], snapshot)
-    if seen_csvs(snapshot, CSV, sub.namespace).successors(installed):
+    if seen_csvs(snapshot, sub.namespace).successors(installed):
         return None
     fault = None
     if sub.generated_by is not None and not sub.plan:
@@ -50,10 +49,10 @@ def examine(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Fault | No
     return (faults.disputed(sub, installed, snapshot) if fault or len(attribution.packages) > 1 else None) or fault
 
 
-def _unrelated_csvs(sub: Subscription, installed: C, view: type[C], snapshot: Snapshot) -> list[C]:
+def _unrelated_csvs(sub: Subscription, installed: CSV, snapshot: Snapshot) -> list[CSV]:
     """Other CSVs of the package that no upgrade links to the installed one."""
-    others = [each for each in declaring(sub.package, view, sub.namespace, snapshot) if each.name not in sub.recorded]
-    linked = set(seen_csvs(snapshot, view, sub.namespace).chain_of(installed)) if others else set()
+    others = [each for each in declaring(sub.package, sub.namespace, snapshot) if each.name not in sub.recorded]
+    linked = set(seen_csvs(snapshot, sub.namespace).chain_of(installed)) if others else set()
     return [each for each in others if each not in linked]
 
 

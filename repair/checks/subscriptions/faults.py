@@ -8,7 +8,7 @@ from repair.checks import symptoms
 from repair.checks.check import Code, Fault
 from repair.checks.subscriptions.codes import AMBIGUOUS, Installed
 from repair.model import kubectl
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
 from repair.olm.neighbours import neighbours_in
@@ -70,5 +70,5 @@ def disputed(sub: Subscription, csv: CSV, snapshot: Snapshot) -> Fault | None:
     )
 
 
-def other_holders(sub: Subscription, csv: CSVSummary, snapshot: Snapshot) -> list[Subscription]:
+def other_holders(sub: Subscription, csv: CSV, snapshot: Snapshot) -> list[Subscription]:
     return [each for each in neighbours_in(snapshot, sub.namespace).recording(csv.name) if each != sub]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from repair.checks.check import Check, CheckSettings, Fault
 from repair.checks.subscriptions import bound, faults, unbound
 from repair.checks.subscriptions.codes import AMBIGUOUS, CSV_MISSING, PLAN_LOST, UNBOUND
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
@@ -31,12 +31,10 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
 
 
 def _examine_only_one(sub: Subscription, snapshot: Snapshot) -> Fault | None:
-    installed = snapshot.get(CSVSummary, sub.namespace, sub.installed_csv)
+    installed = snapshot.get(CSV, sub.namespace, sub.installed_csv)
     if installed and not bound.looks_wrong(sub, installed, snapshot):
         return None
-    # Only now are whole CSVs and plans worth reading.
-    whole = snapshot.get(CSV, sub.namespace, sub.installed_csv)
-    return bound.examine(sub, whole, snapshot) if whole else unbound.examine(sub, snapshot)
+    return bound.examine(sub, installed, snapshot) if installed else unbound.examine(sub, snapshot)
 
 
 def _twins(twins: Sequence[Subscription], snapshot: Snapshot) -> Fault | None:

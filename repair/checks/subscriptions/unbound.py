@@ -17,7 +17,7 @@ from repair.olm.replacement_chains import names, replacement_chains
 
 
 def examine(sub: Subscription, snapshot: Snapshot) -> Fault | None:
-    chains = seen_csvs(snapshot, CSV, sub.namespace)
+    chains = seen_csvs(snapshot, sub.namespace)
     members = attributed_to(sub.package, sub.namespace, snapshot)
     if not members:
         return _csv_missing(sub, snapshot)

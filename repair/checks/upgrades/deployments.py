@@ -8,7 +8,7 @@ from typing import NamedTuple
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model import kubectl
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.workloads import WholeDeployment
@@ -36,13 +36,12 @@ IMMUTABLE = Code(
 )
 
 
-def examine(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    namespace = summary.namespace
-    if summary.phase not in ("Pending", "InstallReady", "Failed"):
+def examine(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+    namespace = csv.namespace
+    if csv.phase not in ("Pending", "InstallReady", "Failed"):
         return None
-    chains = chains_in(snapshot, CSV, namespace)
-    csv = snapshot.get(CSV, namespace, summary.name)
-    if csv is None or csv.unmet or chains.successors(csv) or not (csv.failures and is_refusal(csv.failures[-1])):
+    chains = chains_in(snapshot, namespace)
+    if csv.unmet or chains.successors(csv) or not (csv.failures and is_refusal(csv.failures[-1])):
         return None
     # While the old operator holds the upgrade back, OLM installs nothing, and would not create the Deployment again.
     if csv.is_held:
@@ -78,4 +77,4 @@ def in_the_way(csv: CSV, snapshot: Snapshot) -> list[WholeDeployment]:
     return [each for each in found if each and changes_selector(csv.deployments[each.name], each)]
 
 
-CHECKS = (Check((IMMUTABLE,), (CSVSummary,), examine),)
+CHECKS = (Check((IMMUTABLE,), (CSV,), examine),)

@@ -10,7 +10,7 @@ from repair.checks.upgrades.plan_failures import WEBHOOKS, as_lines, cause_of
 from repair.model import kubectl
 from repair.model.crds import CRD
 from repair.model.locks import ConfigMap
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
@@ -70,8 +70,8 @@ def with_outlook(fault: Fault, plan: InstallPlan, sub: Subscription, snapshot: S
     more = [each for each in ahead.blockers if said.isdisjoint(as_lines([each])[:2])]
     evidence = [*as_lines(more), *(f"After the plan: {each.summary.removesuffix('.')}" for each in ahead.afterwards)]
     advice = [fault.advice, *(each.advice for each in (*more, *ahead.afterwards))]
-    new = snapshot.get(CSVSummary, sub.namespace, sub.current_csv, optional=True)
-    if new and (old := snapshot.get(CSVSummary, sub.namespace, new.replaces, optional=True)):
+    new = snapshot.get(CSV, sub.namespace, sub.current_csv, optional=True)
+    if new and (old := snapshot.get(CSV, sub.namespace, new.replaces, optional=True)):
         advice.append(f"To go back to {old.name} instead, run `{rollback_command(sub)}`.")
     return replace(fault, evidence=[*fault.evidence, *evidence], advice=" ".join(dict.fromkeys(advice)))
 

@@ -7,7 +7,7 @@ from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model import kubectl
 from repair.model.crds import CRD
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan, Step
 from repair.model.olm.subscription import Subscription
 from repair.model.rbac import ClusterRole, ClusterRoleBinding, Role, RoleBinding, ServiceAccount
@@ -38,12 +38,11 @@ DELETED = Code(
 )
 
 
-def examine(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    namespace = summary.namespace
-    if summary.phase not in ("Pending", "Failed") or chains_in(snapshot, CSVSummary, namespace).successors(summary):
+def examine(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+    namespace = csv.namespace
+    if csv.phase not in ("Pending", "Failed") or chains_in(snapshot, namespace).successors(csv):
         return None
-    csv = snapshot.get(CSV, namespace, summary.name)
-    if csv is None or not any(each.kind in _VIEWS for each in csv.unmet):
+    if not any(each.kind in _VIEWS for each in csv.unmet):
         return None
     plan = plans_in(snapshot, namespace).latest_for(csv.name)
     gone, gap = _deleted_steps(csv, plan, snapshot) if plan else ([], None)
@@ -99,4 +98,4 @@ def is_deleted(step: Step, namespace: str, snapshot: Snapshot) -> bool:
     return snapshot.get(view, namespace if view.KIND.namespaced else None, step.name) is None
 
 
-CHECKS = (Check((DELETED,), (CSVSummary,), examine),)
+CHECKS = (Check((DELETED,), (CSV,), examine),)

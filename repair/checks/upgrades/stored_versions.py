@@ -10,7 +10,7 @@ from repair.checks.upgrades.failed_plans import on_plan, with_outlook
 from repair.checks.upgrades.plan_failures import STORED_VERSION, cause_of
 from repair.model.crds import CRD
 from repair.model.locks import ConfigMap
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan, Step
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
@@ -72,7 +72,7 @@ def _with_newer_copies(fault: Fault, plan: InstallPlan, dropped: dict[CRD, list[
     for crd in dropped:
         name = _crds_left(plan)[crd.name].resolving
         with suppress(Unknown):
-            csv = snapshot.get(CSVSummary, plan.namespace, name)
+            csv = snapshot.get(CSV, plan.namespace, name)
             if csv and (copies := newer_copies(csv, csv.bundle.packages, snapshot)):
                 advice = f"Bring this copy of the operator up to {copies[0].name}, without the versions between."
                 shared = [f"{each} is a newer copy of the operator, and shares CRD {crd.name}" for each in copies[:3]]

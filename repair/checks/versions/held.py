@@ -5,7 +5,7 @@ from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model import kubectl
 from repair.model.olm import GROUP
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
@@ -55,9 +55,8 @@ def examine_subscription(sub: Subscription, snapshot: Snapshot, settings: CheckS
     )
 
 
-def examine_csv(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    csv = snapshot.get(CSV, summary.namespace, summary.name) if summary.phase == "Pending" else None
-    if csv is None or not csv.is_held:
+def examine_csv(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+    if csv.phase != "Pending" or not csv.is_held:
         return None
     if is_young(csv.unsettled_since, snapshot, settings):
         return None
@@ -84,5 +83,5 @@ def examine_csv(summary: CSVSummary, snapshot: Snapshot, settings: CheckSettings
 
 CHECKS = (
     Check((HELD,), (Subscription,), examine_subscription),
-    Check((HELD,), (CSVSummary,), examine_csv),
+    Check((HELD,), (CSV,), examine_csv),
 )

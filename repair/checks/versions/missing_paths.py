@@ -9,7 +9,7 @@ from repair.checks.ages import is_unpacking, is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model import kubectl
 from repair.model.olm.catalogs import CatalogSource, PackageManifest
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import newest
@@ -39,7 +39,7 @@ PATH_MISSING = Code(
 def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     if sub.state != "AtLatestKnown" or any(each in sub.conditions for each in _BUSY):
         return None
-    csv = snapshot.get(CSVSummary, sub.namespace, sub.installed_csv)
+    csv = snapshot.get(CSV, sub.namespace, sub.installed_csv)
     if (
         csv is None
         or csv.phase != "Succeeded"
@@ -109,12 +109,12 @@ def _last_changed(catalog: CatalogSource, snapshot: Snapshot, settings: CheckSet
     return newest(*starts) or catalog.changed
 
 
-def _dependents(namespace: str, snapshot: Snapshot) -> dict[str, list[tuple[CSVSummary, str]]]:
+def _dependents(namespace: str, snapshot: Snapshot) -> dict[str, list[tuple[CSV, str]]]:
     """By the package that they require, each with the versions that it accepts."""
 
-    def index() -> dict[str, list[tuple[CSVSummary, str]]]:
+    def index() -> dict[str, list[tuple[CSV, str]]]:
         found = defaultdict(list)
-        for csv in snapshot.seen(CSVSummary, namespace):
+        for csv in snapshot.seen(CSV, namespace):
             for package, wanted in csv.bundle.requires:
                 found[package].append((csv, wanted))
         return found

@@ -3,7 +3,7 @@
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model.olm import PROPERTIES
 from repair.model.olm.catalogs import Channel, PackageManifest
-from repair.model.olm.csv import CSV, CSVSummary
+from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.olm_v1 import ClusterExtension
 from repair.model.openshift import MAX_VERSION, objection
@@ -32,7 +32,7 @@ BLOCKED = Code(
 )
 
 
-def examine_csv(csv: CSVSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+def examine_csv(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     if not (target := settings.openshift_version):
         return None
     if csv.broken_properties:
@@ -72,7 +72,7 @@ def _ask(target: str) -> str:
     return f"If no version allows {target}, ask its publisher for one, or uninstall it before you upgrade the cluster."
 
 
-def _way_out(csv: CSVSummary, target: str, snapshot: Snapshot) -> tuple[str, str]:
+def _way_out(csv: CSV, target: str, snapshot: Snapshot) -> tuple[str, str]:
     """What its channel has, and what to do."""
     ask = _ask(target)
     try:
@@ -115,4 +115,4 @@ def _heads(channels: list[Channel]) -> str:
     return ", ".join(f"{each.name} ({each.head})" for each in channels)
 
 
-CHECKS = (Check((BLOCKED,), (CSVSummary,), examine_csv), Check((BLOCKED,), (ClusterExtension,), examine_extension))
+CHECKS = (Check((BLOCKED,), (CSV,), examine_csv), Check((BLOCKED,), (ClusterExtension,), examine_extension))

@@ -175,9 +175,6 @@ class CSV(Resource):
         return newest(self.created, since)
 
 
-CSVSummary = CSV
-
-
 class WholeCSV(CSV):
     """For the CSVs that a preflight compares. A scan does not pay for keeping this of every operator."""
 

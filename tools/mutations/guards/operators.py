@@ -1,7 +1,7 @@
 GUARDS = {
     ("health/subscriptions.py", "pure/checks/operators/test_states.py"): [
-        ("yield from _workloads(summary, snapshot)", "pass"),
-        ("yield from _apis(summary, snapshot)", "pass"),
+        ("yield from _workloads(csv, snapshot)", "pass"),
+        ("yield from _apis(csv, snapshot)", "pass"),
         ("yield from _binding(sub, csvs, snapshot, settings)", "pass"),
     ],
     ("checks/ages.py", "pure/checks/operators/test_states.py"): [("bool(settings.min_age and since", "bool(since")],

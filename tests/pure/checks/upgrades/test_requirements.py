@@ -1,9 +1,6 @@
 import pytest
 
-from repair import Snapshot, plan
-from repair.model.olm.csv import CSVSummary
 from repair.model.rbac import Role
-from repair.model.snapshot import Query
 from tests.support import objects as o
 from tests.support import upgrades as u
 from tests.support.gaps import findings_with_gap
@@ -99,13 +96,6 @@ def test_nothing_is_run_again_while_it_is_not_known_what_else_is_gone():
 def test_it_says_that_the_objects_are_lost_if_a_crd_is_among_what_was_deleted():
     lacks = [u.unmet("ServiceAccount", "alpha-team-a"), u.unmet("CustomResourceDefinition", u.ALPHAS)]
     assert "without its objects" in only(edited(SCENE, *CSV, {"status": {"requirementStatus": lacks}}), **ON).advice
-
-
-def test_a_csv_that_goes_between_the_two_reads_of_it_is_no_error():
-    snapshot = Snapshot.from_objects(edited(SCENE, *CSV, None), now=o.NOW)
-    snapshot.learn(Query(CSVSummary), [CSVSummary(o.csv(OLD, phase="Pending"))])
-    report = plan(snapshot)
-    assert (report.errors, [each for each in report.findings if each.code == "requirement-deleted"]) == ([], [])
 
 
 @pytest.mark.parametrize(
