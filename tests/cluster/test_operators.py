@@ -17,7 +17,7 @@ from tests.support.operators import (
     workload,
 )
 from tests.support.package_server import GLOBAL, package_server
-from tests.support.pods import container, pod, run
+from tests.support.pods import PROBE, container, event, pod, run
 
 FIRST_ROLE = [
     {
@@ -82,6 +82,15 @@ def test_a_live_run_sees_what_is_wrong_behind_a_csv_that_has_succeeded(world):
     world.grant(FIRST_ROLE)
     limited = world.run(dry_run=True, token=world.plane.tokens["limited"])
     assert {ns: state for (ns, _), state in states(limited).items()} == expected
+
+
+def test_one_list_of_events_shows_which_pods_keep_losing_readiness(world, proxy):
+    for ns, count in (("flapping", 20), ("once", 3)):
+        made = pod(container(readinessProbe=PROBE), ns=ns, changed=20)
+        failures = event(made, "Unhealthy", "Readiness probe failed", first=30 * count, count=count)
+        world.load([*o.ground(ns), *running(ns=ns), made, failures])
+    assert states(world.run(via=proxy, dry_run=True)) == {("flapping", "alpha"): "stuck", ("once", "alpha"): "healthy"}
+    assert [each.path for each in proxy.seen if "/namespaces/once" in each.path] == []
 
 
 def test_subscriptions_with_no_reference_to_a_plan_share_one_list_of_plans(world, proxy):

@@ -49,18 +49,20 @@ def restarting_since(pod: Pod, container: ContainerStatus, events: Sequence[Even
     return Since(min(*told, ended), True) if told else Since(ended - span, False)
 
 
-def losing_readiness_since(pod: Pod, outages: Sequence[datetime], snapshot: Snapshot) -> datetime | None:
-    """The first loss that is known, if it has lost readiness three times lately. `outages` are those of its CSV."""
+def losing_readiness_since(pod: Pod, outages: Sequence[datetime], snapshot: Snapshot) -> Since | None:
+    """None unless it has lost readiness three times lately. `outages` are those of its CSV."""
     now, changed = snapshot.now, pod.readiness_changed
     if changed is None or now - changed >= LATELY:
         return None
-    own = [each for each in outages if each - _HANDOVER > (pod.created or LONG_AGO)]
-    if own:
-        lately = [each for each in own if now - each < LATELY]
-        return own[0] if len(lately) >= _LOSSES and changed >= lately[0] else None
+    lately = [each for each in outages if now - each < LATELY and each - _HANDOVER > (pod.created or LONG_AGO)]
+    if lately and (len(lately) < _LOSSES or changed < lately[0]):
+        return None
     failures = list(_probe_failures(pod, changed, snapshot))
-    losses = sum(_losses(*each, now) for each in failures)
-    return min(event.first for event, _ in failures) if losses >= _LOSSES else None
+    if not lately and sum(_losses(*each, now) for each in failures) < _LOSSES:
+        return None
+    # A CSV's history holds only its last three rounds, so by that alone a fast loop would stay young for ever.
+    told = [event.first for event, _ in failures]
+    return Since(min(told + lately), True) if told else Since(pod.created, False)
 
 
 def _probe_failures(pod: Pod, changed: datetime, snapshot: Snapshot) -> Iterator[tuple[Event, Probe]]:

@@ -107,9 +107,9 @@ def _loops(pod: Pod, outages: Sequence[datetime], snapshot: Snapshot) -> Iterato
         if keeps_restarting(pod, each, snapshot.now):
             yield _ending(pod, each, snapshot)
             return
-    if began := losing_readiness_since(pod, outages, snapshot):
+    if since := losing_readiness_since(pod, outages, snapshot):
         detail = f"it has lost readiness three times or more in {brief(LATELY)}"
-        why = Why("keeps losing readiness", detail, "Read the pod's Events and its log.", pod, loop=Since(began, True))
+        why = Why("keeps losing readiness", detail, "Read the pod's Events and its log.", pod, loop=since)
         probed = [(each, probe) for each in pod.containers if (probe := each.probe("readiness"))]
         if probed:
             container, probe = max(probed, key=lambda each: len(_failures(pod, each[0], each[1], snapshot)))

@@ -3,8 +3,9 @@
 import pytest
 
 from tests.support import objects as o
+from tests.support.extensions import extension, installed_by
 from tests.support.operators import running, states, with_status, words, workload
-from tests.support.planning import only
+from tests.support.planning import only, report
 from tests.support.pods import PROBE, at, container, event, pod, run
 
 SUB, CSV, _, UP = running()
@@ -76,11 +77,12 @@ def test_a_loop_in_an_old_pod_with_no_events_shows_no_age():
     ("outages", "age", "expected"),
     [
         ((600, 300, 30), 86400, STUCK),
+        ((70, 50, 30), 86400, STUCK),
         ((300, 30), 86400, HEALTHY),
         ((7200, 300, 30), 86400, HEALTHY),
         ((600, 300, 30), 31, HEALTHY),
     ],
-    ids=["three", "two", "one is old", "the pod was replaced"],
+    ids=["three", "too fast for the history", "two", "one is old", "the pod was replaced"],
 )
 def test_losses_of_readiness_in_the_history_of_the_csv(outages, age, expected):
     assert state(pod(age=age, changed=20), csv=with_outages(*outages)) == expected
@@ -93,8 +95,9 @@ def test_losses_of_readiness_in_the_history_of_the_csv(outages, age, expected):
         ({"first": 230, "last": 30, "count": 21}, (), HEALTHY),
         ({"first": 80000, "last": 30, "count": 40}, (), HEALTHY),
         ({"first": 600, "last": 30, "count": 20}, (570, 100), HEALTHY),
+        ({"first": 600, "last": 30, "count": 20}, (7200,), STUCK),
     ],
-    ids=["on and off", "one long outage", "a few in a day", "the CSV counted two"],
+    ids=["on and off", "one long outage", "a few in a day", "the CSV counted two", "the CSV missed them"],
 )
 def test_losses_of_readiness_in_events(failures, outages, expected):
     made = pod(container(readinessProbe=PROBE), changed=20)
@@ -105,3 +108,9 @@ def test_losses_of_readiness_in_events(failures, outages, expected):
 def test_a_pod_that_keeps_losing_readiness_has_its_probe_named():
     made = pod(container(readinessProbe=PROBE), changed=20)
     assert "readiness probe (GET /check on port 8081)" in words(finding(made, csv=with_outages(600, 300, 30)))
+
+
+def test_an_extension_in_a_crash_loop_is_stuck():
+    deployment = UP | {"metadata": UP["metadata"] | {"labels": installed_by("alpha")}}
+    [entry] = report(extension(), deployment, pod(container(**LOOPING))).operators
+    assert (entry.state, entry.findings) == ("stuck", ["pod-failing"])
