@@ -10,6 +10,7 @@ from repair.checks.installs.csv_explanations import LOOK_AT_PODS, Explanation, e
 from repair.model import kubectl
 from repair.model.crds import CRD
 from repair.model.olm.csv import CSV
+from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
 from repair.model.rbac import ClusterRoleBinding, RoleBinding, ServiceAccount
@@ -30,7 +31,7 @@ STUCK = Code(
     cause="A CRD, an API or a permission that it requires is missing, or its Deployment does not become ready. Or an "
     "older CSV is in the way, an object lacks the label olm.managed, or a certificate has expired.",
     remedy="Follow the finding, which names the requirement, the other CSV or the object.",
-    reads=may("list", CSV, Subscription, OperatorGroup)
+    reads=may("list", CSV, Subscription, InstallPlan, OperatorGroup)
     + may("get", CRD, ClusterRoleBinding, RoleBinding, ServiceAccount),
 )
 
@@ -77,7 +78,7 @@ def _looping(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | N
 
 def _in_the_way(old: CSV, new: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     """A new CSV waits in silence until the old one is Replacing, which only a Succeeded one becomes."""
-    if old.phase == "Replacing" or new.phase != "Pending" or new.unmet or new.is_held:
+    if old.phase == "Replacing" or new.phase != "Pending" or new.is_held or _lacks_something(new, snapshot):
         return None
     fault = _unsettled(old, snapshot, settings)
     if fault is None:
@@ -93,6 +94,14 @@ def _in_the_way(old: CSV, new: CSV, snapshot: Snapshot, settings: CheckSettings)
         blocks=blocked_by(new, snapshot),
         explains=[symptoms.stuck(new.namespace, new.name), symptoms.mid_upgrade(new.namespace)],
     )
+
+
+def _lacks_something(new: CSV, snapshot: Snapshot) -> bool:
+    """A plan creates the CSV first. What it lacked until the later steps stays in its status while it waits."""
+    if any(each.kind != "ServiceAccount" and "installed alongside" not in each.message for each in new.unmet):
+        return True
+    plans = snapshot.seen(InstallPlan, new.namespace, optional=True) if new.unmet else ()
+    return bool(new.unmet) and not any(each.complete and new.name in each.bundles for each in plans)
 
 
 def _left_behind(csv: CSV, chains: Chains, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:

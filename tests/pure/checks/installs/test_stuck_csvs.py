@@ -127,6 +127,14 @@ def test_an_old_csv_whose_version_is_not_served_is_the_cause_of_the_upgrade_that
     assert finding.advice.startswith(f"Delete CSV {V1}")
 
 
+@pytest.mark.parametrize(("plan", "cause"), [("Complete", V1), ("Installing", V2)])
+def test_what_the_new_csv_lacked_before_its_plan_finished_does_not_count(plan, cause):
+    message = "Service account is owned by another ClusterServiceVersion"
+    unmet = {"kind": "ServiceAccount", "name": "alpha", "status": "PresentNotSatisfied", "message": message}
+    new = o.csv(V2, phase="Pending", replaces=V1, status={"requirementStatus": [unmet]})
+    assert only(unserved(), new, crd(), o.install_plan(csvs=[V2], phase=plan), checks="csv-stuck").name == cause
+
+
 def test_an_old_csv_that_has_failed_holds_the_new_one_too():
     assert only(o.ground(), chain("Failed", "Pending")).name == V1
 
