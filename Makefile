@@ -1,9 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-PYTEST := $(BIN)/pytest -q -n auto --maxprocesses=4
+PYTEST := $(BIN)/pytest -q -n auto --maxprocesses=4 --dist=worksteal
 
-.PHONY: demo playground test lint test-oldest test-shipping test-olm test-node mutations bench bench-saved bench-growth bench-preflight docs
+.PHONY: demo playground test lint test-sweeps test-oldest test-shipping test-olm test-node mutations bench bench-saved bench-growth bench-preflight docs
 
 demo: $(VENV)/.demo
 	@$(BIN)/python -m tools.demo
@@ -12,7 +12,10 @@ playground: $(VENV)/.demo
 	@$(BIN)/python -m tools.demo --keep
 
 test: lint
-	$(PYTEST)
+	$(PYTEST) -m 'not sweep'
+
+test-sweeps: $(VENV)/.dev
+	$(PYTEST) -m sweep
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

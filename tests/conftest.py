@@ -1,5 +1,6 @@
 import os
 import re
+from collections import defaultdict
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -17,6 +18,20 @@ settings.load_profile("seeded")
 def pytest_make_parametrize_id(val, argname):
     """Each worker has its own `now`, and all must give a test the same name."""
     return argname if isinstance(val, str) and re.search(r"\d\d:\d\d:\d\d", val) else None
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Sweeps are the property tests, and of a cluster test with more than two cases, all but the first."""
+    cases = defaultdict(list)
+    for item in items:
+        if hasattr(item.function, "hypothesis"):
+            item.add_marker("sweep")
+        elif item.path.parent.name == "cluster":
+            cases[item.function].append(item)
+    for _, *others in cases.values():
+        for item in others if len(others) > 1 else ():
+            item.add_marker("sweep")
 
 
 @pytest.fixture(autouse=True)

@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from repair.registry import CODES
+from repair.registry import CODES, REPAIRS
 from tests.support import objects as o
 from tests.support import scenes
 from tests.support.chart import render, run_helm
@@ -72,7 +72,7 @@ def test_its_rights_for_a_repair_are_those_of_the_component(world, component):
 def test_a_tenant_has_the_rights_of_the_kustomize_tenant_and_nothing_cluster_scoped(world, component):
     added = [component] if component else []
     values = {"tenant": True, "repairs": ["default", *added]}
-    if component and not generated_chart.fits_a_tenant(CODES[component]):
+    if component and not generated_chart.fits_a_tenant(REPAIRS[CODES[component]]):
         done = run_helm(world, "template", CHART, values=values)
         assert f"{component} needs rights that a tenant may not have" in done.stderr
         return

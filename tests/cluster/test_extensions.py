@@ -11,6 +11,7 @@ from tests.controlplane.admin import path_of
 from tests.controlplane.server import control_plane
 from tests.support import extensions as x
 from tests.support import objects as o
+from tests.support import scenes
 from tests.support.manifests import MANIFESTS, overlay, rights
 from tests.support.proxy import once, relay, reset
 from tests.support.world import World, outcomes
@@ -156,7 +157,9 @@ def test_the_component_grants_secrets_in_the_controllers_namespace_alone(world, 
     assert (outcomes(report), list(report.errors), list(report.unchecked)) == ({CODE: "repaired"}, [], [])
 
 
-def test_either_olm_alone_is_enough_and_an_absent_v1_adds_no_noise(tmp_path):
+def test_either_olm_or_neither_is_enough_and_an_absent_v1_adds_no_noise(tmp_path):
+    """One test, since it needs a control plane of its own."""
+
     def mentions_v1(report):
         text = json.dumps(report.to_dict()).lower()
         return "extension" in text.replace("apiextensions", "") or "clustercatalog" in text
@@ -167,6 +170,15 @@ def test_either_olm_alone_is_enough_and_an_absent_v1_adds_no_noise(tmp_path):
         assert not mentions_v1(world.run())
         assert not mentions_v1(world.run(token=plane.tokens["limited"]))
 
+        world.load(scenes.dead_leader())
+        report = world.run()
+        assert outcomes(report) == {"lock-owner-gone": "repaired"}
+        assert report.errors == []
+        assert {each.reason for each in report.unchecked} == {
+            "OLM is not installed: the cluster does not have its CRDs"
+        }
+
+        plane.admin.wipe()
         plane.install_olm_v1()
         world.load([x.extension()])
         report = world.run()

@@ -79,6 +79,7 @@ def concerns(identity):
     return {code for code in CODES if any(word in path for word in words[code]) and not path.endswith("/events")}
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", ["503", "a lost reply", "403", "a proxy's 404"])
 def test_a_lasting_fault_at_any_one_request_spares_the_other_repairs(world, proxy, name):
     world.load(scenes.three_faults() + bystanders())

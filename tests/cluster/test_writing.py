@@ -5,11 +5,10 @@ import pytest
 import time_machine
 
 from repair import Settings, clean_stale_locks, repair_apiservices, repair_subscriptions, run
-from tests.controlplane.server import control_plane
 from tests.support import objects as o
 from tests.support import proxy as faults
 from tests.support import scenes
-from tests.support.world import World, outcomes
+from tests.support.world import outcomes
 
 EVERYTHING = {"repair": scenes.EVERY_REPAIR}
 
@@ -148,12 +147,3 @@ def test_the_side_of_an_overlap_that_is_off_limits_gets_no_event(world, how):
         world.admin.patch(made[-1] if how == "object" else made[1], {"metadata": {"annotations": o.IGNORE}})
     world.run(exclude_namespace=["shop"] if how == "excluded" else [])
     assert [each["metadata"]["namespace"] for each in world.admin.events()] == ["operators"]
-
-
-def test_without_olm_the_lock_checks_still_run(tmp_path):
-    with control_plane(tmp_path, olm=False) as plane:
-        world = World(plane, tmp_path)
-        world.load(scenes.dead_leader())
-        report = world.run()
-    assert (outcomes(report), report.errors) == ({"lock-owner-gone": "repaired"}, [])
-    assert {each.reason for each in report.unchecked} == {"OLM is not installed: the cluster does not have its CRDs"}
