@@ -155,7 +155,8 @@ def _is_copy(text: str, start: int, end: int, indent: str, document: Document) -
         return False
     head = _parse(text, start, spec)
     head = head[0] if isinstance(head, list) else head
-    if document.view_for(head) is not CSV or CSV.matters(head):
+    view = document.view_for(head)
+    if not view or view.KIND is not CSV.KIND or view.matters(head):
         return False
     document.met(CSV.KIND, Fields(head).child("metadata").text("namespace"))
     return True
