@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from repair.model import objects
 from repair.model.fields import Fields, Json
-from repair.model.olm.csv import WholeCSV
+from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.resource import Kind, Resource
@@ -18,6 +18,7 @@ from repair.saved.wrappers import refuse_wrapped
 
 KIND_NAMES = frozenset(kind.name for kind in WHOLE_VIEWS)
 _CONDITION_TIMES = ("lastTransitionTime", "lastUpdateTime", "lastProbeTime", "lastHeartbeatTime")
+_NEED_A_SPEC = (Subscription.KIND, CSV.KIND, InstallPlan.KIND)
 _OBJECT_KEYS = {"apiVersion", "metadata", "spec"}
 
 
@@ -113,7 +114,7 @@ class Document:
             unfinished_list = (self.count or self._kindless or envelope.get("items")) and not kind.endswith("List")
             if not kind or (unfinished_list and "spec" not in envelope):
                 raise BadInput("it is cut off, or has stray lines in it: a document ends before its kind")
-            if view_for(version, kind) in (Subscription, WholeCSV, InstallPlan) and "spec" not in envelope:
+            if (view := view_for(version, kind)) and view.KIND in _NEED_A_SPEC and "spec" not in envelope:
                 raise BadInput(f"it is cut off: a {kind} ends before its spec")
             self._finish_object(envelope)
         self._refuse_kindless()

@@ -77,6 +77,7 @@ BAD = {
     "cut JSON": (JSON[:2000], r"line \d+: it is cut off"),
     "cut YAML": (YAML[:2000], r"line \d+: .*cut off"),
     "cut before a spec": (as_yaml(o.subscription()).partition("spec:")[0], "cut off"),
+    "a CSV cut before its spec": (as_yaml(o.csv()).partition("\nspec:")[0] + "\n", "ends before its spec"),
     "a tab": (YAML.replace("\n  kind: Namespace", "\n\tkind: Namespace"), "line 4: it is not valid YAML"),
     "broken JSON": (JSON.replace('"v1",', '"v1"', 1), "line 3: it is not valid JSON"),
     "JSON with a nameless object": (JSON.replace('"name": "team-a",', "", 1), r"line \d\d: a Namespace has no"),

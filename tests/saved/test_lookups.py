@@ -83,6 +83,14 @@ def test_a_list_that_was_not_parsed_answers_a_search_only_if_it_is_whole(tmp_pat
         assert (len(saved.snapshot.seen(Pod, None, "one")), bool(saved.snapshot.gap(Pod, None))) == (1, bool(flaw))
 
 
+@pytest.mark.parametrize("in_a_list", [True, False])
+def test_a_copied_csv_is_not_parsed_beyond_its_metadata(tmp_path, in_a_list):
+    copy = o.csv("copy.v1.0.0", labels={"olm.copiedFrom": "x"}) | {"spec": {"a": "BROKEN"}}
+    text = as_yaml(as_list([copy]) if in_a_list else copy).replace("BROKEN", "a: b: c")
+    with asking(write_files(tmp_path, {"copy.yaml": text, "real.yaml": as_yaml(as_list([o.csv()]))})) as ask:
+        assert [each.name for each in ask(lambda snapshot: snapshot.seen(CSV))] == ["alpha.v1.0.0"]
+
+
 def test_only_the_label_makes_a_csv_a_copy(tmp_path):
     csvs = [o.csv("real.v1.0.0", annotations={"olm.copiedFrom": "x"}), o.csv(labels={"olm.copiedFrom": "x"})]
     with asking(write_files(tmp_path, must_gather(csvs))) as ask:
