@@ -124,7 +124,7 @@ def cluster(namespace):
 
 def beside_kubectl(count):
     with cluster(fleet.namespace) as bench:
-        bench.fill(10)
+        bench.fill(1)
         few, many = bench.contexts(20), bench.contexts(200)
         bench.fill(count)
         sides = (bench.olm_repair, bench.bare, partial(bench.bare, pods=f"app in ({','.join(fleet.OPERATORS)})"))
