@@ -54,7 +54,7 @@ def selectors(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[
                 "selector-changed",
                 f"{csv.name} changes the selector of Deployment {name}, which Kubernetes does not allow.",
                 [f"It is {_as_text(running.selector)}, and would be {_as_text(wanted)}"],
-                "Approve it only at a time when the operator may restart. Once the new CSV has failed, delete that "
+                "Go on only at a time when the operator may restart. Once the new CSV has failed, delete that "
                 "Deployment, and OLM creates it again. `--repair deployment-immutable` does that.",
             )
 
