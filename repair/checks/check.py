@@ -44,6 +44,8 @@ class Code:
     reads: tuple[Right, ...]
     #: What a person should do. A code that has a repair leaves this to the repair.
     remedy: str = ""
+    #: It is only worth knowing, so it fails no gate and fires no alert.
+    notice: bool = False
     #: Puts a Warning Event on the objects involved.
     warns: bool = False
     #: Also about objects that are being deleted, and about terminating namespaces. It can have no repair.

@@ -94,5 +94,6 @@ class Case:
             confirmed=self.confirmed,
             upgrades=None if self.upgrades is None else list(self.upgrades),
             approval=self.approval,
+            notice=fault.code.notice,
             blocking=fault.state is State.STUCK,
         )

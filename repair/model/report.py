@@ -119,6 +119,8 @@ class Finding:
     upgrades: list[Upgrade] | None = field(default_factory=list)
     #: For a repair that lets OLM go on in a namespace: whether the upgrades there are Manual or Automatic.
     approval: str | None = None
+    #: It is only worth knowing, as a deprecation is.
+    notice: bool = False
     #: It keeps an operator from being healthy. No part of the JSON.
     blocking: bool = field(default=False, repr=False)
 
@@ -128,7 +130,7 @@ class Finding:
 
     @property
     def needs_attention(self) -> bool:
-        return self.outcome not in (Outcome.REPAIRED, Outcome.WAITING) and not self.opted_out
+        return self.outcome not in (Outcome.REPAIRED, Outcome.WAITING) and not (self.opted_out or self.notice)
 
 
 class Verdict(StrEnum):

@@ -37,7 +37,6 @@ CASES = {
     "stopped running": (RUNNING | {COMPLETE: "0x200"}, "65m", ["OlmRepairHasNotRun"]),
     "never completed": ({series("errors"): "1x200"}, "35m", ["OlmRepairHasNotRun"]),
     "a plan would fail": (RUNNING | {series("failing_plan", **PLAN): "1x200"}, "30m", ["OlmRepairPlanWouldFail"]),
-    "only deprecated": (RUNNING | {finding("reported", {"code": "operator-deprecated"}): "1x200"}, "2h", []),
     "never pushed": ({"up": "1x200"}, "35m", ["OlmRepairHasNotRun"]),
 }
 

@@ -78,10 +78,10 @@ spec:
         - alert: OlmRepairNeedsAPerson
           expr: |
             max by (instance, scope, context, namespace, exported_namespace, code, kind, name, operator) (
-              olm_repair_open_finding{instance!="", exported_instance="", outcome="reported", code!~"operator-deprecated|operator-leftover"}
+              olm_repair_open_finding{instance!="", exported_instance="", outcome="reported"}
             ) > 0
             or max by (exported_instance, scope, context, exported_namespace, code, kind, name, operator) (
-              olm_repair_open_finding{exported_instance!="", outcome="reported", code!~"operator-deprecated|operator-leftover"}
+              olm_repair_open_finding{exported_instance!="", outcome="reported"}
             ) > 0
           for: 1h
           labels:

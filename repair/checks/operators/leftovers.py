@@ -24,6 +24,7 @@ LEFTOVER = Code(
     remedy="Run the commands in the finding, which take the label off and delete the Operator object. They delete "
     "nothing else. It does no harm to leave it.",
     reads=may("list", OperatorObject, Subscription, CSV) + may("get", OperatorObject),
+    notice=True,
 )
 
 

@@ -20,6 +20,7 @@ DEPRECATED = Code(
     cause="Its publisher is ending support. That does not make the operator stuck.",
     remedy="Follow the publisher's message, which the finding quotes.",
     reads=may("list", Subscription, ClusterExtension),
+    notice=True,
 )
 
 

@@ -29,6 +29,10 @@ def test_a_deprecated_operator_stays_healthy(operator):
     assert (found.state, found.findings) == ("healthy", ["operator-deprecated"])
 
 
+def test_a_deprecation_fails_no_gate(operator):
+    assert not only(operator("PackageDeprecated")).needs_attention
+
+
 def test_an_upgrade_is_no_way_out_of_a_deprecated_package(operator):
     assert "takes its place" in only(operator("BundleDeprecated", "PackageDeprecated")).advice
 
