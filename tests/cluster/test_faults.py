@@ -145,10 +145,10 @@ def test_a_kind_that_hangs_leaves_time_for_the_other_repairs(world, proxy, fault
 def test_a_server_that_never_answers_gives_a_whole_report_and_exit_1(world, proxy):
     proxy.rule = lambda seen: faults.hang
     done = world.command("--timeout=3s", "-o", "json", via=proxy)
-    assert (done.status, len({each["code"] for each in done.report["unchecked"]})) == (
-        1,
-        len(selected_codes(Settings())),
-    )
+    assert done.status == 1
+    # An earlier release's Role may not look for leftovers, and that must fail no gate.
+    expected = {code.name for code in selected_codes(Settings())} - {"operator-leftover"}
+    assert {each["code"] for each in done.report["unchecked"]} == expected
 
 
 def test_a_sick_server_is_not_hammered_however_many_objects_there_are(world, proxy):

@@ -102,15 +102,6 @@ def test_a_stale_cache_leads_to_no_write(world, proxy):
     assert (outcomes(world.run(via=proxy)), accepted(proxy)) == ({"subscription-unbound": CHANGED}, [])
 
 
-def test_two_cached_lists_that_disagree_on_an_upgrade_find_no_fault(world, proxy):
-    upgrade = [o.csv(phase="Replacing"), o.csv("alpha.v2.0.0", replaces="alpha.v1.0.0")]
-    world.load([*o.ground(), o.subscription(installed="alpha.v2.0.0"), *upgrade])
-    behind = faults.rewritten(lambda listed: listed | {"items": listed["items"][:1]})
-    proxy.rule = lambda seen: behind if seen.path.endswith("/clusterserviceversions") else None
-    report = world.run(via=proxy, checks="subscription-*")
-    assert (report.findings, report.errors) == ([], [])
-
-
 def after_each_repair(times, action):
     return faults.after(lambda seen: seen.is_repair, action, times)
 

@@ -1,11 +1,13 @@
 """Keeps a binding from installing again what a person has deleted."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from repair.checks.check import Fault
 from repair.checks.rollback_hint import rollback_command
 from repair.checks.subscriptions import faults
 from repair.model.olm.csv import CSV
+from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
 from repair.olm.packages import attribute, deleted_upgrade, is_older
@@ -18,7 +20,7 @@ def guard(sub: Subscription, csv: CSV, recorded: Sequence[str], snapshot: Snapsh
     why = "" if sub.manual else _why_it_looks_rolled_back(sub, csv, recorded, snapshot)
     if not why:
         return None
-    return faults.ambiguous(
+    fault = faults.ambiguous(
         sub,
         snapshot,
         f"An upgrade from {csv.name} seems to have been deleted, and binding to {csv.name} would install it again.",
@@ -27,6 +29,9 @@ def guard(sub: Subscription, csv: CSV, recorded: Sequence[str], snapshot: Snapsh
         "you can try the upgrade again by approving its plan.",
         [csv],
     )
+    # A scan's list of CSVs can be a moment older than its Subscriptions, and so lack a CSV that was just created.
+    plan = snapshot.get(InstallPlan, sub.namespace, sub.plan, optional=True)
+    return replace(fault, involves=[csv, plan]) if plan else fault
 
 
 def _why_it_looks_rolled_back(sub: Subscription, csv: CSV, recorded: Sequence[str], snapshot: Snapshot) -> str:

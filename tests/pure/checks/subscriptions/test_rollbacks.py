@@ -77,3 +77,9 @@ def test_in_a_large_namespace_the_victims_are_listed_once():
 def test_where_nothing_tells_which_build_is_newer_the_age_of_the_plans_does(own, generation, bound):
     plans = [plan_with("alpha.nightly", generation=generation), *([o.install_plan(**own)] if own else [])]
     assert bool(only(LOST[:2], plans, **ONLY).changes) == bound
+
+
+def test_a_list_that_lacks_the_csv_of_a_plan_that_has_just_run_is_no_rollback_yet():
+    plan = o.install_plan("install-2", ["alpha.v2.0.0"], generation=2, created=o.ago(seconds=2))
+    sub = o.subscription(installed="alpha.v2.0.0", plan="install-2")
+    assert only(o.ground(), sub, o.csv(), plan).outcome == "waiting"
