@@ -5,9 +5,10 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from enum import StrEnum
 
+from repair.checks.installs.plans_without_status import unrecorded_plans
 from repair.checks.pods import POD_FAILING
 from repair.health import target
-from repair.health.pods import operator_pods
+from repair.health.pods import operator_deployments, operator_pods
 from repair.health.target import Subject, Target
 from repair.health.unexplained import UNEXPLAINED
 from repair.model.events import Event
@@ -24,7 +25,6 @@ from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import brief
 from repair.model.words import counted, some
 from repair.model.workloads import Deployment, Pod
-from repair.olm import extension_deployments
 from repair.olm.deployments import deployments_of
 from repair.olm.pods import catalog_pods, events_about
 
@@ -169,14 +169,15 @@ def _groups(subject: Subject, snapshot: Snapshot) -> Iterator[Link]:
 
 
 def _plans(sub: Subscription, snapshot: Snapshot) -> Iterator[Link]:
-    plan = target.plan(sub, snapshot)
-    if plan is None:
+    if plan := target.plan(sub, snapshot) or next(iter(unrecorded_plans(sub, snapshot)), None):
+        link = _link(
+            plan, not plan.error, f"{plan.phase or 'no status'}, for {some(list(plan.bundles), 3)}", plan.error
+        )
+        yield replace(link, mark=Mark.WAITING) if plan.under_way and link.mark == Mark.OK else link
+    else:
         # OLM deletes old plans, and an operator that is up to date needs none.
         mark = Mark.WAITING if not sub.recorded else _mark(sub.state != "UpgradePending")
         yield _absent(InstallPlan, sub.namespace, sub.plan, mark)
-        return
-    link = _link(plan, not plan.error, f"{plan.phase or 'new'}, for {some(list(plan.bundles), 3)}", plan.error)
-    yield replace(link, mark=Mark.WAITING) if plan.under_way and link.mark == Mark.OK else link
 
 
 def _csvs(subject: Subject, recorded: str, snapshot: Snapshot) -> Iterator[Link]:
@@ -220,20 +221,14 @@ def _cluster_catalogs(snapshot: Snapshot) -> Iterator[Link]:
 
 
 def _workloads(subject: Subject, snapshot: Snapshot) -> Iterator[Link]:
-    deployments = list(
-        extension_deployments.deployments_of(subject, snapshot) if isinstance(subject, ClusterExtension) else ()
-    )
-    for csv in _own_csvs(subject, snapshot):
-        found, missing = deployments_of(csv, snapshot)
-        deployments += found
-        # OLM makes none until the CSV's requirements are met.
-        yield from (
-            _absent(Deployment, csv.namespace, each) for each in missing if csv.phase in ("Succeeded", "Installing")
-        )
-    for each in dict.fromkeys(deployments):
+    # OLM makes none until the CSV's requirements are met.
+    for csv in (each for each in _own_csvs(subject, snapshot) if each.phase in ("Succeeded", "Installing")):
+        yield from (_absent(Deployment, csv.namespace, each) for each in deployments_of(csv, snapshot).missing)
+    installation = target.installation(subject, snapshot)
+    for each in operator_deployments(installation, snapshot):
         rollout = ", and its rollout is not done" if each.rolling_out else ""
         yield _link(each, each.complete, f"{each.ready_pods} of {each.replicas} ready{rollout}", each.refusal)
-    for pods in operator_pods(target.installation(subject, snapshot), snapshot).values():
+    for pods in operator_pods(installation, snapshot).values():
         # Evicted pods pile up. The last one says as much as all.
         ended = [each for each in pods if each.ended][:-1]
         yield from (_pod(each, snapshot.now) for each in pods if each not in ended)
@@ -286,6 +281,8 @@ def _marked(chain: list[Link], report: Report, operator: Operator | None) -> lis
 
 
 def _events(objects: list[Resource], snapshot: Snapshot) -> list[Happening]:
+    down = [each for each in objects if isinstance(each, CatalogSource) and each.state != "READY"]
+    objects = [*objects, *(pod for each in down for pod in catalog_pods(each, snapshot))]
     found = {event for each in objects for event in events_about(each, snapshot)}
     # Why a pod was never created is told of its ReplicaSet.
     for deployment in (each for each in objects if isinstance(each, Deployment)):

@@ -47,7 +47,9 @@ class Target:
 
     def find(self, snapshot: Snapshot) -> Subject | None:
         if Subscription in self.views and self.namespace:
-            return snapshot.get(Subscription, self.namespace, self.name) or self._extension(snapshot)
+            # Files from a cluster with only OLM v1 have no Subscriptions, and so cannot prove one absent.
+            found = snapshot.get(Subscription, self.namespace, self.name, optional=True) or self._extension(snapshot)
+            return found or snapshot.get(Subscription, self.namespace, self.name)
         extension = self._extension(snapshot)
         if extension is None and Subscription in self.views:
             subscribed = snapshot.seen(Subscription, name=self.name, optional=True)
@@ -101,7 +103,7 @@ def narrowed(report: Report, operator: Operator | None, objects: Sequence[Resour
     """What the report says of one operator, which these objects make up."""
     if operator is None:
         return replace(report, findings=[], operators=[], plans=[])
-    own = {(each.KIND.name, *_address(each)) for each in objects}
+    own = {(each.KIND.name, each.namespace, each.name) for each in objects}
 
     def is_direct(finding: Finding) -> bool:
         victims = ((each.kind, each.namespace, each.name) for each in finding.blocks)
@@ -112,7 +114,3 @@ def narrowed(report: Report, operator: Operator | None, objects: Sequence[Resour
     findings = [each for each in report.findings if is_direct(each) or each.code in indirect]
     plans = [each for each in report.plans if ("InstallPlan", each.namespace, each.name) in own]
     return replace(report, findings=findings, operators=[operator], plans=plans)
-
-
-def _address(each: Resource) -> tuple[str, str]:
-    return each.namespace, each.name

@@ -72,7 +72,8 @@ class ContainerStatus(NamedTuple):
     running_since: datetime | None
     #: The runs that have ended, the last first. The kubelet keeps at most two.
     exits: tuple[Exit, ...]
-    #: An init container that has done its work. A sidecar never has.
+    #: An init container that is no sidecar, and whether it has done its work.
+    runs_once: bool
     done: bool
     #: Its startup probe has not passed yet.
     starting: bool
@@ -95,6 +96,7 @@ class ContainerStatus(NamedTuple):
             state.raw.get("running") is not None,
             state.child("running").time("startedAt"),
             exits,
+            runs_once,
             runs_once and bool(ended) and not exits[0].failed,
             entry.raw.get("started") is False,
             memory_limit(declared),

@@ -168,6 +168,13 @@ class Snapshot:
                 return None
             raise
 
+    def is_gone(self, view: type[Resource], namespace: str | None, name: str) -> bool:
+        """False too where it cannot be read."""
+        try:
+            return self.get(view, namespace, name) is None
+        except Unknown:
+            return False
+
     def list(
         self,
         view: type[R],

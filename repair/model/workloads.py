@@ -45,6 +45,12 @@ class Pod(Resource):
         self.mounts = read_mounts(spec) if self.phase == "Pending" else []
         ready, placed = conditions.get("Ready"), conditions.get("PodScheduled")
         self.ready = ready is not None and ready.true
+        #: Only the node controller leaves a pod like this: not ready, while all its containers are.
+        self.marked_not_ready = bool(ready and not ready.true and ready.reason != "ReadinessGatesNotReady") and (
+            self.phase == "Running"
+            and bool(self.containers)
+            and all(each.ready or each.done for each in self.containers)
+        )
         #: When it last became ready, or stopped being so.
         self.readiness_changed = ready.since if ready else None
         #: The scheduler's message, if it finds no node.

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from repair.model.olm_v1 import ClusterExtension, owning_extension
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot
 from repair.model.workloads import Deployment
 
 
@@ -14,15 +14,10 @@ def deployments_of(extension: ClusterExtension, snapshot: Snapshot) -> Sequence[
 
     def by_extension() -> dict[str, list[Deployment]]:
         index = defaultdict(list)
-        for each in snapshot.seen(Deployment, namespace):
+        # Saved files show what a person chose to save. On a cluster, a read that failed may hide a failing pod.
+        for each in snapshot.seen(Deployment, namespace, optional=not snapshot.live):
             if not each.deleting:
                 index[owning_extension(each)].append(each)
         return index
 
-    try:
-        return snapshot.derived(by_extension, namespace).get(extension.name, [])
-    except Unknown:
-        # Saved files show what a person chose to save. On a cluster, a read that failed may hide a failing pod.
-        if snapshot.live:
-            raise
-        return ()
+    return snapshot.derived(by_extension, namespace).get(extension.name, [])

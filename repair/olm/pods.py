@@ -33,6 +33,10 @@ def pods_of(deployment: Deployment, snapshot: Snapshot) -> list[Pod]:
     return _in_order({*pods.get(deployment.name, ()), *(pod for pod in labelled if wanted <= pod.labels.items())})
 
 
+def leaving_pods(deployment: Deployment, snapshot: Snapshot) -> list[Pod]:
+    return [pod for pod in _index(deployment.namespace, snapshot).get(deployment.name, ()) if pod.deleting]
+
+
 def _index(namespace: str, snapshot: Snapshot) -> dict[Hashable, list[Pod]]:
     """By workload and by label. Operators often share labels, so a pod that has a ReplicaSet is told by that alone."""
 

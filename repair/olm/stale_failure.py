@@ -8,7 +8,7 @@ import re
 
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot
 from repair.model.workloads import Job
 from repair.olm.resolver_messages import unreferenced
 
@@ -20,11 +20,8 @@ def gone_csv(sub: Subscription, snapshot: Snapshot) -> str:
     failure = sub.conditions.get("ResolutionFailed")
     if failure is None:
         return ""
-    try:
-        named = (*unreferenced(failure.message), *_INSTALLED.findall(failure.message))
-        gone = next((name for name in named if snapshot.get(CSV, sub.namespace, name) is None), "")
-    except Unknown:
-        return ""
+    named = (*unreferenced(failure.message), *_INSTALLED.findall(failure.message))
+    gone = next((name for name in named if snapshot.is_gone(CSV, sub.namespace, name)), "")
     return gone if gone and not unpacks_now(sub, snapshot) else ""
 
 

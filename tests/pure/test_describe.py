@@ -109,3 +109,15 @@ def test_a_name_that_is_not_there_is_an_error(describe):
 def test_text_from_the_cluster_cannot_move_the_cursor(describe):
     failed = op.with_status(CSV, phase="Failed", reason="\x1b[2J", message="\x1b[2J")
     assert "\x1b" not in describe([*o.ground(), SUB, failed, PLAN, p.event(CSV, "Failed", "\x1b[2J")])
+
+
+def test_an_extension_is_found_by_its_namespace_in_files_without_subscriptions(describe):
+    assert describe([x.extension()], "-o", "json")["chain"][0]["kind"] == "ClusterExtension"
+
+
+def test_a_plan_that_no_subscription_records_is_the_broken_link(describe):
+    plan = {key: value for key, value in o.install_plan("lost", [op.V1]).items() if key != "status"}
+    chain = describe(
+        [*o.ground(), op.with_status(o.subscription(), lastUpdated=o.OLD), plan, *op.running("beta")], "-o", "json"
+    )["chain"]
+    assert [each["kind"] for each in chain if each["mark"] == "broken"] == ["InstallPlan"]

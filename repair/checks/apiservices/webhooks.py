@@ -8,13 +8,16 @@ from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model import kubectl
 from repair.model.apiserver import MutatingByOLM, Service, ServiceName, ValidatingByOLM, WebhookConfiguration
 from repair.model.crds import CRD, CRDSummary
+from repair.model.custom import CustomObject
 from repair.model.olm import CSV_KIND
-from repair.model.resource import Resource
-from repair.model.snapshot import Snapshot
+from repair.model.olm.csv import CSV
+from repair.model.resource import Detail, Resource
+from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import newest
 from repair.model.workloads import Deployment, Pod
 
 _CONFIGURATIONS = (ValidatingByOLM, MutatingByOLM)
+_WRONG_ANSWER = "has ready endpoints that do not convert"
 
 DEAD = Code(
     "webhook-dead",
@@ -22,10 +25,11 @@ DEAD = Code(
     symptom='Requests fail with "Internal error occurred: failed calling webhook" or "conversion webhook for ... '
     'failed", and with "service ... not found" or "no endpoints available for service".',
     cause="The operator or its namespace was removed, and left a webhook with failurePolicy Fail, or a CRD that "
-    "converts through it. Or the operator's pod is not ready.",
+    "converts through it. Or the operator's pod is not ready. Or it is ready and does not convert, which shows only "
+    "where the tool may list the CRD's objects.",
     remedy="Get the operator running again. If it is gone for good, delete the webhook configuration, or set the "
     "CRD's spec.conversion.strategy to None.",
-    reads=may("list", *_CONFIGURATIONS, CRD, Deployment) + may("get", CRD) + services.READS,
+    reads=may("list", *_CONFIGURATIONS, CRD, CSV, Deployment) + may("get", CRD) + services.READS,
 )
 
 
@@ -64,6 +68,8 @@ def examine_conversion(summary: CRDSummary, snapshot: Snapshot, settings: CheckS
         return None
     service = crd.converter
     outage = _outage(service, crd, snapshot, settings)
+    refusal = "" if outage else _failed_list(crd, service, snapshot, settings)
+    outage = _WRONG_ANSWER if refusal else outage
     if not outage:
         return None
     return _dead(
@@ -71,10 +77,36 @@ def examine_conversion(summary: CRDSummary, snapshot: Snapshot, settings: CheckS
         service,
         outage,
         f"Service {service} of its conversion webhook {outage}, so {crd.name} cannot be read in every version.",
-        [f"It has the versions {', '.join(crd.versions)}, and stores {', '.join(crd.stored) or crd.storage}"],
+        [f"It has the versions {', '.join(crd.versions)}, and stores {', '.join(crd.stored) or crd.storage}", refusal],
         f"Install the operator again. If it is gone for good, set spec.conversion of CRD {crd.name} to "
         "{strategy: None}. Objects are then served unconverted, which can lose fields, so save them first.",
     )
+
+
+class _Converted(CustomObject):
+    """Only whether the list succeeds matters, so all its objects count as one."""
+
+    DETAIL = Detail.METADATA
+    OPTIONAL = True
+
+    @property
+    def key(self) -> str:
+        return ""
+
+
+def _failed_list(crd: CRD, service: ServiceName, snapshot: Snapshot, settings: CheckSettings) -> str:
+    """A ready Service proves nothing, and a list of the kind does. Without the right to list it, this says nothing."""
+    version = next((each for each in crd.served if {each} != {*crd.stored, crd.storage}), None)
+    if not (snapshot.live and version and service.namespace in settings.scope):
+        return ""
+    # In an upgrade, the old pod answers for a moment.
+    if any(is_young(each.changed, snapshot, settings) for each in snapshot.seen(CSV, service.namespace, optional=True)):
+        return ""
+    try:
+        snapshot.seen(snapshot.derived(lambda: type(crd.kind, (_Converted,), {"KIND": crd.objects(version).KIND}), crd))
+    except Unknown as gap:
+        return gap.reason if "conversion webhook for" in gap.reason else ""
+    return ""
 
 
 def _outage(service: ServiceName, hook: Resource, snapshot: Snapshot, settings: CheckSettings) -> str:
@@ -100,8 +132,8 @@ def _dead(on: Resource, service: ServiceName, outage: str, summary: str, evidenc
         DEAD,
         on,
         summary,
-        evidence,
-        if_gone if gone else f"Get the pod behind Service {service} running and ready.",
+        list(filter(None, evidence)),
+        if_gone if gone else f"Get the pod behind Service {service} ready, and read its log if it is.",
         gist=f"its webhook's Service {outage}",
         dated=False,
         next_steps=[kubectl.show(on), *([] if gone else [kubectl.listing(Pod.KIND, service.namespace)])],

@@ -8,7 +8,7 @@ from repair.checks.extensions import failures
 from repair.checks.extensions.messages import Message
 from repair.model import kubectl
 from repair.model.olm_v1 import ClusterCatalog, ClusterExtension
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot
 from repair.olm.controllers import Controller
 
 UNAVAILABLE = Code(
@@ -66,15 +66,12 @@ def _blaming(catalog: ClusterCatalog, snapshot: Snapshot) -> Sequence[ClusterExt
 
     def index() -> dict[str, list[ClusterExtension]]:
         found = defaultdict(list)
-        for each in snapshot.seen(ClusterExtension):
+        for each in snapshot.seen(ClusterExtension, optional=True):
             if not each.deleting:
                 found[Message.of(each).unreadable_catalog].append(each)
         return found
 
-    try:
-        return snapshot.derived(index).get(catalog.name, [])
-    except Unknown:
-        return ()
+    return snapshot.derived(index).get(catalog.name, [])
 
 
 CHECKS = (Check((UNAVAILABLE,), (ClusterCatalog,), examine),)

@@ -8,7 +8,7 @@ from repair.model.olm import OWNER
 from repair.model.olm.subscription import Subscription
 from repair.model.olm_v1 import ClusterExtension, owning_extension
 from repair.model.resource import Resource
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot
 from repair.olm.named_objects import named_object
 
 #: OLM v0 marks a CRD with the CSV that it came with, and any object with its package and namespace.
@@ -49,9 +49,7 @@ def _v0_operator(found: Resource) -> str:
 
 def _subscription_to(package: str, snapshot: Snapshot, settings: CheckSettings) -> Subscription | None:
     def by_package() -> dict[str, Subscription]:
-        return {sub.package: sub for each in settings.scope.lists for sub in snapshot.seen(Subscription, each)}
+        subs = (sub for each in settings.scope.lists for sub in snapshot.seen(Subscription, each, optional=True))
+        return {sub.package: sub for sub in subs}
 
-    try:
-        return snapshot.derived(by_package).get(package)
-    except Unknown:
-        return None
+    return snapshot.derived(by_package).get(package)

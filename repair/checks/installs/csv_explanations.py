@@ -17,7 +17,7 @@ LOOK_AT_PODS = "Look at the operator's pods and their logs."
 _BAD_BUNDLE = ("install strategy invalid", "webhook rules cannot include", "CSV contains repeated WebhookDescription")
 _TOO_OLD = re.compile(r"minKubeVersion \(([^()]{1,80})\) > server version \(([^()]{1,80})\)")
 _EXISTS = re.compile(r'\b([a-z]{1,63})(?:\.[a-z0-9.]{1,253})? "([^"]{1,253})" already exists')
-_CERTIFICATE = re.compile(r"\bcert (not active|hash does not match|refresh)")
+_CERTIFICATE = re.compile(r"\bcert (?:is )?(not active|hash does not match|refresh)")
 _ABSENT = ("CRD is not present", "Service account does not exist")
 _WAIT = "Change nothing. If OLM does not notice soon, read the log of olm-operator."
 _MANAGED = "olm.managed"
@@ -59,6 +59,10 @@ def explain(csv: CSV, message: str, snapshot: Snapshot) -> Explanation:
         return Explanation(
             f"{rivals} in this namespace owns one of its CRDs too", "Uninstall one of the two operators."
         )
+    if message == "APIServices not installed":
+        apis = some(sorted(csv.claims)) or "of this CSV"
+        advice = "Read its condition Available. If the pods are ready, the API server cannot always reach them."
+        return Explanation(f"OLM does not find APIService {apis} available", advice)
     if message.startswith(_BAD_BUNDLE):
         return Explanation(message, "Only a corrected bundle helps. Report it to the operator's publisher.")
     return Explanation(message, LOOK_AT_PODS)

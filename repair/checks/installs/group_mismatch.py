@@ -9,7 +9,7 @@ from repair.model import kubectl
 from repair.model.olm.csv import CSV
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot
 from repair.model.times import newest
 from repair.model.words import some
 from repair.olm.victims import blocked_by, is_replaced, is_upgrade
@@ -128,15 +128,12 @@ def _providers(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> list[Op
     def by_api() -> dict[str, list[OperatorGroup]]:
         index: dict[str, list[OperatorGroup]] = {}
         for namespace in settings.scope.lists:
-            for group in snapshot.seen(OperatorGroup, namespace):
+            for group in snapshot.seen(OperatorGroup, namespace, optional=True):
                 for api in group.provides:
                     index.setdefault(api, []).append(group)
         return index
 
-    try:
-        index = snapshot.derived(by_api)
-    except Unknown:
-        return []
+    index = snapshot.derived(by_api)
     return [each for api in csv.provides for each in index.get(api, ()) if each.namespace != csv.namespace]
 
 

@@ -35,14 +35,8 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     is_free = not snapshot.live and snapshot.holds(InstallPlan, namespace)
     if not sub.touched or (sub.state == "AtLatestKnown" and not is_free):
         return None
-
-    def newest_without_status() -> list[InstallPlan]:
-        plans = sorted(snapshot.seen(InstallPlan, namespace, optional=True), key=lambda each: each.order, reverse=True)
-        return list(takewhile(lambda each: not each.phase and not each.deleting, plans))
-
-    plans = snapshot.derived(newest_without_status, namespace)
-    # One that the Subscription refers to has had a status, and only lost it.
-    if not plans or plans[0].name == sub.plan or not _waits_for(sub, plans[0], snapshot):
+    plans = unrecorded_plans(sub, snapshot)
+    if not plans:
         return None
     began = sub.created if len(plans) >= _LOOP else newest(sub.created, plans[-1].created)
     if is_young(began, snapshot, settings) or down(Controller.CATALOG_OPERATOR, snapshot, settings.scope):
@@ -68,10 +62,21 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     )
 
 
-def _waits_for(sub: Subscription, plan: InstallPlan, snapshot: Snapshot) -> bool:
-    """A plan without a status names only its CSVs, and every Subscription of the namespace owns it."""
-    due = set(plan.bundles) - csv_names(snapshot, sub.namespace)
-    return bool(due) and (not sub.installed_csv or stem(sub.installed_csv) in map(stem, due))
+def unrecorded_plans(sub: Subscription, snapshot: Snapshot) -> list[InstallPlan]:
+    """The newest plans, if they have no status and are for its operator. The newest comes first."""
+
+    def without_status() -> list[InstallPlan]:
+        plans = snapshot.seen(InstallPlan, sub.namespace, optional=True)
+        plans = sorted(plans, key=lambda each: each.order, reverse=True)
+        return list(takewhile(lambda each: not each.phase and not each.deleting, plans))
+
+    plans = snapshot.derived(without_status, sub.namespace)
+    # One that the Subscription refers to has had a status, and only lost it.
+    if not plans or plans[0].name == sub.plan:
+        return []
+    # Such a plan names only its CSVs, and every Subscription of the namespace owns it.
+    due = set(plans[0].bundles) - csv_names(snapshot, sub.namespace)
+    return plans if due and (not sub.installed_csv or stem(sub.installed_csv) in map(stem, due)) else []
 
 
 CHECKS = (Check((NO_STATUS,), (Subscription,), examine),)

@@ -103,8 +103,8 @@ def _with_catalog(reading: Reading, namespace: str, snapshot: Snapshot) -> Readi
         # Only where Subscriptions here look, since the wrong half is no namespace at all.
         known = {namespace, *(each.source_namespace for each in neighbours_in(snapshot, namespace).all)}
         places = [place for place in ((one, other), (other, one)) if place[0] in known]
-        found = [each for place in places if (each := _catalog(*place, snapshot))]
-        if places and not found and all(_is_absent(*place, snapshot) for place in places):
+        found = [each for place in places if (each := snapshot.get(CatalogSource, *place, optional=True))]
+        if places and all(snapshot.is_gone(CatalogSource, *place) for place in places):
             return _outdated(reading, f"catalog {parts['catalog']} no longer exists")
         if found and all(each.state == "READY" for each in found):
             return reading._replace(
@@ -112,28 +112,20 @@ def _with_catalog(reading: Reading, namespace: str, snapshot: Snapshot) -> Readi
                 advice="If this stays, read the log of the catalog's pod, which may be restarting again and again.",
             )
         return reading
-    catalog = _catalog(parts["namespace"], parts["catalog"], snapshot)
+    catalog = snapshot.get(CatalogSource, parts["namespace"], parts["catalog"], optional=True)
     if catalog is None or catalog.state != "READY":
         return reading
     if catalog.namespace == namespace or any(
         each.name == parts["sub"] and each.catalog_healthy for each in neighbours_in(snapshot, namespace).all
     ):
-        summary = f"Catalog {catalog.full_name} is READY, but offers Subscription {parts['sub']} no operator at all."
-        return reading._replace(summary=summary, advice="Check the catalog's image, and the log of its pod.")
+        summary = f"Catalog {catalog.full_name} is READY now, but had no operator at all when OLM last looked."
+        advice = (
+            "That may be out of date, so annotate the Subscription. If it stays, check the catalog's image and log."
+        )
+        return reading._replace(summary=summary, advice=advice)
     return reading._replace(
         summary=f"Catalog {catalog.full_name} is READY, but Subscription {parts['sub']} gets nothing from it. OLM uses "
         "only the catalogs in the Subscription's own namespace and in its global one.",
         advice=f"Create the CatalogSource in {namespace} or in OLM's global namespace (olm, or openshift-marketplace), "
         f"and set spec.sourceNamespace to that. If {catalog.namespace} is the global one, the catalog is empty.",
     )
-
-
-def _catalog(namespace: str, name: str, snapshot: Snapshot) -> CatalogSource | None:
-    return snapshot.get(CatalogSource, namespace, name, optional=True)
-
-
-def _is_absent(namespace: str, name: str, snapshot: Snapshot) -> bool:
-    try:
-        return snapshot.get(CatalogSource, namespace, name) is None
-    except Unknown:
-        return False

@@ -79,12 +79,10 @@ def _upgrading(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -
     namespace = sub.namespace
     if not settings.min_age:
         return False
-    csvs = snapshot.seen(CSV, namespace, optional=True)
-    if any(csv.phase in _MOVING or csv.deleting or is_upgrade(csv, snapshot) for csv in csvs):
-        for csv in snapshot.seen(CSV, namespace):
-            moving = csv.phase in _MOVING or csv.deleting or is_upgrade(csv, snapshot)
-            if moving and is_young(csv.deleted or csv.unsettled_since, snapshot, settings):
-                return True
+    for csv in snapshot.seen(CSV, namespace, optional=True):
+        moving = csv.phase in _MOVING or csv.deleting or is_upgrade(csv, snapshot)
+        if moving and is_young(csv.deleted or csv.unsettled_since, snapshot, settings):
+            return True
     if not any(each.state == "UpgradePending" for each in snapshot.seen(Subscription, namespace)):
         return False
     return any(

@@ -1,12 +1,13 @@
 """CSVs that do not reach Succeeded, or do not stay there, for no reason that another check knows."""
 
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.installs.csv_explanations import LOOK_AT_PODS, Explanation, explain
+from repair.checks.pods.loops import HANDOVER, LATELY
 from repair.model import kubectl
 from repair.model.crds import CRD
 from repair.model.olm.csv import CSV
@@ -14,14 +15,17 @@ from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
 from repair.model.rbac import ClusterRoleBinding, RoleBinding, ServiceAccount
-from repair.model.snapshot import Snapshot
-from repair.model.times import brief
+from repair.model.snapshot import Snapshot, Unknown
+from repair.model.times import brief, newest
+from repair.model.workloads import Deployment, Pod
+from repair.olm.deployments import deployments_of
+from repair.olm.pods import pods_of
 from repair.olm.replacement_chains import Chains
 from repair.olm.victims import blocked_by, is_upgrade
 
 _STUCK = ("Pending", "InstallReady", "Installing", "Replacing", "Failed")
-#: A CSV goes round its phases if all of its history is this recent, and it has not rested for that long since.
-_LOOP, _REST = timedelta(minutes=15), timedelta(minutes=2)
+#: A CSV goes round its phases if it has left Succeeded this often lately, and has not rested for that long since.
+_ROUNDS, _REST = 3, timedelta(minutes=2)
 
 STUCK = Code(
     "csv-stuck",
@@ -31,14 +35,14 @@ STUCK = Code(
     cause="A CRD, an API or a permission that it requires is missing, or its Deployment does not become ready. Or an "
     "older CSV is in the way, an object lacks the label olm.managed, or a certificate has expired.",
     remedy="Follow the finding, which names the requirement, the other CSV or the object.",
-    reads=may("list", CSV, Subscription, InstallPlan, OperatorGroup)
+    reads=may("list", CSV, Subscription, InstallPlan, OperatorGroup, Deployment, Pod)
     + may("get", CRD, ClusterRoleBinding, RoleBinding, ServiceAccount),
 )
 
 
 def examine(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     namespace = csv.namespace
-    if csv.phase not in _STUCK and not csv.loop:
+    if csv.phase not in _STUCK and len(csv.departures) < _ROUNDS:
         return None
     chains = snapshot.derived(lambda: Chains(snapshot.seen(CSV, namespace)), namespace)
     if successors := chains.successors(csv):
@@ -62,18 +66,32 @@ def _unsettled(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault |
 
 def _looping(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     """It is Succeeded for a moment in each round, and only its history says what ends that."""
-    loop, now = csv.loop, snapshot.now
-    if loop is None or csv.terminating or now - loop.oldest > _LOOP or now - (csv.changed or now) > _REST:
+    now = snapshot.now
+    rounds = [each for each in csv.departures if now - each.time < LATELY]
+    if len(rounds) < _ROUNDS or csv.terminating or now - (csv.changed or now) > _REST:
         return None
-    if is_young(csv.created, snapshot, settings):
+    if any(each.is_outage for each in rounds) and (steady := _pods_steady_since(csv, snapshot)):
+        # A pod that comes and goes, as in each drain of a node, is for the check of pods.
+        rounds = [each for each in rounds if not each.is_outage or each.time > steady + HANDOVER]
+    if len(rounds) < _ROUNDS or is_young(csv.created, snapshot, settings):
         return None
-    why, advice = explain(csv, loop.message, snapshot)
-    if advice == LOOK_AT_PODS:
+    last = rounds[-1]
+    why, advice = explain(csv, last.message or last.reason, snapshot)
+    if advice == LOOK_AT_PODS and not last.is_outage:
         advice = "Find what keeps undoing OLM's work on the object that the message names, such as a GitOps tool."
-    seen = f"All of its history is from the last {brief(now - loop.oldest)}, and it left Succeeded with {loop.reason}"
+    seen = f"It has left Succeeded {len(rounds)} times in {brief(now - rounds[0].time)}, last with {last.reason}"
     fault = _stuck(csv, "goes round its phases", Explanation(why, advice), [seen], snapshot)
     # It has overwritten the record of when that began.
     return replace(fault, began=csv.created, dated=False, gist=f"CSV goes round its phases: {why}")
+
+
+def _pods_steady_since(csv: CSV, snapshot: Snapshot) -> datetime | None:
+    """None if no pod is seen."""
+    try:
+        pods = [pod for each in deployments_of(csv, snapshot).found for pod in pods_of(each, snapshot)]
+    except Unknown:
+        return None
+    return newest(*(newest(pod.created, pod.readiness_changed) if pod.ready else snapshot.now for pod in pods))
 
 
 def _in_the_way(old: CSV, new: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:

@@ -65,5 +65,7 @@ def _from_events(job: Job, snapshot: Snapshot) -> Why | None:
     if not events:
         return None
     told = max(events, key=lambda each: (each.message.startswith("Failed to pull"), each.last))
-    advice = CHECK_IMAGE if told.message.startswith("Failed to pull") else "Fix what the Event names."
-    return Why(f"unpack pod: {told.reason}", f"an Event says {quoted(told.message)}", advice)
+    detail = f"an Event says {quoted(told.message)}"
+    if told.message.startswith("Failed to pull"):
+        return Why("cannot pull an image", detail, CHECK_IMAGE)
+    return Why(told.reason, detail, "Fix what the Event names.")

@@ -74,28 +74,31 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     if condition.reason not in ("", CONDITION):
         summary, advice = _OTHER_REASONS.get(condition.reason, _OTHER_REASONS["ErrorPreventedUnpacking"])
         return replace(fault, summary=summary, advice=advice, next_steps=[kubectl.show(sub)])
-    reachable = [namespace for namespace in sources if namespace in settings.scope]
     try:
-        listed = [job for namespace in reachable for job in snapshot.list(Job, namespace)]
+        listed = [job for each in sources if each in settings.scope for job in snapshot.list(Job, each)]
     except Unknown as gap:
         return replace(fault, unknown=gap)
-    jobs = [job for job in listed if job.unpacks and job.failed and not job.deleting]
+    # A Job outside the run's namespaces is never deleted, but it still tells the cause.
+    beyond = [job for each in sources if each not in settings.scope for job in snapshot.seen(Job, each, optional=True)]
+    failed = [job for job in (*listed, *beyond) if job.unpacks and job.failed and not job.deleting]
+    failures = {job: _failure(job, snapshot) for job in failed}
+    fault = replace(
+        fault, evidence=[*fault.evidence, *(line for each in failures.items() for line in _evidence(*each))]
+    )
+    if why := next((failure.why for failure in failures.values() if failure), None):
+        advice = f"{_advice(why)} Then delete the failed unpack Jobs in {', '.join(sources)}, so that OLM tries again."
+        steps = [*fault.next_steps, *why.next_steps]
+        fault = replace(fault, advice=advice, gist=f"cannot unpack a bundle: {why.gist}", next_steps=steps)
+    jobs = [job for job in failed if job.namespace in settings.scope]
     if not jobs:
         return fault
-    failures = {job: _failure(job, snapshot) for job in jobs}
-    retryable = [job for job, failure in failures.items() if not (failure and failure.repeats)]
-    whys = [failure.why for failure in failures.values() if failure]
-    advice = f"Delete the failed unpack Jobs in {', '.join(reachable)}, so that OLM tries again."
     return replace(
         fault,
-        evidence=[*fault.evidence, *(line for each in failures.items() for line in _evidence(*each))],
-        advice=f"{_advice(whys[0])} Then d{advice[1:]}" if whys else advice,
-        next_steps=[*fault.next_steps, *(whys[0].next_steps if whys else ())],
         # A Job that expires five minutes after its failure would never be old enough.
         began=newest(fault.began, *(job.created if job.expires else job.changed for job in jobs)),
         dated=True,
         involves=jobs,
-        facts=FailedJobs(sub, retryable, listed),
+        facts=FailedJobs(sub, [job for job in jobs if not ((found := failures[job]) and found.repeats)], listed),
     )
 
 

@@ -41,15 +41,8 @@ def examine(summary: OperatorSummary, snapshot: Snapshot, settings: CheckSetting
     if any(each.startswith((f"{CSV_KIND} ", "Subscription ")) for each in operator.components):
         return None
     label, left = operator.label, some(operator.components)
-    unlabel = [
-        "kubectl",
-        "label",
-        "--all-namespaces",
-        f"--selector={label}",
-        "--",
-        ",".join(operator.kinds),
-        f"{label}-",
-    ]
+    kinds = ",".join(operator.kinds)
+    unlabel = ["kubectl", "label", "--all-namespaces", f"--selector={label}", "--", kinds, f"{label}-"]
     delete = kubectl.command("delete", operator.KIND, "", operator.name)
     return Fault(
         LEFTOVER,

@@ -7,7 +7,7 @@ from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.pods.loops import Since
-from repair.checks.pods.reasons import READS, Why, why_failing, why_looping
+from repair.checks.pods.reasons import READS, Why, node_down, why_failing, why_looping
 from repair.model import kubectl
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
@@ -17,7 +17,7 @@ from repair.model.snapshot import Snapshot
 from repair.model.times import newest
 from repair.model.workloads import Deployment
 from repair.olm.neighbours import neighbours_in
-from repair.olm.pods import pods_of
+from repair.olm.pods import leaving_pods, pods_of
 
 POD_FAILING = Code(
     "pod-failing",
@@ -47,7 +47,7 @@ def pod_failing(
 
     `config` names where a person changes the pod's settings. `flaws` are the symptoms of an install that is not whole.
     """
-    why = why_not_running(deployment, snapshot, csv.outages if csv else ())
+    why = why_not_running(deployment, snapshot, [each.time for each in csv.departures if each.is_outage] if csv else ())
     if why is None:
         return None
     began, dated = _began(deployment, why)
@@ -85,8 +85,11 @@ def why_not_running(deployment: Deployment, snapshot: Snapshot, outages: Sequenc
         else:
             gist, advice = "its pod is refused", "Supply what the message names, or have that policy admit the pod."
         return Why(gist, f"the API server refuses to create it: {deployment.refusal}", advice)
-    diagnose = why_looping if deployment.complete else why_failing
-    return diagnose(pods_of(deployment, snapshot), snapshot, outages)
+    pods = pods_of(deployment, snapshot)
+    if pods or deployment.complete:
+        return (why_looping if deployment.complete else why_failing)(pods, snapshot, outages)
+    # With the strategy Recreate, no new pod is made until the old one has gone.
+    return next(filter(None, (node_down(pod, snapshot) for pod in leaving_pods(deployment, snapshot))), None)
 
 
 def _began(deployment: Deployment, why: Why) -> Since:
@@ -115,8 +118,10 @@ def _with_memory_asked_for(why: Why, deployment: Deployment, csv: CSV, snapshot:
         return why
     sub = next((each for each in neighbours_in(snapshot, csv.namespace).recording(csv.name) if each.memory_limit), None)
     limit = next((each.memory_limit for each in deployment.containers if each.name == container.name), None)
-    # OLM sets no limit on an init container, or on one that a webhook adds.
-    if sub is None or limit is None:
+    if limit is None:
+        advice = "A Subscription sets no limit on an init container, or on an injected one. Ask its maker to raise it."
+        return why._replace(advice=advice) if container.memory_limit else why
+    if sub is None:
         return why
     asks = f"Subscription {sub.name} asks for a memory limit of {sub.memory_limit}"
     if in_bytes(limit) == in_bytes(sub.memory_limit):

@@ -16,7 +16,7 @@ LATELY = timedelta(minutes=15)
 _RESTARTS, _LOSSES = 2, 3
 _FIRST_BACK_OFF, _LONGEST_BACK_OFF = 10, 300
 #: The outage that the end of the pod before it caused may be recorded just after a pod's creation.
-_HANDOVER = timedelta(seconds=5)
+HANDOVER = timedelta(seconds=5)
 
 
 class Since(NamedTuple):
@@ -54,7 +54,7 @@ def losing_readiness_since(pod: Pod, outages: Sequence[datetime], snapshot: Snap
     now, changed = snapshot.now, pod.readiness_changed
     if changed is None or now - changed >= LATELY:
         return None
-    lately = [each for each in outages if now - each < LATELY and each - _HANDOVER > (pod.created or LONG_AGO)]
+    lately = [each for each in outages if now - each < LATELY and each - HANDOVER > (pod.created or LONG_AGO)]
     if lately and (len(lately) < _LOSSES or changed < lately[0]):
         return None
     failures = list(_probe_failures(pod, changed, snapshot))

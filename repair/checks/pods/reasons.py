@@ -12,7 +12,7 @@ from repair.model.events import Event
 from repair.model.locks import ConfigMap
 from repair.model.network import NetworkPolicy
 from repair.model.pods import ContainerStatus, Exit, Probe
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot
 from repair.model.times import brief
 from repair.model.words import counted
 from repair.model.workloads import Node, Pod
@@ -85,6 +85,7 @@ def quoted(text: str) -> str:
 
 
 def _reasons(pod: Pod, outages: Sequence[datetime], snapshot: Snapshot) -> Iterator[Why]:
+    due = [each for each in pod.containers if not each.done]
     if pod.unschedulable:
         advice = "Make room on a node, or change the resources, nodeSelector or tolerations in {config}."
         detail = f"no node can take it: {pod.unschedulable}"
@@ -92,10 +93,10 @@ def _reasons(pod: Pod, outages: Sequence[datetime], snapshot: Snapshot) -> Itera
     elif pod.phase == "Failed" and pod.reason:
         advice = "Look at the pod's node, and at the resources in {config}."
         yield Why(f"its pod was {pod.reason}", f"it ended as {pod.reason}: {pod.message}".rstrip(": "), advice, pod)
-    elif down := _node_down(pod, snapshot):
+    elif down := node_down(pod, snapshot):
         # What the pod says of its containers is from before that.
         yield down
-    elif pod.containers and all(each.waiting in _STARTING for each in pod.containers):
+    elif all(each.waiting in _STARTING for each in due) if due else pod.phase == "Pending":
         yield _not_started(pod, snapshot)
     else:
         yield from filter(None, (_container(pod, each, snapshot) for each in pod.containers if not each.ready))
@@ -118,17 +119,14 @@ def _loops(pod: Pod, outages: Sequence[datetime], snapshot: Snapshot) -> Iterato
         yield why
 
 
-def _node_down(pod: Pod, snapshot: Snapshot) -> Why | None:
+def node_down(pod: Pod, snapshot: Snapshot) -> Why | None:
     if pod.ready or not pod.node or pod.ended:
         return None
     node = snapshot.get(Node, None, pod.node, optional=True)
     if node:
         said = node.message or "it gives no reason" if node.not_ready else ""
     else:
-        # Only the node controller marks a pod as not ready while all its containers are.
-        marked = pod.containers and all(each.ready for each in pod.containers)
-        events = events_about(pod, snapshot) if marked else ()
-        said = next((each.message for each in events if each.reason == "NodeNotReady"), "")
+        said = "only its containers still say that they are ready" if pod.marked_not_ready else ""
     if not said:
         return None
     advice = f"Bring node {pod.node} back, or drain it. The pod's log will not show the cause."
@@ -151,6 +149,9 @@ def _container(pod: Pod, container: ContainerStatus, snapshot: Snapshot) -> Why 
     if container.waiting not in ("", "CrashLoopBackOff", *_STARTING):
         why = Why(container.waiting, f"container {name} cannot start ({said})", "Fix what the message names.", pod)
         return _ending(pod, container, snapshot) if last and last.reason in _NEVER_RAN else why
+    if container.running and container.runs_once and not keeps_restarting(pod, container, snapshot.now):
+        detail, advice = f"init container {name} does not finish", "Read its log, to see what it waits for."
+        return _with_policy(Why(detail, detail, advice, pod, container, normal_at_first=True), pod, snapshot)
     probe = (container.starting and container.probe("startup")) or container.probe("readiness")
     if container.running and probe and not keeps_restarting(pod, container, snapshot.now):
         return _probe_fails(pod, container, probe, snapshot)._replace(normal_at_first=True)
@@ -185,10 +186,13 @@ def _ending(pod: Pod, container: ContainerStatus, snapshot: Snapshot) -> Why:
         why = why._replace(detail=f"{why.detail}, so the kubelet keeps restarting it ({facts}){words}")
     else:
         verb = "failed" if _is_job(pod) else "keeps exiting" if last and not last.failed else "keeps crashing"
-        advice = "Read the log of the container's last run. Its environment can be changed in {config}."
-        signalled = last and last.code in _SIGNALLED and not events
+        advice = "Read the log of the container's last run."
+        # A program that the kubelet stops may exit with any code.
+        unexplained = not words or (last and last.code in _SIGNALLED)
         hints = [
-            f"Its {each} may be what ends it" for each in container.probes if signalled and each.kind != "readiness"
+            f"Its {each} may be what ends it"
+            for each in container.probes
+            if unexplained and each.kind != "readiness" and (not events or _failures(pod, container, each, snapshot))
         ]
         why = Why("crash loop", f"container {name} {verb} ({facts}){words}", advice, pod, container, hints)
         why = _with_policy(why, pod, snapshot)
@@ -241,9 +245,11 @@ def _events(pod: Pod, container: ContainerStatus, snapshot: Snapshot) -> list[Ev
 
 def _not_started(pod: Pod, snapshot: Snapshot) -> Why:
     """A volume or a network that cannot be set up shows only in Events, and Secrets are never read."""
-    detail = f"its containers are never created ({pod.containers[0].waiting})"
+    waiting = next((each.waiting for each in pod.containers if each.waiting), pod.phase)
+    detail = f"its containers are never created ({waiting})"
     advice = "Read the pod's Events, which say what the node waits for."
-    if gone := [name for kind, name in pod.mounts if kind == "ConfigMap" and _is_gone(pod.namespace, name, snapshot)]:
+    maps = [name for kind, name in pod.mounts if kind == "ConfigMap"]
+    if gone := [name for name in maps if snapshot.is_gone(ConfigMap, pod.namespace, name)]:
         detail = f"it mounts ConfigMap {', '.join(gone)}, which does not exist"
         advice = f"Create that ConfigMap in namespace {pod.namespace}."
     elif warnings := [each for each in events_about(pod, snapshot) if each.warning]:
@@ -252,10 +258,3 @@ def _not_started(pod: Pod, snapshot: Snapshot) -> Why:
     elif secrets := sorted({name for kind, name in pod.mounts if kind == "Secret"}):
         advice = f"Make sure that Secret {', '.join(secrets)} exists, since the pod mounts it. {advice}"
     return Why("its pod does not start", detail, advice, pod, normal_at_first=True)
-
-
-def _is_gone(namespace: str, name: str, snapshot: Snapshot) -> bool:
-    try:
-        return snapshot.get(ConfigMap, namespace, name) is None
-    except Unknown:
-        return False

@@ -104,9 +104,10 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
 
 def _last_changed(catalog: CatalogSource, snapshot: Snapshot, settings: CheckSettings) -> datetime | None:
     """`lastConnect` is new after every reconnect. What a catalog offers changes only when its pod starts."""
-    pods = catalog_pods(catalog, snapshot) if is_young(catalog.changed, snapshot, settings) else ()
-    starts = [time for pod in pods for time in (pod.created, pod.readiness_changed)]
-    return newest(*starts) or catalog.changed
+    if not is_young(catalog.changed, snapshot, settings):
+        return catalog.changed
+    starts = [time for pod in catalog_pods(catalog, snapshot) for time in (pod.created, pod.readiness_changed)]
+    return newest(*starts) or catalog.renewed or catalog.changed
 
 
 def _dependents(namespace: str, snapshot: Snapshot) -> dict[str, list[tuple[CSV, str]]]:

@@ -6,6 +6,7 @@ from repair.model.fields import Fields
 from repair.model.olm import GROUP
 from repair.model.openshift import openshift_limits
 from repair.model.resource import Kind, Resource
+from repair.model.times import newest
 
 CATALOG, CATALOG_NAMESPACE = "catalog", "catalog-namespace"
 
@@ -21,6 +22,8 @@ class CatalogSource(Resource):
         self.state = connection.text("lastObservedState")
         self.phase_changed = connection.time("lastConnect")
         self.message = status.text("message")
+        #: When OLM last made its pod, or looked for a newer image.
+        self.renewed = newest(status.child("registryService").time("createdAt"), status.time("latestImageRegistryPoll"))
 
 
 class Channel(NamedTuple):

@@ -2,7 +2,6 @@
 
 import re
 from datetime import datetime
-from itertools import pairwise
 from typing import NamedTuple
 
 from repair.model.fields import Fields, Json
@@ -33,28 +32,29 @@ class Requirement(NamedTuple):
         return f"{self.kind} {self.name}: {self.message or self.status}"
 
 
-class Loop(NamedTuple):
-    """A full history in which a CSV has left Succeeded again and again."""
+class Departure(NamedTuple):
+    """One time that a CSV stopped being Succeeded."""
 
-    oldest: datetime
-    #: Why it last did.
+    time: datetime
     reason: str
     message: str
+    #: One of its Deployments or APIs was unavailable.
+    is_outage: bool
 
 
-def _loop(history: list[Fields]) -> Loop | None:
-    if len(history) < _HISTORY:
-        return None
-    left = [after for before, after in pairwise(history) if before.text("phase") == "Succeeded"]
-    # A pod that comes and goes, as in each drain of a node, is for the check of pods.
-    left = [each for each in left if not _is_about_pods(each)]
-    oldest = history[0].time("lastTransitionTime")
-    return Loop(oldest, left[-1].text("reason"), left[-1].text("message")) if len(left) > 1 and oldest else None
-
-
-def _is_about_pods(entry: Fields) -> bool:
-    """OLM gives the same reason when one of its own objects was changed or deleted."""
-    return entry.text("reason") == "ComponentUnhealthy" and not _UNDONE.search(entry.text("message"))
+def _departures(history: list[Fields], phases: list[str]) -> list[Departure]:
+    """The oldest first. A full history may begin in the middle of a round, which is taken to be like the next."""
+    found = [
+        # OLM gives the reason of an outage also when one of its own objects was changed or deleted.
+        Departure(time, reason, message, reason == "ComponentUnhealthy" and not _UNDONE.search(message))
+        for before, entry in zip(["", *phases], history, strict=False)
+        if before == "Succeeded" or (not before and phases[0] == "Failed")
+        for reason, message in [(entry.text("reason"), entry.text("message"))]
+        if (time := entry.time("lastTransitionTime"))
+    ]
+    is_cut = found and len(history) >= _HISTORY and phases[0] not in ("Succeeded", "Failed")
+    oldest = history[0].time("lastTransitionTime") if is_cut else None
+    return [found[0]._replace(time=oldest), *found] if oldest else found
 
 
 class CSV(Resource):
@@ -135,9 +135,7 @@ class CSV(Resource):
         self.unsettled_since = self.created if circling and not self.terminating else self._unsettled_since(history)
         #: Whether that is known to be the very time.
         self.dated = not circling
-        #: When OLM found one of its Deployments unavailable after it had succeeded, the oldest first.
-        self.outages = [time for each in history if _is_about_pods(each) and (time := each.time("lastTransitionTime"))]
-        self.loop = _loop(history)
+        self.departures = _departures(history, phases)
         self.has_succeeded = self.phase == "Succeeded" or any(each.text("phase") == "Succeeded" for each in history)
         #: The messages of its last failures, the newest last. A CSV that OLM retries is seldom seen in Failed.
         self.failures = [each.text("message") for each in (*history[-4:], status) if each.text("phase") == "Failed"]

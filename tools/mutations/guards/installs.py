@@ -2,9 +2,9 @@ GUARDS = {
     ("checks/installs/unpacking.py", "pure/checks/installs/test_root_causes.py"): [
         ("job.unpacks and job.failed", "job.failed"),
         ("job.unpacks and job.failed", "job.unpacks"),
-        (" if namespace in settings.scope]", "]"),
+        (" if job.namespace in settings.scope]", "]"),
     ],
     ("checks/installs/unpacking.py", "pure/checks/installs/test_unpack_pods.py"): [
-        (" if not (failure and failure.repeats)]", "]")
+        (" if not ((found := failures[job]) and found.repeats)]", "]")
     ],
 }

@@ -18,6 +18,6 @@ GUARDS = {
     ("checks/pods/loops.py", "pure/checks/installs/test_pods_over_time.py"): [
         ("if container.done or ", "if "),
         ("return now - began < LATELY", "return True"),
-        (" and each - _HANDOVER > (pod.created or LONG_AGO)", ""),
+        (" and each - HANDOVER > (pod.created or LONG_AGO)", ""),
     ],
 }

@@ -1,5 +1,12 @@
+from datetime import timedelta
+from types import SimpleNamespace
+
 import pytest
 
+from repair.checks.apiservices.webhooks import examine_conversion
+from repair.model.crds import CRD
+from repair.model.scope import Scope
+from repair.model.snapshot import NotLoaded, Snapshot
 from tests.support import objects as o
 from tests.support.operators import (
     JUST_NOW,
@@ -76,3 +83,25 @@ def test_a_webhook_is_not_dead_while_its_pod_restarts(since, state):
     name = "alpha-service"
     hook = [converting_crd(name), with_spec(o.service(name), selector={"app": "alpha"}), endpoints(name, ready=False)]
     assert states(o.ground(), running()[:-1], workload(ready=0, since=since), hook) == {"alpha": state}
+
+
+@pytest.mark.parametrize(
+    ("answer", "changed", "dead"),
+    [
+        ("conversion webhook for example.test/v1, Kind=Thing failed: 404", o.OLD, True),
+        ("conversion webhook for example.test/v1, Kind=Thing failed: 404", JUST_NOW, False),
+        ("may not list things", o.OLD, False),
+        ("", o.OLD, False),
+    ],
+    ids=["fails", "in an upgrade", "no right", "works"],
+)
+def test_behind_a_ready_service_a_list_of_the_kind_decides(answer, changed, dead):
+    snapshot = Snapshot.from_objects([converting_crd(), HOOK, endpoints(), o.csv(changed=changed)], now=o.NOW)
+    snapshot.live, snapshot._other_objects = True, None
+    [crd], settings = snapshot.list(CRD), SimpleNamespace(scope=Scope(), min_age=timedelta(minutes=5))
+    try:
+        fault = examine_conversion(crd, snapshot, settings)
+    except NotLoaded as lack:
+        snapshot.give_up(lack.query, answer) if answer else snapshot.learn(lack.query, [])
+        fault = examine_conversion(crd, snapshot, settings)
+    assert bool(fault) == dead

@@ -47,6 +47,8 @@ def of_catalog(*objects):
         (crashing(2, livenessProbe=PROBE), [("Killing", "Container failed liveness probe")], "fails its liveness"),
         (crashing(2, livenessProbe=PROBE), [("Unhealthy", "Liveness probe failed")], "keeps crashing"),
         (crashing(137, livenessProbe=PROBE), [], "liveness probe (GET /check on port 8081) may be"),
+        (crashing(0, "Completed", livenessProbe=PROBE), [], "liveness probe (GET /check on port 8081) may be"),
+        (crashing(2, startupProbe=PROBE), [("Unhealthy", "Startup probe failed")], "startup probe (GET /check"),
         (crashing(137, startupProbe=PROBE), [("Unhealthy", "Startup probe failed")], "It has 30s to start"),
         (container(ready=False, readinessProbe=PROBE), [], "fails its readiness probe (GET /check"),
         (container(ready=False, started=False, startupProbe=PROBE, readinessProbe=PROBE), [], "its startup probe"),
@@ -67,9 +69,27 @@ def test_a_node_that_is_not_ready_comes_before_what_the_pod_last_said():
     assert "node node-1 is not ready" in of_operator(pod(crashing()), o.node(ready="Unknown"))
 
 
-def test_without_the_node_its_event_names_it():
-    made = pod(ready=False)
-    assert "node node-1 is not ready" in of_operator(made, event(made, "NodeNotReady", "Node is not ready"))
+def test_without_the_node_the_pod_shows_that_it_is_down():
+    assert "node node-1 is not ready" in of_operator(pod(ready=False))
+
+
+def test_a_pod_that_does_not_go_has_its_node_named():
+    assert "node node-1 is not ready" in of_operator(pod(ready=False, deleting=True), o.node(ready="Unknown"))
+
+
+def test_an_init_container_that_never_ends_is_named():
+    made = pod(container(waiting="PodInitializing"), init=[container("migrate", ready=False)])
+    assert "init container migrate does not finish" in of_operator(made)
+
+
+def test_a_mount_that_fails_after_the_init_containers_is_named():
+    made = pod(container(waiting="PodInitializing"), init=[container("setup", ended=run(60, 50, 0, "Completed"))])
+    assert "no such volume" in of_operator(made, event(made, "FailedMount", "no such volume"))
+
+
+def test_the_subscription_is_not_said_to_raise_the_limit_of_an_init_container():
+    setup = crashing(137, "OOMKilled", name="setup", resources={"limits": {"memory": "32Mi"}})
+    assert "sets no limit on an init container" in of_operator(pod(container(waiting="PodInitializing"), init=[setup]))
 
 
 @pytest.mark.parametrize(

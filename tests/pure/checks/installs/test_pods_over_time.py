@@ -105,6 +105,12 @@ def test_losses_of_readiness_in_events(failures, outages, expected):
     assert state(made, told, csv=with_outages(*outages)) == expected
 
 
+def test_an_outage_whose_start_has_left_the_history_counts():
+    history = with_outages(300, 30)["status"]["conditions"]
+    cut = [{"phase": "Installing", "lastTransitionTime": at(600)}] * 15 + [history[1] | {"lastTransitionTime": at(500)}]
+    assert state(pod(changed=20), csv=with_status(CSV, conditions=cut + history)) == STUCK
+
+
 def test_a_pod_that_keeps_losing_readiness_has_its_probe_named():
     made = pod(container(readinessProbe=PROBE), changed=20)
     assert "readiness probe (GET /check on port 8081)" in words(finding(made, csv=with_outages(600, 300, 30)))

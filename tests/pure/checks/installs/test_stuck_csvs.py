@@ -1,8 +1,9 @@
 import pytest
 
 from tests.support import objects as o
-from tests.support.operators import V1, V2, states, with_spec
+from tests.support.operators import V1, V2, states, with_spec, with_status, workload
 from tests.support.planning import findings, only
+from tests.support.pods import pod
 from tests.support.upgrades import ALPHAS, crd, using
 
 V3 = "alpha.v3.0.0"
@@ -81,9 +82,20 @@ def test_a_full_history_alone_is_no_loop(history):
     assert findings(circling("Succeeded", **history)) == []
 
 
-def test_a_pod_that_comes_and_goes_is_left_to_the_check_of_pods():
-    drained = circling("Succeeded", "ComponentUnhealthy", "installing: waiting for deployment hook to become ready")
-    assert findings(drained, checks="csv-stuck") == []
+@pytest.mark.parametrize(
+    ("pods", "found"),
+    [([pod(age=2)], []), ([pod(changed=2)], []), ([pod()], ["csv-stuck"]), ([], ["csv-stuck"])],
+    ids=["replaced", "lost readiness", "steady", "none is seen"],
+)
+def test_outages_are_a_loop_of_the_csv_unless_its_pods_explain_them(pods, found):
+    flapping = circling("Succeeded", "ComponentUnhealthy", "APIServices not installed")
+    assert [each.code for each in findings(flapping, workload(), pods, checks="csv-stuck")] == found
+
+
+@pytest.mark.parametrize(("entries", "state"), [(15, ("stuck", "csv-stuck")), (10, ("unmanaged",))])
+def test_three_rounds_are_a_loop_before_the_history_is_full(entries, state):
+    *ground, csv = circling("Succeeded")
+    assert states(ground, with_status(csv, conditions=csv["status"]["conditions"][-entries:])) == {V1: state}
 
 
 def chain(*phases, **last):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import objects as o
-from tests.support.operators import with_status, words
+from tests.support.operators import with_spec, with_status, words
 from tests.support.planning import only
 from tests.support.pods import container, event, pod, policy, run
 
@@ -57,3 +57,12 @@ def test_the_image_that_a_running_job_waits_for_is_named(message):
     finding = only(o.ground(), o.subscription(conditions=[o.condition("BundleUnpacking", message)]), job, waits)
     assert "image example.test/util:1 cannot be pulled" in finding.summary
     assert "bundle's image" not in words(finding)
+
+
+def test_a_job_outside_the_namespaces_of_the_run_tells_the_cause_and_stays():
+    job = o.job(ns="olm")
+    sub = with_spec(FAILED[-2], sourceNamespace="olm")
+    made = with_status(unpack_pod(container(ended=run(90, 60, message=TIMEOUT)), job=job, ns="olm"), phase="Failed")
+    finding = only(o.ground(), o.catalog(ns="olm"), sub, job, made, namespace=o.NS, repair="bundle-unpack-failed")
+    assert TIMEOUT in words(finding)
+    assert finding.changes == []

@@ -51,6 +51,8 @@ def test_a_catalog_has_just_changed_only_if_its_pod_is_new(age, state):
     catalog["status"]["connectionState"]["lastConnect"] = o.ago(seconds=10)
     serving = pod(name="catalog-h8s2m", age=age, owners=[catalog], labels={"olm.catalogSource": "catalog"})
     assert states(o.namespace(), o.operator_group(), catalog, serving, o.installed(), AHEAD)["alpha"][0] == state
+    catalog["status"]["registryService"] = {"createdAt": o.ago(seconds=age)}
+    assert states(o.namespace(), o.operator_group(), catalog, o.installed(), AHEAD)["alpha"][0] == state
 
 
 @pytest.mark.parametrize(
