@@ -17,7 +17,7 @@ from repair.preflight.contents import crd_of, new_csv, old_csv
 from repair.preflight.objects import Compared, compared, count_of, fields_in_use
 from repair.preflight.pruning import lost_fields
 
-STORED_VERSION = "stored-version-dropped"
+STORED_VERSION, ERASED = "stored-version-dropped", "fields-erased"
 CORRECT_THEM = "Correct those objects. If the old schema does not allow that, save them, and delete them for now."
 _MOST_NAMED = 10
 
@@ -153,10 +153,11 @@ def erased_fields(plan: InstallPlan, step: Step, snapshot: Snapshot) -> Iterator
         summary = "A CRD loses fields that no object uses."
     except Unknown:
         used, summary = {}, "A CRD loses fields. Whether an object uses them could not be read."
-    if used:
-        evidence = [f"{old.name} loses {some(list(used), 5)}, as in {next(iter(used.values()))}"]
+    # The operator writes the status again.
+    if erased := [each for each in used if not each.startswith("status.")]:
+        evidence = [f"{old.name} loses {some(erased, 5)}, as in {used[erased[0]]}"]
         advice = "Save these objects first, and move the values to the fields that replace them."
-        yield Concern("fields-erased", "Existing objects lose fields, without any error.", evidence, advice)
+        yield Concern(ERASED, "Existing objects lose fields, without any error.", evidence, advice)
     if unused := [each for each in lost if each not in used]:
         advice = "Take them out of the manifests that you apply later."
         yield Concern("fields-dropped", summary, [f"{old.name} loses {some(unused, 3)}"], advice)

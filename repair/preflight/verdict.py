@@ -54,6 +54,8 @@ class Outlook(NamedTuple):
     blockers: list[Concern]
     #: The plan can complete in spite of these, but its CSV will not succeed.
     afterwards: list[Concern]
+    #: The fields that existing objects would lose.
+    erased: list[str]
     #: What could not be checked of the steps.
     gaps: list[Unknown]
 
@@ -95,8 +97,11 @@ def judge(
 def outlook(plan: InstallPlan, snapshot: Snapshot) -> Outlook:
     """What the steps that are not done would run into."""
     groups = [_of_steps(plan, False, snapshot), _of_csvs(plan, _CSV_BLOCKERS, snapshot)]
-    left, later = _run(groups, (plan, "outlook"), snapshot)
-    return Outlook(_merged(left.blockers, None), _merged(later.blockers, None), left.gaps)
+    new_crds = [step for step in plan.steps if step.kind == CRD.KIND.name and not step.done]
+    groups.append([_bound(crds.erased_fields, plan, step, snapshot) for step in new_crds])
+    left, later, lost = _run(groups, (plan, "outlook"), snapshot)
+    erased = [line for each in lost.concerns if each.code == crds.ERASED for line in each.evidence]
+    return Outlook(_merged(left.blockers, None), _merged(later.blockers, None), erased, left.gaps)
 
 
 def _bound(work: Callable[..., Iterable[Concern | Unknown]], *arguments: object) -> Part:

@@ -17,6 +17,10 @@ class NotResumed(Why):
         "{advice} Keep the plan: once the cause has passed, resuming it finishes the upgrade.",
     )
     BOUND_TO_FAIL = "a step that the plan has left would fail", "{advice} Keep the plan."
+    ERASES_FIELDS = (
+        "the new CRDs would erase fields of existing objects",
+        "Save those objects, take the fields out of them, and run this again. Keep the plan.",
+    )
 
 
 def require_steps_can_pass(plan: InstallPlan, context: Context, but: str = "") -> list[str]:
@@ -27,6 +31,8 @@ def require_steps_can_pass(plan: InstallPlan, context: Context, but: str = "") -
     ahead = outlook(plan, context.snapshot)
     if any(each.code != but for each in ahead.blockers):
         raise Refused(NotResumed.BOUND_TO_FAIL)
+    if ahead.erased:
+        raise Refused(NotResumed.ERASES_FIELDS, ahead.erased[:10])
     reasons = list(dict.fromkeys(gap.reason for gap in ahead.gaps))
     return [f"Not every step that is left could be checked: {some(reasons, 2)}"] if reasons else []
 

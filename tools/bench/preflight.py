@@ -24,7 +24,7 @@ GROWTH = 15
 
 
 def large_crds(count, fields=300):
-    """With 300 fields, each is 150 KB of YAML."""
+    """With 300 fields, each is 170 KB of YAML."""
     text = {"type": "string", "pattern": "^[a-z]+-[0-9]+$", "description": "What this field is for. " * 8}
     part = {"type": "object", "properties": {"name": text, "size": {"type": "integer", "minimum": 0}}}
     spec = {"type": "object", "properties": {f"part{index}": part for index in range(fields)}}

@@ -28,6 +28,7 @@ BOUND_TO_FAIL = {
         *two_crds(u.DATA_LOSS, STRICT_BETAS),
         *(u.crd(versions=BOTH, stored=BOTH), u.crd("Beta"), BETA),
     ],
+    "loses spec.size, as in Beta team-a/one": [*two_crds(u.MISFIT, w.sized(kind="Beta")), u.crd("Beta"), BETA],
     "scope would change": [
         *two_crds("spec.scope: field is immutable", merged(u.crd("Beta"), {"spec": {"scope": "Cluster"}})),
         u.crd("Beta"),
@@ -36,7 +37,7 @@ BOUND_TO_FAIL = {
 
 
 @pytest.mark.parametrize(("words", "scene"), BOUND_TO_FAIL.items(), ids=BOUND_TO_FAIL)
-def test_nothing_is_written_while_a_later_step_would_fail(words, scene):
+def test_nothing_is_written_while_a_later_step_would_fail_or_erase_a_field(words, scene):
     finding = only(scene, **ON)
     assert finding.changes == []
     assert words in text(finding)
