@@ -2,7 +2,6 @@
 
 import json
 from base64 import b64decode
-from collections.abc import Iterator
 
 from repair import decoding
 from repair.model.fields import Fields
@@ -53,10 +52,11 @@ def _unpack(bundle: ConfigMap) -> tuple[Manifests, str]:
     """With the reason why a file was passed over, if one was. OLM reads the first document of each."""
     found: Manifests = {}
     room, flaw = _LARGEST_BUNDLE, ""
-    for name, content, is_packed in _files(bundle):
+    plain, packed = bundle.bundle_files
+    for name, content in (plain | packed).items():
         try:
             # The API's own base64, around OLM's base64 of gzip.
-            data = decoding.gunzip(b64decode(b64decode(content))) if is_packed else content.encode()
+            data = decoding.gunzip(b64decode(b64decode(content))) if name in packed else content.encode()
             document = decoding.first_document(data)
             room -= max(len(data), len(json.dumps(document)))
         except ValueError as error:
@@ -67,8 +67,3 @@ def _unpack(bundle: ConfigMap) -> tuple[Manifests, str]:
         if room < 0:
             return {}, flaw or f"it holds more than {_LARGEST_BUNDLE // decoding.MIB} MiB, which is the limit"
     return found, flaw
-
-
-def _files(bundle: ConfigMap) -> Iterator[tuple[str, str, bool]]:
-    for files, is_packed in zip(bundle.bundle_files, (False, True), strict=True):
-        yield from ((name, content, is_packed) for name, content in files.items())

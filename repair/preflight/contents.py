@@ -8,7 +8,7 @@ from repair.model.olm import CSV_KIND, PROPERTIES
 from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan, Step
 from repair.model.olm.subscription import Subscription
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import R, Snapshot, Unknown
 from repair.olm.neighbours import neighbours_in
 from repair.preflight.bundles import manifest_of
 
@@ -63,14 +63,9 @@ def old_csv(new: WholeCSV, snapshot: Snapshot) -> WholeCSV | None:
     return snapshot.get(WholeCSV, new.namespace, new.replaces)
 
 
-def new_crd(step: Step, snapshot: Snapshot) -> CRD | None:
-    """None if the manifest is gone or cannot be read."""
-    try:
-        return crd_of(step, snapshot)
-    except Unknown as gap:
-        if gap.kind:
-            raise
-        return None
+def existing(view: type[R], plan: InstallPlan, name: str, snapshot: Snapshot) -> R | None:
+    """Where the plan would create it. None too if it cannot be read."""
+    return snapshot.get(view, plan.namespace if view.KIND.namespaced else None, name, optional=True)
 
 
 def crd_of(step: Step, snapshot: Snapshot) -> CRD:

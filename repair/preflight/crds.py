@@ -1,6 +1,6 @@
 """What would fail the update of a CRD, and what a CRD loses by it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -36,11 +36,9 @@ def examine(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -
     # The API server would only repeat that a stored version is dropped.
     may_try = dry_runs and not dropped
     why = trials.refusal(CRD.KIND, "", manifest_of(step, snapshot).raw, "PUT", snapshot) if may_try else None
-    if why is None and not dropped:
-        yield trials.not_tried(f"CRD {new.name}")
-    if why := "; ".join(_known_refusals(old, new, snapshot)) if why is None else why:
-        advice = "Wait for a corrected bundle, or delete the CRD first. That deletes all its objects, so save them."
-        yield Concern("crd-refused", f"The API server refuses the new CRD {new.name}.", [why], advice)
+    if why is None and (known := "; ".join(_known_refusals(old, new, snapshot))):
+        why = known
+    yield from trials.outcome(f"CRD {new.name}", why) if why or not dropped else ()
 
 
 def stored_version(old: CRD, dropped: list[str], snapshot: Snapshot) -> Concern:
@@ -91,7 +89,7 @@ def _existing_objects(
     concern = Concern(
         "objects-do-not-fit",
         f"The new schema of CRD {new.name} refuses {counted(len(misfits), 'existing object')}.",
-        _first(misfits),
+        cut(misfits, _MOST_NAMED),
         CORRECT_THEM,
     )
     if not new.by_webhook:
@@ -121,9 +119,8 @@ def _will_convert(plan: InstallPlan, step: Step, new: CRD, snapshot: Snapshot) -
     return new.by_webhook or any(new.name in each.texts("conversionCRDs") for each in hooks)
 
 
-def _first(misfits: Sequence[str]) -> list[str]:
-    more = len(misfits) - _MOST_NAMED
-    return [*misfits[:_MOST_NAMED], *([f"{more} more objects do not fit"] if more > 0 else [])]
+def cut(lines: list[str], most: int) -> list[str]:
+    return [*lines[:most], f"and {len(lines) - most} more"] if len(lines) > most else lines
 
 
 def lost_versions(plan: InstallPlan, step: Step, snapshot: Snapshot) -> Iterator[Concern]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from repair.model.fields import Fields, Json
 from repair.model.locks import ConfigMap
+from repair.model.olm import OWNER
 from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.rbac import ServiceAccount
@@ -12,9 +13,10 @@ from repair.model.resource import Detail, Kind, Resource
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.workloads import WholeDeployment
 from repair.olm.neighbours import neighbours_in
+from repair.olm.plans import stem
 from repair.preflight import trials
 from repair.preflight.bundles import manifest_of
-from repair.preflight.contents import old_csv
+from repair.preflight.contents import existing, old_csv
 
 #: The volumes that OLM gives a Deployment that serves a webhook or an API, each with its path.
 _CERTIFICATES = {
@@ -50,12 +52,17 @@ def selectors(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[
     for name, wanted in csv.deployments.items():
         running = snapshot.get(WholeDeployment, csv.namespace, name)
         if running and changes_selector(wanted, running):
+            owner = running.labels.get(OWNER, "")
+            is_ours = owner and (owner == csv.replaces or stem(owner) == stem(csv.name))
             yield Concern(
                 "selector-changed",
                 f"{csv.name} changes the selector of Deployment {name}, which Kubernetes does not allow.",
                 [f"It is {_as_text(running.selector)}, and would be {_as_text(wanted)}"],
                 "Go on only at a time when the operator may restart. Once the new CSV has failed, delete that "
-                "Deployment, and OLM creates it again. `--repair deployment-immutable` does that.",
+                "Deployment, and OLM creates it again. `--repair deployment-immutable` does that."
+                if is_ours
+                else f"That Deployment belongs to {owner or 'something other than OLM'}. Use another namespace, or "
+                "uninstall that first.",
             )
 
 
@@ -71,36 +78,31 @@ def dry_runs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[C
     for name, spec in _as_installed(csv, csv.name, snapshot).items():
         manifest = {"metadata": {"name": name}, "spec": spec.raw}
         why = trials.refusal(WholeDeployment.KIND, csv.namespace, manifest, "", snapshot)
-        if why != "":
-            yield trials.refused(f"Deployment {name}", why) if why else trials.not_tried(f"Deployment {name}")
+        yield from trials.outcome(f"Deployment {name}", why)
 
 
 def needs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern | Unknown]:
-    wanted = _needed(csv, csv.name, snapshot)
-    created = _created(plan, snapshot) if wanted else set()
+    created = {(step.kind.removeprefix("Bundle"), step.name) for step in plan.steps} | _IN_EVERY_NAMESPACE
+    wanted = {each: deployment for each, deployment in _needed(csv, csv.name, snapshot).items() if each not in created}
+    services = [manifest_of(step, snapshot) for step in plan.steps if wanted and step.kind == "Service"]
+    signed = {("Secret", it.child("metadata").child("annotations").text(key)) for it in services for key in _SERVICE_CA}
+    # Few callers may ask for a Secret. A pod that runs with it shows that it has been made.
+    old = old_csv(csv, snapshot)
+    in_use = _needed(old, csv.name, snapshot) if old and old.phase == "Succeeded" else {}
     for (kind, name), deployment in wanted.items():
-        if (kind, name) in created:
-            continue
+        need = f"The pod of Deployment {deployment} needs {kind} {name}"
+        advice = f"Create it in namespace {csv.namespace}. The operator's documentation says what it must hold."
         try:
-            if not snapshot.get(_VIEWS[kind], csv.namespace, name):
-                summary = f"The pod of Deployment {deployment} needs {kind} {name}, which does not exist."
-                advice = f"Create it in namespace {csv.namespace}. The operator's documentation says what it must hold."
-                yield Concern("pod-needs-object", summary, ["Neither the bundle nor OLM creates it"], advice)
+            if (kind, name) in signed:
+                if not ((kind, name) in in_use or existing(ConfigMap, plan, "openshift-service-ca.crt", snapshot)):
+                    summary = f"{need}, which only OpenShift's service CA creates. No sign of that was found."
+                    yield Concern("needs-service-ca", summary, [], advice)
+            elif not snapshot.get(_VIEWS[kind], csv.namespace, name):
+                evidence = ["Neither the bundle nor OLM creates it"]
+                yield Concern("pod-needs-object", f"{need}, which does not exist.", evidence, advice)
         except Unknown as gap:
-            # Few callers may ask for a Secret. A pod that runs with it shows that it has been made.
-            old = old_csv(csv, snapshot)
-            if not (old and old.phase == "Succeeded" and (kind, name) in _needed(old, csv.name, snapshot)):
+            if (kind, name) not in in_use:
                 yield Unknown(f"whether {kind} {csv.namespace}/{name}, which the new pod needs, exists ({gap.reason})")
-
-
-def _created(plan: InstallPlan, snapshot: Snapshot) -> set[tuple[str, str]]:
-    """By the plan, or by the platform."""
-    found = {(step.kind.removeprefix("Bundle"), step.name) for step in plan.steps} | _IN_EVERY_NAMESPACE
-    for step in plan.steps:
-        if step.kind == "Service":
-            annotations = manifest_of(step, snapshot).child("metadata").mapping("annotations")
-            found |= {("Secret", annotations[key]) for key in _SERVICE_CA if key in annotations}
-    return found
 
 
 def _needed(csv: WholeCSV, subscribed: str, snapshot: Snapshot) -> dict[tuple[str, str], str]:

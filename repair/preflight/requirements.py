@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from semver import Version
 
+from repair.model.apiserver import APIService
 from repair.model.custom import CustomObject
 from repair.model.fields import Fields
 from repair.model.olm import GROUP
-from repair.model.olm.csv import WholeCSV
+from repair.model.olm.csv import CSV, WholeCSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.report import Concern
@@ -18,9 +19,11 @@ from repair.olm.semantic_versions import is_newer
 from repair.preflight.apis import kubernetes_version, will_be_served
 from repair.preflight.contents import crd_after, new_csv, old_csv
 from repair.preflight.steps import api_missing
+from repair.preflight.trials import CORRECTED_BUNDLE
 
 #: What any cluster has that serves CRDs in `apiextensions.k8s.io/v1`.
 _OLDEST_KUBERNETES = "1.16.0"
+_ADMISSION = ("admissionregistration.k8s.io",)
 
 
 class OperatorCondition(CustomObject):
@@ -66,7 +69,7 @@ def operator_group(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iter
     (group,) = groups
     if not group.targets:
         yield Concern("operatorgroup-unusable", f"{group} selects no namespace.", [], "Correct its selector.")
-    elif lacking := [each for each in _modes_for(group) if each not in csv.install_modes]:
+    elif lacking := sorted(group.modes - {*csv.install_modes}):
         yield Concern(
             "install-mode-unsupported",
             f"{csv.name} does not support the install mode {some(lacking)}, which {group} needs.",
@@ -74,24 +77,28 @@ def operator_group(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iter
             "Change the OperatorGroup's targets to a mode that both versions support, or install the operator anew.",
         )
     if gained := csv.provides - group.provides:
-        for other in snapshot.seen(OperatorGroup, optional=True):
-            if other != group and other.intersects(group) and (shared := sorted(gained & other.provides)):
-                summary = f"{other} already provides {some(shared, 3)} to namespaces that {csv.name} would watch."
-                yield Concern(
-                    "api-conflict", summary, [], "Remove one of the two operators, or separate their targets."
-                )
         if group.static:
             summary = f"{group} has staticProvidedAPIs, which lack {some(sorted(gained), 3)}."
             yield Concern("api-conflict", summary, [], "Add them to its annotation olm.providedAPIs.")
+        for other in snapshot.seen(OperatorGroup):
+            if other != group and other.intersects(group) and (shared := sorted(gained & other.provides)):
+                summary = f"{other} already provides {some(shared, 3)} to namespaces that {csv.name} would watch."
+                yield Concern("api-conflict", summary, [], "Remove one of the operators, or separate their targets.")
+        if gap := snapshot.gap(OperatorGroup, None):
+            raise gap
     if group.service_account:
         raise Unknown(f"OLM runs the plan as service account {group.service_account}, whose rights are not checked")
 
 
-def _modes_for(group: OperatorGroup) -> list[str]:
-    own = ["OwnNamespace"] if group.namespace in group.targets else []
-    if len(group.targets) > 1:
-        return ["MultiNamespace", *own]
-    return own or ["AllNamespaces" if group.targets == [""] else "SingleNamespace"]
+def api_services(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
+    """OLM takes one over only from the CSV that is replaced, or from one that is on its way out."""
+    for api in (each for each in (snapshot.list(APIService) if csv.claims else ()) if each.name in csv.claims):
+        is_ours = api.owner_namespace == csv.namespace and api.owner in (csv.name, csv.replaces)
+        owner = None if is_ours or not api.fully_labelled else snapshot.get(CSV, api.owner_namespace, api.owner)
+        if not (api.fully_labelled and (is_ours or (owner and owner.phase in ("Replacing", "Deleting")))):
+            evidence = [f"It belongs to {owner or api.installed_by or 'no CSV that exists'}"]
+            advice = "If it is this operator's, run a scan to have its labels put right. Otherwise uninstall its owner."
+            yield Concern("api-conflict", f"OLM will not let {csv.name} take over {api}.", evidence, advice)
 
 
 def upgradeable(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
@@ -126,8 +133,9 @@ def definitions(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterato
     for name, hook in zip(names, hooks, strict=True):
         if hook.text("deploymentName") not in csv.deployments:
             yield _invalid(csv, f"Webhook {name} names a Deployment that it does not have")
-        if any({"*", GROUP} & {*rule.texts("apiGroups")} for rule in hook.children("rules")):
-            yield _invalid(csv, f"Webhook {name} would intercept all API groups, or OLM's own")
+        for rule in hook.children("rules"):
+            if {"*", GROUP, *(_ADMISSION if "*" in rule.texts("resources") else ())} & {*rule.texts("apiGroups")}:
+                yield _invalid(csv, f"Webhook {name} would intercept all API groups, OLM's own, or webhooks")
         if hook.text("type") == "ConversionWebhook":
             if csv.install_modes != ["AllNamespaces"]:
                 yield _invalid(csv, f"With the conversion webhook {name}, it must support only AllNamespaces")
@@ -136,5 +144,4 @@ def definitions(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterato
 
 
 def _invalid(csv: WholeCSV, why: str) -> Concern:
-    advice = "Only a corrected bundle helps. Report it to the operator's publisher."
-    return Concern("csv-invalid", f"OLM refuses CSV {csv.name}.", [why], advice)
+    return Concern("csv-invalid", f"OLM refuses CSV {csv.name}.", [why], CORRECTED_BUNDLE)

@@ -13,11 +13,10 @@ from repair.model.report import Concern
 from repair.model.snapshot import Snapshot
 from repair.model.words import some
 from repair.preflight.bundles import is_made_by_olm, manifest_of
-from repair.preflight.contents import old_csv, step_for
+from repair.preflight.contents import existing, old_csv, step_for
 
 #: A rule of a few kilobytes can stand for a billion.
 _MOST_RIGHTS = 50_000
-_BINDINGS = {view.KIND.name: view for view in (rbac.RoleBinding, rbac.ClusterRoleBinding)}
 
 
 class Right(NamedTuple):
@@ -49,17 +48,24 @@ class Right(NamedTuple):
 
 def gained(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
     old = old_csv(csv, snapshot)
-    rules, lines = _rules_of(csv), []
-    for binding in _new_bindings(plan, csv, snapshot):
-        kind, name = map(binding.child("roleRef").text, ("kind", "name"))
-        cluster_wide = binding.text("kind") == rbac.ClusterRoleBinding.KIND.name
-        if role := step_for(plan, kind, name, snapshot):
+    rules, before, lines = _rules_of(csv), _rules_of(old) if old else [], []
+    # OLM makes the other bindings from the CSV's own permissions.
+    for step in plan.steps:
+        if step.kind not in rbac.BINDINGS or step.resolving != csv.name or is_made_by_olm(step, snapshot):
+            continue
+        view = rbac.BINDINGS[step.kind]
+        (kind, name), cluster_wide = view(manifest_of(step, snapshot).raw).role, not view.KIND.namespaced
+        is_bound = existing(view, plan, step.name, snapshot)
+        if kind in rbac.ROLES and (role := step_for(plan, kind, name, snapshot)):
             rules += [(each, cluster_wide) for each in manifest_of(role, snapshot).children("rules")]
-        else:
+            if is_bound and (now := existing(rbac.ROLES[kind], plan, name, snapshot)):
+                before += [(each, cluster_wide) for each in now.rules]
+        elif not is_bound:
             lines.append(f"all that {kind} {name} allows, {_where(cluster_wide)}")
-    had, has = set(_expanded(_rules_of(old) if old else ())), set(_expanded(rules))
+    had, has = set(_expanded(before)), set(_expanded(rules))
     verbs = defaultdict(list)
-    for right in sorted((each for each in has if had.isdisjoint(each.wider())), key=lambda each: (each.rank, each)):
+    new = (each for each in has if had.isdisjoint(each.wider()) and has.intersection(each.wider()) == {each})
+    for right in sorted(new, key=lambda each: (each.rank, each)):
         what = ".".join(filter(None, (right.resource, right.group))) + (f" named {right.name}" if right.name else "")
         verbs[f"{'every resource (*.*)' if what == '*.*' else what}, {_where(right.cluster_wide)}"].append(right.verb)
     lines += [f"{'every verb (*)' if '*' in each else some(each)} on {what}" for what, each in verbs.items()]
@@ -96,12 +102,3 @@ def _expanded(rules: Iterable[tuple[Fields, bool]]) -> Iterator[Right]:
     yield from islice(every, _MOST_RIGHTS)
     if next(every, None):
         yield Right(True, "*", "*", "more than can be compared", "")
-
-
-def _new_bindings(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Fields]:
-    """Those that the bundle holds beside its CSV. OLM makes the others from the CSV's own permissions."""
-    for step in plan.steps:
-        if step.kind in _BINDINGS and step.resolving == csv.name and not is_made_by_olm(step, snapshot):
-            view = _BINDINGS[step.kind]
-            if not snapshot.get(view, plan.namespace if view.KIND.namespaced else None, step.name, optional=True):
-                yield Fields(manifest_of(step, snapshot).raw | {"kind": step.kind})

@@ -27,7 +27,10 @@ def first_flaw(content: Json, schema: Packed) -> str:
         raise Unknown("the new schema cannot be read") from None
     if error is None:
         return ""
-    return f"{'.'.join(map(str, error.absolute_path)) or 'at the top'}: {error.message[:_LONGEST_REASON]}"
+    # Objects hold passwords too, and a report is read by more people than they are.
+    is_harmless = isinstance(error.instance, int | float) or (error.validator, type(error.instance)) == ("enum", str)
+    reason = error.message if is_harmless else error.message.replace(repr(error.instance), "its value", 1)
+    return f"{'.'.join(map(str, error.absolute_path)) or 'at the top'}: {reason[:_LONGEST_REASON]}"
 
 
 @lru_cache(maxsize=8)
@@ -52,6 +55,7 @@ def _dialect() -> Any:
             lambda wanted, value: not isinstance(value, str) or matches(wanted, value), "does not match"
         ),
         "format": keyword(has_format, "does not have the format"),
+        "unlessNull": lambda validator, schema, value, _: () if value is None else validator.descend(value, schema),
     }
     # The later drafts count 1.0 as an integer, as Kubernetes does.
     types = jsonschema.Draft6Validator.TYPE_CHECKER
@@ -71,7 +75,5 @@ def _as_json_schema(schema: Any) -> Any:
     if schema.get("x-kubernetes-int-or-string"):
         kept["type"] = ["integer", "string"]
         kept.pop("format", None)
-    if schema.get("nullable"):
-        # Kubernetes asks of a null only that it is not held to an enum.
-        return {"anyOf": [{"type": "null"}, kept]} if "enum" not in kept else kept
-    return kept
+    # Kubernetes asks of a null only that it is not held to an enum.
+    return {"unlessNull": kept} if schema.get("nullable") and "enum" not in kept else kept

@@ -64,7 +64,7 @@ def openshift(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[
         yield Concern(
             "openshift-limit",
             f"{csv.name} keeps OpenShift from being upgraded past {limit}.",
-            [f"Its olm.maxOpenShiftVersion is {limit}. Until now there is {before or 'no limit'}"],
+            [f"Its olm.maxOpenShiftVersion is {limit}. The running version has {before or 'none'}"],
             "Upgrade OpenShift first, or check that a later version of the operator lifts the limit.",
         )
 

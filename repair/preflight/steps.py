@@ -13,20 +13,11 @@ from repair.model.snapshot import Snapshot, Unknown
 from repair.preflight import crds, trials
 from repair.preflight.apis import served_kind, will_be_served
 from repair.preflight.bundles import is_made_by_olm, manifest_of
+from repair.preflight.contents import existing
 
 #: OLM writes these with a client of its own, whatever version the manifest names.
-_TYPED = {
-    view.KIND.name: view.KIND
-    for view in (
-        Service,
-        ConfigMap,
-        rbac.ServiceAccount,
-        rbac.Role,
-        rbac.RoleBinding,
-        rbac.ClusterRole,
-        rbac.ClusterRoleBinding,
-    )
-}
+_TYPED = {view.KIND.name: view.KIND for view in (Service, ConfigMap, rbac.ServiceAccount)}
+_TYPED |= {name: view.KIND for name, view in (rbac.ROLES | rbac.BINDINGS).items()}
 #: A dry run of a Secret would answer with its data. OLM makes the Subscriptions itself, and fills in what a CSV lacks.
 _NEVER_TRIED = ("Secret", "BundleSecret", "Subscription", CSV_KIND)
 _OTHERS = (
@@ -34,19 +25,22 @@ _OTHERS = (
     *("NetworkPolicy", "PodDisruptionBudget", "PriorityClass", "PrometheusRule", "ServiceMonitor"),
     "VerticalPodAutoscaler",
 )
+INSTALL_THE_API = "Install what provides that API. If Kubernetes has removed it, you need a newer operator version."
 
 
 def examine(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -> Iterator[Concern | Unknown]:
-    if step.kind in _NEVER_TRIED or step.raw.get("optional"):
+    if step.kind in _NEVER_TRIED:
         return
+    is_needed = not step.raw.get("optional")
     # A kind that OLM has looked for is one that it supports.
-    if step.kind not in (*_TYPED, CRD.KIND.name, *_OTHERS) and f"Kind={step.kind} " not in plan.error:
-        advice = "Only a corrected bundle helps. Report it to the operator's publisher."
+    if is_needed and step.kind not in (*_TYPED, CRD.KIND.name, *_OTHERS) and f"Kind={step.kind} " not in plan.error:
+        advice = trials.CORRECTED_BUNDLE
         yield Concern("kind-unsupported", f"OLM does not support {step.kind}.", [f"The bundle holds {step}"], advice)
     if step.kind in _TYPED:
         kind, update = _TYPED[step.kind], "PATCH"
     elif not will_be_served(plan, step.group, step.version, step.kind, snapshot):
-        yield api_missing(f"{step.kind} in {step.group}/{step.version}", f"The bundle holds {step}")
+        if is_needed:
+            yield api_missing(f"{step.kind} in {step.group}/{step.version}", f"The bundle holds {step}")
         return
     elif step.kind == CRD.KIND.name:
         yield from crds.examine(plan, step, dry_runs, snapshot)
@@ -55,12 +49,15 @@ def examine(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -
         kind, update = served, "PUT"
     else:
         return
-    if dry_runs and not is_made_by_olm(step, snapshot):
-        why = trials.refusal(kind, plan.namespace, manifest_of(step, snapshot).raw, update, snapshot)
-        if why != "":
-            yield trials.refused(str(step), why) if why else trials.not_tried(str(step))
+    view = rbac.BINDINGS.get(step.kind)
+    if not (dry_runs or view) or is_made_by_olm(step, snapshot):
+        return
+    manifest = manifest_of(step, snapshot).raw
+    if view and (now := existing(view, plan, step.name, snapshot)) and now.role != view(manifest).role:
+        yield from trials.outcome(str(step), f"It binds {' '.join(now.role)}, and its roleRef is immutable")
+    elif dry_runs:
+        yield from trials.outcome(str(step), trials.refusal(kind, plan.namespace, manifest, update, snapshot))
 
 
 def api_missing(api: str, why: str) -> Concern:
-    advice = "Install what provides that API. If Kubernetes has removed it, you need a newer version of the operator."
-    return Concern("api-missing", f"The cluster does not serve {api}.", [why], advice)
+    return Concern("api-missing", f"The cluster does not serve {api}.", [why], INSTALL_THE_API)

@@ -1,6 +1,7 @@
 """Has the API server judge an object, in a dry run."""
 
 import re
+from collections.abc import Iterator
 
 from repair.model.answers import DryRun
 from repair.model.fields import Fields, Json
@@ -10,8 +11,12 @@ from repair.model.resource import Kind
 from repair.model.snapshot import Snapshot, Unknown
 
 #: Any other 403 is about the caller's rights, which are not OLM's.
-_REFUSES_ANYONE = re.compile(r"denied the request|denied request|exceeded quota|failed calling webhook")
+_REFUSES_ANYONE = re.compile("denied (the )?request|exceeded quota|failed calling webhook|cannot be handled as")
+#: Deleting helps only where the refusal comes from the object that is there now.
+_ONLY_AN_UPDATE = re.compile("is immutable|cannot change|may not (be )?change")
+_ONLY_AN_UPDATE_OF_A_CRD = re.compile(r"spec\.(scope|names\.kind)\b.*is immutable|caBundle")
 _LONGEST_MESSAGE = 600
+CORRECTED_BUNDLE = "Only a corrected bundle helps. Report it to the operator's publisher."
 
 
 def refusal(kind: Kind, namespace: str, manifest: Json, update: str, snapshot: Snapshot) -> str | None:
@@ -28,25 +33,23 @@ def refusal(kind: Kind, namespace: str, manifest: Json, update: str, snapshot: S
     (answer,) = snapshot.list(view, name=meta.text("name"))
     if not answer.failure or answer.status == 422 or _REFUSES_ANYONE.search(answer.failure):
         return re.sub(r"^the server answered \d+: ", "", answer.failure)[:_LONGEST_MESSAGE]
-    if answer.status == 403 or "does not support dry run" in answer.failure:
+    # 404 is the answer to a binding whose role is not there yet, unless the caller may bind any role.
+    if answer.status in (403, 404) or "does not support dry run" in answer.failure:
         return None
     raise Unknown(f"the dry run of {kind.name} {meta.text('name')} failed: {answer.failure}")
 
 
-def refused(what: str, why: str) -> Concern:
-    return Concern(
-        "object-refused",
-        f"The API server refuses {what}.",
-        [why],
-        "If a field cannot be changed, save the object and delete it first. If a webhook, policy or quota refuses it, "
-        "fix that. Otherwise only a corrected bundle helps.",
-    )
-
-
-def not_tried(what: str) -> Concern:
-    return Concern(
-        "not-tried",
-        "The API server has not judged these objects, so only the known reasons for a refusal were checked.",
-        [what],
-        "Run `olm-repair preflight` as someone who may create and update them. It changes nothing.",
-    )
+def outcome(what: str, why: str | None) -> Iterator[Concern]:
+    """`why` is as `refusal` gives it."""
+    if why is None:
+        summary = "The API server has not judged these objects, so only the known reasons for a refusal were checked."
+        advice = "Run `olm-repair preflight` against the cluster, with the right to write them. It changes nothing."
+        yield Concern("not-tried", summary, [what], advice)
+    elif why:
+        is_crd = what.startswith("CRD ")
+        advice = "If a webhook, policy or quota refuses it, fix that. Otherwise only a corrected bundle helps."
+        if (_ONLY_AN_UPDATE_OF_A_CRD if is_crd else _ONLY_AN_UPDATE).search(why):
+            loss = "That deletes all its objects, so save them." if is_crd else "Save it before you do."
+            advice = f"Wait for a corrected bundle, or delete {what} first. {loss}"
+        summary = f"The API server refuses {'the new ' if is_crd else ''}{what}."
+        yield Concern("crd-refused" if is_crd else "object-refused", summary, [why], advice)

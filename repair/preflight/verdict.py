@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from repair.model.crds import CRD
@@ -21,6 +22,7 @@ _CSV_BLOCKERS: tuple[OfCSV, ...] = (
     requirements.operator_group,
     requirements.upgradeable,
     requirements.apis,
+    requirements.api_services,
     requirements.kubernetes,
     requirements.definitions,
     deployments.selectors,
@@ -34,7 +36,7 @@ _CSV_WARNINGS: tuple[OfCSV, ...] = (
 )
 _CRD_WARNINGS = (crds.erased_fields, crds.lost_versions)
 #: The parts that look for blockers come across these on their way.
-NO_BLOCKERS = ("objects-left-to-webhook", "not-tried")
+NO_BLOCKERS = ("objects-left-to-webhook", "not-tried", "needs-service-ca")
 _MOST_LINES = 8
 
 
@@ -66,21 +68,11 @@ def judge(
     """With `dry_runs`, an API server judges each object too. The kinds that it lacks are added to `missing`."""
     dry_runs = dry_runs and snapshot.live
     checks = (*_CSV_BLOCKERS, *([deployments.dry_runs] if dry_runs else []))
-    warners = [
-        lambda: side_effects.operators(plan, snapshot),
-        *_of_csvs(plan, _CSV_WARNINGS, snapshot),
-        *(
-            _bound(part, plan, step, snapshot)
-            for part in _CRD_WARNINGS
-            for step in plan.steps
-            if step.kind == CRD.KIND.name
-        ),
-    ]
-    found, warned = _run(
-        [[*_of_steps(plan, dry_runs, snapshot), *_of_csvs(plan, checks, snapshot)], warners],
-        (plan, "judge", dry_runs),
-        snapshot,
-    )
+    crd_steps = [step for step in plan.steps if step.kind == CRD.KIND.name]
+    blocking = [*_of_steps(plan, dry_runs, snapshot), *_of_csvs(plan, checks, snapshot)]
+    warning: list[Part] = [partial(side_effects.operators, plan, snapshot), *_of_csvs(plan, _CSV_WARNINGS, snapshot)]
+    warning += [partial(part, plan, step, snapshot) for part in _CRD_WARNINGS for step in crd_steps]
+    found, warned = _run([blocking, warning], (plan, "judge", dry_runs), snapshot)
     if missing is not None:
         missing.update(gap.kind for gap in found.gaps if gap.kind)
     unknown = list(dict.fromkeys(gap.reason for gap in found.gaps))
@@ -98,25 +90,21 @@ def outlook(plan: InstallPlan, snapshot: Snapshot) -> Outlook:
     """What the steps that are not done would run into."""
     groups = [_of_steps(plan, False, snapshot), _of_csvs(plan, _CSV_BLOCKERS, snapshot)]
     new_crds = [step for step in plan.steps if step.kind == CRD.KIND.name and not step.done]
-    groups.append([_bound(crds.erased_fields, plan, step, snapshot) for step in new_crds])
+    groups.append([partial(crds.erased_fields, plan, step, snapshot) for step in new_crds])
     left, later, lost = _run(groups, (plan, "outlook"), snapshot)
     erased = [line for each in lost.concerns if each.code == crds.ERASED for line in each.evidence]
     return Outlook(_merged(left.blockers, None), _merged(later.blockers, None), erased, left.gaps)
 
 
-def _bound(work: Callable[..., Iterable[Concern | Unknown]], *arguments: object) -> Part:
-    return lambda: work(*arguments)
-
-
 def _of_steps(plan: InstallPlan, dry_runs: bool, snapshot: Snapshot) -> list[Part]:
-    return [_bound(steps.examine, plan, step, dry_runs, snapshot) for step in plan.steps if not step.done]
+    return [partial(steps.examine, plan, step, dry_runs, snapshot) for step in plan.steps if not step.done]
 
 
 def _of_csvs(plan: InstallPlan, checks: Iterable[OfCSV], snapshot: Snapshot) -> list[Part]:
     def examine(check: OfCSV, name: str) -> Iterable[Concern | Unknown]:
         return check(plan, new_csv(plan, name, snapshot), snapshot)
 
-    return [_bound(examine, check, name) for name in plan.bundles for check in checks]
+    return [partial(examine, check, name) for name in plan.bundles for check in checks]
 
 
 def _run(groups: list[list[Part]], key: object, snapshot: Snapshot) -> list[Found]:
@@ -150,10 +138,4 @@ def _merged(concerns: list[Concern], most: int | None) -> list[Concern]:
     alike: dict[str, tuple[Concern, dict[str, None]]] = {}
     for each in concerns:
         alike.setdefault(each.summary, (each, {}))[1].update(dict.fromkeys(each.evidence))
-    return [
-        replace(
-            first,
-            evidence=[*list(lines)[:most], *([f"and {len(lines) - most} more"] if most and len(lines) > most else [])],
-        )
-        for first, lines in alike.values()
-    ]
+    return [replace(first, evidence=crds.cut(list(lines), most or len(lines))) for first, lines in alike.values()]

@@ -57,6 +57,7 @@ def test_what_the_api_server_refuses_or_lacks_is_a_blocker(world):
         w.sized({"type": "integer", "default": "three"}),
         merged(binding, {"roleRef": {"name": "another"}}),
         o.service("Not_A_Name"),
+        o.config_map("numbers", data={"size": 3}),
         o.make("policy/v1beta1", "PodDisruptionBudget", "alpha", None, {}),
     )
     new = w.csv(minKubeVersion="2.0.0", pod=KEYS | {"restartPolicy": "Never"})
@@ -65,6 +66,7 @@ def test_what_the_api_server_refuses_or_lacks_is_a_blocker(world):
         f"The API server refuses the new CRD {u.ALPHAS}.",
         "The API server refuses RoleBinding alpha-team-a.",
         "The API server refuses Service Not_A_Name.",
+        "The API server refuses ConfigMap numbers.",
         "The cluster does not serve PodDisruptionBudget in policy/v1beta1.",
         "alpha.v2.0.0 needs Kubernetes 2.0.0 or later.",
         "The pod of Deployment alpha needs Secret keys, which does not exist.",
@@ -79,6 +81,12 @@ def test_what_the_caller_may_not_read_is_unknown_and_no_error(world):
     assert result.verdict == "unknown"
     assert ["may not list alphas" in result.unknown[0], "may not get secrets" in result.unknown[1]] == [True, True]
     assert [each.code for each in result.warnings] == ["not-tried"]
+
+
+def test_a_binding_whose_role_the_plan_brings_is_only_not_tried(world):
+    world.load(w.waiting(u.rights()["Role"], u.rights()["RoleBinding"]))
+    world.grant([*READS, {"apiGroups": [u.RBAC], "resources": ["roles", "rolebindings"], "verbs": ["create"]}])
+    assert judged(world, token=world.plane.tokens["limited"]).verdict == "passes"
 
 
 def test_only_the_metadata_of_a_secret_is_asked_for(world, proxy):

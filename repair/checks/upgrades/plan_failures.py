@@ -14,6 +14,8 @@ from repair.preflight import crds
 from repair.preflight.apis import crd_of_kind, is_served
 from repair.preflight.contents import step_for
 from repair.preflight.objects import compared
+from repair.preflight.steps import INSTALL_THE_API
+from repair.preflight.trials import CORRECTED_BUNDLE
 from repair.preflight.verdict import NO_BLOCKERS
 
 STORED_VERSION = re.compile(r'risk of data loss updating "?([-a-z0-9.]{1,253})"?: new CRD removes version (\w{1,63}) ')
@@ -69,13 +71,13 @@ def cause_of(message: str) -> PlanFailure:
         api = _MISSING_API.search(message)
         return PlanFailure(
             f"the cluster did not serve {f'{api[3]} in {api[1]}/{api[2]}' if api else 'an API that a step needs'}",
-            "Install what provides that API. If Kubernetes has removed it, you need a newer version of the operator.",
+            INSTALL_THE_API,
             _missing_api,
         )
     if " is invalid: " in message and not _DEPENDS_ON_THE_CLUSTER.search(message):
         return PlanFailure(
             "the API server finds one of the bundle's own objects invalid",
-            "Only a corrected bundle helps. Report it to the operator's publisher.",
+            CORRECTED_BUNDLE,
             lambda plan, snapshot: ["The bundle does not change, so the step would fail in the same way"],
             can_pass=False,
         )

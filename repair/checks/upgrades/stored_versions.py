@@ -18,7 +18,7 @@ from repair.model.snapshot import Snapshot, Unknown
 from repair.olm.crd_users import newer_copies
 from repair.olm.plans import plan_with_error
 from repair.preflight import crds
-from repair.preflight.contents import new_crd
+from repair.preflight.contents import crd_of
 
 DROPPED = Code(
     "crd-stored-version",
@@ -89,8 +89,13 @@ def _dropped_versions(plan: InstallPlan, said: tuple[str, str] | None, snapshot:
     found: dict[CRD, list[str]] = {}
     for name, step in _crds_left(plan).items():
         if crd := snapshot.get(CRD, None, name):
-            new = new_crd(step, snapshot)
-            gone = [each for each in crd.stored if (each not in new.versions if new else (name, each) == said)]
+            try:
+                gone = [each for each in crd.stored if each not in crd_of(step, snapshot).versions]
+            except Unknown as gap:
+                if gap.kind:
+                    raise
+                # The bundle is gone or cannot be read.
+                gone = [each for each in crd.stored if (name, each) == said]
             found |= {crd: gone} if gone else {}
     return found
 

@@ -1,5 +1,10 @@
+import json
+
 import pytest
 
+from repair import Snapshot, plan
+from repair.engine.scanning.plans import PreflightSettings
+from repair.model.olm.operatorgroup import OperatorGroup
 from tests.support import objects as o
 from tests.support import upgrades as u
 from tests.support import waiting as w
@@ -14,6 +19,11 @@ BY_WEBHOOK = {"spec": {"conversion": {"strategy": "Webhook"}}}
 HOOK = {"type": "ValidatingAdmissionWebhook", "generateName": "check.example.test", "deploymentName": "alpha"}
 SETTINGS = {"containers": [o.container(envFrom=[{"configMapRef": {"name": "settings"}}])]}
 GROUP = {"spec": {"targetNamespaces": None}}
+BINDING = u.rights()["RoleBinding"]
+GROUP_OF_API = {"version": "v1", "group": "metrics.example.test", "kind": "Metric", "deploymentName": "alpha"}
+SERVES = {"apiservicedefinitions": {"owned": [GROUP_OF_API]}}
+API = "v1.metrics.example.test"
+ALL_WEBHOOKS = {"apiGroups": ["admissionregistration.k8s.io"], "resources": ["*"]}
 
 
 def mounting(secret, volume="keys", path="/keys", **source):
@@ -45,6 +55,7 @@ FAILS = {
     "crd-stored-version": ("stored-version-dropped", [*w.waiting(u.crd()), u.crd(versions=BOTH, stored=BOTH)]),
     "has 0 objects": ("stored-version-dropped", [*w.waiting(u.crd()), u.crd(versions=BOTH[:1])]),
     "spec.scope": ("crd-refused", [*w.waiting(merged(u.crd(), {"spec": {"scope": "Cluster"}})), u.crd()]),
+    "or delete CRD": ("crd-refused", [*w.waiting(merged(u.crd(), {"spec": {"scope": "Cluster"}})), u.crd()]),
     "spec.names.kind": ("crd-refused", [*w.waiting(merged(u.crd(), {"spec": {"names": {"kind": "Beta"}}})), u.crd()]),
     "It is app=alpha, and would be name=alpha": ("selector-changed", with_csv(selector={"name": "alpha"})),
     "deployment-immutable": ("selector-changed", with_csv(selector={"name": "alpha"})),
@@ -74,6 +85,23 @@ FAILS = {
             *w.waiting(u.crd(), new=u.using(w.csv())),
             merged(o.operator_group(ns="everywhere", annotations={"olm.providedAPIs": "Alpha.v1.example.test"}), GROUP),
         ],
+    ),
+    "It belongs to Helm": (
+        "api-conflict",
+        [*with_csv(**SERVES), o.api_service(name=API, labels={"app.kubernetes.io/managed-by": "Helm"})],
+    ),
+    "team-b/beta.v1.0.0": (
+        "api-conflict",
+        [*with_csv(**SERVES), o.api_service("beta.v1.0.0", "team-b", name=API), o.csv("beta.v1.0.0", "team-b")],
+    ),
+    "or webhooks": ("csv-invalid", with_csv(webhookdefinitions=[HOOK | {"rules": [ALL_WEBHOOKS]}])),
+    "roleRef is immutable": ("object-refused", [*w.waiting(merged(BINDING, {"roleRef": {"name": "other"}})), BINDING]),
+    "That Deployment belongs to beta.v1.0.0": (
+        "selector-changed",
+        edited(
+            with_csv(selector={"name": "alpha"}),
+            *("Deployment", "alpha", {"metadata": {"labels": o.owner_labels("beta.v1.0.0", o.NS)}}),
+        ),
     ),
     "migrating": ("not-upgradeable", [*w.waiting(), condition("False")]),
     "Upgradeable=False": ("not-upgradeable", [*w.waiting(), condition("True", override="False")]),
@@ -118,6 +146,8 @@ PASSES = {
     "the running version needs as new a cluster": w.waiting(
         new=w.csv(minKubeVersion="1.30.0"), old=w.csv(OLD, minKubeVersion="1.30.0")
     ),
+    "the APIService is the running version's": [*with_csv(**SERVES), o.api_service(OLD, name=API)],
+    "the binding keeps its role": [*w.waiting(BINDING), BINDING],
     "Upgradeable is overridden": [*w.waiting(), condition("False", override="True")],
     "the ConfigMap exists": [*with_csv(pod=SETTINGS), o.config_map("settings")],
     "the bundle holds the ConfigMap": w.waiting(o.config_map("settings"), new=w.csv(pod=SETTINGS)),
@@ -180,6 +210,44 @@ def test_every_blocker_is_given_though_something_else_is_unknown():
     result = w.judged(w.waiting(*bundle, new=new), u.crd(), u.crd("Beta"), u.alpha(), betas)
     assert w.codes(result.blockers) == ["api-missing", "objects-do-not-fit", "objects-do-not-fit", "selector-changed"]
     assert result.verdict == "fails"
+
+
+def test_an_optional_step_is_excused_only_a_missing_api():
+    scene = w.waiting(steps=[w.step_for(w.sized(TEXT)) | {"optional": True}])
+    scene = edited(scene, "ConfigMap", "bundle", {"data": {"crd.json": json.dumps(w.sized(TEXT))}})
+    assert w.codes(w.judged(scene, u.crd(), u.alpha()).blockers) == ["objects-do-not-fit"]
+
+
+def test_a_new_api_is_unknown_while_other_namespaces_operatorgroups_are():
+    snapshot = Snapshot.from_objects(w.waiting(u.crd(), new=u.using(w.csv())))
+    snapshot.partial[OperatorGroup.KIND] = ["team-b"]
+    [result] = plan(snapshot, PreflightSettings()).plans
+    assert result.verdict == "unknown"
+
+
+def test_deleting_a_crd_is_not_advised_where_it_would_not_help():
+    broken = merged(u.crd(), {"spec": {"versions": [u.crd()["spec"]["versions"][0] | {"storage": False}]}})
+    [blocker] = w.judged(w.waiting(broken), u.crd()).blockers
+    assert "delete" not in blocker.advice
+
+
+@pytest.mark.parametrize(
+    ("schema", "value", "said"),
+    [
+        (TEXT, {"password": "hunter2"}, "spec.size: its value is not of type 'string'"),
+        (TEXT | {"minLength": 9}, "hunter2", "spec.size: its value is too short"),
+        (TEXT | {"pattern": "^a"}, "hunter2", "spec.size: its value does not match '^a'"),
+        (TEXT | {"enum": ["big"]}, "small", "spec.size: 'small' is not one of ['big']"),
+        (
+            {"type": "object", "nullable": True, "properties": {"count": TEXT}},
+            {"count": 3, "password": "hunter2"},
+            "spec.size.count: 3 is not of type 'string'",
+        ),
+    ],
+)
+def test_a_misfit_is_named_by_its_field_and_free_text_is_not_quoted(schema, value, said):
+    [blocker] = w.judged(w.waiting(w.sized(schema)), u.crd(), u.alpha(spec={"size": value})).blockers
+    assert blocker.evidence == [f"It does not fit: Alpha team-a/one: {said}"]
 
 
 def test_a_scan_judges_a_waiting_plan_too():

@@ -35,7 +35,15 @@ def with_gamma(*kinds):
 
 
 ADMIN = merged(u.rights()["ClusterRoleBinding"], {"roleRef": {"name": "cluster-admin"}})
+BOUND = u.rights()["ClusterRoleBinding"]
+READER = u.rights()["ClusterRole"] | {"rules": [rule("secrets", "get")]}
+SIGNED = w.waiting(
+    o.service(annotations={"service.beta.openshift.io/serving-cert-secret-name": "keys"}),
+    new=w.csv(pod={"containers": [o.container(envFrom=[{"secretRef": {"name": "keys"}}])]}),
+)
 WARNS = {
+    "get on secrets": (["rights-gained"], [*w.waiting(BOUND, READER), BOUND, u.rights()["ClusterRole"]]),
+    "only OpenShift's service CA": (["needs-service-ca"], SIGNED),
     "every verb (*) on every resource": (["rights-gained"], w.waiting(new=w.csv(rules=[rule("*", "*", group="*")]))),
     "all that ClusterRole cluster-admin allows": (["rights-gained"], w.waiting(ADMIN)),
     "set.example.test": (["webhooks-added"], w.waiting(new=w.csv(webhookdefinitions=[HOOK]))),
@@ -63,7 +71,7 @@ WARNS = {
     ),
     "gamma.v2.0.0 is new, as a dependency": (["several-operators"], with_gamma("Subscription")),
     "past 4.16": (["openshift-limit"], w.waiting(new=limited(NEW, "4.16"))),
-    "Until now there is 4.18": (
+    "The running version has 4.18": (
         ["openshift-limit"],
         w.waiting(new=limited(NEW, "4.9"), old=limited(OLD, "4.18")),
     ),
@@ -83,6 +91,8 @@ def test_it_passes_and_warns(words, codes, scene):
 
 
 QUIET = {
+    "the bundle's role stays as it is": [*w.waiting(BOUND, READER), BOUND, READER],
+    "the service CA is there": [*SIGNED, o.config_map("openshift-service-ca.crt")],
     "a wildcard covered the right": w.waiting(
         new=w.csv(rules=[rule("secrets", "get")]), old=w.csv(OLD, rules=[rule("*", "get")])
     ),
@@ -115,6 +125,11 @@ def test_the_most_dangerous_rights_come_first_and_the_list_stays_short():
         f"bind on roles.{u.RBAC}",
     ]
     assert warning.evidence[8:] == ["and 15 more"]
+
+
+def test_a_right_that_a_new_wildcard_covers_is_left_out():
+    [warning] = w.judged(w.waiting(new=w.csv(rules=[rule("*", "get"), rule("nodes", "get")]))).warnings
+    assert warning.evidence == ["get on *, cluster-wide"]
 
 
 def test_a_plan_tells_what_it_installs():

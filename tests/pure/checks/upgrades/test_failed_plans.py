@@ -198,7 +198,7 @@ def test_a_crd_that_has_been_deleted_has_no_objects_that_do_not_fit():
     assert only(u.stricter({"type": "string"})[:-1], **ON).outcome == "planned"
 
 
-@pytest.mark.parametrize(("count", "last"), [(10, "It does not fit"), (11, "1 more")])
+@pytest.mark.parametrize(("count", "last"), [(10, "It does not fit"), (11, "and 1 more")])
 def test_at_most_ten_objects_that_do_not_fit_are_named(count, last):
     finding = only(u.stricter({"type": "string"}), [u.alpha(f"a{index}") for index in range(count)], **ON)
     assert finding.evidence[-1].startswith(last)

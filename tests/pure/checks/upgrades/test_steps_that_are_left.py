@@ -11,6 +11,7 @@ ON = {"repair": "installplan-failed,crd-stored-version", "checks": "installplan-
 BOTH = ("v1alpha1", "v1")
 BETAS = "betas.example.test"
 BETA = u.alpha() | {"kind": "Beta"}
+BINDING = u.rights()["RoleBinding"]
 STRICT_BETAS = w.sized({"type": "string"}, kind="Beta")
 
 
@@ -29,6 +30,10 @@ BOUND_TO_FAIL = {
         *(u.crd(versions=BOTH, stored=BOTH), u.crd("Beta"), BETA),
     ],
     "loses spec.size, as in Beta team-a/one": [*two_crds(u.MISFIT, w.sized(kind="Beta")), u.crd("Beta"), BETA],
+    "roleRef is immutable": [
+        *u.failed("cannot change roleRef", w.step_for(BINDING), holds=[merged(BINDING, {"roleRef": {"name": "new"}})]),
+        BINDING,
+    ],
     "scope would change": [
         *two_crds("spec.scope: field is immutable", merged(u.crd("Beta"), {"spec": {"scope": "Cluster"}})),
         u.crd("Beta"),
