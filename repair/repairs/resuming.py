@@ -46,6 +46,7 @@ class NotRun(Why):
     OTHER_ROLE_NAMES = _NOT_NOW + (
         "an older OLM made it, and this one would give {step} another name, find no such step and fail the plan"
     )
+    HOLDS_A_SECRET = _NOT_NOW + "its steps hold a Secret's data, which the change would show"
     FAILS_FORWARD = "the namespace fails forward, so OLM goes past the plan as soon as the catalog has a later version"
     NOT_REFERRED_TO = (
         _NOT_NOW + "no Subscription refers to it",
@@ -142,6 +143,9 @@ def _require_wanted(plan: InstallPlan, csv_name: str, snapshot: Snapshot) -> Non
 def run_again(plan: InstallPlan, redo: Sequence[Step] = ()) -> Change:
     status: Json = {"phase": "Installing", "startTime": None, "conditions": None, "message": None}
     if redo:
+        # The change repeats every step, and is shown in the report and the log.
+        if any(step.kind == "BundleSecret" and not step.config_map for step in plan.steps):
+            raise Refused(NotRun.HOLDS_A_SECRET)
         status["plan"] = [step.raw | {"status": "Unknown"} if step in redo else step.raw for step in plan.steps]
     steps = ", ".join(map(str, redo or [step for step in plan.steps if not step.done]))
     description = f"Set it to Installing, so that OLM runs these steps again: {steps or 'none is left'}"

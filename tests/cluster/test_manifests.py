@@ -73,7 +73,13 @@ def test_repair_makes_the_default_repairs_and_uses_every_right_that_it_holds(wor
 @pytest.mark.parametrize(("component", "codes"), COMPONENTS.items())
 def test_a_component_brings_its_repairs_and_just_their_rights(world, component, codes):
     if component in APPROVALS:
-        world.load([*approvals.waiting("2.0.0"), *approvals.stalled("1.0.0", "stalled")])
+        world.load(
+            [
+                *approvals.waiting("2.0.0"),
+                *approvals.stalled("1.0.0", "stalled"),
+                *approvals.waiting("1.5.0", ns="refused"),
+            ]
+        )
     else:
         world.load(upgrades.every_upgrade_repair() if component in UPGRADES else scenes.every_repair())
     installed = Installed(world, "cluster", "ops", component)

@@ -109,3 +109,10 @@ def test_it_does_not_say_that_upgrades_go_ahead_where_approval_is_manual():
 
 def test_a_holder_whose_clock_is_a_little_ahead_is_not_silent():
     assert findings(o.lease(renewed=o.ago(seconds=-2), written=o.OLD)) == []
+
+
+def test_a_plan_that_holds_a_secrets_data_is_not_repeated_in_a_change():
+    secret = u.step("BundleSecret", "key", csv=u.OLD)
+    secret["resource"]["manifest"] = '{"kind": "Secret", "data": {"key": "c2VjcmV0"}}'
+    steps = {"status": {"plan": [*u.first_plan()["status"]["plan"], secret]}}
+    assert only(edited(u.requirement_deleted(), "InstallPlan", "install-1", steps)).changes == []
