@@ -9,6 +9,7 @@ from repair.model.olm import CSV_KIND, package_label
 from repair.model.olm.csv import CSV
 from repair.model.olm.operator import OperatorObject, OperatorSummary
 from repair.model.olm.subscription import Subscription
+from repair.model.resource import Namespace
 from repair.model.snapshot import Snapshot
 from repair.model.words import some
 
@@ -34,6 +35,9 @@ def examine(summary: OperatorSummary, snapshot: Snapshot, settings: CheckSetting
     if (home not in settings.scope) if is_whole else (settings.scope.namespaces or settings.scope.excluded):
         return None
     if is_young(summary.changed, snapshot, settings) or summary.label in _labels(home if is_whole else None, snapshot):
+        return None
+    # The uninstall has not finished, and may need the operator back.
+    if is_whole and (namespace := snapshot.get(Namespace, None, home, optional=True)) and namespace.terminating:
         return None
     operator = snapshot.get(OperatorObject, None, summary.name)
     if operator is None or not operator.has_status:

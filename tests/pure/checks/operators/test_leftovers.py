@@ -37,8 +37,9 @@ LONG = "a" * 60
         [operator_object("alpha.team-b", o.csv(ns="team-b"))],
         [operator_object(f"{LONG}.te"), o.subscription(LONG, "team-b")],
         [operator_object("alpha.team-b", written=JUST_NOW)],
+        [LEFT, o.namespace("team-b", deleting=True)],
     ],
-    ids=["Subscription", "CSV", "labelled CSV", "OLM lists a CSV", "a name that was cut", "just removed"],
+    ids=["Subscription", "CSV", "labelled CSV", "OLM lists a CSV", "a name that was cut", "just removed", "going"],
 )
 def test_an_operator_that_is_there_is_no_leftover(objects):
     assert findings(objects, **CHECK) == []
