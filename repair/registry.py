@@ -50,7 +50,7 @@ CHECKS: tuple[Check, ...] = (
     *versions.CHECKS,
     *operators.CHECKS,
     *extensions.CHECKS,
-    *(each.check for each in REPAIRS.values() if each.check and not each.commanded),
+    *(each.check for each in REPAIRS.values() if each.check),
 )
 
 #: Where operators come from.

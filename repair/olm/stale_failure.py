@@ -27,7 +27,11 @@ def gone_csv(sub: Subscription, snapshot: Snapshot) -> str:
 
 def only_waits_for_plans(namespace: str, snapshot: Snapshot) -> bool:
     """OLM does not resolve then, and so does not clear a failure, whatever is written."""
-    return all(each.state == "UpgradePending" and each.plan for each in snapshot.seen(Subscription, namespace))
+
+    def all_pending() -> bool:
+        return all(each.state == "UpgradePending" and each.plan for each in snapshot.seen(Subscription, namespace))
+
+    return snapshot.derived(all_pending, namespace)
 
 
 def unpacks_now(sub: Subscription, snapshot: Snapshot) -> bool:

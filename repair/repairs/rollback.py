@@ -192,6 +192,5 @@ REPAIRS = (
         needs=(Controller.OLM_OPERATOR, Controller.CATALOG_OPERATOR),
         refused="It cannot be rolled back",
         commanded=True,
-        check=CHECK,
     ),
 )

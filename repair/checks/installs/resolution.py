@@ -39,7 +39,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     if reading.transient and snapshot.derived(lambda: _upgrading(sub, snapshot, settings), namespace):
         return None
     gone = snapshot.derived(lambda: gone_csv(sub, snapshot), namespace, message)
-    if gone and snapshot.derived(lambda: only_waits_for_plans(namespace, snapshot), namespace):
+    if gone and only_waits_for_plans(namespace, snapshot):
         return None
     if gone:
         reading = reading._replace(
