@@ -12,7 +12,7 @@ from repair.output.terminal import Pen
 from repair.settings import Settings, selected_codes
 
 if TYPE_CHECKING:
-    from repair.gateway.transport import ApiClient
+    from repair.gateway.client import ApiClient
 
 
 class Report(report.Report):
@@ -34,9 +34,9 @@ def run(api_client: "ApiClient", settings: Settings | None = None) -> Report:
     """Scans the client's cluster and repairs it, unless `dry_run` is set. Trouble goes into `report.errors`."""
     # Importing the Kubernetes client takes longer than a `plan` does.
     from repair.engine.live import Run
-    from repair.gateway.transport import Transport
+    from repair.gateway.client import transport_of
 
-    return Report(**vars(Run(Transport(api_client), _checked(settings)).execute()))
+    return Report(**vars(Run(transport_of(api_client), _checked(settings)).execute()))
 
 
 def run_preflight(source: "ApiClient | Snapshot", subscription: str | None = None, **settings: Any) -> Report:

@@ -15,7 +15,7 @@ from repair.output.terminal import Pen
 from repair.settings import Settings, as_duration
 
 if TYPE_CHECKING:
-    from repair.gateway.transport import ApiClient
+    from repair.gateway.client import ApiClient
 
 __all__ = ["assert_healthy", "wait_until_healthy"]
 
@@ -54,12 +54,12 @@ def wait_until_healthy(
     # Importing the Kubernetes client is slow.
     from repair.engine.waiting import Everything, Healthy, wait_for
     from repair.gateway.budget import Budget
-    from repair.gateway.transport import Transport
+    from repair.gateway.client import transport_of
 
     goal = (
         Healthy(Target.parse(named[0], settings.namespace), version) if named else Everything(_is_healthy, bool(stable))
     )
-    sight = wait_for(goal, Transport(api_client), settings, Budget(longest.total_seconds()), stable_for=stable)
+    sight = wait_for(goal, transport_of(api_client), settings, Budget(longest.total_seconds()), stable_for=stable)
     report = Report(**vars(sight.report))
     if sight.unmet:
         raise AssertionError(_message(f"Timed out after {longest.total_seconds():g}s: {sight.unmet}.", report))

@@ -1,29 +1,18 @@
-"""Builds the command's client, from a kubeconfig or from the pod's service account."""
+"""Connects the command, from a kubeconfig or from the pod's service account."""
 
-import ssl
-import threading
-import warnings
 from base64 import b64encode
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from kubernetes.client import ApiClient, Configuration
-from kubernetes.config import load_kube_config_from_dict
-from urllib3.exceptions import InsecureRequestWarning
-
-from repair.gateway import impersonation, kubeconfig, pools, proxies
+from repair.gateway import impersonation, kubeconfig, pools, proxies, tokens
 from repair.gateway.budget import Budget
 from repair.gateway.kubeconfig import BadConfig, Context
-from repair.gateway.tokens import ExecPlugin, TokenFile, oidc_token
-from repair.gateway.transport import Transport
+from repair.gateway.transport import Credentials, Transport
 from repair.model.fields import Fields, Json
 from repair.model.urls import is_http
 
 IN_CLUSTER = "in-cluster"
-#: The loader keeps inline certificates in temporary files, which contexts that connect at once would share.
-_LOADING = threading.Lock()
 _SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 
 
@@ -69,66 +58,46 @@ def connect(context: Context, budget: Budget, say: Callable[[str], None] = lambd
         user |= {"username": unquote(url.username), "password": unquote(url.password or "")}
     if user and url.scheme == "http" and not proxies.is_loopback(url.hostname or ""):
         say(f"The server of context {context.name} is not https, so its credentials travel unencrypted")
-    tokens = _token_source(user, context, budget, say)
-    configuration, tls = _configuration(context, user)
-    if tokens:
-
-        def refresh(target: Any) -> None:
-            token = tokens.token()
-            target.api_key["BearerToken"] = f"Bearer {token}" if token else ""
-
-        configuration.api_key["BearerToken"] = ""
-        configuration.refresh_api_key_hook = refresh
-    client: Any = ApiClient(configuration)
+    credentials = _credentials(user, context, budget, say)
     try:
-        client.rest_client.pool_manager = pools.pool_manager(tls, configuration.tls_server_name, context.proxy)
+        tls = pools.tls_context(context.cluster, user) if url.scheme == "https" else pools.tls_context({}, {})
+    except (OSError, ValueError, TypeError) as error:
+        raise _unloadable(context, error) from None
+    try:
+        pool = pools.pool_manager(tls, Fields(context.cluster).text("tls-server-name"), context.proxy)
     except (ImportError, ValueError):
         raise BadConfig(f"the proxy for context {context.name!r} cannot be used") from None
-    return Transport(client, tokens.renew if tokens else None, headers)
+    return Transport(context.cluster["server"], pool, credentials, headers)
 
 
-def _token_source(
-    user: Json, context: Context, budget: Budget, say: Callable[[str], None]
-) -> TokenFile | ExecPlugin | None:
-    """Takes out of `user` what the client would read only once, or run without care."""
-    spec, token_file = Fields(user).child("exec"), user.pop("tokenFile", None)
-    user.pop("exec", None)
-    provider = Fields(user).child("auth-provider")
-    if provider.text("name") == "oidc":
-        del user["auth-provider"]
-        if not (token_file or "token" in user):
-            user["token"] = oidc_token(provider.child("config"), context.name)
+def _credentials(user: Json, context: Context, budget: Budget, say: Callable[[str], None]) -> Credentials:
+    """A plugin's client certificate is added to `user`."""
+    provider, plugin_spec = Fields(user).child("auth-provider"), Fields(user).child("exec")
+    token, token_file = str(user.get("token", "")), user.get("tokenFile")
     if token_file and Path(str(token_file)).is_file():
-        return TokenFile(Path(token_file))
-    if token_file and "token" not in user:
+        return lambda renew: tokens.from_file(Path(token_file))
+    if token_file and not token:
         raise BadConfig(f"the token file {token_file} of context {context.name!r} does not exist")
+    if provider.text("name") == "oidc":
+        token = token or tokens.oidc_token(provider.child("config"), context.name)
     # kubectl does not run a plugin either when there is another credential.
-    if not spec or user.keys() & {"token", "username", "client-certificate", "client-certificate-data"}:
-        return None
-    plugin = ExecPlugin(spec, context.cluster, budget, say)
-    for key, field in (("client-certificate-data", "clientCertificateData"), ("client-key-data", "clientKeyData")):
-        if pem := plugin.status.text(field):
-            user[key] = b64encode(pem.encode()).decode()
-    return plugin
+    if plugin_spec and not (token or user.keys() & {"username", "client-certificate", "client-certificate-data"}):
+        plugin = tokens.ExecPlugin(plugin_spec, context.cluster, budget, say)
+        for key, field in (("client-certificate-data", "clientCertificateData"), ("client-key-data", "clientKeyData")):
+            if pem := plugin.status.text(field):
+                user[key] = b64encode(pem.encode()).decode()
+        return plugin.authorization
+    if provider.text("name") == "gcp":
+        from repair.gateway.client import from_auth_provider
+
+        try:
+            return from_auth_provider({"auth-provider": provider.raw})
+        except Exception as error:  # The client's loader raises whatever a wrong value happens to cause.
+            raise _unloadable(context, error) from None
+    if not token and {"username", "password"} <= user.keys():
+        return lambda renew: pools.basic_auth(user["username"], user["password"])
+    return lambda renew: tokens.bearer(token)
 
 
-def _configuration(context: Context, user: Json) -> tuple[Any, ssl.SSLContext]:
-    configuration: Any = Configuration()
-    document = {
-        "current-context": "it",
-        "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
-        "clusters": [{"name": "it", "cluster": context.cluster}],
-        "users": [{"name": "it", "user": user}],
-    }
-    try:
-        with _LOADING:
-            load_kube_config_from_dict(  # type: ignore[no-untyped-call]
-                document, client_configuration=configuration, persist_config=False
-            )
-            tls = pools.tls_context(configuration)
-    except Exception as error:  # The loader raises whatever a wrong value happens to cause.
-        raise BadConfig(f"the credentials of context {context.name!r} cannot be loaded: {error}") from None
-    configuration.proxy = None
-    if not configuration.verify_ssl:
-        warnings.simplefilter("ignore", InsecureRequestWarning)
-    return configuration, tls
+def _unloadable(context: Context, error: Exception) -> BadConfig:
+    return BadConfig(f"the credentials of context {context.name!r} cannot be loaded: {error}")

@@ -53,20 +53,16 @@ def _credential(printed: str) -> Fields:
     return Fields(document if isinstance(document, dict) else {})
 
 
-class TokenFile:
-    """Read for each request, since the kubelet rotates it."""
+def bearer(token: str) -> str:
+    return f"Bearer {token}" if token else ""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
 
-    def token(self) -> str:
-        try:
-            return self._path.read_text(errors="replace").strip()
-        except OSError as error:
-            raise ApiFailure(f"cannot read the token in {self._path}: {error.strerror}") from None
-
-    def renew(self) -> None:
-        """Nothing is kept, so there is nothing to forget."""
+def from_file(path: Path) -> str:
+    """It is read for each request, since the kubelet rotates it."""
+    try:
+        return bearer(path.read_text(errors="replace").strip())
+    except OSError as error:
+        raise ApiFailure(f"cannot read the token in {path}: {error.strerror}") from None
 
 
 class ExecPlugin:
@@ -80,17 +76,13 @@ class ExecPlugin:
         self._renewals_left = 2
         self.status = self._run()
 
-    def token(self) -> str:
+    def authorization(self, renew: bool) -> str:
         expiry = self.status.time("expirationTimestamp")
-        if expiry and expiry <= datetime.now(UTC):
-            self.renew()
-        return self.status.text("token")
-
-    def renew(self) -> None:
         # Bounded, or a wrong clock or a revoked user would run the plugin for every request.
-        if self._renewals_left:
+        if self._renewals_left and (renew or (expiry and expiry <= datetime.now(UTC))):
             self._renewals_left -= 1
             self.status = self._run()
+        return bearer(self.status.text("token"))
 
     def _run(self) -> Fields:
         command, mode = self._spec.text("command"), self._spec.text("interactiveMode")

@@ -10,11 +10,10 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 from datetime import datetime
 from http.client import HTTPException
-from typing import Any, TypeVar
+from typing import TypeVar
 from urllib.parse import urlencode
 
-from kubernetes.client import ApiClient as ApiClient
-from urllib3 import BaseHTTPResponse, HTTPHeaderDict, Timeout
+from urllib3 import BaseHTTPResponse, HTTPHeaderDict, PoolManager, Timeout
 from urllib3.exceptions import HTTPError, NewConnectionError, ProxyError
 from urllib3.exceptions import TimeoutError as SocketTimeout
 
@@ -26,6 +25,8 @@ from repair.model.urls import without_credentials
 from repair.version import __version__
 
 _T = TypeVar("_T")
+#: Gives the value of the Authorization header. It is told when the server has refused the last one.
+Credentials = Callable[[bool], str]
 _CHUNK = 1 << 18
 _LONGEST_ERROR_PAGE = 1 << 16
 
@@ -54,21 +55,17 @@ def in_background(work: Callable[[], _T]) -> Future[_T]:
 
 
 class Transport:
-    """Uses the client's connections and credentials, and changes nothing in it."""
-
     def __init__(
-        self, client: ApiClient, renew: Callable[[], None] | None = None, headers: Sequence[tuple[str, str]] = ()
+        self, server: str, pool: PoolManager, credentials: Credentials, headers: Sequence[tuple[str, str]]
     ) -> None:
         """`headers` go with every request. A name may come several times."""
-        if not isinstance(client, ApiClient):
-            raise TypeError(f"api_client must be a kubernetes.client.ApiClient, not {type(client).__name__}")
-        self._client: Any = client
-        self._renew = renew
-        self._extra_headers = headers
-        self._host: str = self._client.configuration.host.rstrip("/")
+        self._host = server.rstrip("/")
         self.server = without_credentials(self._host)
+        self._pool = pool
+        self._credentials = credentials
+        self._common_headers = headers
         # Refreshing credentials is not thread-safe.
-        self._credentials = threading.Lock()
+        self._refreshing = threading.Lock()
         self._clock = ServerClock()
 
     def now(self) -> datetime:
@@ -97,7 +94,7 @@ class Transport:
             raise self._timed_out()
         response = None
         try:
-            response = self._client.rest_client.pool_manager.request(
+            response = self._pool.request(
                 request.method,
                 self._host + request.path + (f"?{urlencode(request.query)}" if request.query else ""),
                 body=None if request.body is None else json.dumps(request.body).encode(),
@@ -127,27 +124,22 @@ class Transport:
                 response.release_conn()
 
     def _headers(self, request: Request, authorization: str) -> HTTPHeaderDict:
-        headers = dict(self._client.default_headers)
-        headers |= {"User-Agent": f"olm-repair/{__version__}", "Accept": request.accept, "Accept-Encoding": "gzip"}
+        headers = HTTPHeaderDict(self._common_headers)
+        headers.update({"User-Agent": f"olm-repair/{__version__}", "Accept": request.accept, "Accept-Encoding": "gzip"})
         if request.body is not None:
             headers["Content-Type"] = f"application/{'merge-patch+json' if request.method == 'PATCH' else 'json'}"
-        if self._client.cookie:
-            headers["Cookie"] = self._client.cookie
         if authorization:
             headers["Authorization"] = authorization
-        return HTTPHeaderDict([*headers.items(), *self._extra_headers])
+        return headers
 
     def _authorization(self, renew: bool = False) -> str:
-        with self._credentials:
-            try:
-                if renew and self._renew:
-                    self._renew()
-                settings = self._client.configuration.auth_settings()
-            except ApiFailure:
-                raise
-            except Exception as error:  # The refresh hook is the caller's code.
-                raise ApiFailure(f"could not get credentials: {error}") from None
-        value = str(settings.get("BearerToken", {}).get("value") or "").strip()
+        try:
+            with self._refreshing:
+                value = self._credentials(renew).strip()
+        except ApiFailure:
+            raise
+        except Exception as error:  # A client's refresh hook is the caller's code.
+            raise ApiFailure(f"could not get credentials: {error}") from None
         if not (value.isascii() and value.isprintable()):
             # The HTTP library's own complaint would quote the token.
             raise ApiFailure("the token holds characters that a header cannot carry")

@@ -9,7 +9,7 @@ from repair import Settings
 from repair.engine.approving import approve
 from repair.engine.observer import Observer
 from repair.gateway.budget import Budget
-from repair.gateway.transport import Transport
+from repair.gateway.client import transport_of
 from repair.repairs.pinned_version import Pin
 from tests.support import approvals as a
 from tests.support import objects as o
@@ -32,7 +32,7 @@ def playing(world, proxy, *versions, **how):
 
 
 def upgrade(world, proxy, to, also=(), seconds=60, **settings):
-    transport, settings = Transport(world.client(proxy)), Settings(namespace=o.NS, **settings)
+    transport, settings = transport_of(world.client(proxy)), Settings(namespace=o.NS, **settings)
     return approve("alpha", Pin(to, frozenset(also)), transport, settings, Budget(seconds), Observer(), pace=QUICK)
 
 

@@ -4,7 +4,7 @@ import ssl
 import subprocess
 import sys
 import time
-from base64 import urlsafe_b64encode
+from base64 import b64encode, urlsafe_b64encode
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
 from pathlib import Path
@@ -205,21 +205,75 @@ def certificate(name, issuer=None, is_authority=True):
     return built.sign(signing_key, hashes.SHA256()), key
 
 
-def test_an_intermediate_certificate_is_trusted_and_its_sibling_is_not(world, proxy):
-    root, pem = certificate("root"), serialization.Encoding.PEM
-    intermediate, sibling = certificate("intermediate", root), certificate("sibling", root)
-    leaf, key = certificate("server", intermediate, is_authority=False)
-    private = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    (world.folder / "server.pem").write_bytes(private + leaf.public_bytes(pem) + intermediate[0].public_bytes(pem))
+def as_pem(pair):
+    pem, form = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
+    return pair[0].public_bytes(pem), pair[1].private_bytes(pem, form, serialization.NoEncryption())
+
+
+def encoded(pem):
+    return b64encode(pem).decode()
+
+
+def behind_tls(world, proxy, issuer, verifies_clients=False):
+    """The proxy's new address."""
+    leaf, key = as_pem(certificate("server", issuer, is_authority=False))
+    (world.folder / "server.pem").write_bytes(key + leaf + as_pem(issuer)[0])
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(world.folder / "server.pem")
+    if verifies_clients:
+        tls.verify_mode = ssl.CERT_REQUIRED
+        tls.load_verify_locations(cadata=as_pem(issuer)[0].decode())
     proxy.socket = tls.wrap_socket(proxy.socket, server_side=True)
-    cluster = {"server": proxy.url.replace("http:", "https:"), "certificate-authority": "ca.pem"}
+    return proxy.url.replace("http:", "https:")
+
+
+def test_an_intermediate_certificate_is_trusted_and_its_sibling_is_not(world, proxy):
+    root = certificate("root")
+    intermediate, sibling = certificate("intermediate", root), certificate("sibling", root)
+    cluster = {"server": behind_tls(world, proxy, intermediate), "certificate-authority": "ca.pem"}
     kubeconfig = edited(world, "chain", lambda document: document["clusters"][0].update(cluster=cluster))
-    for (trusted, _), status in ((intermediate, 0), (sibling, 1)):
-        (world.folder / "ca.pem").write_bytes(trusted.public_bytes(pem))
+    for trusted, status in ((intermediate, 0), (sibling, 1)):
+        (world.folder / "ca.pem").write_bytes("\ufeff# Główny\n".encode() + as_pem(trusted)[0])
         done = dry_run(kubeconfig)
-        assert (done.status, "is not trusted" in done.out) == (status, bool(status))
+        assert done.status == status
+        assert ("is not trusted" in done.out) == bool(status)
+
+
+@pytest.mark.parametrize("form", ["inline", "files", "plugin"])
+def test_a_client_certificate_is_shown_to_the_server_and_no_key_is_left_behind(world, proxy, form):
+    root, temp = certificate("root"), world.folder / "temp"
+    server = behind_tls(world, proxy, root, verifies_clients=True)
+    public, private = as_pem(certificate("jane", root, is_authority=False))
+    (world.folder / "jane.crt").write_bytes(public)
+    (world.folder / "jane.key").write_bytes(private)
+    token = {"token": world.plane.tokens["repair"]}
+    printed = {"status": token | {"clientCertificateData": public.decode(), "clientKeyData": private.decode()}}
+    users = {
+        "inline": token | {"client-certificate-data": encoded(public), "client-key-data": encoded(private)},
+        "files": token | {"client-certificate": "jane.crt", "client-key": "jane.key"},
+        "plugin": plugin(f"print({json.dumps(printed)!r})"),
+    }
+
+    def edit(document):
+        document["clusters"][0]["cluster"] = {"server": server, "certificate-authority-data": encoded(as_pem(root)[0])}
+        document["users"][0]["user"] = users[form]
+
+    temp.mkdir()
+    assert dry_run(edited(world, "mutual", edit), TMPDIR=str(temp)).status == 0
+    assert list(temp.iterdir()) == []
+
+
+@pytest.mark.parametrize(("value", "status"), [(True, 0), ("false", 1)])
+def test_the_servers_certificate_goes_unchecked_only_if_the_kubeconfig_says_so(world, value, status):
+    cluster = {"server": world.plane.url, "insecure-skip-tls-verify": value}
+    done = dry_run(edited(world, "insecure", lambda document: document["clusters"][0].update(cluster=cluster)))
+    assert done.status == status
+    assert "InsecureRequestWarning" not in done.err
+
+
+def test_the_token_of_a_gcp_provider_is_used(world):
+    config = {"access-token": world.plane.tokens["repair"]}
+    assert dry_run(as_user(world, {"auth-provider": {"name": "gcp", "config": config}})).status == 0
 
 
 def oidc(seconds_left, issuer):

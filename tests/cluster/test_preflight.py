@@ -4,7 +4,7 @@ import pytest
 
 from repair.engine.live import Run
 from repair.engine.scanning.plans import PreflightSettings
-from repair.gateway.transport import Transport
+from repair.gateway.client import transport_of
 from repair.model.packed import Packed
 from repair.preflight.schemas import first_flaw
 from tests.controlplane.admin import collection
@@ -28,7 +28,7 @@ READS = [
 
 
 def preflight(world, token=None, via=None, **settings):
-    return Run(Transport(world.client(via, token)), PreflightSettings(**settings), pace=QUICK).execute()
+    return Run(transport_of(world.client(via, token)), PreflightSettings(**settings), pace=QUICK).execute()
 
 
 def judged(world, **options):

@@ -127,6 +127,11 @@ def test_importing_and_planning_load_no_client_and_print_nothing():
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
+def test_the_command_connects_without_loading_the_client():
+    program = "import repair.cli.online, sys; assert 'kubernetes' not in sys.modules"
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
 def test_the_pytest_example_in_the_docs_passes(tmp_path):
     [example] = [
         each

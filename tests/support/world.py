@@ -10,7 +10,7 @@ from repair import Settings
 from repair.engine.live import Run
 from repair.engine.observer import Observer
 from repair.gateway.budget import Pace
-from repair.gateway.transport import Transport
+from repair.gateway.client import transport_of
 from tests.controlplane.binaries import binary
 from tests.support import command
 from tests.support.objects import make
@@ -42,7 +42,7 @@ class World:
 
         settings = Settings(**{"min_age": "0s"} | settings)
         observer = Interrupting() if before_writing else None
-        report = Run(Transport(self.client(via, token)), settings, budget, observer, pod_namespace, pace).execute()
+        report = Run(transport_of(self.client(via, token)), settings, budget, observer, pod_namespace, pace).execute()
         assert [each for each in report.errors if each.verb == "check"] == []
         return report
 
