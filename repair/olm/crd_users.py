@@ -1,8 +1,8 @@
 """A CRD belongs to the whole cluster, so a change to it reaches the operators of every namespace."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
+from repair.model.grouping import grouped
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.snapshot import Snapshot
@@ -14,12 +14,8 @@ def users_of(crd_name: str, snapshot: Snapshot) -> Sequence[CSV]:
     """The CSVs that own or require it, and are not on their way out."""
 
     def index() -> dict[str, list[CSV]]:
-        found = defaultdict(list)
-        for csv in snapshot.list(CSV):
-            if csv.phase != "Replacing" and not csv.terminating:
-                for name in dict(csv.crds):
-                    found[name].append(csv)
-        return found
+        staying = (csv for csv in snapshot.list(CSV) if csv.phase != "Replacing" and not csv.terminating)
+        return grouped((name, csv) for csv in staying for name in dict(csv.crds))
 
     return snapshot.derived(index).get(crd_name, ())
 
@@ -40,11 +36,7 @@ def newer_copies(new: CSV, packages: frozenset[str], snapshot: Snapshot) -> list
     """Later versions of the same operator, which share its CRDs."""
 
     def index() -> dict[str, list[CSV]]:
-        found = defaultdict(list)
-        for csv in snapshot.seen(CSV):
-            for name in csv.bundle.packages or [stem(csv.name)]:
-                found[name].append(csv)
-        return found
+        return grouped((name, csv) for csv in snapshot.seen(CSV) for name in csv.bundle.packages or [stem(csv.name)])
 
     copies = (csv for name in {*packages, stem(new.name)} for csv in snapshot.derived(index).get(name, ()))
     return sorted((csv for csv in copies if is_newer(csv.release, new.release) and not csv.terminating), key=str)

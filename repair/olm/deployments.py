@@ -1,10 +1,10 @@
 """The Deployments that run an operator."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from repair.model.olm import CSV_KIND, OWNER, OWNER_KIND
+from repair.model.grouping import grouped
+from repair.model.olm import CSV_KIND, OWNER_KIND
 from repair.model.olm.csv import CSV
 from repair.model.snapshot import Snapshot
 from repair.model.workloads import Deployment
@@ -20,11 +20,8 @@ def deployments_of(csv: CSV, snapshot: Snapshot) -> Deployments:
     namespace = csv.namespace
 
     def by_owner() -> dict[str, list[Deployment]]:
-        index = defaultdict(list)
-        for each in snapshot.seen(Deployment, namespace):
-            if OWNER in each.labels and each.labels.get(OWNER_KIND, CSV_KIND) == CSV_KIND:
-                index[each.labels[OWNER]].append(each)
-        return index
+        seen = snapshot.seen(Deployment, namespace)
+        return grouped((each.owner, each) for each in seen if each.labels.get(OWNER_KIND, CSV_KIND) == CSV_KIND)
 
     if not csv.deployments:
         return Deployments(snapshot.derived(by_owner, namespace).get(csv.name, []))

@@ -1,8 +1,8 @@
 """A namespace's InstallPlans, by what they install."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from repair.model.grouping import grouped
 from repair.model.olm.bundle import Bundle
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import FailedPlan, InstallPlan
@@ -17,17 +17,11 @@ _LINGERING = {"InstallPlanMissing", "BundleUnpacking", "Deprecated", *DEPRECATIO
 class Plans:
     def __init__(self, plans: Sequence[InstallPlan]) -> None:
         self._by_name = {plan.name: plan for plan in plans}
-        self._by_csv: dict[str, list[InstallPlan]] = defaultdict(list)
-        self._by_package: dict[str, list[InstallPlan]] = defaultdict(list)
-        self._by_replaced: dict[str, list[InstallPlan]] = defaultdict(list)
-        self._by_stem: dict[str, list[InstallPlan]] = defaultdict(list)
-        for plan in plans:
-            for name, bundle in plan.bundles.items():
-                self._by_csv[name].append(plan)
-                self._by_replaced[bundle.replaces].append(plan)
-                self._by_stem[stem(name)].append(plan)
-                for package in bundle.packages:
-                    self._by_package[package].append(plan)
+        listed = [(plan, name, bundle) for plan in plans for name, bundle in plan.bundles.items()]
+        self._by_csv = grouped((name, plan) for plan, name, _ in listed)
+        self._by_stem = grouped((stem(name), plan) for plan, name, _ in listed)
+        self._by_replaced = grouped((bundle.replaces, plan) for plan, _, bundle in listed)
+        self._by_package = grouped((package, plan) for plan, _, bundle in listed for package in bundle.packages)
 
     def named(self, name: str | None) -> InstallPlan | None:
         return self._by_name.get(name or "")

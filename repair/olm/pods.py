@@ -1,9 +1,9 @@
 """The pods of a Deployment, a catalog or a Job, and the Events about an object."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
 from repair.model.events import Event
+from repair.model.grouping import grouped
 from repair.model.olm.catalogs import CatalogSource
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot, Unknown
@@ -41,12 +41,9 @@ def _index(namespace: str, snapshot: Snapshot) -> dict[Hashable, list[Pod]]:
     """By workload and by label. Operators often share labels, so a pod that has a ReplicaSet is told by that alone."""
 
     def index() -> dict[Hashable, list[Pod]]:
-        found: dict[Hashable, list[Pod]] = defaultdict(list)
-        for pod in snapshot.seen(Pod, namespace):
-            found[pod.workload].append(pod)
-            for label in () if pod.replica_set else pod.labels.items():
-                found[label].append(pod)
-        return found
+        pods = snapshot.seen(Pod, namespace)
+        by_label = [(label, pod) for pod in pods if not pod.replica_set for label in pod.labels.items()]
+        return grouped([*by_label, *((pod.workload, pod) for pod in pods)])
 
     return snapshot.derived(index, namespace)
 
@@ -60,11 +57,8 @@ def job_pods(job: Job, snapshot: Snapshot) -> list[Pod]:
     """Those that can be seen, the oldest first."""
 
     def by_owner() -> dict[tuple[str, str], list[Pod]]:
-        found = defaultdict(list)
-        for pod in snapshot.seen(Pod, job.namespace, optional=True):
-            for ref in pod.owners:
-                found[ref.name, ref.uid].append(pod)
-        return found
+        pods = snapshot.seen(Pod, job.namespace, optional=True)
+        return grouped(((ref.name, ref.uid), pod) for pod in pods for ref in pod.owners)
 
     return _in_order(snapshot.derived(by_owner, job.namespace).get((job.name, job.uid), ()))
 
@@ -79,10 +73,8 @@ def events_about(subject: Resource, snapshot: Snapshot, view: type[Event] = Even
     namespace = subject.namespace or "default"
 
     def index() -> dict[tuple[str, str], list[Event]]:
-        found = defaultdict(list)
-        for each in sorted(snapshot.seen(view, namespace, optional=True), key=lambda each: each.last):
-            found[each.about_kind, each.about_name].append(each)
-        return found
+        events = sorted(snapshot.seen(view, namespace, optional=True), key=lambda each: each.last)
+        return grouped(((each.about_kind, each.about_name), each) for each in events)
 
     named = snapshot.derived(index, view, namespace).get((subject.KIND.name, subject.name), ())
     return [each for each in named if not (each.about_uid and subject.uid) or each.about_uid == subject.uid]

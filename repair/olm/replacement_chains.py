@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from repair.model.grouping import grouped
 from repair.model.olm.csv import CSV
 from repair.model.snapshot import Snapshot
 
@@ -24,10 +25,9 @@ class Chains:
     def __init__(self, csvs: Sequence[CSV]) -> None:
         self.csvs = csvs
         self._by_name = {(each.namespace, each.name): each for each in csvs}
-        self._successors: dict[tuple[str, str], list[CSV]] = {}
-        for each in csvs:
-            if each.replaces not in ("", each.name):
-                self._successors.setdefault((each.namespace, each.replaces), []).append(each)
+        self._successors = grouped(
+            ((each.namespace, each.replaces), each) for each in csvs if each.replaces != each.name
+        )
         self._chain_of: dict[CSV, list[CSV]] = {}
         #: The connected groups. A group may be a cycle, which has no oldest and no newest member.
         self.all = [self._connected(each) for each in csvs if each not in self._chain_of]
@@ -40,6 +40,10 @@ class Chains:
 
     def chain_of(self, csv: CSV) -> list[CSV]:
         return self._chain_of.get(csv, [csv])
+
+    def oldest(self, csv: CSV) -> CSV | None:
+        """Of its chain."""
+        return next((each for each in self.chain_of(csv) if not self.predecessor(each)), None)
 
     def _connected(self, first: CSV) -> list[CSV]:
         chain = self._chain_of[first] = [first]
@@ -54,6 +58,11 @@ class Chains:
 def chains_in(snapshot: Snapshot, namespace: str) -> Chains:
     """Of all the CSVs in a namespace."""
     return snapshot.derived(lambda: Chains(snapshot.list(CSV, namespace)), namespace)
+
+
+def seen_chains(snapshot: Snapshot, namespace: str) -> Chains:
+    """Of those that were seen. Saved files may lack some."""
+    return snapshot.derived(lambda: Chains(snapshot.seen(CSV, namespace)), namespace)
 
 
 def replacement_chains(csvs: Sequence[CSV]) -> list[list[CSV]]:

@@ -5,6 +5,7 @@ import re
 from semver import Version
 
 _LONGEST_RANGE = 1000
+_SIGNS = {"": "==", "=": "=="}
 _COMPARISON = re.compile(r"([<>]=?|[=!]=|=)? *v?([0-9]{1,9}\.[0-9]{1,9}\.[0-9]{1,9}[-+.0-9A-Za-z]{0,128})[ ,]*")
 
 
@@ -33,12 +34,9 @@ def is_in_range(version: str, wanted: str) -> bool | None:
     if len(wanted) > _LONGEST_RANGE or any(not each or _COMPARISON.sub("", each) for each in choices):
         return None
     try:
+        match = parse_version(version).match
         return any(
-            all(
-                parse_version(version).match(("==" if sign in ("", "=") else sign) + bound)
-                for sign, bound in comparisons
-            )
-            for comparisons in map(_COMPARISON.findall, choices)
+            all(match(_SIGNS.get(sign, sign) + bound) for sign, bound in _COMPARISON.findall(each)) for each in choices
         )
     except ValueError:
         return None

@@ -7,13 +7,11 @@ from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
 from repair.olm.neighbours import neighbours_in
+from repair.olm.replacement_chains import seen_chains
 
 
 def is_replaced(csv: CSV, snapshot: Snapshot) -> bool:
-    def replaced() -> set[str]:
-        return {each.replaces for each in snapshot.seen(CSV, csv.namespace) if each.replaces != each.name}
-
-    return csv.name in snapshot.derived(replaced, csv.namespace)
+    return bool(seen_chains(snapshot, csv.namespace).successors(csv))
 
 
 def csv_names(snapshot: Snapshot, namespace: str) -> set[str]:
@@ -22,7 +20,7 @@ def csv_names(snapshot: Snapshot, namespace: str) -> set[str]:
 
 def is_upgrade(csv: CSV, snapshot: Snapshot) -> bool:
     """Whether the CSV that it replaces is still there."""
-    return csv.replaces != csv.name and csv.replaces in csv_names(snapshot, csv.namespace)
+    return seen_chains(snapshot, csv.namespace).predecessor(csv) is not None
 
 
 def fails_forward(namespace: str, snapshot: Snapshot) -> bool:

@@ -13,6 +13,8 @@ from repair.model.times import LONG_AGO, newest, stamp
 ATTEMPTS = "olm-repair/attempts"
 #: The default of OLM's --bundle-unpack-timeout.
 UNPACK_DEADLINE = timedelta(minutes=10)
+#: The fields of its status that running it again changes.
+_PROGRESS = ("phase", "startTime", "conditions", "message", "plan")
 _RETRYING = "retrying execution due to error: "
 
 
@@ -30,8 +32,7 @@ class Step(NamedTuple):
 
     @classmethod
     def read(cls, step: Fields) -> "Step":
-        about = map(step.child("resource").text, ("group", "version", "kind", "name"))
-        group, version, kind, name = about
+        group, version, kind, name = map(step.child("resource").text, ("group", "version", "kind", "name"))
         return cls(step.text("resolving"), group, version, kind, name, step.text("status"), step.raw)
 
     @property
@@ -80,10 +81,7 @@ class InstallPlan(Resource):
         self.phase_changed = newest(*(each.since for each in conditions))
         self.message = status.text("message") or next((c.message for c in conditions if c.message), "")
         self.steps = [Step.read(each) for each in status.children("plan")]
-        #: The fields that running it again changes.
-        self.progress: Json = {
-            key: status.raw.get(key) for key in ("phase", "startTime", "conditions", "message", "plan")
-        }
+        self.progress: Json = {key: status.raw.get(key) for key in _PROGRESS}
         self.attempts = self.annotations.get(ATTEMPTS)
         #: Before 0.25, OLM unpacked bundles for a plan, and recorded a failure there.
         self.unfinished_unpacks: list[Unpack] = []
@@ -133,6 +131,10 @@ class InstallPlan(Resource):
     def running_since(self) -> datetime | None:
         """OLM records its start only after a first pass. Until then, only the last write can date its approval."""
         return newest(self.changed, self.started or self._written)
+
+    @property
+    def steps_left(self) -> list[Step]:
+        return [step for step in self.steps if not step.done]
 
     @property
     def error(self) -> str:
