@@ -33,10 +33,14 @@ def plan(snapshot: Snapshot, settings: Settings | None = None) -> Report:
 def run(api_client: "ApiClient", settings: Settings | None = None) -> Report:
     """Scans the client's cluster and repairs it, unless `dry_run` is set. Trouble goes into `report.errors`."""
     # Importing the Kubernetes client takes longer than a `plan` does.
+    from repair.engine.access import Connection
     from repair.engine.live import Run
+    from repair.gateway.budget import Budget
     from repair.gateway.client import transport_of
 
-    return Report(**vars(Run(transport_of(api_client), _checked(settings)).execute()))
+    settings = _checked(settings)
+    to = Connection(transport_of(api_client), Budget(settings.timeout.total_seconds()))
+    return Report(**vars(Run(to, settings).execute()))
 
 
 def run_preflight(source: "ApiClient | Snapshot", subscription: str | None = None, **settings: Any) -> Report:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from repair.health.target import Target
@@ -52,14 +53,15 @@ def wait_until_healthy(
         raise ValueError("name one operator, with subscription or extension")
     version = "" if operator_version is None else checked_version(operator_version)
     # Importing the Kubernetes client is slow.
-    from repair.engine.waiting import Everything, Healthy, wait_for
+    from repair.engine.access import Connection
+    from repair.engine.waiting import all_are_healthy, one_is_healthy, wait_for
     from repair.gateway.budget import Budget
     from repair.gateway.client import transport_of
 
-    goal = (
-        Healthy(Target.parse(named[0], settings.namespace), version) if named else Everything(_is_healthy, bool(stable))
-    )
-    sight = wait_for(goal, transport_of(api_client), settings, Budget(longest.total_seconds()), stable_for=stable)
+    goal = partial(all_are_healthy, _is_healthy, bool(stable))
+    if named:
+        goal = partial(one_is_healthy, Target.parse(named[0], settings.namespace), version)
+    sight = wait_for(goal, Connection(transport_of(api_client), Budget(longest.total_seconds())), settings, stable)
     report = Report(**vars(sight.report))
     if sight.unmet:
         raise AssertionError(_message(f"Timed out after {longest.total_seconds():g}s: {sight.unmet}.", report))

@@ -6,6 +6,7 @@ from pathlib import Path
 from repair.cli import flags, reporting
 from repair.cli.command import Command
 from repair.cli.options import Options, UsageError
+from repair.model.report import Report
 from repair.model.urls import same_server
 from repair.registry import CODES
 from repair.settings import may_repair
@@ -18,6 +19,7 @@ def main(words: list[str], options: Options) -> int:
     if "none" in options.repair:
         raise UsageError("apply makes repairs, so it cannot go with --repair none")
     from repair.cli import online
+    from repair.engine.access import Connection
     from repair.engine.reviewed import ApplyRun, NotAReport, ReviewedPlan
 
     try:
@@ -34,12 +36,12 @@ def main(words: list[str], options: Options) -> int:
         allowed["max_changes"] = len(plan.planned)
     options = options.model_copy(update=allowed)
 
-    def build(to: online.Connection) -> ApplyRun:
+    def work(to: Connection) -> Report:
         if plan.cluster is not None and not same_server(plan.cluster, to.transport.server):
             raise UsageError(f"{path} was made for the server {plan.cluster}, and this one is {to.transport.server}")
-        return ApplyRun(plan, to.transport, options, to.budget, to.console, to.pod_namespace)
+        return ApplyRun(plan, to, options).execute()
 
-    return reporting.run(options, lambda console: online.execute(options, console, build))
+    return reporting.run(options, lambda console: online.session(options, console, work))
 
 
 COMMAND = Command(

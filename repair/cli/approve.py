@@ -27,12 +27,13 @@ def main(words: list[str], options: ApproveOptions) -> int:
         raise UsageError("approve needs the version to upgrade to: approve SUBSCRIPTION -n NAMESPACE --to VERSION")
     name, pin = subscription_of("approve", "starts upgrades", words, options), Pin(options.to, frozenset(options.also))
     from repair.cli import online
+    from repair.engine.access import Connection
     from repair.engine.approving import approve
 
-    def work(to: online.Connection) -> Report:
-        report = approve(name, pin, to.transport, options, to.budget, to.console, to.pod_namespace)
+    def work(to: Connection) -> Report:
+        report = approve(name, pin, to, options)
         if options.dry_run == "none" and not report.errors:
-            to.console.info(f"{name} is healthy at version {pin.version}")
+            to.observer.info(f"{name} is healthy at version {pin.version}")
         return report
 
     return reporting.run(options, lambda console: online.session(options, console, work))

@@ -24,9 +24,14 @@ def main(words: list[str], options: Options) -> int:
 
             return saved.scan(options, console, tell)
         from repair.cli import online
-        from repair.engine.look import look
+        from repair.engine.access import Connection
+        from repair.engine.live import Run
 
-        return online.session(options, console, lambda to: look(tell, to.transport, options, to.budget, to.console))
+        def work(to: Connection) -> Report:
+            run = Run(Connection(to.transport, to.budget, console), options)
+            return tell(run.execute(), run.scan)
+
+        return online.session(options, console, work)
 
     return reporting.run(options, look, views.STORY)
 

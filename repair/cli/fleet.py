@@ -12,6 +12,7 @@ from repair.cli import online
 from repair.cli.console import Console
 from repair.cli.options import Options, UsageError, pod_namespace
 from repair.cli.signals import stopping_on_signals
+from repair.engine.access import Connection
 from repair.engine.live import Run
 from repair.engine.observer import Observer
 from repair.gateway import kubeconfig
@@ -105,7 +106,10 @@ def _scan_one(options: Options, observer: Observer, budget: Budget, namespace: s
         return online.not_reached(options, None, Error("run", "olm-repair", None, None, budget.stopped))
     try:
         report = online.connected(
-            options, budget, observer, lambda transport: Run(transport, options, budget, observer, namespace).execute()
+            options,
+            budget,
+            observer,
+            lambda transport: Run(Connection(transport, budget, observer, namespace), options).execute(),
         )
     except UsageError as error:
         # One broken entry of the kubeconfig must not hide the other clusters.

@@ -5,13 +5,13 @@ import shlex
 import time
 from collections.abc import Callable
 from concurrent.futures import wait
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Protocol
 
 from repair.cli.console import Console
 from repair.cli.options import Options, UsageError, pod_namespace
 from repair.cli.signals import stopping_on_signals
+from repair.engine.access import Connection
 from repair.engine.live import Run
 from repair.engine.observer import Observer
 from repair.engine.scanning.scan import as_report, nothing_checked
@@ -26,25 +26,6 @@ from repair.model.snapshot import Snapshot
 from repair.model.urls import without_credentials
 
 _MODES = {"none": "repairing", "client": "dry run, reading only", "server": "server-side dry run"}
-
-
-@dataclass(frozen=True)
-class Connection:
-    """What a run is built from."""
-
-    transport: Transport
-    budget: Budget
-    console: Console
-    #: Where the run's own Lease lives. Empty outside a pod.
-    pod_namespace: str
-
-
-class Runnable(Protocol):
-    def execute(self) -> Report: ...
-
-
-def execute(options: Options, console: Console, build: Callable[[Connection], Runnable]) -> Report:
-    return session(options, console, lambda to: build(to).execute())
 
 
 def session(options: Options, console: Console, use: Callable[[Connection], Report]) -> Report:
@@ -63,11 +44,11 @@ def scan(options: Options, console: Console) -> Report:
     began = time.monotonic()
     runs: list[Run] = []
 
-    def build(to: Connection) -> Run:
-        runs.append(Run(to.transport, options, to.budget, to.console, to.pod_namespace))
-        return runs[0]
+    def work(to: Connection) -> Report:
+        runs.append(Run(to, options))
+        return runs[0].execute()
 
-    report = execute(options, console, build)
+    report = session(options, console, work)
     # A run that stood down saw nothing, and would wipe the figures of the one that is at work.
     if options.pushgateway and not any(run.stood_down for run in runs):
         push(options.pushgateway, report, options, time.monotonic() - began, console)

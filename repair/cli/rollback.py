@@ -14,11 +14,8 @@ def main(words: list[str], options: Options) -> int:
     from repair.cli import online
     from repair.engine.commanded import CommandedRun
 
-    def build(to: online.Connection) -> CommandedRun:
-        return CommandedRun(CHECK, name, to.transport, options, to.budget, to.console, to.pod_namespace)
-
     def work(console: Console) -> Report:
-        report = online.execute(options, console, build)
+        report = online.session(options, console, lambda to: CommandedRun(CHECK, name, to, options).execute())
         if not (report.findings or report.errors):
             console.info(f"Nothing to do: {name} has been rolled back already, and has Manual approval")
         return report

@@ -3,6 +3,7 @@
 import json
 import sys
 from datetime import timedelta
+from functools import partial
 from typing import Annotated
 
 from pydantic import AfterValidator
@@ -29,13 +30,14 @@ class WaitOptions(Options):
 def main(words: list[str], options: WaitOptions) -> int:
     target = target_of("wait", words, options)
     from repair.cli import online
-    from repair.engine.waiting import Healthy, wait_for
+    from repair.engine.access import Connection
+    from repair.engine.waiting import one_is_healthy, wait_for
 
-    goal, unmet = Healthy(target, options.operator_version or ""), None
+    goal, unmet = partial(one_is_healthy, target, options.operator_version or ""), None
 
-    def work(to: online.Connection) -> Report:
+    def work(to: Connection) -> Report:
         nonlocal unmet
-        sight = wait_for(goal, to.transport, options, to.budget, to.console, options.stable_for)
+        sight = wait_for(goal, to, options, options.stable_for)
         unmet = sight.unmet
         return sight.report
 

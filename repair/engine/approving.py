@@ -3,11 +3,10 @@
 import time
 from dataclasses import dataclass, replace
 
+from repair.engine.access import Connection
 from repair.engine.commanded import CommandedRun
-from repair.engine.observer import Observer
-from repair.engine.waiting import Healthy, Sight, wait_for
-from repair.gateway.budget import TIMED_OUT, Budget, Pace
-from repair.gateway.transport import Transport
+from repair.engine.waiting import Sight, one_is_healthy, wait_for
+from repair.gateway.budget import TIMED_OUT, Budget
 from repair.health.target import Target
 from repair.model.olm.subscription import Subscription
 from repair.model.report import Error, Finding, Outcome, Reason, Report
@@ -32,7 +31,7 @@ class _Due:
 
     def judge(self, report: Report, snapshot: Snapshot) -> Sight:
         target = Target(self.name, self.settings.namespace[0], (Subscription,))
-        sight, sub = Healthy(target, self.pin.version).judge(report, snapshot), target.find(snapshot)
+        sight, sub = one_is_healthy(target, self.pin.version, report, snapshot), target.find(snapshot)
         self.has_arrived = not sight.unmet
         if self.has_arrived or not isinstance(sub, Subscription):
             return replace(sight, unmet="")
@@ -42,21 +41,12 @@ class _Due:
         return replace(sight, unmet="")
 
 
-def approve(
-    name: str,
-    pin: Pin,
-    transport: Transport,
-    settings: Settings,
-    budget: Budget,
-    observer: Observer,
-    pod_namespace: str = "",
-    pace: Pace | None = None,
-) -> Report:
+def approve(name: str, pin: Pin, to: Connection, settings: Settings) -> Report:
     """The report has a finding for each write, and for the hop that was refused. It has an error unless it arrived."""
     due, made = _Due(name, pin, settings), list[Finding]()
     while True:
         left = settings.model_copy(update={"max_changes": settings.max_changes - len(made)})
-        run = CommandedRun(check_for(pin), name, transport, left, budget, observer, pod_namespace, pace)
+        run = CommandedRun(check_for(pin), name, to, left)
         report = run.execute()
         written = [each for each in report.findings if each.outcome == Outcome.REPAIRED]
         made += written
@@ -66,16 +56,16 @@ def approve(
         moved_on = any(each.reason == Reason.CHANGED for each in report.findings) or (run.stood_down and made)
         went_well = not report.errors and len(written) == len(report.findings)
         if settings.dry_run != "none" and not (report.findings or report.errors):
-            sight = wait_for(due, transport, settings, Budget(0), observer)
-            observer.info(f"There is no hop to make: {sight.unmet or f'it is at version {pin.version}'}")
+            sight = wait_for(due.judge, replace(to, budget=Budget(0)), settings)
+            to.observer.info(f"There is no hop to make: {sight.unmet or f'it is at version {pin.version}'}")
             return sight.report
-        if settings.dry_run != "none" or budget.ended or not (went_well or moved_on):
+        if settings.dry_run != "none" or to.budget.ended or not (went_well or moved_on):
             unwritten = [each for each in report.findings if each not in written]
             return _declined(replace(report, findings=[*made, *unwritten]), pin)
-        budget.pause(0 if written else 1)
-        sight = wait_for(due, transport, settings, budget, observer)
+        to.budget.pause(0 if written else 1)
+        sight = wait_for(due.judge, to, settings)
         if sight.unmet or due.has_arrived:
-            return _ended(sight, made, pin, settings, budget.stopped or TIMED_OUT)
+            return _ended(sight, made, pin, settings, to.budget.stopped or TIMED_OUT)
 
 
 def _ended(sight: Sight, made: list[Finding], pin: Pin, settings: Settings, why: str) -> Report:

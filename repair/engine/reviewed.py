@@ -6,11 +6,13 @@ The report only chooses among the repairs that the checks work out again. No pat
 import json
 from dataclasses import replace
 from datetime import datetime, timedelta
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
+from repair.engine import policy
+from repair.engine.access import Connection
 from repair.engine.case import Case
 from repair.engine.live import Run
 from repair.engine.scanning.scan import Results, Scan
@@ -95,14 +97,12 @@ class ReviewedPlan(_Stored):
 class ApplyRun(Run):
     is_commanded = True
 
-    def __init__(self, plan: ReviewedPlan, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __init__(self, plan: ReviewedPlan, to: Connection, settings: Settings) -> None:
+        super().__init__(to, settings)
+        # The review has settled whether they are old enough.
+        self._access.settings_before_a_write = settings.model_copy(update={"min_age": timedelta(0)})
         self._plan = plan
         self._unmatched = {(each.code, each.uid): each for each in plan.planned}
-
-    def _settings_before_a_write(self) -> Settings:
-        """The review has settled whether they are old enough."""
-        return self._settings.model_copy(update={"min_age": timedelta(0)})
 
     def _find(self, scan: Scan) -> Results:
         results = scan.everything()
@@ -118,6 +118,8 @@ class ApplyRun(Run):
                 case.end(Outcome.PLANNED)
             else:
                 case.end(Outcome.SKIPPED, Reason.CHANGED, "It is no longer the repair that was reviewed")
+        # The review has changed which repairs the cap is shared among.
+        policy.choose(results.cases, self._settings)
         return results
 
     def _report(self, results: Results, snapshot: Snapshot) -> Report:

@@ -4,14 +4,9 @@ import time
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from functools import partial
-from typing import Protocol
 
-from repair.engine.look import look
-from repair.engine.observer import Observer
-from repair.engine.scanning.scan import Scan
-from repair.gateway.budget import Budget
-from repair.gateway.transport import Transport
+from repair.engine.access import Connection
+from repair.engine.live import Run
 from repair.health import target
 from repair.health.pods import operator_pods
 from repair.health.target import Subject, Target
@@ -38,94 +33,85 @@ class Sight:
     objects: Sequence[Resource] = ()
 
 
-class Goal(Protocol):
-    def judge(self, report: Report, snapshot: Snapshot) -> Sight:
-        """Pure, as a check is."""
+#: Pure, as a check is.
+Goal = Callable[[Report, Snapshot], Sight]
 
 
-@dataclass(frozen=True)
-class Healthy:
-    """One operator is healthy, at this `spec.version` if one is given."""
-
-    target: Target
-    version: str = ""
-
-    def judge(self, report: Report, snapshot: Snapshot) -> Sight:
-        subject = self.target.find(snapshot)
-        if subject is None:
-            return Sight(target.narrowed(report, None, []), f"{self.target} does not exist")
-        operator = target.operator_of(subject, report.operators)
-        if operator is None:
-            raise Unknown("it was not judged")
-        try:
-            objects = running(subject, snapshot)
-            # Only a plan that is not done has findings, and plans are big.
-            if self._unmet(operator) and (plan := target.plan(subject, snapshot)):
-                objects.append(plan)
-        except Unknown:
-            if not self._unmet(operator):
-                raise
-            objects = [subject]
-        return Sight(target.narrowed(report, operator, objects), self._unmet(operator), objects)
-
-    def _unmet(self, operator: Operator) -> str:
-        arrived = bool(self.version) and (operator.version or "").removeprefix("v") == self.version
-        # A version that is pinned runs while the plan for the next one waits.
-        if operator.state == State.AWAITING_APPROVAL and arrived:
-            return ""
-        if operator.state == State.HEALTHY:
-            return "" if arrived or not self.version else f"it is healthy, but not at version {self.version}"
-        return ": ".join(filter(None, [f"it is {operator.state.replace('-', ' ')}", operator.cause]))
+def one_is_healthy(named: Target, version: str, report: Report, snapshot: Snapshot) -> Sight:
+    """At this `spec.version`, if one is given."""
+    subject = named.find(snapshot)
+    if subject is None:
+        return Sight(target.narrowed(report, None, []), f"{named} does not exist")
+    operator = target.operator_of(subject, report.operators)
+    if operator is None:
+        raise Unknown("it was not judged")
+    unmet = _unmet(operator, version)
+    try:
+        objects = _running(subject, snapshot)
+        # Only a plan that is not done has findings, and plans are big.
+        if unmet and (plan := target.plan(subject, snapshot)):
+            objects.append(plan)
+    except Unknown:
+        if not unmet:
+            raise
+        objects = [subject]
+    return Sight(target.narrowed(report, operator, objects), unmet, objects)
 
 
-@dataclass(frozen=True)
-class Everything:
-    """The whole report passes a test."""
-
-    passes: Callable[[Report], bool]
-    #: Whether restarts count, so that every operator's pods are needed.
-    stable: bool
-
-    def judge(self, report: Report, snapshot: Snapshot) -> Sight:
-        if not self.passes(report):
-            return Sight(report, "the cluster is not proved healthy")
-        subjects = [target.subject_of(each, snapshot) for each in report.operators if self.stable]
-        return Sight(report, "", [each for subject in subjects if subject for each in running(subject, snapshot)])
+def _unmet(operator: Operator, version: str) -> str:
+    arrived = bool(version) and (operator.version or "").removeprefix("v") == version
+    # A version that is pinned runs while the plan for the next one waits.
+    if operator.state == State.AWAITING_APPROVAL and arrived:
+        return ""
+    if operator.state == State.HEALTHY:
+        return "" if arrived or not version else f"it is healthy, but not at version {version}"
+    return ": ".join(filter(None, [f"it is {operator.state.replace('-', ' ')}", operator.cause]))
 
 
-def running(subject: Subject, snapshot: Snapshot) -> list[Resource]:
+def all_are_healthy(passes: Callable[[Report], bool], stable: bool, report: Report, snapshot: Snapshot) -> Sight:
+    """If they have to be `stable`, restarts count, so every operator's pods are needed."""
+    if not passes(report):
+        return Sight(report, "the cluster is not proved healthy")
+    subjects = [target.subject_of(each, snapshot) for each in report.operators if stable]
+    return Sight(report, "", [each for subject in subjects if subject for each in _running(subject, snapshot)])
+
+
+def _running(subject: Subject, snapshot: Snapshot) -> list[Resource]:
     """The operator's own objects, down to its pods."""
     installation = target.installation(subject, snapshot)
     pods = operator_pods(installation, snapshot)
     return [subject, *installation.parts, *pods, *(pod for each in pods.values() for pod in each)]
 
 
-def wait_for(
-    goal: Goal,
-    transport: Transport,
-    settings: Settings,
-    budget: Budget,
-    observer: Observer | None = None,
-    stable_for: timedelta = timedelta(0),
-) -> Sight:
+def wait_for(goal: Goal, to: Connection, settings: Settings, stable_for: timedelta = timedelta(0)) -> Sight:
     """The last look. Its `unmet` is empty, unless the budget ran out or was stopped first."""
-    settings, observer = settings.model_copy(update={"dry_run": "client"}), observer or Observer()
+    budget = to.budget
     deadline, pause, said = time.monotonic() + budget.left(), _FIRST_PAUSE, ""
     streak = _Streak(stable_for)
     budget.extend(_LAST_LOOK)
     try:
         while True:
             began = time.monotonic()
-            # A preflight reads every object of the operator's kinds, which is too much for every few seconds.
-            sight = streak.after(look(partial(_sight, goal), transport, settings, budget, judges_plans=False), began)
+            sight = streak.after(_look(goal, to, settings), began)
             if not sight.unmet or budget.stopped or time.monotonic() >= deadline:
                 return sight
             if said != (said := sight.unmet):
-                observer.info(f"Waiting: {sight.unmet}")
+                to.observer.info(f"Waiting: {sight.unmet}")
             budget.pause(min(pause, deadline - time.monotonic()))
             pause = min(pause * 2, _LONGEST_PAUSE)
     finally:
         budget.extend(-_LAST_LOOK)
+
+
+def _look(goal: Goal, to: Connection, settings: Settings) -> Sight:
+    silent = Connection(to.transport, to.budget)
+    # A preflight reads every object of the operator's kinds, which is too much for every few seconds.
+    run = Run(silent, settings.model_copy(update={"dry_run": "client"}), judges_plans=False)
+    report = run.execute()
+    [seen] = run.scan.evaluate([lambda: goal(report, run.scan.snapshot)])
+    if isinstance(seen, Unknown):
+        return Sight(replace(report, operators=[], findings=[]), f"its state is unknown: {seen.reason}")
+    return seen
 
 
 class _Streak:
@@ -157,10 +143,3 @@ def _mark(each: Resource) -> Hashable:
     if isinstance(each, Pod):
         return each, each.phase_changed, each.restarts
     return each
-
-
-def _sight(goal: Goal, report: Report, scan: Scan) -> Sight:
-    [seen] = scan.evaluate([lambda: goal.judge(report, scan.snapshot)])
-    if isinstance(seen, Unknown):
-        return Sight(replace(report, operators=[], findings=[]), f"its state is unknown: {seen.reason}")
-    return seen

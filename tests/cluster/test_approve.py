@@ -6,8 +6,8 @@ import signal
 import pytest
 
 from repair import Settings
+from repair.engine.access import Connection
 from repair.engine.approving import approve
-from repair.engine.observer import Observer
 from repair.gateway.budget import Budget
 from repair.gateway.client import transport_of
 from repair.repairs.pinned_version import Pin
@@ -33,7 +33,7 @@ def playing(world, proxy, *versions, **how):
 
 def upgrade(world, proxy, to, also=(), seconds=60, **settings):
     transport, settings = transport_of(world.client(proxy)), Settings(namespace=o.NS, **settings)
-    return approve("alpha", Pin(to, frozenset(also)), transport, settings, Budget(seconds), Observer(), pace=QUICK)
+    return approve("alpha", Pin(to, frozenset(also)), Connection(transport, Budget(seconds), pace=QUICK), settings)
 
 
 def written(proxy):

@@ -2,8 +2,10 @@
 
 import pytest
 
+from repair.engine.access import Connection
 from repair.engine.live import Run
 from repair.engine.scanning.plans import PreflightSettings
+from repair.gateway.budget import Budget
 from repair.gateway.client import transport_of
 from repair.model.packed import Packed
 from repair.preflight.schemas import first_flaw
@@ -28,7 +30,9 @@ READS = [
 
 
 def preflight(world, token=None, via=None, **settings):
-    return Run(transport_of(world.client(via, token)), PreflightSettings(**settings), pace=QUICK).execute()
+    settings = PreflightSettings(**settings)
+    to = Connection(transport_of(world.client(via, token)), Budget(settings.timeout.total_seconds()), pace=QUICK)
+    return Run(to, settings).execute()
 
 
 def judged(world, **options):

@@ -7,9 +7,10 @@ from pathlib import Path
 from kubernetes.client import ApiClient, Configuration
 
 from repair import Settings
+from repair.engine.access import Connection
 from repair.engine.live import Run
 from repair.engine.observer import Observer
-from repair.gateway.budget import Pace
+from repair.gateway.budget import Budget, Pace
 from repair.gateway.client import transport_of
 from tests.controlplane.binaries import binary
 from tests.support import command
@@ -41,8 +42,10 @@ class World:
                 return True
 
         settings = Settings(**{"min_age": "0s"} | settings)
-        observer = Interrupting() if before_writing else None
-        report = Run(transport_of(self.client(via, token)), settings, budget, observer, pod_namespace, pace).execute()
+        observer = Interrupting() if before_writing else Observer()
+        budget = budget or Budget(settings.timeout.total_seconds())
+        to = Connection(transport_of(self.client(via, token)), budget, observer, pod_namespace, pace)
+        report = Run(to, settings).execute()
         assert [each for each in report.errors if each.verb == "check"] == []
         return report
 

@@ -4,9 +4,9 @@ import time
 from collections.abc import Sequence
 from functools import partial
 
+from repair.engine.access import Access
 from repair.engine.case import Case
 from repair.engine.scanning.scan import Scan
-from repair.engine.writing.context import WriteContext
 from repair.engine.writing.read_back import Fate, fate_of
 from repair.engine.writing.steps import Execution
 from repair.gateway.failure import ApiFailure
@@ -24,28 +24,28 @@ _NO_SIGN = "The change is in place, but nothing shows yet that it has had an eff
 
 
 class Confirmation:
-    def __init__(self, context: WriteContext) -> None:
-        self._context = context
-        self._pace = context.cluster.pace
+    def __init__(self, access: Access) -> None:
+        self._access = access
+        self._pace = access.pace
         # Half of the time stays for the last reads, the Events and the report.
-        self._deadline = time.monotonic() + min(self._pace.work, context.cluster.budget.left() / 2)
-        self._watches = Watches(context.cluster, self._pace.work)
+        self._deadline = time.monotonic() + min(self._pace.work, access.budget.left() / 2)
+        self._watches = Watches(access.cluster, self._pace.work)
 
     def await_all(self, groups: Sequence[Sequence[Execution]]) -> None:
         try:
             while groups := self._look_once(groups):
-                self._context.observer.progress("Waiting for the repairs to take effect")
+                self._access.observer.progress("Waiting for the repairs to take effect")
                 self._watches.wait(self._pace.poll)
         finally:
             self._watches.close()
 
     @property
     def _is_over(self) -> bool:
-        return time.monotonic() >= self._deadline or bool(self._context.cluster.budget.stopped)
+        return time.monotonic() >= self._deadline or bool(self._access.budget.stopped)
 
     def _look_once(self, groups: Sequence[Sequence[Execution]]) -> list[list[Execution]]:
         """Returns the groups that still have no outcome."""
-        is_last, look = self._is_over, self._context.look()
+        is_last, look = self._is_over, self._access.look_again()
         repairs = [each for group in groups for each in group]
         judged = look.evaluate([partial(_reaction, each, look) for each in repairs])
         reactions = {
@@ -105,11 +105,11 @@ class Confirmation:
 
     def _read_back(self, repair: Execution, reaction: Reaction) -> None:
         case, stands = repair.case, reaction.sign is Sign.STANDS
-        fates = {fate_of(each, self._context.cluster) for each in case.applied if not isinstance(each, RewriteAll)}
+        fates = {fate_of(each, self._access.cluster) for each in case.applied if not isinstance(each, RewriteAll)}
         if fates <= {Fate.IN_PLACE}:
             case.end_repaired(confirmed=stands, note=reaction.note or ("" if stands else _NO_SIGN))
             return
-        [fresh] = self._context.look().again([case])
+        [fresh] = self._access.look_again().again([case])
         if isinstance(fresh, Unknown):
             raise ApiFailure(fresh.reason)
         is_back = fresh is not None and (fresh.fault.code, fresh.fault.on.uid) == (case.fault.code, case.fault.on.uid)
@@ -127,7 +127,7 @@ class Confirmation:
         self._fail(repair.case, f"the repair was undone {times}")
 
     def _fail(self, case: Case, why: str, status: int | None = None, verb: str = "") -> None:
-        self._context.fail(case, case.applied[-1], ApiFailure(why, status), verb)
+        self._access.fail(case, case.applied[-1], ApiFailure(why, status), verb)
 
 
 def _reaction(repair: Execution, look: Scan) -> Reaction:

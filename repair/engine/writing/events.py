@@ -2,8 +2,11 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 
+from repair.engine.access import Access
 from repair.engine.case import Case
 from repair.engine.rights import EVENT
 from repair.gateway.cluster import Cluster
@@ -13,14 +16,16 @@ from repair.model.fields import Json
 from repair.model.report import Outcome
 from repair.model.resource import FIELD_MANAGER, Resource
 from repair.model.times import stamp
+from repair.registry import REPAIRS
+from repair.settings import may_repair
 
 _LONGEST_TEXT = 2048
 _LONGEST_BEFORE = 16384
 
 
-def record_repair(cluster: Cluster, case: Case) -> None:
+def record_repair(case: Case, access: Access) -> None:
     """With the values from before, whole or not at all: half of a JSON text is of no use."""
-    fault = case.fault
+    fault, cluster = case.fault, access.cluster.closing()
     before = json.dumps([values_before(change) for change in case.applied], separators=(",", ":"))
     if len(before) > _LONGEST_BEFORE:
         before = "too long for an Event. It is in the log of the run, and under `changes` in its JSON report."
@@ -29,20 +34,39 @@ def record_repair(cluster: Cluster, case: Case) -> None:
     identity = f"{fault.code.name} {fault.on.version} {cluster.transport.now()}"
     how = ("Normal", "Repaired") if case.outcome is Outcome.REPAIRED else ("Warning", "RepairFailed")
     message = f"{text[:_LONGEST_TEXT]} Before: {before}"
-    _create(cluster, _event(fault.on, identity, *how, message, cluster.transport.now()))
+    with _only_logging_a_failure(fault.on, access):
+        _create(cluster, _event(fault.on, identity, *how, message, cluster.transport.now()))
 
 
-def warn_once(cluster: Cluster, case: Case, on: Resource) -> None:
+def warn_once(case: Case, access: Access) -> None:
     """The name comes from the objects involved, so no second one is made while the first stands."""
-    fault = case.fault
-    identity = " ".join([fault.code.name, *sorted(each.uid for each in (fault.on, *fault.involves))])
+    fault, code, cluster = case.fault, case.fault.code, access.cluster
+    # A code that has a repair warns only of a refusal, and only where that repair is enabled.
+    is_due = (case.refusal and may_repair(access.settings, code)) if code in REPAIRS else True
+    if not (code.warns and is_due) or case.outcome is Outcome.WAITING:
+        return
+    objects = (fault.on, *fault.involves)
+    identity = " ".join([code.name, *sorted(each.uid for each in objects)])
     identity += f" {fault.summary} {case.refusal.why.name}" if case.refusal else ""
-    reason = fault.code.name.title().replace("-", "")
-    message = f"{fault.code.name}: {fault.summary} {fault.advice}"
+    reason = code.name.title().replace("-", "")
+    message = f"{code.name}: {fault.summary} {fault.advice}"
     message = " ".join([message, *(case.refusal.evidence if case.refusal else ())])[:_LONGEST_TEXT]
-    event = _event(on, identity, "Warning", reason, message, cluster.transport.now())
-    if cluster.get(EVENT, event["metadata"]["namespace"], event["metadata"]["name"]) is None:
-        _create(cluster, event)
+    _, scan = access.look(consistent=True)
+    for on in scan.open_to_writes(case, [each for each in objects if each.namespace in access.instance.scope]):
+        event = _event(on, identity, "Warning", reason, message, cluster.transport.now())
+        namespace, name = event["metadata"]["namespace"], event["metadata"]["name"]
+        with _only_logging_a_failure(on, access):
+            if access.may_write() and cluster.get(EVENT, namespace, name) is None:
+                _create(cluster, event)
+
+
+@contextmanager
+def _only_logging_a_failure(on: Resource, access: Access) -> Iterator[None]:
+    try:
+        yield
+    except ApiFailure as failure:
+        error = failure.as_error("create", EVENT, on.namespace or "default")
+        access.observer.warn(f"No Event was recorded on {on}: {error.message}")
 
 
 def _create(cluster: Cluster, event: Json) -> None:

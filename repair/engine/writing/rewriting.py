@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 
-from repair.engine.writing.context import WriteContext
+from repair.engine.access import Access
 from repair.gateway.failure import ApiFailure, Stopped
 from repair.gateway.retry import Attempt
 from repair.model.kubectl import guarded, preconditions
@@ -19,15 +19,15 @@ _LIST_STARTS = 3
 _MOST_NAMED = 5
 
 
-def rewrite_all(view: type[Resource], context: WriteContext) -> str:
+def rewrite_all(view: type[Resource], access: Access) -> str:
     """Returns a sentence for the evidence. Raises `ApiFailure` unless every object was rewritten."""
-    rewriting = _Rewriting(view, context)
+    rewriting = _Rewriting(view, access)
     for start in range(1, _LIST_STARTS + 1):
         try:
             # A first pass that only reads, so that nothing is written for a repair that cannot be finished.
             total = sum(map(len, rewriting.pages()))
             done = rewriting.rewrite(total)
-            return f"All {done} {view.KIND.resource} {'can be' if context.dry else 'were'} stored again"
+            return f"All {done} {view.KIND.resource} {'can be' if access.dry else 'were'} stored again"
         except Stopped:
             raise
         except ApiFailure as failure:
@@ -39,9 +39,9 @@ def rewrite_all(view: type[Resource], context: WriteContext) -> str:
 
 
 class _Rewriting:
-    def __init__(self, view: type[Resource], context: WriteContext) -> None:
+    def __init__(self, view: type[Resource], access: Access) -> None:
         self._view = view
-        self._context = context
+        self._access = access
 
     def pages(self) -> Iterator[list[Resource]]:
         """Of all namespaces. Terminating objects count too, since they are stored as well.
@@ -49,8 +49,8 @@ class _Rewriting:
         An object that is created meanwhile may be missed, and is in the storage version already.
         """
         has_opted_out = cache(self._has_opted_out)
-        for page in self._context.cluster.pages(Query(self._view), Detail.METADATA, cached=False, slowly=True):
-            self._context.require_permission()
+        for page in self._access.cluster.pages(Query(self._view), Detail.METADATA, cached=False, slowly=True):
+            self._access.require_permission()
             _raise_for([f"{each} {why}" for each in page if (why := self._why_off_limits(each, has_opted_out))])
             yield page
 
@@ -61,18 +61,18 @@ class _Rewriting:
                 refusals = []
                 for refusal in pool.map(self._rewrite_one, page):
                     done += 1
-                    self._context.observer.progress(f"Storing {plural} again ({done} of {total})")
+                    self._access.observer.progress(f"Storing {plural} again ({done} of {total})")
                     if refusal:
                         refusals.append(refusal)
                     if len(refusals) > _MOST_NAMED:
                         pool.shutdown(cancel_futures=True)
                         break
                 _raise_for(refusals)
-                self._context.observer.info(f"Sent the empty patch to {done} of {total} {plural}")
+                self._access.observer.info(f"Sent the empty patch to {done} of {total} {plural}")
         return done
 
     def _why_off_limits(self, each: Resource, has_opted_out: Callable[[str], bool]) -> str:
-        if each.namespace and each.namespace not in self._context.scope:
+        if each.namespace and each.namespace not in self._access.instance.scope:
             return "is in an excluded namespace"
         if each.opted_out or (each.namespace and has_opted_out(each.namespace)):
             return "has opted out"
@@ -80,7 +80,7 @@ class _Rewriting:
 
     def _has_opted_out(self, name: str) -> bool:
         try:
-            raw = self._context.cluster.get(Namespace.KIND, None, name)
+            raw = self._access.cluster.get(Namespace.KIND, None, name)
         except Stopped:
             raise
         except ApiFailure as failure:
@@ -89,9 +89,9 @@ class _Rewriting:
 
     def _rewrite_one(self, each: Resource) -> str:
         """Returns why it could not be done."""
-        self._context.require_permission()
+        self._access.require_permission()
         try:
-            self._context.cluster.retry(f"rewrite {self._view.KIND.plural}", partial(self._attempt, [each]))
+            self._access.cluster.retry(f"rewrite {self._view.KIND.plural}", partial(self._attempt, [each]))
         except Stopped:
             raise
         except ApiFailure as failure:
@@ -100,12 +100,12 @@ class _Rewriting:
 
     def _attempt(self, latest: list[Resource], limits: Attempt) -> None:
         """`latest` holds the object as it was last read."""
-        cluster, [each] = self._context.cluster, latest
+        cluster, [each] = self._access.cluster, latest
         # A rewrite takes long, and an opt-out counts from the moment that it is set.
         if why := self._why_off_limits(each, self._has_opted_out):
             raise ApiFailure(f"it {why}")
         try:
-            cluster.patch(each, None, guarded({}, preconditions(each)), limits, self._context.dry)
+            cluster.patch(each, None, guarded({}, preconditions(each)), limits, self._access.dry)
         except ApiFailure as failure:
             if failure.says_absent(each.name):
                 return

@@ -1,12 +1,14 @@
-"""Sends the steps of one repair. Each follows a fresh check, so no write is ever simply sent again."""
+"""Sends the steps of the repairs. Each follows a fresh check, so no write is ever simply sent again."""
 
 import json
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
 
+from repair.engine.access import Access
 from repair.engine.case import Case
-from repair.engine.writing.context import WriteContext
 from repair.engine.writing.events import values_before
 from repair.engine.writing.read_back import Fate, fate_of
 from repair.engine.writing.rewriting import rewrite_all
@@ -19,18 +21,42 @@ from repair.model.report import Outcome, Reason
 from repair.model.snapshot import Unknown
 from repair.repairs.repair import Steps
 
+#: What a check finds when it is run again.
 Fresh = Case | Unknown | None
+#: For how many seconds one check may serve all the repairs of a group.
+_FRESH = 0.5
+
+
+def make_all(cases: Sequence[Case], places: int, access: Access) -> list[list["Execution"]]:
+    """The repairs that the API server took, in their groups. One that changes nothing leaves its place to the next."""
+    taken = []
+    for _, members in groupby(cases, key=lambda case: case.group):
+        group, made = list(members), []
+        looked = access.look_again().again(group) if len(group) > 1 and places and access.may_write() else []
+        stale_at = time.monotonic() + _FRESH
+        for index, case in enumerate(group):
+            if not places or (case.outcome is not Outcome.PLANNED and not access.may_write()):
+                break
+            case.end(Outcome.PLANNED)
+            repair = Execution(case, access)
+            if repair.make(*looked[index : index + 1] if time.monotonic() < stale_at else ()):
+                made.append(repair)
+            places -= repair.changed_something
+        taken.append(made)
+    return [group for group in taken if group]
 
 
 class Execution:
-    def __init__(self, case: Case, context: WriteContext) -> None:
+    """One repair, from its first write to its outcome."""
+
+    def __init__(self, case: Case, access: Access) -> None:
         self.case = case
         #: How often all its steps were made, and when that last was.
         self.rounds = 0
         self.made_at = 0.0
         #: As they were worked out just before the last write.
         self.steps = case.steps
-        self._context = context
+        self._access = access
         self._made: list[Change] = []
         self._left = list(case.steps.changes)
         self._looked: list[Fresh] = []
@@ -43,9 +69,9 @@ class Execution:
 
     def make(self, *looked: Fresh) -> bool:
         """True if the API server took every step. A check that was made just now saves the first one."""
-        case, context = self.case, self._context
+        case, access = self.case, self._access
         self._made, self._left, self._looked = [], list(case.steps.changes), list(looked)
-        context.observer.progress(f"Repairing {case.fault.on}")
+        access.observer.progress(f"Repairing {case.fault.on}")
         try:
             while self._left:
                 if not self._next_step():
@@ -54,7 +80,7 @@ class Execution:
             if isinstance(failure, Stopped) and self._unanswered is None and not self.rounds:
                 case.end(Outcome.SKIPPED, Reason.STOPPED)
             else:
-                context.fail(case, (self._left or self._made)[0], failure)
+                access.fail(case, (self._left or self._made)[0], failure)
             return False
         finally:
             if case.applied and case.outcome in (Outcome.SKIPPED, Outcome.REPORTED):
@@ -63,9 +89,9 @@ class Execution:
         return True
 
     def _next_step(self) -> bool:
-        context, count = self._context, len(self._made)
+        access, count = self._access, len(self._made)
         try:
-            if not context.cluster.retry(f"repair {self.case.fault.on}", self._attempt):
+            if not access.cluster.retry(f"repair {self.case.fault.on}", self._attempt):
                 return False
         except ApiFailure as failure:
             fate = self._fate_of_unanswered()
@@ -74,20 +100,20 @@ class Execution:
                 self._unanswered = None
             if fate is not Fate.IN_PLACE:
                 raise
-        for wait in self._made[-1].waits if len(self._made) > count and not context.dry else ():
+        for wait in self._made[-1].waits if len(self._made) > count and not access.dry else ():
             self._wait(wait)
         return True
 
     def _attempt(self, limits: Attempt) -> bool:
-        context = self._context
+        access = self._access
         fate = self._fate_of_unanswered()
         if fate is Fate.IN_PLACE:
             return True
-        context.require_permission()
-        written = [each.target for each in self._made if not context.dry]
-        [fresh] = self._looked or context.look().again([self.case], written)
+        access.require_permission()
+        written = [each.target for each in self._made if not access.dry]
+        [fresh] = self._looked or access.look_again().again([self.case], written)
         self._looked = []
-        context.require_permission()
+        access.require_permission()
         if not (isinstance(fresh, Case) and self._is_same_repair(fresh)):
             return self._give_way(fresh, fate)
         made = {each.identity for each in self._made}
@@ -111,25 +137,25 @@ class Execution:
         )
 
     def _send(self, change: Change, limits: Attempt) -> None:
-        context, target = self._context, change.target
+        access, target = self._access, change.target
         what = f"{change.verb} {target}{f' ({change.subresource})' if change.subresource else ''}"
-        what += " as a dry run" if context.dry else ""
-        log = partial(context.observer.info, code=self.case.fault.code.name, verb=change.verb, object=str(target))
+        what += " as a dry run" if access.dry else ""
+        log = partial(access.observer.info, code=self.case.fault.code.name, verb=change.verb, object=str(target))
         before = values_before(change)
         log(f"Sending {what}. Before: {json.dumps(before, separators=(',', ':'))}", write="sending", before=before)
         try:
             if isinstance(change, RewriteAll):
-                self.case.notes.append(rewrite_all(type(target), context))
+                self.case.notes.append(rewrite_all(type(target), access))
             elif change.after is None:
-                context.cluster.delete(target, preconditions(target), limits, context.dry)
+                access.cluster.delete(target, preconditions(target), limits, access.dry)
             else:
                 body = guarded(change.after, preconditions(target))
-                context.cluster.patch(target, change.subresource, body, limits, context.dry)
+                access.cluster.patch(target, change.subresource, body, limits, access.dry)
         except ApiFailure as failure:
             unsure = failure.may_have_applied and not isinstance(change, RewriteAll)
             result = "No clear answer to" if unsure else "Could not"
             log(f"{result} {what}: {failure.message}", write="unknown" if unsure else "refused", before=before)
-            if unsure and not context.dry:
+            if unsure and not access.dry:
                 self._unanswered = change
             # The object has moved on or gone, and the next look will tell what is left to do.
             failure.retryable = failure.retryable or failure.status == 409 or failure.says_absent(change.name)
@@ -142,7 +168,7 @@ class Execution:
         if change is None:
             return None
         try:
-            fate = fate_of(change, self._context.cluster)
+            fate = fate_of(change, self._access.cluster)
         except ApiFailure:
             return None
         if fate is Fate.IN_PLACE:
@@ -153,23 +179,23 @@ class Execution:
         self._unanswered = None
         self._made.append(change)
         self._left = [each for each in self._left if each.identity != change.identity]
-        if not self._context.dry and all(each.identity != change.identity for each in self.case.applied):
+        if not self._access.dry and all(each.identity != change.identity for each in self.case.applied):
             self.case.applied = [*self.case.applied, change]
 
     def _wait(self, wait: Wait) -> None:
-        context, pace = self._context, self._context.cluster.pace
+        access, pace = self._access, self._access.pace
         deadline = time.monotonic() + (pace.work if wait.required else 2 * pace.silence)
         while True:
-            context.require_permission()
-            context.observer.progress(f"Waiting until {wait.until}")
-            look = context.look()
+            access.require_permission()
+            access.observer.progress(f"Waiting until {wait.until}")
+            look = access.look_again()
             if look.evaluate([partial(wait.is_over, look.snapshot)]) == [True]:
                 return
             if time.monotonic() >= deadline:
                 if wait.required:
                     raise ApiFailure(f"the wait until {wait.until} ran out; run it again to go on")
                 return
-            context.cluster.budget.pause(pace.poll)
+            access.budget.pause(pace.poll)
 
     def _give_way(self, fresh: Fresh, fate: Fate | None) -> bool:
         """The check no longer gives this repair. True if that is because the repair has done its work."""
@@ -204,6 +230,6 @@ class Execution:
         """A fault also goes when its object does, or when someone else steps in. That is no success."""
         if self.steps.acceptance is None:
             return False
-        look = self._context.look()
+        look = self._access.look_again()
         [reaction] = look.evaluate([partial(self.steps.acceptance, look.snapshot)])
         return isinstance(reaction, Reaction) and reaction.sign is Sign.ACCEPTED

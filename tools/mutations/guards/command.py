@@ -11,7 +11,7 @@ GUARDS = {
     ],
     ("engine/waiting.py", "cluster/test_wait.py -k time_out"): [
         ("State.AWAITING_APPROVAL and arrived", "State.AWAITING_APPROVAL"),
-        ("if arrived or not self.version else", "if True else"),
+        ("if arrived or not version else", "if True else"),
     ],
     ("output/summary.py", "pure/test_text.py"): [
         ("all(each.state in settled for each in report.operators)", "True"),

@@ -16,14 +16,12 @@ GUARDS = {
         ("if namespace and namespace.terminating", "if False and namespace.terminating")
     ],
     ("engine/writing/steps.py", "cluster/test_races.py"): [
-        ("self._looked or context.look().again([self.case], written)", "[self.case]"),
+        ("self._looked or access.look_again().again([self.case], written)", "[self.case]"),
         (" and self._is_same_repair(fresh)", ""),
         ("guarded(change.after, preconditions(target))", "change.after"),
         ("delete(target, preconditions(target),", "delete(target, {},"),
     ],
-    ("engine/writing/steps.py", "cluster/test_acceptance.py -k lost"): [
-        ("if unsure and not context.dry:", "if False:")
-    ],
+    ("engine/writing/steps.py", "cluster/test_acceptance.py -k lost"): [("if unsure and not access.dry:", "if False:")],
     ("engine/writing/confirmation.py", "cluster/test_races.py -k puts"): [(" and each.rounds < RACING_ROUNDS", "")],
     ("engine/writing/confirmation.py", "cluster/test_faults.py -k read_back"): [
         ("self._read_back(repair, reaction)", "case.end_repaired(False)")
@@ -32,8 +30,8 @@ GUARDS = {
         ("if any(each == target", "if all(each == target"),
         ("cached=False", "cached=True"),
     ],
-    ("engine/writing/writer.py", "cluster/test_acceptance.py -k cap"): [("if used == places or", "if False or")],
-    ("engine/live.py", "cluster/test_acceptance.py -k question"): [("if self._observer.asks and not dry", "if False")],
+    ("engine/writing/steps.py", "cluster/test_acceptance.py -k cap"): [("if not places or", "if False or")],
+    ("engine/live.py", "cluster/test_acceptance.py -k question"): [("if access.observer.asks and not dry", "if False")],
     ("engine/reviewed.py", "cluster/test_apply.py -k skips"): [("_is_as_reviewed(case, reviewed) and ", "")],
     ("engine/reviewed.py", "cluster/test_apply.py -k left_in"): [("if could_be_made:", "if False:")],
     ("engine/policy.py", "cluster/test_apply.py -k only_makes"): [(" if len(matches) == 1", "")],
@@ -41,7 +39,7 @@ GUARDS = {
         ("(read), not self._consistent, ", "(read), True, ")
     ],
     ("engine/live.py", "cluster/test_captures.py"): [('if self._settings.dry_run != "client":', "if True:")],
-    ("engine/live.py", "cluster/test_instances.py -k lease"): [
-        ("elif self._lease and not self._lease.held:", "elif False:")
+    ("engine/access.py", "cluster/test_instances.py -k lease"): [
+        ("elif self.lease and not self.lease.held:", "elif False:")
     ],
 }

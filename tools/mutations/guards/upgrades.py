@@ -38,7 +38,7 @@ GUARDS = {
         ("if why := self._why_off_limits(each, self._has_opted_out):", 'if why := "":'),
     ],
     ("engine/writing/rewriting.py", "cluster/test_upgrades.py -k off_limits"): [
-        ("each.namespace not in self._context.scope", "False"),
+        ("each.namespace not in self._access.instance.scope", "False"),
         ("has_opted_out(each.namespace)", "False"),
     ],
     ("repairs/deleted_requirement.py", "pure/checks/upgrades"): [
