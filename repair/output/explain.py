@@ -1,11 +1,10 @@
-"""The checks in words: for `olm-repair explain`, and for the page in the docs."""
+"""The checks in words, for `olm-repair explain`."""
 
 import textwrap
 from collections import defaultdict
 from collections.abc import Iterable
 
 from repair.checks.check import Code, Right
-from repair.checks.locks.protected import PROTECTED
 from repair.engine.rights import to_look, to_repair
 from repair.output.terminal import Pen
 from repair.registry import CODES, REPAIRS
@@ -50,22 +49,4 @@ def one(code: Code, pen: Pen, width: int) -> str:
     for label, text in _sections(code):
         body = textwrap.wrap(text, width, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
         lines += ["", pen(label, "bold"), *body]
-    return "\n".join([*lines, ""])
-
-
-def markdown() -> str:
-    lines = ["| Code | By default | What it means |", "|---|---|---|"]
-    lines += [f"| [`{name}`](#{name}) | {_by_default(code)} | {code.title} |" for name, code in CODES.items()]
-    for name, code in CODES.items():
-        lines += ["", f"## {name}", "", f"{code.title}.", ""]
-        lines += [f"- **{label}:** {text}".replace("*-lock", "`*-lock`") for label, text in _sections(code)]
-    lines += ["", "## Locks that are never touched", "", "| Whose | Why | Matched by |", "|---|---|---|"]
-    for rule in PROTECTED:
-        globs = ", ".join(f"`{glob}`" for glob in (*rule.names, *rule.marks, *rule.owners))
-        lines.append(f"| {rule.who} | {rule.reason} | {globs} |")
-    lines += [
-        "",
-        "Nor is an election that blocks nothing in one of OpenShift's own namespaces: `openshift-*` with no "
-        "Subscription or ClusterExtension, except `openshift-operators`.",
-    ]
     return "\n".join([*lines, ""])

@@ -1,6 +1,6 @@
 # Opt-in: approves upgrades up to the version in a Subscription's annotation olm-repair/approve-up-to.
 # Whoever may edit a Subscription can then start its upgrade. Preflight also needs the right to list the operator's
-# own kinds, which only you know: see docs/approve.md.
+# own kinds, which only you know: see docs/upgrades.md.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
 patches:
