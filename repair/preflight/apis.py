@@ -8,11 +8,13 @@ from repair.model.answers import Discovery, ServerVersion
 from repair.model.apiserver import APIService
 from repair.model.crds import CRD, CRDSummary
 from repair.model.olm.installplan import InstallPlan
+from repair.model.report import Concern
 from repair.model.resource import Kind
 from repair.model.snapshot import Snapshot, Unknown
 from repair.olm.semantic_versions import parse_version
 from repair.preflight.contents import crd_of
 
+INSTALL_THE_API = "Install what provides that API. If Kubernetes has removed it, you need a newer operator version."
 _OWN_GROUP = re.compile(
     r"[a-z]*|operators\.coreos\.com|(admissionregistration|apiextensions|apiregistration|authentication|authorization|"
     r"certificates|coordination|discovery|events|flowcontrol\.apiserver|networking|node|rbac\.authorization|scheduling|"
@@ -44,14 +46,16 @@ def is_served(group: str, version: str, kind: str, snapshot: Snapshot) -> bool:
 
 
 def will_be_served(plan: InstallPlan, group: str, version: str, kind: str, snapshot: Snapshot) -> bool:
-    """The plan may bring it."""
-    if _OWN_GROUP.fullmatch(group):
-        return is_served(group, version, kind, snapshot)
-    steps = (step for step in plan.steps if step.kind == CRD.KIND.name and step.name.partition(".")[2] == group)
-    brought = (crd_of(step, snapshot) for step in steps if not step.done)
-    return any(crd.kind == kind and version in crd.served for crd in brought) or is_served(
-        group, version, kind, snapshot
-    )
+    """A CRD that the plan brings takes the place of the one that is there."""
+    for step in () if _OWN_GROUP.fullmatch(group) else reversed(plan.steps_left):
+        is_of_group = step.kind == CRD.KIND.name and step.name.partition(".")[2] == group
+        if is_of_group and (crd := crd_of(step, snapshot)).kind == kind:
+            return version in crd.served
+    return is_served(group, version, kind, snapshot)
+
+
+def api_missing(api: str, why: str) -> Concern:
+    return Concern("api-missing", f"The cluster does not serve {api}.", [why], INSTALL_THE_API)
 
 
 def crd_of_kind(group: str, kind: str, snapshot: Snapshot) -> CRD | None:

@@ -10,12 +10,11 @@ from repair.model.report import Concern
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.words import counted, some
 from repair.olm.crd_users import needing
-from repair.preflight import trials
 from repair.preflight.apis import kubernetes_version
-from repair.preflight.bundles import manifest_of
-from repair.preflight.contents import crd_of, new_csv, old_csv
-from repair.preflight.objects import Compared, compared, count_of, fields_in_use
+from repair.preflight.contents import crd_of, manifest_of, new_csv, old_csv
+from repair.preflight.objects import compared, count_of, fields_in_use
 from repair.preflight.pruning import lost_fields
+from repair.preflight.trials import outcome, refusal
 
 STORED_VERSION, ERASED = "stored-version-dropped", "fields-erased"
 CORRECT_THEM = "Correct those objects. If the old schema does not allow that, save them, and delete them for now."
@@ -28,17 +27,17 @@ def examine(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -
     if old and dropped:
         yield stored_version(old, dropped, snapshot)
     try:
-        yield from _existing_objects(plan, step, old, new, snapshot) if old else ()
+        yield from _misfits(plan, step, old, new, snapshot) if old else ()
     except Unknown as gap:
         yield Unknown(gap.reason, gap.kind)
     if old and old.deleting:
         yield Unknown(f"CRD {old.name} is being deleted")
     # The API server would only repeat that a stored version is dropped.
-    may_try = dry_runs and not dropped
-    why = trials.refusal(CRD.KIND, "", manifest_of(step, snapshot).raw, "PUT", snapshot) if may_try else None
-    if why is None and (known := "; ".join(_known_refusals(old, new, snapshot))):
-        why = known
-    yield from trials.outcome(f"CRD {new.name}", why) if why or not dropped else ()
+    why = refusal(CRD.KIND, "", manifest_of(step, snapshot).raw, "PUT", snapshot) if dry_runs and not dropped else None
+    if why is None:
+        why = "; ".join(_known_refusals(old, new, snapshot)) or None
+    if why or not dropped:
+        yield from outcome(f"CRD {new.name}", why)
 
 
 def stored_version(old: CRD, dropped: list[str], snapshot: Snapshot) -> Concern:
@@ -71,17 +70,11 @@ def _known_refusals(old: CRD | None, new: CRD, snapshot: Snapshot) -> Iterator[s
         yield "The caBundle of its conversion webhook holds no certificate"
 
 
-def _in_both(old: CRD, new: CRD, snapshot: Snapshot) -> list[Compared]:
+def _misfits(plan: InstallPlan, step: Step, old: CRD, new: CRD, snapshot: Snapshot) -> Iterator[Concern | Unknown]:
     """As OLM does, it reads every object in each version that both CRDs serve."""
     versions = [each for each in old.served if each in new.served]
-    return [each for version in versions for each in compared(old, version, new.schemas[version], snapshot)]
-
-
-def _existing_objects(
-    plan: InstallPlan, step: Step, old: CRD, new: CRD, snapshot: Snapshot
-) -> Iterator[Concern | Unknown]:
     try:
-        objects = _in_both(old, new, snapshot)
+        objects = [each for version in versions for each in compared(old, version, new.schemas[version], snapshot)]
     except Unknown as gap:
         yield conversion_down(old, gap)
         return

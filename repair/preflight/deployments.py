@@ -15,8 +15,7 @@ from repair.model.workloads import WholeDeployment
 from repair.olm.neighbours import neighbours_in
 from repair.olm.plans import stem
 from repair.preflight import trials
-from repair.preflight.bundles import manifest_of
-from repair.preflight.contents import existing, old_csv
+from repair.preflight.contents import existing, manifest_of, old_csv
 
 #: The volumes that OLM gives a Deployment that serves a webhook or an API, each with its path.
 _CERTIFICATES = {
@@ -129,9 +128,8 @@ def _references(pod: Fields) -> Iterator[tuple[str, str]]:
         for container in containers:
             sources += [each.child(f"{field}Ref") for each in container.children("envFrom")]
             sources += [each.child("valueFrom").child(f"{field}KeyRef") for each in container.children("env")]
-        yield from (
-            (kind, each.text("secretName") or each.text("name")) for each in sources if not each.flag("optional")
-        )
+        needed = [each for each in sources if not each.flag("optional")]
+        yield from ((kind, each.text("secretName") or each.text("name")) for each in needed)
 
 
 def _serving(spec: Fields) -> set[str]:
@@ -144,9 +142,8 @@ def _as_installed(csv: WholeCSV, subscribed: str, snapshot: Snapshot) -> dict[st
     spec = csv.spec.open()
     subs = neighbours_in(snapshot, csv.namespace).recording(subscribed)
     config = Fields(subs[0].config if subs else {})
-    found = {
-        each.text("name"): each.child("spec") for each in spec.child("install").child("spec").children("deployments")
-    }
+    declared = spec.child("install").child("spec").children("deployments")
+    found = {each.text("name"): each.child("spec") for each in declared}
     for name, deployment in found.items():
         pod = deployment.child("template").child("spec")
         for volume, path in _CERTIFICATES.items() if name in _serving(spec) else ():
@@ -157,9 +154,7 @@ def _as_installed(csv: WholeCSV, subscribed: str, snapshot: Snapshot) -> dict[st
         for container in pod.children("containers"):
             _override(container, "env", config.children("env"))
             _override(container, "volumeMounts", config.children("volumeMounts"))
-            container.raw["envFrom"] = [
-                each.raw for each in (*container.children("envFrom"), *config.children("envFrom"))
-            ]
+            container.raw["envFrom"] = [each.raw for of in (container, config) for each in of.children("envFrom")]
     return found
 
 

@@ -30,8 +30,9 @@ def _compiled(pattern: str) -> Any:
         raise Unknown(f"the pattern {pattern[:80]!r} is invalid or too large") from None
 
 
-def matches(pattern: str, text: str) -> bool:
-    return _compiled(pattern).search(text) is not None
+def matches(pattern: str, value: object) -> bool:
+    """A pattern says nothing of a value that is not text."""
+    return not isinstance(value, str) or _compiled(pattern).search(value) is not None
 
 
 def _whole(pattern: str, longest: int | None = None) -> Callable[[str], bool]:

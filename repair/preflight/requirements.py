@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from semver import Version
 
 from repair.model.apiserver import APIService
+from repair.model.crds import CRD
 from repair.model.custom import CustomObject
 from repair.model.fields import Fields
 from repair.model.olm import GROUP
@@ -16,14 +17,13 @@ from repair.model.resource import Kind
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.words import some
 from repair.olm.semantic_versions import is_newer
-from repair.preflight.apis import kubernetes_version, will_be_served
-from repair.preflight.contents import crd_after, new_csv, old_csv
-from repair.preflight.steps import api_missing
+from repair.preflight.apis import api_missing, kubernetes_version, will_be_served
+from repair.preflight.contents import crd_of, new_csv, old_csv, step_for
 from repair.preflight.trials import CORRECTED_BUNDLE
 
 #: What any cluster has that serves CRDs in `apiextensions.k8s.io/v1`.
 _OLDEST_KUBERNETES = "1.16.0"
-_ADMISSION = ("admissionregistration.k8s.io",)
+_WEBHOOKS = {"*", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"}
 
 
 class OperatorCondition(CustomObject):
@@ -34,11 +34,11 @@ def apis(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Conce
     # Of the versions that it lists for one CRD, OLM looks only at the last that it owns.
     owned = csv.crds[: len(csv.owned_crds)]
     for name, version in (dict(csv.crds) | dict(owned)).items():
-        crd = crd_after(plan, name, snapshot)
+        step = step_for(plan, CRD.KIND.name, name, snapshot)
+        crd = crd_of(step, snapshot) if step and not step.done else snapshot.get(CRD, None, name)
         if crd is None or version not in crd.served:
-            yield api_missing(
-                f"version {version} of CRD {name}", f"{csv.name} needs it, and the plan does not bring it"
-            )
+            why = f"{csv.name} needs it, and the plan does not bring it"
+            yield api_missing(f"version {version} of CRD {name}", why)
     spec = csv.spec.open()
     for each in (*spec.children("nativeAPIs"), *spec.child("apiservicedefinitions").children("required")):
         group, version, kind = map(each.text, ("group", "version", "kind"))
@@ -133,14 +133,18 @@ def definitions(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterato
     for name, hook in zip(names, hooks, strict=True):
         if hook.text("deploymentName") not in csv.deployments:
             yield _invalid(csv, f"Webhook {name} names a Deployment that it does not have")
-        for rule in hook.children("rules"):
-            if {"*", GROUP, *(_ADMISSION if "*" in rule.texts("resources") else ())} & {*rule.texts("apiGroups")}:
-                yield _invalid(csv, f"Webhook {name} would intercept all API groups, OLM's own, or webhooks")
+        if any(map(_is_forbidden, hook.children("rules"))):
+            yield _invalid(csv, f"Webhook {name} would intercept all API groups, OLM's own, or webhooks")
         if hook.text("type") == "ConversionWebhook":
             if csv.install_modes != ["AllNamespaces"]:
                 yield _invalid(csv, f"With the conversion webhook {name}, it must support only AllNamespaces")
             if not {*(hook.texts("conversionCRDs") or [""])} <= {*csv.owned_crds}:
                 yield _invalid(csv, f"The conversion webhook {name} must name CRDs that it owns")
+
+
+def _is_forbidden(rule: Fields) -> bool:
+    groups, resources = set(rule.texts("apiGroups")), set(rule.texts("resources"))
+    return bool(groups & {"*", GROUP} or ("admissionregistration.k8s.io" in groups and resources & _WEBHOOKS))
 
 
 def _invalid(csv: WholeCSV, why: str) -> Concern:

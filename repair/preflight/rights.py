@@ -1,19 +1,18 @@
 """The rights that the new version gains."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice, product
 from typing import NamedTuple
 
 from repair.model import rbac
 from repair.model.fields import Fields
+from repair.model.grouping import grouped
 from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.report import Concern
 from repair.model.snapshot import Snapshot
 from repair.model.words import some
-from repair.preflight.bundles import is_made_by_olm, manifest_of
-from repair.preflight.contents import existing, old_csv, step_for
+from repair.preflight.contents import existing, is_made_by_olm, manifest_of, old_csv, step_for
 
 #: A rule of a few kilobytes can stand for a billion.
 _MOST_RIGHTS = 50_000
@@ -29,14 +28,12 @@ class Right(NamedTuple):
 
     def wider(self) -> Iterator["Right"]:
         """Itself, and the rights that contain it."""
-        choices = (
-            (self.cluster_wide, True),
-            (self.group, "*"),
-            (self.resource, "*"),
-            (self.verb, "*"),
-            (self.name, ""),
-        )
-        return map(Right._make, product(*choices))
+        return map(Right._make, product(*zip(self, _WIDEST, strict=True)))
+
+    def __str__(self) -> str:
+        """Without its verb."""
+        what = ".".join(filter(None, (self.resource, self.group))) + (f" named {self.name}" if self.name else "")
+        return f"{'every resource (*.*)' if what == '*.*' else what}, {_where(self.cluster_wide)}"
 
     @property
     def rank(self) -> tuple[bool, ...]:
@@ -44,6 +41,9 @@ class Right(NamedTuple):
         lifts = self.verb in ("escalate", "bind", "impersonate")
         marks = (self.resource == "*", self.group == "*", self.resource == "secrets", lifts, self.verb == "*")
         return tuple(not each for each in (*marks, self.cluster_wide))
+
+
+_WIDEST = Right(True, "*", "*", "*", "")
 
 
 def gained(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
@@ -63,11 +63,8 @@ def gained(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Con
         elif not is_bound:
             lines.append(f"all that {kind} {name} allows, {_where(cluster_wide)}")
     had, has = set(_expanded(before)), set(_expanded(rules))
-    verbs = defaultdict(list)
     new = (each for each in has if had.isdisjoint(each.wider()) and has.intersection(each.wider()) == {each})
-    for right in sorted(new, key=lambda each: (each.rank, each)):
-        what = ".".join(filter(None, (right.resource, right.group))) + (f" named {right.name}" if right.name else "")
-        verbs[f"{'every resource (*.*)' if what == '*.*' else what}, {_where(right.cluster_wide)}"].append(right.verb)
+    verbs = grouped((str(each), each.verb) for each in sorted(new, key=lambda each: (each.rank, each)))
     lines += [f"{'every verb (*)' if '*' in each else some(each)} on {what}" for what, each in verbs.items()]
     if lines:
         yield Concern("rights-gained", f"{csv.name} gains rights.", lines, "Approve it only if it should have them.")
@@ -101,4 +98,4 @@ def _expanded(rules: Iterable[tuple[Fields, bool]]) -> Iterator[Right]:
     )
     yield from islice(every, _MOST_RIGHTS)
     if next(every, None):
-        yield Right(True, "*", "*", "more than can be compared", "")
+        yield _WIDEST._replace(verb="more than can be compared")

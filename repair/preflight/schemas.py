@@ -51,9 +51,7 @@ def _dialect() -> Any:
         return check
 
     keywords = {
-        "pattern": keyword(
-            lambda wanted, value: not isinstance(value, str) or matches(wanted, value), "does not match"
-        ),
+        "pattern": keyword(matches, "does not match"),
         "format": keyword(has_format, "does not have the format"),
         "unlessNull": lambda validator, schema, value, _: () if value is None else validator.descend(value, schema),
     }

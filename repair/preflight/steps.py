@@ -10,10 +10,10 @@ from repair.model.olm import CSV_KIND
 from repair.model.olm.installplan import InstallPlan, Step
 from repair.model.report import Concern
 from repair.model.snapshot import Snapshot, Unknown
-from repair.preflight import crds, trials
-from repair.preflight.apis import served_kind, will_be_served
-from repair.preflight.bundles import is_made_by_olm, manifest_of
-from repair.preflight.contents import existing
+from repair.preflight import crds
+from repair.preflight.apis import api_missing, served_kind, will_be_served
+from repair.preflight.contents import existing, is_made_by_olm, manifest_of
+from repair.preflight.trials import CORRECTED_BUNDLE, outcome, refusal
 
 #: OLM writes these with a client of its own, whatever version the manifest names.
 _TYPED = {view.KIND.name: view.KIND for view in (Service, ConfigMap, rbac.ServiceAccount)}
@@ -25,39 +25,35 @@ _OTHERS = (
     *("NetworkPolicy", "PodDisruptionBudget", "PriorityClass", "PrometheusRule", "ServiceMonitor"),
     "VerticalPodAutoscaler",
 )
-INSTALL_THE_API = "Install what provides that API. If Kubernetes has removed it, you need a newer operator version."
 
 
 def examine(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -> Iterator[Concern | Unknown]:
-    if step.kind in _NEVER_TRIED:
-        return
-    is_needed = not step.raw.get("optional")
-    # A kind that OLM has looked for is one that it supports.
-    if is_needed and step.kind not in (*_TYPED, CRD.KIND.name, *_OTHERS) and f"Kind={step.kind} " not in plan.error:
-        advice = trials.CORRECTED_BUNDLE
-        yield Concern("kind-unsupported", f"OLM does not support {step.kind}.", [f"The bundle holds {step}"], advice)
     if step.kind in _TYPED:
-        kind, update = _TYPED[step.kind], "PATCH"
-    elif not will_be_served(plan, step.group, step.version, step.kind, snapshot):
-        if is_needed:
-            yield api_missing(f"{step.kind} in {step.group}/{step.version}", f"The bundle holds {step}")
-        return
-    elif step.kind == CRD.KIND.name:
-        yield from crds.examine(plan, step, dry_runs, snapshot)
-        return
-    elif served := dry_runs and step.kind in _OTHERS and served_kind(step.group, step.version, step.kind, snapshot):
-        kind, update = served, "PUT"
-    else:
-        return
-    view = rbac.BINDINGS.get(step.kind)
-    if not (dry_runs or view) or is_made_by_olm(step, snapshot):
+        yield from _typed(plan, step, dry_runs, snapshot)
+    elif step.kind not in _NEVER_TRIED:
+        yield from _by_discovery(plan, step, dry_runs, snapshot)
+
+
+def _typed(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -> Iterator[Concern]:
+    binding = rbac.BINDINGS.get(step.kind)
+    if not (dry_runs or binding) or is_made_by_olm(step, snapshot):
         return
     manifest = manifest_of(step, snapshot).raw
-    if view and (now := existing(view, plan, step.name, snapshot)) and now.role != view(manifest).role:
-        yield from trials.outcome(str(step), f"It binds {' '.join(now.role)}, and its roleRef is immutable")
+    if binding and (now := existing(binding, plan, step.name, snapshot)) and now.role != binding(manifest).role:
+        yield from outcome(str(step), f"It binds {' '.join(now.role)}, and its roleRef is immutable")
     elif dry_runs:
-        yield from trials.outcome(str(step), trials.refusal(kind, plan.namespace, manifest, update, snapshot))
+        yield from outcome(str(step), refusal(_TYPED[step.kind], plan.namespace, manifest, "PATCH", snapshot))
 
 
-def api_missing(api: str, why: str) -> Concern:
-    return Concern("api-missing", f"The cluster does not serve {api}.", [why], INSTALL_THE_API)
+def _by_discovery(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -> Iterator[Concern | Unknown]:
+    is_needed, holds = not step.raw.get("optional"), f"The bundle holds {step}"
+    # A kind that OLM has looked for is one that it supports.
+    if is_needed and step.kind not in (CRD.KIND.name, *_OTHERS) and f"Kind={step.kind} " not in plan.error:
+        yield Concern("kind-unsupported", f"OLM does not support {step.kind}.", [holds], CORRECTED_BUNDLE)
+    if not will_be_served(plan, step.group, step.version, step.kind, snapshot):
+        if is_needed:
+            yield api_missing(f"{step.kind} in {step.group}/{step.version}", holds)
+    elif step.kind == CRD.KIND.name:
+        yield from crds.examine(plan, step, dry_runs, snapshot)
+    elif dry_runs and step.kind in _OTHERS and (kind := served_kind(step.group, step.version, step.kind, snapshot)):
+        yield from outcome(str(step), refusal(kind, plan.namespace, manifest_of(step, snapshot).raw, "PUT", snapshot))

@@ -1,6 +1,6 @@
 """Runs every part of the preflight on a plan."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -28,25 +28,20 @@ _CSV_BLOCKERS: tuple[OfCSV, ...] = (
     deployments.selectors,
     deployments.needs,
 )
-_CSV_WARNINGS: tuple[OfCSV, ...] = (
-    rights.gained,
-    side_effects.extensions,
-    side_effects.shared_crds,
-    side_effects.openshift,
-)
+_CSV_WARNINGS = (rights.gained, side_effects.extensions, side_effects.shared_crds, side_effects.openshift)
 _CRD_WARNINGS = (crds.erased_fields, crds.lost_versions)
 #: The parts that look for blockers come across these on their way.
-NO_BLOCKERS = ("objects-left-to-webhook", "not-tried", "needs-service-ca")
+_NO_BLOCKERS = ("objects-left-to-webhook", "not-tried", "needs-service-ca")
 _MOST_LINES = 8
 
 
-class Found(NamedTuple):
-    concerns: list[Concern]
-    gaps: list[Unknown]
+class Found:
+    """What some parts have yielded, sorted out."""
 
-    @property
-    def blockers(self) -> list[Concern]:
-        return [each for each in self.concerns if each.code not in NO_BLOCKERS]
+    def __init__(self, results: Sequence[Concern | Unknown]) -> None:
+        self.concerns = [each for each in results if isinstance(each, Concern)]
+        self.blockers = [each for each in self.concerns if each.code not in _NO_BLOCKERS]
+        self.gaps = [each for each in results if isinstance(each, Unknown)]
 
 
 class Outlook(NamedTuple):
@@ -78,26 +73,23 @@ def judge(
     unknown = list(dict.fromkeys(gap.reason for gap in found.gaps))
     if not (plan.steps and plan.bundles) or plan.unfinished_unpacks:
         unknown = unknown or ["OLM has not unpacked the plan's bundles yet"]
-    blockers = _merged(found.blockers, None)
-    warnings = [*warned.concerns, *(each for each in found.concerns if each.code in NO_BLOCKERS)]
-    verdict = Verdict.FAILS if blockers else Verdict.UNKNOWN if unknown else Verdict.PASSES
-    return Preflight(
-        plan.namespace, plan.name, list(plan.bundles), verdict, blockers, _merged(warnings, _MOST_LINES), unknown
-    )
+    warnings = _merged([*warned.concerns, *(each for each in found.concerns if each.code in _NO_BLOCKERS)], _MOST_LINES)
+    verdict = Verdict.FAILS if found.blockers else Verdict.UNKNOWN if unknown else Verdict.PASSES
+    return Preflight(plan.namespace, plan.name, list(plan.bundles), verdict, _merged(found.blockers), warnings, unknown)
 
 
 def outlook(plan: InstallPlan, snapshot: Snapshot) -> Outlook:
     """What the steps that are not done would run into."""
     groups = [_of_steps(plan, False, snapshot), _of_csvs(plan, _CSV_BLOCKERS, snapshot)]
-    new_crds = [step for step in plan.steps if step.kind == CRD.KIND.name and not step.done]
+    new_crds = [step for step in plan.steps_left if step.kind == CRD.KIND.name]
     groups.append([partial(crds.erased_fields, plan, step, snapshot) for step in new_crds])
     left, later, lost = _run(groups, (plan, "outlook"), snapshot)
     erased = [line for each in lost.concerns if each.code == crds.ERASED for line in each.evidence]
-    return Outlook(_merged(left.blockers, None), _merged(later.blockers, None), erased, left.gaps)
+    return Outlook(_merged(left.blockers), _merged(later.blockers), erased, left.gaps)
 
 
 def _of_steps(plan: InstallPlan, dry_runs: bool, snapshot: Snapshot) -> list[Part]:
-    return [partial(steps.examine, plan, step, dry_runs, snapshot) for step in plan.steps if not step.done]
+    return [partial(steps.examine, plan, step, dry_runs, snapshot) for step in plan.steps_left]
 
 
 def _of_csvs(plan: InstallPlan, checks: Iterable[OfCSV], snapshot: Snapshot) -> list[Part]:
@@ -110,20 +102,21 @@ def _of_csvs(plan: InstallPlan, checks: Iterable[OfCSV], snapshot: Snapshot) -> 
 def _run(groups: list[list[Part]], key: object, snapshot: Snapshot) -> list[Found]:
     """What the parts lack is fetched together, and one that has finished does not run again. So the time is linear."""
     wanted: list[Query] = []
-    results = [Found([], []) for _ in groups]
-    for number, parts in enumerate(groups):
-        for index, part in enumerate(parts):
-            try:
-                for each in snapshot.derived(lambda: list(_to_the_end(part)), key, number, index):  # noqa: B023
-                    if isinstance(each, Unknown):
-                        results[number].gaps.append(each)
-                    else:
-                        results[number].concerns.append(each)
-            except NotLoaded as lack:
-                wanted += lack.queries
+
+    def results(part: Part, *place: int) -> list[Concern | Unknown]:
+        try:
+            return snapshot.derived(lambda: list(_to_the_end(part)), key, place)
+        except NotLoaded as lack:
+            wanted.extend(lack.queries)
+            return []
+
+    found = [
+        Found([each for index, part in enumerate(parts) for each in results(part, number, index)])
+        for number, parts in enumerate(groups)
+    ]
     if wanted:
         raise NotLoaded(*wanted)
-    return results
+    return found
 
 
 def _to_the_end(part: Part) -> Iterator[Concern | Unknown]:
@@ -133,7 +126,7 @@ def _to_the_end(part: Part) -> Iterator[Concern | Unknown]:
         yield Unknown(gap.reason, gap.kind)
 
 
-def _merged(concerns: list[Concern], most: int | None) -> list[Concern]:
+def _merged(concerns: list[Concern], most: int | None = None) -> list[Concern]:
     """Those that say the same become one."""
     alike: dict[str, tuple[Concern, dict[str, None]]] = {}
     for each in concerns:

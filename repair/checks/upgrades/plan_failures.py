@@ -11,12 +11,11 @@ from repair.model.olm.installplan import InstallPlan
 from repair.model.report import Concern
 from repair.model.snapshot import Snapshot, Unknown
 from repair.preflight import crds
-from repair.preflight.apis import crd_of_kind, is_served
+from repair.preflight.apis import INSTALL_THE_API, crd_of_kind, is_served
 from repair.preflight.contents import step_for
 from repair.preflight.objects import compared
-from repair.preflight.steps import INSTALL_THE_API
 from repair.preflight.trials import CORRECTED_BUNDLE
-from repair.preflight.verdict import NO_BLOCKERS
+from repair.preflight.verdict import Found
 
 STORED_VERSION = re.compile(r'risk of data loss updating "?([-a-z0-9.]{1,253})"?: new CRD removes version (\w{1,63}) ')
 _SCHEMA = re.compile(r"""error validating existing CRs again?st new CRD's schema(?: for|:) "?([-a-z0-9.]{1,253})""")
@@ -107,11 +106,10 @@ def _step_again(plan: InstallPlan, name: str, snapshot: Snapshot) -> list[str]:
         return []
     if step is None:
         raise Unknown(f"the new schema of CRD {name} cannot be read from the plan's bundle")
-    found = list(crds.examine(plan, step, False, snapshot))
-    other = (*NO_BLOCKERS, crds.STORED_VERSION)
-    lines = as_lines([each for each in found if isinstance(each, Concern) and each.code not in other])
-    if not lines and (gaps := [each for each in found if isinstance(each, Unknown)]):
-        raise gaps[0]
+    found = Found(list(crds.examine(plan, step, False, snapshot)))
+    lines = as_lines([each for each in found.blockers if each.code != crds.STORED_VERSION])
+    if found.gaps and not lines:
+        raise found.gaps[0]
     return lines
 
 
@@ -121,7 +119,7 @@ def as_lines(blockers: Sequence[Concern]) -> list[str]:
 
 def _missing_api(plan: InstallPlan, snapshot: Snapshot) -> list[str]:
     named = _MISSING_API.search(plan.error)
-    left = [(step.group, step.version, step.kind) for step in plan.steps if not step.done]
+    left = [(step.group, step.version, step.kind) for step in plan.steps_left]
     return [
         f"The cluster does not serve {kind} in {group}/{version}"
         for group, version, kind in ([(named[1], named[2], named[3])] if named else left[:1])
@@ -133,8 +131,10 @@ def _missing_api(plan: InstallPlan, snapshot: Snapshot) -> list[str]:
 def _webhooks_down(message: str, snapshot: Snapshot) -> list[str]:
     """A webhook that has been removed, or that may now be ignored, is no longer in the way."""
     named = _ADMISSION.search(message)
-    hooks = [hook for view in WEBHOOKS for each in snapshot.list(view) for hook in each.webhooks] if named else []
-    return _outages([hook.service for hook in hooks if named and hook.name == named[1] and hook.fails_closed], snapshot)
+    if named is None:
+        return []
+    hooks = [hook for view in WEBHOOKS for each in snapshot.list(view) for hook in each.webhooks]
+    return _outages([hook.service for hook in hooks if hook.name == named[1] and hook.fails_closed], snapshot)
 
 
 def _outages(backends: list[ServiceName | None], snapshot: Snapshot) -> list[str]:

@@ -95,6 +95,19 @@ FAILS = {
         [*with_csv(**SERVES), o.api_service("beta.v1.0.0", "team-b", name=API), o.csv("beta.v1.0.0", "team-b")],
     ),
     "or webhooks": ("csv-invalid", with_csv(webhookdefinitions=[HOOK | {"rules": [ALL_WEBHOOKS]}])),
+    "OLM's own, or webhooks": (
+        "csv-invalid",
+        with_csv(
+            webhookdefinitions=[HOOK | {"rules": [ALL_WEBHOOKS | {"resources": ["MutatingWebhookConfiguration"]}]}]
+        ),
+    ),
+    "does not serve ServiceMonitor": (
+        "api-missing",
+        [
+            *w.waiting(u.crd("ServiceMonitor", "monitoring.coreos.com", versions=["v2"]), MONITOR),
+            u.crd("ServiceMonitor", "monitoring.coreos.com", versions=["v1", "v2"], stored=["v2"]),
+        ],
+    ),
     "roleRef is immutable": ("object-refused", [*w.waiting(merged(BINDING, {"roleRef": {"name": "other"}})), BINDING]),
     "That Deployment belongs to beta.v1.0.0": (
         "selector-changed",
