@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from repair.model.fields import Fields, Json, embedded
 from repair.model.resource import Detail, Kind, Resource, Whole, last_written
+from repair.model.times import newest
 
 LEADER = "control-plane.alpha.kubernetes.io/leader"
 FABRIC8_DURATION = "leaseDuration"
@@ -59,16 +60,23 @@ class Record(NamedTuple):
     def is_released(self) -> bool:
         return not self.holder and self.duration == 1
 
+    def is_ahead(self, now: datetime) -> bool:
+        # `now` has whole seconds, and a holder's clock may be a little ahead.
+        return self.renewed is not None and self.renewed - now > timedelta(seconds=30)
+
 
 class Lock(Resource):
     WIDE = True
 
     record: Record | None = None
-    #: Whether it holds anything besides the lock. None in a view of the metadata alone.
-    has_content: bool | None = None
 
     def _read(self, top: Fields, meta: Fields) -> None:
         self.written = last_written(meta)
+
+    def last_write(self, now: datetime) -> datetime | None:
+        record = self.record
+        renewed = min(record.renewed, now) if record and record.renewed and not record.is_ahead(now) else None
+        return newest(self.written, renewed) or self.created
 
 
 class Lease(Lock):
@@ -79,7 +87,6 @@ class Lease(Lock):
         spec = top.child("spec")
         self.spec = spec.raw
         self.record = Record.read(spec)
-        self.has_content = False
         self.coordinated = bool(spec.raw.get("strategy") or spec.raw.get("preferredHolder"))
         if self.record.is_released:
             self.whole = Whole(self, top.raw)
@@ -102,6 +109,7 @@ class AnnotatedLock(Lock):
                 self.record = record
 
     def _read_content(self, top: Fields, *keys: str) -> None:
+        #: Whether it holds anything besides the lock.
         self.has_content = any(top.raw.get(key) for key in keys)
         if not self.has_content:
             self.whole = Whole(self, top.raw)
@@ -155,3 +163,6 @@ class Endpoints(EndpointsSummary):
         super()._read(top, meta)
         self._read_content(top, "subsets")
         self.serving = any(each.children("addresses") for each in top.children("subsets"))
+
+
+LOCKS = (Lease, ConfigMapSummary, EndpointsSummary)

@@ -5,12 +5,11 @@ import re
 from datetime import datetime
 
 from repair.checks.check import may
-from repair.checks.locks.abandoned import ABANDONED
-from repair.checks.locks.elections import LOCKS, UNUSED
+from repair.checks.locks.elections import ABANDONED, UNUSED
 from repair.checks.locks.leader_for_life import OWNER_GONE, OWNERLESS, Ownerless
 from repair.model.change import Change, delete, patch
 from repair.model.fields import Json
-from repair.model.locks import FABRIC8_DURATION, LEADER, AnnotatedLock, ConfigMap, Lease, Lock
+from repair.model.locks import FABRIC8_DURATION, LEADER, LOCKS, AnnotatedLock, ConfigMap, Lease, Lock
 from repair.model.resource import Whole
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import LONG_AGO, micro_stamp, stamp

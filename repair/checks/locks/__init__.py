@@ -1,9 +1,5 @@
 """Leader locks that keep an operator from working."""
 
-from repair.checks.locks import abandoned, elections, leader_for_life
+from repair.checks.locks import elections, leader_for_life
 
-CHECKS = (
-    *leader_for_life.CHECKS,
-    *abandoned.CHECKS,
-    *elections.CHECKS,
-)
+CHECKS = (*leader_for_life.CHECKS, *elections.CHECKS)

@@ -1,17 +1,15 @@
-"""The pods behind a lock's holder.
-
-A holder looks like `<pod>_<uuid>`, `<pod>`, `<namespace>/<pod>`, a pod's uid, a pod's name cut at 63 characters, a
-node's name for a pod on the host's network, or a machine outside the cluster. So finding no pod proves nothing by
-itself.
-"""
+"""The pods behind a lock: the one that holds it, and those that wait for it."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
+from dataclasses import replace
 
+from repair.checks import symptoms
+from repair.checks.check import Fault
+from repair.model.grouping import grouped
 from repair.model.locks import host_of
-from repair.model.snapshot import Snapshot
-from repair.model.workloads import Pod
+from repair.model.snapshot import Snapshot, Unknown
+from repair.model.workloads import Pod, workload_of
 
 _HOSTNAME_LENGTH = 63
 _LONGEST_HOLDER = 512
@@ -20,82 +18,84 @@ _WORD = re.compile(r"[a-z0-9]+")
 _RANDOM_PART = re.compile(r"[a-z0-9]{5}")
 #: Kubernetes leaves the vowels out of what it generates, so that it is never a word.
 _GENERATED = re.compile(r"[0-9bcdfghj-np-tv-xz]{5,10}")
-
-#: Pods, by something that they are looked up by.
-Index = Mapping[str, Sequence[Pod]]
+_PER_REVISION = ("pod-template-hash", "controller-revision-hash")
 
 
-def index(
-    snapshot: Snapshot, namespace: str | None, keys: Callable[[Pod], Iterable[str]], complete: bool = True
-) -> Index:
-    """Built once, since comparing each lock with each pod takes too long in a large namespace."""
+class Holder:
+    """The holder of an election.
 
-    def build() -> Index:
-        found = defaultdict(list)
-        for pod in snapshot.list(Pod, namespace) if complete else snapshot.seen(Pod, namespace):
-            for key in set(keys(pod)) - {""}:
-                found[key].append(pod)
-        return dict(found)
+    It looks like `<pod>_<uuid>`, `<pod>`, `<namespace>/<pod>`, a pod's uid, a pod's name cut at 63 characters, a node's
+    name for a pod on the host's network, or a machine outside the cluster. So finding no pod proves nothing by itself.
+    """
 
-    return snapshot.derived(build, keys, namespace, complete)
+    def __init__(self, identity: str, snapshot: Snapshot) -> None:
+        self._identity, self._snapshot = identity, snapshot
+        namespace, slash, _ = host_of(identity).partition("/")
+        #: Empty unless it is written `namespace/pod`.
+        self.namespace = namespace if slash and _NAME.fullmatch(namespace) else ""
+        name = host_of(identity).removeprefix(f"{self.namespace}/")
+        #: The name that its pod has, if it is a pod.
+        self.name = name if _NAME.fullmatch(name) else ""
 
+    def is_pod(self, pod: Pod) -> bool:
+        return bool(self.name) and self.name in (*_host_names(pod), pod.uid)
 
-def home(holder: str) -> str:
-    """The namespace of a holder that is written `namespace/pod`."""
-    namespace, slash, _ = host_of(holder).partition("/")
-    return namespace if slash and _NAME.fullmatch(namespace) else ""
+    def possible_pods(self, namespace: str) -> list[Pod]:
+        """The pods there that any part of it names. Generous, since a match only ever prevents a write."""
+        pods, text = _index(self._snapshot, namespace, _aliases), self._identity[:_LONGEST_HOLDER].lower()
+        words = list(_WORD.finditer(text))
+        starts = [word.start() for word in words if not text.endswith("-", 0, word.start())]
+        return [pod for start in starts for word in words for pod in pods.get(text[start : word.end()], ())]
 
+    def live_namesakes(self, namespace: str | None) -> list[Pod]:
+        """Those that were seen. Only a name that may have been cut needs a list of all pods."""
+        if len(self.name) in (_HOSTNAME_LENGTH - 1, _HOSTNAME_LENGTH):
+            return alive(_index(self._snapshot, namespace, _host_names, complete=False).get(self.name, ()))
+        return alive(self._snapshot.seen(Pod, namespace, self.name)) if self.name else []
 
-def pod_name(holder: str) -> str:
-    """The name that its pod has, if it is a pod."""
-    name = host_of(holder).removeprefix(f"{home(holder)}/")
-    return name if _NAME.fullmatch(name) else ""
-
-
-def is_pod(holder: str, pod: Pod) -> bool:
-    """Whether the holder is this very pod."""
-    return pod_name(holder) in {*_host_names(pod), pod.uid} - {""} and home(holder) in ("", pod.namespace)
-
-
-def possible(holder: str, namespace: str, snapshot: Snapshot) -> list[Pod]:
-    """The namespace's pods that any part of the holder names. Generous, since a match only ever prevents a write."""
-    pods, text = index(snapshot, namespace, _aliases), holder[:_LONGEST_HOLDER].lower()
-    words = list(_WORD.finditer(text))
-    starts = [word.start() for word in words if not text.endswith("-", 0, word.start())]
-    return [pod for start in starts for word in words for pod in pods.get(text[start : word.end()], ())]
-
-
-def named_anywhere(holder: str, snapshot: Snapshot, namespaces: Iterable[str | None]) -> list[Pod]:
-    """The pods of the holder's name that were seen. Only a name that may have been cut needs a list of all pods."""
-    name = pod_name(holder)
-    if not name:
-        return []
-    if len(name) in (_HOSTNAME_LENGTH - 1, _HOSTNAME_LENGTH):
-        return [pod for each in namespaces for pod in index(snapshot, each, _host_names, complete=False).get(name, ())]
-    return [pod for each in namespaces for pod in snapshot.seen(Pod, each, name)]
-
-
-def require_whole_search(holder: str, snapshot: Snapshot, namespaces: Iterable[str | None]) -> None:
-    """Raises `Unknown` if `named_anywhere` may have missed a pod."""
-    for namespace in namespaces if pod_name(holder) else ():
-        if gap := snapshot.gap(Pod, namespace):
+    def require_all_namesakes(self, namespace: str | None) -> None:
+        """Raises `Unknown` if `live_namesakes` may have missed a pod."""
+        if self.name and (gap := self._snapshot.gap(Pod, namespace)):
             raise gap
 
+    def replacement(self, namespace: str) -> Pod | None:
+        """A running pod of the Deployment or DaemonSet that must have given it its name."""
+        prefix, _, random_part = self.name.rpartition("-")
+        deployment, _, revision = prefix.rpartition("-")
+        if not _RANDOM_PART.fullmatch(random_part):
+            return None
+        pods = _index(self._snapshot, namespace, _workloads)
+        of_deployment = pods.get(f"Deployment/{deployment}", ()) if _GENERATED.fullmatch(revision) else ()
+        of_daemon_set = pods.get(f"DaemonSet/{prefix}", ()) if _GENERATED.fullmatch(random_part) else ()
+        return next(iter(of_deployment or of_daemon_set), None)
 
-def replacement(holder: str, namespace: str, snapshot: Snapshot) -> Pod | None:
-    """A running pod of the Deployment or DaemonSet that must have given the holder its name."""
-    prefix, _, random_part = pod_name(holder).rpartition("-")
-    deployment, _, revision = prefix.rpartition("-")
-    if not _RANDOM_PART.fullmatch(random_part):
-        return None
-    pods = index(snapshot, namespace, _workloads)
-    of_deployment = pods.get(f"Deployment/{deployment}", ()) if _GENERATED.fullmatch(revision) else ()
-    of_daemon_set = pods.get(f"DaemonSet/{prefix}", ()) if _GENERATED.fullmatch(random_part) else ()
-    return next(iter(of_deployment or of_daemon_set), None)
+
+def alive(pods: Iterable[Pod]) -> list[Pod]:
+    return [pod for pod in pods if not pod.ended]
 
 
-def alive(pods: Iterable[Pod]) -> Pod | None:
-    return next((pod for pod in pods if not pod.ended), None)
+def naming_waiters(fault: Fault, holder_name: str, holder: Pod | None, snapshot: Snapshot) -> Fault:
+    """Adds the live pods of the holder's workload as victims. The fault stands without them."""
+    try:
+        pods = _index(snapshot, fault.on.namespace, _marks, complete=False)
+    except Unknown:
+        return fault
+    marks = [holder.workload, _labels(holder)] if holder else [workload_of(holder_name)]
+    found = {pod.name: pod for mark in (*marks, fault.on.name.removesuffix("-lock")) for pod in pods.get(mark, ())}
+    waiting = [found[name] for name in sorted(found) if name != holder_name]
+    return replace(fault, blocks=waiting, explains=[symptoms.workload(pod.namespace, pod.workload) for pod in waiting])
+
+
+def _index(
+    snapshot: Snapshot, namespace: str | None, keys: Callable[[Pod], Iterable[str]], complete: bool = True
+) -> dict[str, list[Pod]]:
+    """Built once, since comparing each lock with each pod takes too long in a large namespace."""
+
+    def build() -> dict[str, list[Pod]]:
+        pods = snapshot.list(Pod, namespace) if complete else snapshot.seen(Pod, namespace)
+        return grouped((key, pod) for pod in pods for key in set(keys(pod)) if key)
+
+    return snapshot.derived(build, keys, namespace, complete)
 
 
 def _host_names(pod: Pod) -> tuple[str, str]:
@@ -117,3 +117,12 @@ def _workloads(pod: Pod) -> list[str]:
     if _GENERATED.fullmatch(revision) and all(ref.kind == "ReplicaSet" for ref in pod.owners):
         found.append(f"Deployment/{deployment}")
     return found
+
+
+def _marks(pod: Pod) -> tuple[str, ...]:
+    """What a live pod has in common with the others of its workload."""
+    return () if pod.ended or pod.deleting else (pod.workload, pod.name.rpartition("-")[0], _labels(pod))
+
+
+def _labels(pod: Pod) -> str:
+    return ",".join(f"{key}={value}" for key, value in sorted(pod.labels.items()) if key not in _PER_REVISION)

@@ -7,11 +7,10 @@ from datetime import datetime
 from typing import NamedTuple, cast
 
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.locks.holders import naming_waiters
 from repair.checks.locks.protected import is_protected
-from repair.checks.locks.suspect import SUSPECT
-from repair.checks.locks.waiters import naming_waiters
 from repair.model import kubectl
-from repair.model.locks import ConfigMap, ConfigMapSummary
+from repair.model.locks import ConfigMap, ConfigMapSummary, Endpoints, Lease
 from repair.model.resource import Owner, Whole
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
@@ -39,6 +38,18 @@ OWNERLESS = Code(
     symptom='The operator\'s log repeats "Leader lock configmap must have exactly one owner reference."',
     cause="A restore dropped the owner reference, so nothing will ever release the lock.",
     reads=_READS,
+)
+#: For elections too.
+SUSPECT = Code(
+    "lock-suspect",
+    "A lock may be stale, but its holder may still run",
+    symptom='The operator\'s log repeats "Not the leader. Waiting." or stops at "attempting to acquire leader '
+    'lease", and it reconciles nothing.',
+    cause="A leader-for-life lock has several owners, or its owner is terminating, is on a node that is not Ready, or "
+    "has lost its name to another pod. Or an election is no longer renewed, but it has an owner that exists, or it "
+    "has not expired and its holder cannot be shown to be gone.",
+    remedy="Make sure that the old leader has stopped, for example that its node is off. Then delete the lock.",
+    reads=may("list", ConfigMap, Endpoints, Lease, Pod) + may("get", ConfigMap, Pod, Node),
 )
 
 

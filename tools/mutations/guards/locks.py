@@ -10,26 +10,26 @@ GUARDS = {
         ("if oldest and (oldest.created or LONG_AGO) <= (facts.written or LONG_AGO):", "if False:")
     ],
     ("model/workloads.py", "pure/checks/locks/test_leader_for_life.py"): [(" and not self.has_running_container", "")],
-    ("model/locks.py", "pure/checks/locks/test_elections.py"): [(">= _SHORTEST_RENEWAL", "> timedelta(0)")],
-    ("checks/locks/abandoned.py", "pure/checks/locks/test_elections.py"): [
+    ("model/locks.py", "pure/checks/locks/test_elections.py"): [
+        (">= _SHORTEST_RENEWAL", "> timedelta(0)"),
+        ("newest(self.written, renewed)", "newest(renewed)"),
+    ],
+    ("checks/locks/elections.py", "pure/checks/locks/test_elections.py"): [
         (" and record.is_election", ""),
         (" or is_protected(lock, settings):", ":"),
         ("silent and expired", "silent"),
         ("if not (timed_out or search.proved_gone):", "if False:"),
-        ("    if holders.alive(pods):", "    if False:"),
-        ("if holders.alive(holders.named_anywhere(", "if not all(holders.named_anywhere("),
+        ("    if alive(pods):", "    if False:"),
+        ("any(holder.live_namesakes(namespace) for namespace in namespaces)", "False"),
         ("(None,) if waiting and not (ended or timed_out) else ", ""),
-        ("holders.is_pod(holder, pod) and ", ""),
-        ("    if owner:", "    if False:"),
+        (" if holder.is_pod(pod)", ""),
+        ("elif owner:", "elif False:"),
+        (" or lock.owners:", ":"),
     ],
     ("repairs/stale_locks.py", "pure/checks/locks/test_elections.py"): [("if lock.written is None:", "if False:")],
     ("checks/locks/holders.py", "pure/checks/locks/test_elections.py"): [
         ('pod.phase != "Running" or ', ""),
         ("if _GENERATED.fullmatch(revision) else ()", ""),
         ("if not _RANDOM_PART.fullmatch(random_part):", "if False:"),
-    ],
-    ("checks/locks/elections.py", "pure/checks/locks/test_elections.py"): [
-        ("newest(lock.written, renewed)", "newest(renewed)"),
-        (" or lock.owners:", ":"),
     ],
 }
