@@ -71,6 +71,17 @@ class ClusterExtension(Resource):
         return None if progressing.true and progressing.reason == "Succeeded" else progressing
 
     @property
+    def error(self) -> str:
+        """The words of `failure`. They may be 32 KiB of anything, so bound each repetition in a pattern for them."""
+        failure, installed = self.failure, self.installed
+        if failure is None:
+            return ""
+        # With this one, the error itself goes into the other condition.
+        if failure.message == "retrying to get installed bundle" and installed and installed.message:
+            return f"{failure.message}: {installed.message}"
+        return failure.message or failure.reason
+
+    @property
     def is_installed(self) -> bool:
         return self.installed is not None and self.installed.true
 

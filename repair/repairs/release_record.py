@@ -5,7 +5,7 @@ from datetime import timedelta
 from functools import partial
 
 from repair.checks.check import CheckSettings, may
-from repair.checks.extensions.messages import Message
+from repair.checks.extensions.failures import release_is_pending
 from repair.checks.extensions.releases import PENDING
 from repair.model.acceptance import Reaction, Sign
 from repair.model.change import delete
@@ -87,8 +87,8 @@ def _moved_on(before: ClusterExtension, snapshot: Snapshot) -> Reaction:
     extension = snapshot.get(ClusterExtension, None, before.name)
     if extension is None or extension.uid != before.uid:
         return Reaction(Sign.NONE, "The record is deleted, and so is the extension")
-    message = Message.of(extension)
-    if message.release_is_pending or not extension.is_current("Progressing"):
+    message = extension.error
+    if release_is_pending(extension) or not extension.is_current("Progressing"):
         return Reaction(Sign.WORKING, f"The record is deleted, but the controller has not tried again yet. {_PAUSE}")
     if message:
         return Reaction(Sign.ACCEPTED, f"The controller has got past the pending release, and now says: {message}")

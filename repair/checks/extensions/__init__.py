@@ -1,5 +1,5 @@
 """OLM v1: ClusterExtensions and their catalogs."""
 
-from repair.checks.extensions import catalogs, deletions, releases, stalled, stuck, workloads
+from repair.checks.extensions import catalogs, releases, stalled, stuck, workloads
 
-CHECKS = (*stuck.CHECKS, *deletions.CHECKS, *catalogs.CHECKS, *releases.CHECKS, *workloads.CHECKS, *stalled.CHECKS)
+CHECKS = (*stuck.CHECKS, *catalogs.CHECKS, *releases.CHECKS, *workloads.CHECKS, *stalled.CHECKS)

@@ -1,12 +1,9 @@
 """ClusterCatalogs that cannot be read. One of them stops the resolution of every extension that may search it."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.extensions import failures
-from repair.checks.extensions.messages import Message
 from repair.model import kubectl
+from repair.model.grouping import grouped
 from repair.model.olm_v1 import ClusterCatalog, ClusterExtension
 from repair.model.snapshot import Snapshot
 from repair.olm.controllers import Controller
@@ -29,7 +26,7 @@ def examine(catalog: ClusterCatalog, snapshot: Snapshot, settings: CheckSettings
     blocked = [each for each in _blaming(catalog, snapshot) if each.install_namespace in settings.scope]
     if catalog.is_served:
         # "Not being served" is then a message from before, which the controller will replace.
-        blocked = [each for each in blocked if not Message.of(each).catalog_is_not_served]
+        blocked = [each for each in blocked if "is not being served" not in each.error]
     if not blocked and (catalog.is_served or settings.scope.namespaces):
         return None
     conditions = {"Serving": catalog.serving, "Progressing": catalog.progressing}
@@ -48,7 +45,7 @@ def examine(catalog: ClusterCatalog, snapshot: Snapshot, settings: CheckSettings
         UNAVAILABLE,
         catalog,
         f"No extension that may search this catalog can be resolved: {problem}.",
-        [*evidence, *(f"{each} says: {Message.of(each)}" for each in blocked[:1])] or ["It has no conditions"],
+        [*evidence, *(f"{each} says: {each.error}" for each in blocked[:1])] or ["It has no conditions"],
         advice,
         gist=f"catalog {catalog.name} is unavailable",
         began=began,
@@ -61,15 +58,12 @@ def examine(catalog: ClusterCatalog, snapshot: Snapshot, settings: CheckSettings
     )
 
 
-def _blaming(catalog: ClusterCatalog, snapshot: Snapshot) -> Sequence[ClusterExtension]:
+def _blaming(catalog: ClusterCatalog, snapshot: Snapshot) -> list[ClusterExtension]:
     """The extensions that say that they fail on this catalog. One that is not served is a fault without them."""
 
     def index() -> dict[str, list[ClusterExtension]]:
-        found = defaultdict(list)
-        for each in snapshot.seen(ClusterExtension, optional=True):
-            if not each.deleting:
-                found[Message.of(each).unreadable_catalog].append(each)
-        return found
+        extensions = snapshot.seen(ClusterExtension, optional=True)
+        return grouped((failures.unreadable_catalog(each), each) for each in extensions if not each.deleting)
 
     return snapshot.derived(index).get(catalog.name, [])
 

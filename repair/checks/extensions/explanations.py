@@ -1,18 +1,19 @@
-"""Turns the controller's message into a cause in plain words, and the field to change."""
+"""Turns the controller's message into a cause in plain words, and the field to change.
 
-from functools import partial
-from typing import NamedTuple
+The patterns cover the wording of each release of operator-controller since 1.0.
+"""
+
+import re
 
 from repair.checks.check import CheckSettings
-from repair.checks.extensions.messages import Existing, Message
-from repair.checks.extensions.owners import ownership
+from repair.checks.extensions.collisions import explain_collision
+from repair.checks.extensions.failures import Explanation, cut, unreadable_catalog
 from repair.model.olm_v1 import ClusterCatalog, ClusterExtension
 from repair.model.rbac import ServiceAccount
 from repair.model.snapshot import Snapshot, Unknown
 from repair.olm.semantic_versions import is_in_range
 
 _SOURCE = "spec.source.catalog"
-_LONGEST_QUOTE = 300
 _TRY_AGAIN = (
     "Change the extension, as with a new annotation, so that the controller tries again at once. If the message "
     "stays, restart operator-controller."
@@ -29,78 +30,66 @@ _MISSING_RIGHTS = (
     *("service account requires the following permissions", "attempting to grant RBAC permissions"),
     "cannot set blockOwnerDeletion",
 )
-
-
-class Explanation(NamedTuple):
-    #: A few words.
-    gist: str
-    summary: str
-    advice: str
-    #: It can pass by itself, as a registry's outage does.
-    retryable: bool = False
+_CRD = re.compile(r'validating upgrade for CRD "([^"]{1,253})"(?: failed)?: ')
+#: In older releases, each change came after these words.
+_CRD_PREAMBLE = re.compile(
+    r'CustomResourceDefinition \S{1,253} failed upgrade safety validation\. "\w{1,63}" [a-z ]{1,20}: '
+)
+_FORBIDDEN = re.compile(r'cannot (\w{1,20}) resource "([^"]{1,253})"')
+_DEPENDENCY = re.compile(r'has a dependency declared via property "([^"]{1,63})"')
+_RIVAL_CATALOGS = re.compile(r"in multiple catalogs(?: with the same priority|:) \[([^\]]{1,1000})\]")
+_NOT_FOUND = re.compile(r'no bundles found for package "|no package "[^"]{1,253}" ')
+_UPGRADING = re.compile(r'error upgrading from currently installed version "([^"]{1,253})"')
+_NO_ACCOUNT = re.compile(
+    r'service account "[^"]{1,253}" not found|serviceaccounts "[^"]{1,253}" not found|missing ServiceAccount'
+)
 
 
 def explain_failure(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Explanation:
-    message = Message.of(extension)
-    if existing := message.existing_object:
-        return _taken(existing, extension, snapshot, settings)
-    # A CRD's difference and a configuration's error can quote any words, so those two come first.
-    readers = (
-        _unsafe_crd,
-        _bad_spec,
-        partial(_catalog, snapshot),
-        _no_bundle,
-        _unsupported,
-        partial(_account, snapshot),
-        _image,
-        _rollout,
-    )
-    for read in readers:
-        if explanation := read(message, extension):
-            return explanation
-    return Explanation(
-        _short(message, 60),
-        f'The controller does not finish its work, and says: "{_short(message)}".',
-        "Fix what the message names. The log of operator-controller has more.",
+    message = extension.error
+    return (
+        explain_collision(extension, snapshot, settings)
+        # A CRD's difference and a configuration's error can quote any words, so those two come before the rest.
+        or _unsafe_crd(message)
+        or _bad_spec(message, extension)
+        or _catalog(message, extension, snapshot)
+        or _no_bundle(message, extension)
+        or _unsupported(message)
+        or _account(message, extension, snapshot)
+        or _image(message)
+        or _rollout(message, extension)
+        or Explanation(
+            _short(message, 60),
+            f'The controller does not finish its work, and says: "{_short(message)}".',
+            "Fix what the message names. The log of operator-controller has more.",
+        )
     )
 
 
-def _short(text: str, length: int = _LONGEST_QUOTE) -> str:
-    line = " ".join(text.split())
-    return line if len(line) <= length else f"{line[:length]}..."
+def _short(text: str, length: int = 300) -> str:
+    return cut(" ".join(text.split()), length)
 
 
-def _taken(existing: Existing, extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Explanation:
-    owner, by_v0 = ownership(existing, extension, snapshot, settings)
-    advice = (
-        f"Keep the operator under OLM v0 and delete this extension, or correct {_SOURCE}.packageName. "
-        "OLM v1 takes over nothing that OLM v0 installed."
-        if by_v0
-        else f"An object can have only one owner. Remove one of the two installs, or correct {_SOURCE}.packageName."
-    )
-    if existing.kind == "CustomResourceDefinition":
-        advice += " Deleting the CRD would delete all its objects."
-    whose = f"belongs to {owner}" if owner else "does not belong to this extension"
-    return Explanation(
-        f"{existing.kind} {existing.name} already exists", f"{existing} already exists, and {whose}.", advice
-    )
+def _has(message: str, *phrases: str) -> bool:
+    return any(each in message for each in phrases)
 
 
-def _unsafe_crd(message: Message, extension: ClusterExtension) -> Explanation | None:
-    if not message.unsafe_crd:
+def _unsafe_crd(message: str) -> Explanation | None:
+    match = _CRD.search(message)
+    if not match:
         return None
-    crd, change = message.unsafe_crd
+    crd, first_change = match[1], _CRD_PREAMBLE.sub("", message[match.end() :].partition("\n")[0])
     return Explanation(
         f"unsafe change to CRD {crd}",
-        f"The safety check refuses a change to CRD {crd}: {_short(change)}.",
+        f"The safety check refuses a change to CRD {crd}: {_short(first_change)}.",
         f"Stay on a version without that change with {_SOURCE}.version. Or, once you know that every existing object "
         "fits the new CRD, set spec.install.preflight.crdUpgradeSafety.enforcement to None.",
     )
 
 
-def _bad_spec(message: Message, extension: ClusterExtension) -> Explanation | None:
+def _bad_spec(message: str, extension: ClusterExtension) -> Explanation | None:
     reason = extension.failure.reason if extension.failure else ""
-    if reason == "InvalidConfiguration" or message.has(*_BAD_CONFIG):
+    if reason == "InvalidConfiguration" or _has(message, *_BAD_CONFIG):
         field = "spec.config.inline"
     elif message.startswith("desired version range"):
         field = f"{_SOURCE}.version"
@@ -111,8 +100,8 @@ def _bad_spec(message: Message, extension: ClusterExtension) -> Explanation | No
     return Explanation("bad configuration", f"Its configuration is not valid: {_short(message)}.", f"Correct {field}.")
 
 
-def _catalog(snapshot: Snapshot, message: Message, extension: ClusterExtension) -> Explanation | None:
-    name = message.unreadable_catalog
+def _catalog(message: str, extension: ClusterExtension, snapshot: Snapshot) -> Explanation | None:
+    name = unreadable_catalog(extension)
     if name and _is_gone(name, snapshot):
         return Explanation(
             f"it still asks for catalog {name}, which is gone",
@@ -127,10 +116,10 @@ def _catalog(snapshot: Snapshot, message: Message, extension: ClusterExtension) 
             f"Get that catalog served, or leave it out with {_SOURCE}.selector.",
             retryable=True,
         )
-    if rivals := message.rival_catalogs:
+    if rivals := _RIVAL_CATALOGS.search(message):
         return Explanation(
             "in several catalogs",
-            f"Package {extension.package} is in several catalogs of the same priority: {', '.join(rivals)}.",
+            f"Package {extension.package} is in several catalogs of the same priority: {', '.join(rivals[1].split())}.",
             f"Choose one with {_SOURCE}.selector, or give one ClusterCatalog a higher spec.priority.",
         )
     return None
@@ -145,10 +134,11 @@ def _is_gone(catalog: str, snapshot: Snapshot) -> bool:
     return catalog not in catalogs and (snapshot.live or bool(catalogs))
 
 
-def _no_bundle(message: Message, extension: ClusterExtension) -> Explanation | None:
-    if not message.nothing_fits:
+def _no_bundle(message: str, extension: ClusterExtension) -> Explanation | None:
+    if not _NOT_FOUND.search(message):
         return None
-    package, installed = extension.package, message.upgrading_from
+    upgrading = _UPGRADING.search(message)
+    package, installed = extension.package, upgrading[1] if upgrading else ""
     limits = {
         f"{_SOURCE}.version": extension.wanted_version and f"matches {extension.wanted_version}",
         f"{_SOURCE}.channels": extension.channels and f"is in channel {' or '.join(extension.channels)}",
@@ -193,20 +183,20 @@ def _no_bundle(message: Message, extension: ClusterExtension) -> Explanation | N
     )
 
 
-def _unsupported(message: Message, extension: ClusterExtension) -> Explanation | None:
-    if message.dependency:
-        gist, what = "dependencies", f"depends on other operators ({message.dependency})"
-    elif message.has("conversion webhooks are only supported"):
+def _unsupported(message: str) -> Explanation | None:
+    if dependency := _DEPENDENCY.search(message):
+        gist, what = "dependencies", f"depends on other operators ({dependency[1]})"
+    elif _has(message, "conversion webhooks are only supported"):
         gist, what = "install modes", "has a conversion webhook, and install modes besides AllNamespaces"
-    elif message.has("do not support target namespaces", "do not support targeting own namespace"):
+    elif _has(message, "do not support target namespaces", "do not support targeting own namespace"):
         gist, what = "install modes", "lacks the install mode that spec.config.inline.watchNamespace asks for"
-    elif message.has("install mode"):
+    elif _has(message, "install mode"):
         gist, what = "install modes", "cannot watch all namespaces, since it lacks the AllNamespaces install mode"
-    elif message.has("webhookDefinitions are not supported"):
+    elif _has(message, "webhookDefinitions are not supported"):
         gist, what = "webhooks", "has webhooks"
-    elif message.has("apiServiceDefintions are not supported", "apiServiceDefinitions are not supported"):
+    elif _has(message, "apiServiceDefintions are not supported", "apiServiceDefinitions are not supported"):
         gist, what = "aggregated API", "has an aggregated API"
-    elif message.has("unsupported bundle", "unsupported resource"):
+    elif _has(message, "unsupported bundle", "unsupported resource"):
         gist, what = "contents", "holds something that the message names"
     else:
         return None
@@ -217,20 +207,20 @@ def _unsupported(message: Message, extension: ClusterExtension) -> Explanation |
     )
 
 
-def _account(snapshot: Snapshot, message: Message, extension: ClusterExtension) -> Explanation | None:
+def _account(message: str, extension: ClusterExtension, snapshot: Snapshot) -> Explanation | None:
     account = f"{extension.install_namespace}/{extension.service_account}"
-    place = (extension.install_namespace, extension.service_account)
-    if message.account_is_missing and snapshot.get(ServiceAccount, *place, optional=True):
-        summary = f"The controller says that service account {account} is missing, but it exists by now."
-        return Explanation("its error is out of date", summary, _TRY_AGAIN, retryable=True)
-    if message.account_is_missing:
+    if _NO_ACCOUNT.search(message):
+        if snapshot.get(ServiceAccount, extension.install_namespace, extension.service_account, optional=True):
+            summary = f"The controller says that service account {account} is missing, but it exists by now."
+            return Explanation("its error is out of date", summary, _TRY_AGAIN, retryable=True)
         return Explanation(
             "no service account",
             f"The installer's service account {account} does not exist.",
             "Create it with the rights to install the bundle, or correct spec.serviceAccount.name.",
         )
-    if message.refused_request or message.has(*_MISSING_RIGHTS):
-        right = f", such as the one to {message.refused_request}" if message.refused_request else ""
+    refused = _FORBIDDEN.search(message)
+    if refused or _has(message, *_MISSING_RIGHTS):
+        right = f", such as the one to {refused[1]} {refused[2]}" if refused else ""
         return Explanation(
             "the installer lacks rights",
             f"The installer's service account {account} lacks rights{right}.",
@@ -240,8 +230,8 @@ def _account(snapshot: Snapshot, message: Message, extension: ClusterExtension) 
     return None
 
 
-def _image(message: Message, extension: ClusterExtension) -> Explanation | None:
-    if not message.has(*_PULL_FAILURES):
+def _image(message: str) -> Explanation | None:
+    if not _has(message, *_PULL_FAILURES):
         return None
     return Explanation(
         "cannot pull its bundle",
@@ -252,8 +242,8 @@ def _image(message: Message, extension: ClusterExtension) -> Explanation | None:
     )
 
 
-def _rollout(message: Message, extension: ClusterExtension) -> Explanation | None:
-    if not message.has(" is rolling out.", "Revision has not rolled out"):
+def _rollout(message: str, extension: ClusterExtension) -> Explanation | None:
+    if not _has(message, " is rolling out.", "Revision has not rolled out"):
         return None
     return Explanation(
         "its rollout does not finish",

@@ -1,13 +1,37 @@
 """What every finding about an extension's failure shares."""
 
+import re
 from collections.abc import Hashable
 from datetime import datetime
+from typing import NamedTuple
 
-from repair.checks.extensions.messages import Message
 from repair.model.olm_v1 import ClusterExtension
 from repair.model.times import newest
 
-_LONGEST_EVIDENCE = 4000
+_CATALOG = re.compile(r'error getting package "[^"]{1,253}" from catalog "([^"]{1,253})": ')
+#: OpenShift 4.18 and 4.19 name the bundle after the error, and later releases before it.
+_PENDING = re.compile(
+    r"another operation \(install/upgrade/rollback\) is in progress"
+    r'(?: for resolved bundle "[^"]{1,253}" with version "[^"]{1,253}")?$'
+)
+
+
+class Explanation(NamedTuple):
+    #: A few words.
+    gist: str
+    summary: str
+    advice: str
+    #: It can pass by itself, as a registry's outage does.
+    retryable: bool = False
+
+
+def release_is_pending(extension: ClusterExtension) -> bool:
+    return _PENDING.search(extension.error.rstrip()) is not None
+
+
+def unreadable_catalog(extension: ClusterExtension) -> str:
+    match = _CATALOG.search(extension.error)
+    return match[1] if match else ""
 
 
 def catalog_fails(name: str) -> Hashable:
@@ -38,10 +62,14 @@ def unanswered_since(extension: ClusterExtension) -> datetime | None:
 
 def seen(extension: ClusterExtension) -> list[str]:
     """The controller's own words, and what still runs."""
-    progressing = extension.progressing
-    message = Message.of(extension) or (progressing.message if progressing else "")
-    said = f"{message[:_LONGEST_EVIDENCE]}{'...' if len(message) > _LONGEST_EVIDENCE else ''}"
-    return [
-        *([f"Progressing is {progressing.status} ({progressing.reason}): {said}"] if progressing else []),
-        *([f"{extension.bundle} is installed"] if extension.is_installed and extension.bundle else []),
-    ]
+    lines = []
+    if progressing := extension.progressing:
+        said = cut(extension.error or progressing.message, 4000)
+        lines.append(f"Progressing is {progressing.status} ({progressing.reason}): {said}")
+    if extension.is_installed and extension.bundle:
+        lines.append(f"{extension.bundle} is installed")
+    return lines
+
+
+def cut(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length]}..."

@@ -2,7 +2,6 @@
 
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.extensions import failures
-from repair.checks.extensions.messages import Message
 from repair.model import kubectl
 from repair.model.olm_v1 import ClusterExtension, ReleaseRecord
 from repair.model.snapshot import Snapshot
@@ -19,7 +18,7 @@ PENDING = Code(
 
 def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     # A pending record alone may be a release that is being applied right now.
-    if not Message.of(extension).release_is_pending or extension.install_namespace not in settings.scope:
+    if not failures.release_is_pending(extension) or extension.install_namespace not in settings.scope:
         return None
     began, dated = failures.failing_since(extension, retryable=True)
     selector = f"--selector={ReleaseRecord.SELECTOR},name={extension.name}"

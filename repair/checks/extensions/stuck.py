@@ -1,9 +1,9 @@
 """Extensions that only a person can help."""
 
+from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.extensions import failures
 from repair.checks.extensions.explanations import explain_failure
-from repair.checks.extensions.messages import Message
 from repair.model import kubectl
 from repair.model.crds import CRD
 from repair.model.olm.subscription import Subscription
@@ -11,6 +11,9 @@ from repair.model.olm_v1 import ClusterCatalog, ClusterExtension
 from repair.model.rbac import ServiceAccount
 from repair.model.snapshot import Snapshot
 from repair.model.workloads import Deployment
+from repair.olm.controllers import Controller
+
+_CACHES = "olm.operatorframework.io/cleanup-"
 
 STUCK = Code(
     "extension-stuck",
@@ -23,23 +26,26 @@ STUCK = Code(
     "refuses, a bundle that OLM v1 does not support, an object that has another owner, missing rights of the "
     "installer's service account, an image that cannot be pulled, or a bad configuration.",
     remedy="Follow the finding, which names the cause and the field to change, and quotes the controller's message.",
-    reads=may("list", ClusterExtension, Subscription, Deployment)
-    + may("list", ClusterCatalog)
-    + may("get", CRD, ServiceAccount),
+    reads=may("list", ClusterExtension, Subscription, Deployment, ClusterCatalog) + may("get", CRD, ServiceAccount),
     terminating=True,
 )
 
 
 def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    message = Message.of(extension)
-    if extension.failure is None or extension.deleting or extension.install_namespace not in settings.scope:
+    if extension.install_namespace not in settings.scope:
         return None
-    if message.release_is_pending and "extension-release-pending" in settings.codes:
+    if extension.deleting:
+        return _deletion_hangs(extension, snapshot, settings)
+    if extension.failure is None:
+        return None
+    if failures.release_is_pending(extension) and "extension-release-pending" in settings.codes:
         return None
     explanation = explain_failure(extension, snapshot, settings)
     rolling_out = extension.failure.reason == "RollingOut"
     began, dated = failures.failing_since(extension, explanation.retryable or rolling_out)
-    waits_for_pods = rolling_out or extension.failure.reason == "ProgressDeadlineExceeded"
+    causes = [failures.catalog_fails(failures.unreadable_catalog(extension))]
+    if rolling_out or extension.failure.reason == "ProgressDeadlineExceeded":
+        causes.append(failures.pods_fail(extension))
     return Fault(
         STUCK,
         extension,
@@ -51,10 +57,39 @@ def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSett
         dated=dated,
         next_steps=[kubectl.show(extension)],
         home=extension.install_namespace,
-        explained_by=[
-            *([failures.catalog_fails(message.unreadable_catalog)] if message.unreadable_catalog else []),
-            *([failures.pods_fail(extension)] if waits_for_pods else []),
-        ],
+        explained_by=causes,
+    )
+
+
+def _deletion_hangs(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+    if is_young(extension.deleted, snapshot, settings):
+        return None
+    summary = (
+        f"It was deleted, and is held by the finalizer {', '.join(extension.finalizers) or 'of an unknown owner'}."
+    )
+    own = [each for each in extension.finalizers if each.startswith(_CACHES)]
+    if own:
+        advice = (
+            "Read the log of operator-controller, and restart it. If that does not help, remove "
+            f"{' and '.join(own)} by hand, which skips only the clean-up of the controller's own caches."
+        )
+    elif "foregroundDeletion" in extension.finalizers:
+        advice = "It waits for the objects that it installed. Find the one that does not go, often a CRD with objects."
+    else:
+        advice = "Find the controller that removes that finalizer. Removing it by hand skips that one's clean-up."
+    if own and extension.failure:
+        explanation = explain_failure(extension, snapshot, settings)
+        summary += f" The controller does not get to remove it. {explanation.summary}"
+    return Fault(
+        STUCK,
+        extension,
+        summary,
+        failures.seen(extension) or ["It has no status"],
+        advice,
+        gist="its deletion hangs",
+        began=extension.deleted,
+        home=extension.install_namespace,
+        explained_by=[Controller.OPERATOR_CONTROLLER] if own else [],
     )
 
 

@@ -1,6 +1,6 @@
 GUARDS = {
     ("checks/extensions/releases.py", "pure/checks/extensions/test_releases.py"): [
-        ("not Message.of(extension).release_is_pending or ", ""),
+        ("not failures.release_is_pending(extension) or ", ""),
         (" or extension.install_namespace not in settings.scope", ""),
     ],
     ("repairs/release_record.py", "pure/checks/extensions/test_releases.py"): [
