@@ -86,7 +86,7 @@ class Lease(Lock):
         super()._read(top, meta)
         spec = top.child("spec")
         self.spec = spec.raw
-        self.record = Record.read(spec)
+        self.record: Record = Record.read(spec)
         self.coordinated = bool(spec.raw.get("strategy") or spec.raw.get("preferredHolder"))
         if self.record.is_released:
             self.whole = Whole(self, top.raw)

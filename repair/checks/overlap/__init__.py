@@ -2,4 +2,4 @@
 
 from repair.checks.overlap import copies
 
-CHECKS = (*copies.CHECKS,)
+CHECKS = copies.CHECKS

@@ -2,11 +2,15 @@
 
 import re
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from repair.model.locks import ConfigMap
-from repair.model.snapshot import Snapshot
+from repair.model.olm import GROUP, OWNER
+from repair.model.olm.csv import CSV
+from repair.model.snapshot import Snapshot, Unknown
 from repair.model.workloads import Container, Deployment, Variable
+from repair.olm.controllers import serves_another_cluster
 
 _SIDECAR = re.compile(r"(rbac|oauth2?|auth)-proxy|proxyv2|linkerd|envoy|sidecar|reload|exporter|fluent|vault-agent")
 #: Images that run whatever they are given. Every image of an OpenShift release shares one repository.
@@ -24,8 +28,8 @@ _LONGEST_EXPANSION = 1 << 20
 _NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?")
 _TARGETS_FIELD = re.compile(r"metadata\.annotations\[['\"]olm\.targetNamespaces['\"]\]")
 
-#: A set of namespaces. Empty means all of them.
-Watched = frozenset[str]
+#: Stands for every namespace.
+ALL = "*"
 
 
 class LockSetting(NamedTuple):
@@ -41,86 +45,63 @@ class Peering(NamedTuple):
     configured: bool
 
 
-def controller_of(deployment: Deployment) -> Container | None:
-    """The container that is the controller, if one stands out. OLM injects variables into sidecars too."""
-    containers = [each for each in deployment.containers if not _SIDECAR.search(repository(each).rpartition("/")[2])]
-    for picked in (
-        containers,
-        [each for each in containers if each.name == deployment.default_container],
-        [each for each in containers if _CONTROLLER.search(each.name)],
-        [each for each in containers if any(name in each.env for name in _SCOPE_VARIABLES)],
-    ):
-        if len(picked) == 1:
-            return picked[0]
-    return None
-
-
-def repository(container: Container) -> str:
-    """The image without its registry, tag and digest."""
-    *path, last = container.image.partition("@")[0].split("/")
-    if path and ("." in path[0] or ":" in path[0] or path[0] == "localhost"):
-        del path[0]
-    return "/".join([*path, last.partition(":")[0]]).removeprefix("library/")
-
-
-def identifying_repository(container: Container) -> str:
-    name = repository(container)
-    return "" if _GENERIC.search(name) else name
-
-
-def program(container: Container) -> list[str]:
-    """The binary and its subcommand, which tell apart the controllers of one image."""
-    words = [*container.command, *container.args]
-    leading = words[: next((index for index, word in enumerate(words) if word.startswith("-")), len(words))]
-    return [word.rpartition("/")[2] for word in leading[:2]]
-
-
-def flags(container: Container) -> dict[str, str | None]:
-    """A flag with no value maps to None."""
-    words = [*container.command, *container.args]
-    found: dict[str, str | None] = {}
-    for word, following in zip(words, [*words[1:], "-"], strict=False):
-        if word.startswith("-"):
-            name, equals, value = word.lstrip("-").partition("=")
-            found[name.replace("_", "-")] = value if equals else None if following.startswith("-") else following
-    return found
-
-
-def may_have_scope(container: Container) -> bool:
-    if container.env_from or not container.env.keys().isdisjoint(_SCOPE_VARIABLES):
-        return True
-    return bool(container.command or container.args) and not flags(container).keys().isdisjoint(
-        _SCOPE_FLAGS + _ALL_FLAGS
-    )
-
-
 class Controller:
     """One running controller, with its settings resolved."""
 
     def __init__(self, deployment: Deployment, container: Container, snapshot: Snapshot) -> None:
         self.deployment = deployment
-        self.container = container
+        self._container = container
         self._snapshot = snapshot
-        self._flags = flags(container)
+        self._words = [*container.command, *container.args]
+        self._flags = _flags(container)
         self._expanded: dict[tuple[str, int], str | None] = {}
 
     def looks_like_an_operator(self) -> bool:
-        names = f"{self.deployment.name} {self.container.name} {self.container.image}"
+        names = f"{self.deployment.name} {self._container.name} {self._container.image}"
         # A bare --namespace is not enough: it may be a Temporal namespace, or what an exporter only reads.
-        settings = " ".join([*self.container.env, *self._flags]).lower()
+        settings = " ".join([*self._container.env, *self._flags]).lower()
         return bool(self.deployment.packages or _CONTROLLER.search(names) or re.search("watch|leader", settings))
 
-    def watched(self) -> Watched | None:
-        """None if it says nothing, or contradicts itself. Silence does not mean all namespaces."""
-        said = [self._variable(name) for name in _SCOPE_VARIABLES if self._is_set(name)]
+    @cached_property
+    def identities(self) -> list[str]:
+        """Two controllers that share one of these are the same operator."""
+        try:
+            packages = [f"OLM package {name}" for name in sorted(self.packages)]
+        except Unknown:
+            packages = []  # The image may still show that it is the same operator.
+        repository = _repository(self._container)
+        return [*packages, f"image {repository}"] if repository and not _GENERIC.search(repository) else packages
+
+    @property
+    def packages(self) -> frozenset[str]:
+        deployment = self.deployment
+        prefix, suffix = f"{GROUP}/", f".{deployment.namespace}"
+        labelled = [key for key in deployment.labels if key.startswith(prefix) and key.endswith(suffix)]
+        found = deployment.packages or frozenset(key.removeprefix(prefix).removesuffix(suffix) for key in labelled)
+        if found or OWNER not in deployment.labels:
+            return found
+        csv = self._snapshot.get(CSV, deployment.namespace, deployment.owner)
+        return csv.bundle.packages if csv else found
+
+    @cached_property
+    def program(self) -> list[str]:
+        """The binary and its subcommand, which tell apart the controllers of one image."""
+        return [word.rpartition("/")[2] for word in takewhile(lambda word: not word.startswith("-"), self._words[:2])]
+
+    @cached_property
+    def watched(self) -> frozenset[str]:
+        """Its namespaces, or `ALL`. Empty if it says nothing, or contradicts itself: silence does not mean all."""
+        said = [self._variable(name) for name in _SCOPE_VARIABLES if self._declaration(name)]
         said += [self._expand(self._flags[name]) for name in _SCOPE_FLAGS if name in self._flags]
-        for name in _ALL_FLAGS:
-            if name in self._flags and self._flags[name] != "false":
-                said.append("")
-            elif name in self._flags and not said:
+        for switch in [self._expand(self._flags[name] or "true") or "" for name in _ALL_FLAGS if name in self._flags]:
+            if "$(" in switch:
+                said.append(None)
+            elif not _is_off(switch):
+                said.append(ALL)
+            elif not said:
                 said.append(self.deployment.namespace)
         scopes = {_namespaces(text) for text in said}
-        return scopes.pop() if len(scopes) == 1 else None
+        return scopes.pop() if len(scopes) == 1 else frozenset()
 
     @cached_property
     def lock(self) -> LockSetting | None:
@@ -131,7 +112,7 @@ class Controller:
                 namespace = value or namespace
             elif key.endswith(("-id", "-name")):
                 name = value or name
-            elif value == "false" and "disable" not in key and re.search(r"elect(ion)?(-enabled?)?$", key):
+            elif _is_off(value) and "disable" not in key and re.search(r"elect(ion)?(-enabled?)?$", key):
                 return None
         return LockSetting(namespace, name)
 
@@ -140,8 +121,7 @@ class Controller:
         """None unless it is a kopf operator that takes part in peering."""
         settings = self._settings(r"^(kopf-run-)?(peering(-name)?|standalone)$|^kopf-run-priority$")
         settings = {key.removeprefix("kopf-run-").removesuffix("-name"): value for key, value in settings.items()}
-        words = " ".join([*self.container.command, *self.container.args])
-        if not (_KOPF.search(words) or settings.keys() - {"standalone"}):
+        if not (_KOPF.search(" ".join(self._words)) or settings.keys() - {"standalone"}):
             return None
         if "standalone" in self._flags or (settings.get("standalone") or "").lower() in ("1", "true", "yes", "on"):
             return None
@@ -153,19 +133,16 @@ class Controller:
         return any(value != "" for value in self._settings(_SHARDING).values())
 
     def _settings(self, pattern: str) -> dict[str, str | None]:
-        variables = {name.lower().replace("_", "-"): name for name in self.container.env}
+        variables = {name.lower().replace("_", "-"): name for name in self._container.env}
         found = {key: self._variable(name) for key, name in variables.items() if re.search(pattern, key)}
         return found | {key: self._expand(value) for key, value in self._flags.items() if re.search(pattern, key)}
 
-    def _is_set(self, name: str) -> bool:
-        return self._declaration(name) is not None
-
     def _declaration(self, name: str) -> Variable | None:
-        if name in self.container.env:
-            return self.container.env[name]
-        if any(each in self.container.env for each in _SCOPE_VARIABLES):
+        if name in self._container.env:
+            return self._container.env[name]
+        if any(each in self._container.env for each in _SCOPE_VARIABLES):
             return None
-        for config_map, prefix in reversed(self.container.env_from):
+        for config_map, prefix in reversed(self._container.env_from):
             key = name.removeprefix(prefix)
             if name.startswith(prefix) and self._setting(config_map, key) is not None:
                 return Variable(config_map=config_map, key=key)
@@ -202,10 +179,64 @@ class Controller:
         return None if text is None else re.sub(r"\$\((\w+)\)", value, text)
 
 
-def _namespaces(text: str | None) -> Watched | None:
-    if text is None:
+def controller_of(deployment: Deployment, snapshot: Snapshot) -> Controller | None:
+    """None unless it runs, and may say which namespaces it watches."""
+    if not deployment.ready or deployment.deleting or not any(map(_may_have_scope, deployment.containers)):
         return None
-    names = frozenset(re.split(r"[,\s]+", text.strip().strip("\"'"))) - {""}
-    if names == {"*"}:
+    # The namespaces that a hosted cluster's controllers watch are that cluster's.
+    if serves_another_cluster(deployment):
+        return None
+    container = _main_container(deployment)
+    return Controller(deployment, container, snapshot) if container and _may_have_scope(container) else None
+
+
+def _main_container(deployment: Deployment) -> Container | None:
+    """The container that is the controller, if one stands out. OLM injects variables into sidecars too."""
+    containers = [each for each in deployment.containers if not _SIDECAR.search(_repository(each).rpartition("/")[2])]
+    for picked in (
+        containers,
+        [each for each in containers if each.name == deployment.default_container],
+        [each for each in containers if _CONTROLLER.search(each.name)],
+        [each for each in containers if any(name in each.env for name in _SCOPE_VARIABLES)],
+    ):
+        if len(picked) == 1:
+            return picked[0]
+    return None
+
+
+def _repository(container: Container) -> str:
+    """The image without its registry, tag and digest."""
+    *path, last = container.image.partition("@")[0].split("/")
+    if path and ("." in path[0] or ":" in path[0] or path[0] == "localhost"):
+        del path[0]
+    return "/".join([*path, last.partition(":")[0]]).removeprefix("library/")
+
+
+def _flags(container: Container) -> dict[str, str | None]:
+    """A flag with no value maps to None."""
+    words = [*container.command, *container.args]
+    found: dict[str, str | None] = {}
+    for word, following in zip(words, [*words[1:], "-"], strict=False):
+        if word.startswith("-"):
+            name, equals, value = word.lstrip("-").partition("=")
+            found[name.replace("_", "-")] = value if equals else None if following.startswith("-") else following
+    return found
+
+
+def _may_have_scope(container: Container) -> bool:
+    if container.env_from or not container.env.keys().isdisjoint(_SCOPE_VARIABLES):
+        return True
+    return any(name in _SCOPE_FLAGS or name in _ALL_FLAGS for name in _flags(container))
+
+
+def _is_off(switch: str | None) -> bool:
+    """In any of the spellings that Go takes."""
+    return (switch or "").lower() in ("false", "f", "0")
+
+
+def _namespaces(text: str | None) -> frozenset[str]:
+    """Empty if it is not known, or is no list of namespaces."""
+    if text is None:
         return frozenset()
-    return names if all(_NAMESPACE.fullmatch(name) for name in names) else None
+    names = frozenset(re.split(r"[,\s]+", text.strip().strip("\"'"))) - {""} or frozenset([ALL])
+    return names if names == {ALL} or all(map(_NAMESPACE.fullmatch, names)) else frozenset()

@@ -82,6 +82,17 @@ LOOK_ALIKES = {
     "workers with a --namespace of their own kind": [
         o.deployment(ns, o.container("worker", args=["--namespace", "default"])) for ns in ("a", "b")
     ],
+    "a switch that is off in another spelling": [
+        local(args=["--watch-all-namespaces=False"]),
+        o.deployment("bank", o.container(args=["--all-namespaces=0"])),
+    ],
+    "a switch that a variable turns off": [
+        o.deployment(ns, o.container(args=["--watch-all-namespaces=$(ALL)"], env={"ALL": "false"})) for ns in "ab"
+    ],
+    "a switch in a Secret": [
+        GLOBAL,
+        local(args=["--watch-all-namespaces=$(ALL)"], env={"ALL": {"secretKeyRef": {"name": "scope", "key": "k"}}}),
+    ],
     "no ready replica": [GLOBAL, o.deployment("shop", o.container(watch="shop"), ready=0)],
     "a shared lock": pair(narrow=["--leader-election-namespace=operators"]),
     "a shared lock by default": [GLOBAL, o.deployment("operators", o.container(watch="shop"), name="second")],
@@ -112,6 +123,12 @@ def test_this_is_no_overlap(objects):
 def test_the_same_default_lock_name_in_two_namespaces_is_no_shared_lock():
     flags = ["--leader-elect", "--leader-election-id=widgets"]
     assert only(pair(wide=flags, narrow=flags)).code == "operator-overlap"
+
+
+@pytest.mark.parametrize("off", ["false", "False", "0"])
+def test_a_copy_that_elects_no_leader_shares_no_lock(off):
+    second = o.deployment("operators", o.container(watch="shop", args=[f"--leader-elect={off}"]), name="second")
+    assert only(GLOBAL, second).code == "operator-overlap"
 
 
 def test_with_a_namespace_the_global_copy_outside_it_is_found():
