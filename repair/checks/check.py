@@ -97,7 +97,7 @@ class Fault:
     next_steps: Sequence[str] = ()
     #: The fault is certain, but its repair rests on this.
     unknown: Unknown | None = None
-    #: For a cluster-scoped object: the namespace that it serves.
+    #: For a cluster-scoped object that has no `home` of its own: the namespace that it serves.
     home: str = ""
     #: Faults of one code with the same cause are one finding.
     cause: Hashable = None
@@ -111,7 +111,7 @@ class Fault:
 
     @property
     def namespace(self) -> str:
-        return self.on.namespace or self.home
+        return self.on.namespace or self.on.home or self.home
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,27 +25,18 @@ def service_of(parent: Fields) -> ServiceName | None:
 class Labelled(Resource):
     """An object whose owning CSV OLM records in three labels."""
 
-    @property
-    def owner(self) -> str:
-        return self.labels.get(OWNER, "")
-
-    @property
-    def owner_namespace(self) -> str:
-        return self.labels.get(OWNER_NAMESPACE, "")
-
-    @property
-    def owner_kind(self) -> str:
-        return self.labels.get(OWNER_KIND, "")
-
-    @property
-    def fully_labelled(self) -> bool:
-        return bool(self.owner and self.owner_namespace) and self.owner_kind == CSV_KIND
+    def _read(self, top: Fields, meta: Fields) -> None:
+        self.owner = self.labels.get(OWNER, "")
+        self.owner_namespace = self.labels.get(OWNER_NAMESPACE, "")
+        self.owner_kind = self.labels.get(OWNER_KIND, "")
+        self.fully_labelled = bool(self.owner and self.owner_namespace) and self.owner_kind == CSV_KIND
 
 
 class Service(Labelled):
     KIND = Kind("Service", "v1", "services")
 
     def _read(self, top: Fields, meta: Fields) -> None:
+        super()._read(top, meta)
         spec = top.child("spec")
         self.external = spec.text("type") == "ExternalName"
         self.selects_pods = bool(spec.child("selector"))
@@ -69,8 +60,10 @@ class APIService(Labelled):
     WIDE = True
 
     def _read(self, top: Fields, meta: Fields) -> None:
+        super()._read(top, meta)
         self.whole: Whole = Whole(self, top.raw)
         self.service = service_of(top.child("spec"))
+        self.home = self.service.namespace if self.service else None
         self.available = read_conditions(top.child("status")).get("Available")
         ours = [each for each in meta.children("managedFields") if each.text("manager") == FIELD_MANAGER]
         #: When this tool last set labels that are still in place.
@@ -93,6 +86,7 @@ class Webhook(NamedTuple):
 
 class WebhookConfiguration(Labelled):
     def _read(self, top: Fields, meta: Fields) -> None:
+        super()._read(top, meta)
         self.webhooks = [
             Webhook(
                 hook.text("name"), service_of(hook.child("clientConfig")), hook.text("failurePolicy") in ("", "Fail")

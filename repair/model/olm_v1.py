@@ -31,7 +31,7 @@ class ClusterExtension(Resource):
     def _read(self, top: Fields, meta: Fields) -> None:
         spec, status = top.child("spec"), top.child("status")
         catalog, bundle = spec.child("source").child("catalog"), status.child("install").child("bundle")
-        self.install_namespace = spec.text("namespace")
+        self.install_namespace = self.home = spec.text("namespace")
         self.service_account = spec.child("serviceAccount").text("name")
         self.package = catalog.text("packageName")
         self.wanted_version = catalog.text("version")

@@ -114,6 +114,8 @@ class Resource:
     #: Kept only where a repair may delete the object.
     whole: Whole | None = None
     phase_changed: datetime | None = None
+    #: For a cluster-scoped object: the namespace that it serves. No check gets it if that is out of the run's scope.
+    home: str | None = None
     #: Says what was left out when it was saved, if anything was. No check can judge it then.
     omitted = ""
 

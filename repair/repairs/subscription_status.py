@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 
-from repair.checks.subscriptions.codes import CSV_MISSING, PLAN_LOST, UNBOUND, Installed, Missing, OriginLost
+from repair.checks.subscriptions.faults import CSV_MISSING, PLAN_LOST, UNBOUND, Installed, Missing, OriginLost
 from repair.model.change import Change
 from repair.model.olm import GENERATED_BY
 from repair.model.olm.subscription import Subscription

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
+from repair.checks.apiservices.claims import claimants, require_owner_in_scope, served_by
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model import kubectl
 from repair.model.apiserver import APIService, Service
 from repair.model.olm.csv import CSV
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
-from repair.olm.api_claims import claimants, require_owner_in_scope, served_by
 
 DEAD = Code(
     "apiservice-dead",
@@ -22,7 +22,7 @@ DEAD = Code(
 
 
 def examine(api: APIService, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    service = served_by(api, settings.scope)
+    service = served_by(api)
     if not service or snapshot.get(Service, *service):
         return None
     require_owner_in_scope(api, settings.scope)
@@ -42,7 +42,6 @@ def examine(api: APIService, snapshot: Snapshot, settings: CheckSettings) -> Fau
         "OLM did not make it. Bring back what served it, or delete it with the tool that installed it.",
         began=newest(api.created, api.available.since if api.available else None, *(each.deleted for each in claiming)),
         next_steps=[kubectl.show(api)],
-        home=service.namespace,
     )
     if not api.fully_labelled or api.installed_by:
         return fault

@@ -8,15 +8,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from repair.checks import symptoms
+from repair.checks.apiservices.claims import claimants, require_owner_in_scope, served_by
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model import kubectl
-from repair.model.apiserver import APIService, Service, ServiceName
+from repair.model.apiserver import APIService, Service
 from repair.model.olm import OWNER, OWNER_KIND, OWNER_NAMESPACE
 from repair.model.olm.csv import CSV
 from repair.model.resource import Namespace
 from repair.model.snapshot import Snapshot, Unknown
-from repair.olm.api_claims import claimants, is_undisputed, require_owner_in_scope, served_by
-from repair.olm.replacement_chains import oldest, predecessor, replacement_chains, successors
+from repair.olm.replacement_chains import Chains, chains_in
 
 _READS = may("list", APIService, CSV) + may("get", Service)
 _CANNOT_ADOPT = ("unable to adopt APIService", "not adoptable")
@@ -52,20 +52,22 @@ CONTESTED = Code(
 
 
 def examine(api: APIService, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    service = served_by(api, settings.scope)
-    if not service or is_undisputed(api, snapshot, settings.scope):
+    service = served_by(api)
+    if not service:
         return None
     claiming = claimants(api, snapshot, settings.scope.lists)
-    if not claiming:
+    if all(api.fully_labelled and (each.namespace, each.name) == (api.owner_namespace, api.owner) for each in claiming):
         return None
     require_owner_in_scope(api, settings.scope)
-    home = api.owner_namespace or service.namespace
-    owner = snapshot.get(CSV, home, api.owner)
+    owner = snapshot.get(CSV, api.owner_namespace or service.namespace, api.owner)
     if owner and api.fully_labelled:
-        fault = _with_live_owner(api, service, owner, claiming)
+        fault = _with_live_owner(api, owner, claiming)
     else:
-        fault = _without_owner(api, service, owner, claiming, snapshot)
-    if fault is None or _is_terminating(service.namespace, snapshot):
+        fault = _without_owner(api, owner, claiming, snapshot)
+    if fault is None:
+        return None
+    # The policy reads it too, and writes nothing without it.
+    if (namespace := snapshot.get(Namespace, None, service.namespace, optional=True)) and namespace.terminating:
         return None
     if not fault.facts or api.owner_namespace:
         return fault
@@ -74,18 +76,13 @@ def examine(api: APIService, snapshot: Snapshot, settings: CheckSettings) -> Fau
         everywhere = claimants(api, snapshot, [None])
     except Unknown as gap:
         return replace(fault, unknown=gap)
-    return _rival_chains(api, service, everywhere) if len(replacement_chains(everywhere)) > 1 else fault
+    return _rival_chains(api, everywhere) if len(Chains(everywhere).all) > 1 else fault
 
 
-def _is_terminating(name: str, snapshot: Snapshot) -> bool:
-    # The policy reads it too, and writes nothing without it.
-    namespace = snapshot.get(Namespace, None, name, optional=True)
-    return namespace is not None and namespace.terminating
-
-
-def _with_live_owner(api: APIService, service: ServiceName, owner: CSV, claiming: list[CSV]) -> Fault | None:
-    newer_csvs = successors(owner, claiming)
-    if len(newer_csvs) == 1 and owner.namespace == service.namespace and not api.installed_by:
+def _with_live_owner(api: APIService, owner: CSV, claiming: list[CSV]) -> Fault | None:
+    chains = Chains(list(dict.fromkeys([owner, *claiming])))
+    newer_csvs = chains.successors(owner)
+    if len(newer_csvs) == 1 and owner.namespace == api.home and not api.installed_by:
         [successor] = newer_csvs
         cannot_adopt = successor.phase == "Failed" and any(words in successor.message for words in _CANNOT_ADOPT)
         # Past a Failed predecessor, the successor would wait for ever.
@@ -94,93 +91,85 @@ def _with_live_owner(api: APIService, service: ServiceName, owner: CSV, claiming
         )
         if stuck and not successor.deleting:
             summary = f"It still names {owner.name} as its owner, so its successor {successor.name} cannot adopt it."
-            return _stale(Heir(api, successor, [owner, successor], has_owner=True), service, summary)
-    chain = next(chain for chain in replacement_chains(list(dict.fromkeys([owner, *claiming]))) if owner in chain)
-    outsiders = [each for each in claiming if each not in chain and not each.terminating]
+            return _stale(Heir(api, successor, [owner, successor], has_owner=True), summary)
+    outsiders = [each for each in claiming if each not in chains.chain_of(owner) and not each.terminating]
     if not outsiders or owner.terminating:
         return None
     summary = f"It belongs to {owner}, but {_list(outsiders)} claims it too and does not replace that CSV."
-    return _contested(api, service, summary, outsiders, [owner])
+    return _contested(api, summary, outsiders, [owner])
 
 
-def _without_owner(
-    api: APIService, service: ServiceName, named: CSV | None, claiming: list[CSV], snapshot: Snapshot
-) -> Fault | None:
+def _without_owner(api: APIService, named: CSV | None, claiming: list[CSV], snapshot: Snapshot) -> Fault | None:
     """`named` is a live CSV that partial labels point to."""
     if any(each.terminating for each in claiming):
         return None
-    if len(replacement_chains(claiming)) > 1:
-        return _rival_chains(api, service, claiming)
-    first = oldest(claiming)
+    chains = Chains(claiming)
+    if len(chains.all) > 1:
+        return _rival_chains(api, claiming)
+    first = chains.oldest(claiming[0])
     if first is None:
-        return _contested(api, service, f"Its claimants replace each other in a circle: {_list(claiming)}.", claiming)
-    if doubt := _why_not_ours(api, service, named, claiming, snapshot):
-        return _contested(api, service, f"{first} claims it, but {doubt}.", claiming)
-    before = predecessor(first, snapshot.list(CSV, first.namespace))
+        return _contested(api, f"Its claimants replace each other in a circle: {_list(claiming)}.", claiming)
+    if doubt := _why_not_ours(api, named, claiming, snapshot):
+        return _contested(api, f"{first} claims it, but {doubt}.", claiming)
+    before = chains_in(snapshot, first.namespace).predecessor(first)
     # Rolling a pending upgrade back would delete the API, and after a Failed predecessor it would never run.
     if before and (first.phase in ("", "Pending") or before.phase == "Failed"):
         return None
     flaw = f"names {api.owner} as its owner, which is gone" if api.fully_labelled else "has lost its owner labels"
-    return _stale(Heir(api, first, claiming, has_owner=False), service, f"It {flaw}, so no CSV can adopt it.")
+    return _stale(Heir(api, first, claiming, has_owner=False), f"It {flaw}, so no CSV can adopt it.")
 
 
-def _why_not_ours(
-    api: APIService, service: ServiceName, named: CSV | None, chain: list[CSV], snapshot: Snapshot
-) -> str:
+def _why_not_ours(api: APIService, named: CSV | None, chain: list[CSV], snapshot: Snapshot) -> str:
     if api.installed_by:
         return f"{api.installed_by} installed it"
-    if chain[0].namespace != service.namespace:
-        return f"its Service is in {service.namespace}"
+    if chain[0].namespace != api.home:
+        return f"its Service is in {api.home}"
     if named and named not in chain:
         return f"its labels name {named}"
     if not api.fully_labelled:
-        backend = snapshot.get(Service, *service)
+        backend = snapshot.get(Service, *api.service) if api.service else None
         if backend is None or not any(backend.owned_by(each.name) for each in chain):
-            return f"no CSV of that replacement chain owns its Service {service}, so something else installed it"
+            return f"no CSV of that replacement chain owns its Service {api.service}, so something else installed it"
     return ""
 
 
-def _stale(heir: Heir, service: ServiceName, summary: str) -> Fault:
+def _stale(heir: Heir, summary: str) -> Fault:
     api, to, chain, _ = heir
     return Fault(
         OWNER_STALE,
         api,
         summary,
-        _evidence(api, service, chain),
+        _evidence(api, chain),
         f"Label {to} as its owner.",
         involves=chain,
         blocks=[each for each in chain if each.phase not in ("Succeeded", "Replacing")],
         facts=heir,
         next_steps=[kubectl.show(api)],
-        home=service.namespace,
         explains=[symptoms.api(api.name), *(symptoms.csv(each.namespace, each.name) for each in chain)],
     )
 
 
-def _rival_chains(api: APIService, service: ServiceName, claiming: list[CSV]) -> Fault:
-    return _contested(api, service, f"It has no live owner, and unrelated CSVs claim it: {_list(claiming)}.", claiming)
+def _rival_chains(api: APIService, claiming: list[CSV]) -> Fault:
+    return _contested(api, f"It has no live owner, and unrelated CSVs claim it: {_list(claiming)}.", claiming)
 
 
-def _contested(
-    api: APIService, service: ServiceName, summary: str, losers: list[CSV], owners: Sequence[CSV] = ()
-) -> Fault:
+def _contested(api: APIService, summary: str, losers: list[CSV], owners: Sequence[CSV] = ()) -> Fault:
     return Fault(
         CONTESTED,
         api,
         summary,
-        _evidence(api, service, [*owners, *losers]),
+        _evidence(api, [*owners, *losers]),
         CONTESTED.remedy,
         involves=[*owners, *losers],
         blocks=losers,
         next_steps=[kubectl.show(each) for each in (api, *losers)],
-        home=service.namespace,
         explains=[symptoms.csv(each.namespace, each.name) for each in losers],
     )
 
 
-def _evidence(api: APIService, service: ServiceName, csvs: list[CSV]) -> list[str]:
+def _evidence(api: APIService, csvs: list[CSV]) -> list[str]:
     labels = ", ".join(f"{key}={api.labels[key]}" for key in (OWNER, OWNER_NAMESPACE, OWNER_KIND) if key in api.labels)
-    facts = [f"Its owner labels are {labels}" if labels else "It has no owner labels", f"Its Service is {service}"]
+    facts = [f"Its owner labels are {labels}" if labels else "It has no owner labels", f"Its Service is {api.service}"]
     for csv in sorted(csvs, key=str):
         lineage = f" replaces {csv.replaces} and" if csv.replaces else ""
         trouble = f": {csv.message}" if csv.phase == "Failed" else ""

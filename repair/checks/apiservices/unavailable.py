@@ -2,6 +2,7 @@
 
 from repair.checks import symptoms
 from repair.checks.ages import is_young
+from repair.checks.apiservices.claims import claimants, served_by
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model import kubectl
 from repair.model.apiserver import APIService, Service, ServiceName
@@ -10,7 +11,6 @@ from repair.model.resource import Condition
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
 from repair.model.workloads import Pod
-from repair.olm.api_claims import claimants, served_by
 
 _NO_ENDPOINTS = ("MissingEndpoints", "EndpointsNotFound")
 
@@ -27,7 +27,7 @@ UNAVAILABLE = Code(
 
 
 def examine(api: APIService, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    service, condition = served_by(api, settings.scope), api.available
+    service, condition = served_by(api), api.available
     if not service or condition is None or condition.true or api.installed_by or not snapshot.get(Service, *service):
         return None
     owners = [api.owner] if api.owner else [each.name for each in claimants(api, snapshot, [service.namespace])]
@@ -47,7 +47,6 @@ def examine(api: APIService, snapshot: Snapshot, settings: CheckSettings) -> Fau
         began=began,
         dated=bool(condition.since),
         next_steps=[kubectl.show(api), kubectl.listing(Pod.KIND, service.namespace)],
-        home=service.namespace,
         explains=[key(home, name) for name in owners for key in (symptoms.not_ready, symptoms.operator)],
         explained_by=[symptoms.api(api.name)],
     )

@@ -18,7 +18,7 @@ PENDING = Code(
 
 def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     # A pending record alone may be a release that is being applied right now.
-    if not failures.release_is_pending(extension) or extension.install_namespace not in settings.scope:
+    if not failures.release_is_pending(extension):
         return None
     began, dated = failures.failing_since(extension, retryable=True)
     selector = f"--selector={ReleaseRecord.SELECTOR},name={extension.name}"
@@ -35,7 +35,6 @@ def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSett
             kubectl.listing(ReleaseRecord.KIND, each, selector, "--label-columns=status,version")
             for each in settings.olm_v1_namespaces
         ],
-        home=extension.install_namespace,
         facts=extension,
     )
 

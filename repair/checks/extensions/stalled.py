@@ -19,7 +19,7 @@ _QUEUE = timedelta(minutes=1)
 
 
 def unanswered(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    if extension.is_current("Progressing") or extension.deleting or extension.install_namespace not in settings.scope:
+    if extension.is_current("Progressing") or extension.deleting:
         return None
     began = failures.unanswered_since(extension)
     # The controller takes a moment to get to every change.
@@ -29,12 +29,9 @@ def unanswered(extension: ClusterExtension, snapshot: Snapshot, settings: CheckS
     dated = is_new or extension.spec_written is not None
     if fault := _passed_over(extension, began, dated, snapshot, settings):
         return fault
-    sign = f"it has not answered the last change to {extension}"
-    sign = f"it has never written a status for {extension}" if is_new else sign
-    fault = stalled(extension, sign, Controller.OPERATOR_CONTROLLER, began)
-    fault = replace(fault, dated=dated, home=extension.install_namespace)
-    fault = with_controllers(fault, [Controller.OPERATOR_CONTROLLER], snapshot, settings)
-    return fault if fault.on == extension else replace(fault, home="")
+    lack = "never written a status for" if is_new else "not answered the last change to"
+    fault = stalled(extension, f"it has {lack} {extension}", Controller.OPERATOR_CONTROLLER, began)
+    return with_controllers(replace(fault, dated=dated), [Controller.OPERATOR_CONTROLLER], snapshot, settings)
 
 
 def _passed_over(
@@ -65,7 +62,6 @@ def _passed_over(
         began=began,
         dated=dated,
         next_steps=[kubectl.logs(each.namespace, f"deployment/{each.name}", "--tail=1000") for each in running],
-        home=extension.install_namespace,
     )
 
 

@@ -32,8 +32,6 @@ STUCK = Code(
 
 
 def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    if extension.install_namespace not in settings.scope:
-        return None
     if extension.deleting:
         return _deletion_hangs(extension, snapshot, settings)
     if extension.failure is None:
@@ -56,7 +54,6 @@ def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSett
         began=began,
         dated=dated,
         next_steps=[kubectl.show(extension)],
-        home=extension.install_namespace,
         explained_by=causes,
     )
 
@@ -88,7 +85,6 @@ def _deletion_hangs(extension: ClusterExtension, snapshot: Snapshot, settings: C
         advice,
         gist="its deletion hangs",
         began=extension.deleted,
-        home=extension.install_namespace,
         explained_by=[Controller.OPERATOR_CONTROLLER] if own else [],
     )
 

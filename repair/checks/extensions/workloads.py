@@ -13,8 +13,6 @@ _CONFIG = "the ClusterExtension's spec.config.inline.deploymentConfig"
 
 
 def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    if extension.install_namespace not in settings.scope:
-        return None
     deployments = deployments_of(extension, snapshot)
     faults = [fault for each in deployments if (fault := pod_failing(each, snapshot, settings, _CONFIG))]
     if not faults:

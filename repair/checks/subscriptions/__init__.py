@@ -2,4 +2,4 @@
 
 from repair.checks.subscriptions import status
 
-CHECKS = (*status.CHECKS,)
+CHECKS = status.CHECKS

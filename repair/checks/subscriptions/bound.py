@@ -1,59 +1,60 @@
 """A Subscription whose `installedCSV` names a real CSV."""
 
 from repair.checks.check import Fault
-from repair.checks.subscriptions import faults, rollbacks
-from repair.checks.subscriptions.codes import PLAN_LOST, OriginLost
-from repair.checks.subscriptions.index import declaring, seen_csvs
+from repair.checks.subscriptions import ambiguous
+from repair.checks.subscriptions.faults import PLAN_LOST, OriginLost, on_subscription, should_have
+from repair.model.grouping import grouped
 from repair.model.olm import GENERATED_BY
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
-from repair.olm.packages import attribute
+from repair.olm.packages import attribute, labelled_packages
 from repair.olm.plans import plans_in
-
-
-def looks_wrong(sub: Subscription, installed: CSV, snapshot: Snapshot) -> bool:
-    """What can be told without reading plans."""
-    return bool(
-        (installed.bundle.packages and sub.package not in installed.bundle.packages)
-        or faults.other_holders(sub, installed, snapshot)
-        or _unrelated_csvs(sub, installed, snapshot)
-        or sub.current_csv not in ("", installed.name)
-        or (sub.generated_by is not None and not sub.plan)
-    )
+from repair.olm.replacement_chains import seen_chains
 
 
 def examine(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Fault | None:
-    if any(each.terminating for each in (installed, *declaring(sub.package, sub.namespace, snapshot))):
+    chains = seen_chains(snapshot, sub.namespace)
+    of_package = _declaring(sub.namespace, snapshot).get(sub.package, [])
+    others = [each for each in of_package if each.name not in sub.recorded]
+    linked = set(chains.chain_of(installed)) if others else set()
+    unrelated = [each for each in others if each not in linked]
+    lacks_plan = sub.generated_by is not None and not sub.plan
+    # Plans are big, and so are read only if something else looks wrong.
+    if not (
+        (installed.bundle.packages and sub.package not in installed.bundle.packages)
+        or ambiguous.other_holders(sub, installed, snapshot)
+        or unrelated
+        or sub.current_csv not in ("", installed.name)
+        or lacks_plan
+    ):
         return None
-    attribution = attribute(installed, snapshot)
-    if attribution.packages and sub.package not in attribution.packages:
-        return faults.ambiguous(
-            sub,
-            snapshot,
-            f"It is for package {sub.package}, but records {installed.name}, a CSV of another package.",
-            [attribution.evidence],
-            "Recreate the Subscription for the package that you want. That leaves the operator running.",
-            [installed],
-        )
-    if unrelated_csvs := _unrelated_csvs(sub, installed, snapshot):
-        return faults.unrelated(sub, [installed, *unrelated_csvs], snapshot)
-    if seen_csvs(snapshot, sub.namespace).successors(installed):
+    if any(each.terminating for each in (installed, *of_package)):
         return None
-    fault = None
-    if sub.generated_by is not None and not sub.plan:
+    if fault := ambiguous.other_package(sub, installed, snapshot):
+        return fault
+    if unrelated:
+        return ambiguous.unrelated(sub, [installed, *unrelated], snapshot)
+    if chains.successors(installed):
+        return None
+    if lacks_plan:
         fault = _origin_lost(sub, installed, snapshot)
     elif sub.plan and sub.current_csv and not snapshot.get(CSV, sub.namespace, sub.current_csv):
         fault = _upgrade_lost(sub, installed, snapshot)
     # If the CSV is surely this package's, another Subscription's claim on it matters only before a write.
-    return (faults.disputed(sub, installed, snapshot) if fault or len(attribution.packages) > 1 else None) or fault
+    if fault or len(attribute(installed, snapshot).packages) > 1:
+        return ambiguous.disputed(sub, installed, snapshot) or fault
+    return None
 
 
-def _unrelated_csvs(sub: Subscription, installed: CSV, snapshot: Snapshot) -> list[CSV]:
-    """Other CSVs of the package that no upgrade links to the installed one."""
-    others = [each for each in declaring(sub.package, sub.namespace, snapshot) if each.name not in sub.recorded]
-    linked = set(seen_csvs(snapshot, sub.namespace).chain_of(installed)) if others else set()
-    return [each for each in others if each not in linked]
+def _declaring(namespace: str, snapshot: Snapshot) -> dict[str, list[CSV]]:
+    """For each package, the CSVs that say by themselves that they are of it."""
+
+    def index() -> dict[str, list[CSV]]:
+        csvs = snapshot.seen(CSV, namespace)
+        return grouped((name, csv) for csv in csvs for name in csv.bundle.packages or labelled_packages(csv, snapshot))
+
+    return snapshot.derived(index, namespace)
 
 
 def _upgrade_lost(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Fault | None:
@@ -61,9 +62,9 @@ def _upgrade_lost(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Faul
     # An upgrade that awaits approval is healthy. Binding again would make a new plan every run.
     if plans.named(sub.plan) or any(plan.under_way for plan in plans.listing(sub.current_csv)):
         return None
-    if rolled_back := rollbacks.guard(sub, installed, [], snapshot):
+    if rolled_back := ambiguous.rolled_back(sub, installed, [], snapshot):
         return rolled_back
-    fault = faults.on_subscription(
+    fault = on_subscription(
         PLAN_LOST,
         sub,
         snapshot,
@@ -71,7 +72,7 @@ def _upgrade_lost(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Faul
         [f"CSV {installed.name} is installed", f"Neither CSV {sub.current_csv} nor InstallPlan {sub.plan} exists"],
         blocks=[],
     )
-    return faults.should_have(fault, sub, installed, snapshot)
+    return should_have(fault, sub, installed, snapshot)
 
 
 def _origin_lost(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Fault | None:
@@ -82,7 +83,7 @@ def _origin_lost(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Fault
         lost = f"its starting CSV {sub.starting_csv}"
     else:
         return None
-    return faults.on_subscription(
+    return on_subscription(
         PLAN_LOST,
         sub,
         snapshot,

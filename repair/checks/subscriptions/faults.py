@@ -1,20 +1,82 @@
-"""The faults that a bound and an unbound Subscription can both have."""
+"""What can be wrong between a Subscription and its CSV."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from repair.checks import symptoms
-from repair.checks.check import Code, Fault
-from repair.checks.subscriptions.codes import AMBIGUOUS, Installed
+from repair.checks.check import Code, Fault, may
 from repair.model import kubectl
+from repair.model.olm import GENERATED_BY
+from repair.model.olm.catalogs import PackageManifest
 from repair.model.olm.csv import CSV
+from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
 from repair.olm.neighbours import neighbours_in
-from repair.olm.packages import attribute
 from repair.olm.plans import plans_in
-from repair.olm.replacement_chains import names
+
+_READS = may("list", Subscription, CSV, InstallPlan, PackageManifest)
+
+
+class Installed(NamedTuple):
+    """The CSV that a Subscription's status should name."""
+
+    sub: Subscription
+    csv: CSV
+
+
+class OriginLost(NamedTuple):
+    """A generated Subscription that is bound to its CSV, and to no plan."""
+
+    sub: Subscription
+    csv: CSV
+
+
+class Missing(NamedTuple):
+    sub: Subscription
+    gone: str
+    #: The names of the namespace's CSVs that may be of any package.
+    unattributed: str
+
+
+UNBOUND = Code(
+    "subscription-unbound",
+    "A Subscription has lost track of its installed CSV",
+    symptom='ResolutionFailed with "constraints not satisfiable" and "exists and is not referenced by a '
+    'subscription". No operator in the namespace installs or upgrades. Sometimes no condition fails at all, and '
+    "the Subscription just stays UpgradePending.",
+    cause="OLM failed to write the Subscription's status, or a restore or a GitOps tool dropped it. The resolver "
+    "then takes the running CSV for a rival of the one that the Subscription asks for.",
+    reads=_READS,
+)
+PLAN_LOST = Code(
+    "subscription-plan-lost",
+    "A Subscription waits on an InstallPlan that is gone",
+    symptom="The Subscription stays UpgradePending, perhaps with InstallPlanMissing or "
+    "ReferencedInstallPlanNotFound, and there is no plan to approve. Or nothing in the namespace upgrades, and no "
+    "condition says why.",
+    cause="The plan was deleted or garbage-collected. OLM makes no new one while the status says that one is "
+    f"pending, and it stalls the namespace when the plan in a Subscription's {GENERATED_BY} annotation is gone.",
+    reads=_READS,
+)
+AMBIGUOUS = Code(
+    "subscription-ambiguous",
+    "It cannot be proved which CSV a Subscription should have",
+    symptom='ResolutionFailed with "exists and is not referenced by a subscription", often after a rollback, or '
+    "with a CSV that stays Replacing.",
+    cause="There are two Subscriptions or two unrelated CSVs for one package, or the status names another "
+    "package's CSV, or someone deleted an upgrade and binding to what is left would install it again.",
+    remedy="Decide which Subscription and which CSV should stay, and remove the other. Where someone deleted an "
+    "upgrade, `olm-repair rollback` finishes the job.",
+    reads=_READS,
+)
+CSV_MISSING = Code(
+    "subscription-csv-missing",
+    "A Subscription's CSV is gone, and OLM does not install it again",
+    symptom="The Subscription stays UpgradePending or shows an unknown failure, and the operator is not running.",
+    cause="The CSV was deleted. The status still records it, so OLM waits for it for ever.",
+    reads=_READS,
+)
 
 
 def on_subscription(
@@ -29,46 +91,6 @@ def on_subscription(
     return Fault(code, sub, summary, evidence, **(defaults | details))
 
 
-def ambiguous(
-    sub: Subscription, snapshot: Snapshot, summary: str, evidence: list[str], advice: str, csvs: Sequence[CSV] = ()
-) -> Fault:
-    fault = on_subscription(AMBIGUOUS, sub, snapshot, summary, evidence, advice=advice, involves=csvs)
-    return replace(fault, explains=[*fault.explains, *(symptoms.csv(sub.namespace, each.name) for each in csvs)])
-
-
-def unrelated(sub: Subscription, csvs: Sequence[CSV], snapshot: Snapshot) -> Fault | None:
-    if any(each.terminating for each in csvs):
-        return None
-    csvs = sorted(csvs, key=lambda each: each.name)
-    return ambiguous(
-        sub,
-        snapshot,
-        f"Package {sub.package} has CSVs here that are not one replacement chain: {names(csvs)}.",
-        [f"CSV {each.name} is {each.phase or 'new'} and replaces {each.replaces or 'nothing'}" for each in csvs],
-        "Delete the CSV that should not run. The next run binds the Subscription to the other.",
-        csvs,
-    )
-
-
 def should_have(fault: Fault, sub: Subscription, csv: CSV, snapshot: Snapshot) -> Fault:
     plans = plans_in(snapshot, sub.namespace).concerning(sub.package, [*sub.recorded, csv.name])
     return replace(fault, advice=f"Bind it to {csv.name}.", facts=Installed(sub, csv), involves=[csv, *plans])
-
-
-def disputed(sub: Subscription, csv: CSV, snapshot: Snapshot) -> Fault | None:
-    attribution = attribute(csv, snapshot)
-    holders = other_holders(sub, csv, snapshot)
-    if len(attribution.packages) == 1 and not holders:
-        return None
-    return ambiguous(
-        sub,
-        snapshot,
-        f"Its CSV seems to be {csv.name}, but that may belong to another Subscription.",
-        [attribution.evidence, *(f"Subscription {each.name} records {csv.name}" for each in holders)],
-        f"Find out which package {csv.name} is of, and recreate the Subscription that is wrong.",
-        [csv],
-    )
-
-
-def other_holders(sub: Subscription, csv: CSV, snapshot: Snapshot) -> list[Subscription]:
-    return [each for each in neighbours_in(snapshot, sub.namespace).recording(csv.name) if each != sub]

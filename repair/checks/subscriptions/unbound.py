@@ -1,24 +1,22 @@
 """A Subscription whose `installedCSV` names no real CSV."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from repair.checks.check import Fault
-from repair.checks.subscriptions import faults, rollbacks
-from repair.checks.subscriptions.codes import CSV_MISSING, UNBOUND, Missing
-from repair.checks.subscriptions.index import attributed_to, covering, seen_csvs
+from repair.checks.subscriptions import ambiguous
+from repair.checks.subscriptions.faults import CSV_MISSING, UNBOUND, Missing, on_subscription, should_have
+from repair.model.grouping import grouped
 from repair.model.olm.csv import CSV
-from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
 from repair.olm.packages import attribute
 from repair.olm.plans import plans_in
-from repair.olm.replacement_chains import names, replacement_chains
+from repair.olm.replacement_chains import Chains, names, seen_chains
 
 
 def examine(sub: Subscription, snapshot: Snapshot) -> Fault | None:
-    chains = seen_csvs(snapshot, sub.namespace)
-    members = attributed_to(sub.package, sub.namespace, snapshot)
+    chains = seen_chains(snapshot, sub.namespace)
+    members = _by_package(sub.namespace, snapshot).get(sub.package)
     if not members:
         return _csv_missing(sub, snapshot)
     # A predecessor may be too old to say which package it is of.
@@ -27,29 +25,37 @@ def examine(sub: Subscription, snapshot: Snapshot) -> Fault | None:
         return None
     # Never bind to a CSV that another replaces.
     heads = [each for each in members if not chains.successors(each)]
-    if len(replacement_chains(members)) > 1 or len(heads) > 1:
-        return faults.unrelated(sub, members, snapshot)
+    if len(Chains(members).all) > 1 or len(heads) > 1:
+        return ambiguous.unrelated(sub, members, snapshot)
     if not heads:
-        newer = [successor for each in members for successor in chains.successors(each)]
-        return faults.unrelated(sub, list({*members, *newer}), snapshot) if _all_succeeded(newer, members) else None
+        strangers = {newer for each in members for newer in chains.successors(each)} - set(members)
+        # While a CSV of unknown package is still taking over, this is an upgrade or `csv-stuck`.
+        if any(each.phase != "Succeeded" for each in strangers):
+            return None
+        return ambiguous.unrelated(sub, [*members, *strangers], snapshot)
     [csv] = heads
     if csv.phase == "Replacing":
-        if rolled_back := rollbacks.guard(sub, csv, [], snapshot):
+        if rolled_back := ambiguous.rolled_back(sub, csv, [], snapshot):
             return rolled_back
     elif chains.predecessor(csv) and csv.phase != "Succeeded":
         # The new CSV is held up while the old one is still there. Binding would free nothing.
         return None
-    return faults.disputed(sub, csv, snapshot) or _rebind(sub, csv, snapshot)
+    return ambiguous.disputed(sub, csv, snapshot) or _rebind(sub, csv, snapshot)
 
 
-def _all_succeeded(newer_csvs: list[CSV], members: Sequence[CSV]) -> bool:
-    """False while a CSV of unknown package is still taking over, which is an upgrade or `csv-stuck`."""
-    return all(each.phase == "Succeeded" for each in newer_csvs if each not in members)
+def _by_package(namespace: str, snapshot: Snapshot) -> dict[str, list[CSV]]:
+    """The CSVs that any evidence gives to each package. Under an empty name, those of which nothing tells."""
+
+    def index() -> dict[str, list[CSV]]:
+        csvs = snapshot.seen(CSV, namespace)
+        return grouped((name, csv) for csv in csvs for name in attribute(csv, snapshot).packages or [""])
+
+    return snapshot.derived(index, namespace)
 
 
 def _rebind(sub: Subscription, csv: CSV, snapshot: Snapshot) -> Fault:
     recorded = f"names {sub.installed_csv}, which is not installed" if sub.installed_csv else "is empty"
-    fault = faults.on_subscription(
+    fault = on_subscription(
         UNBOUND,
         sub,
         snapshot,
@@ -61,25 +67,24 @@ def _rebind(sub: Subscription, csv: CSV, snapshot: Snapshot) -> Fault:
         plans_in(snapshot, sub.namespace)
     except Unknown as gap:
         return replace(fault, unknown=gap, advice="Binding it needs the namespace's InstallPlans.")
-    return rollbacks.guard(sub, csv, sub.recorded, snapshot) or faults.should_have(fault, sub, csv, snapshot)
-
-
-def _is_superseded(plan: InstallPlan, current: InstallPlan | None) -> bool:
-    """OLM keeps the plans that nobody approved."""
-    return plan.awaits_approval and current is not None and plan.order < current.order
+    return ambiguous.rolled_back(sub, csv, sub.recorded, snapshot) or should_have(fault, sub, csv, snapshot)
 
 
 def _csv_missing(sub: Subscription, snapshot: Snapshot) -> Fault | None:
     if not sub.recorded or any(snapshot.get(CSV, sub.namespace, name) for name in sub.recorded):
         return None
     plans = plans_in(snapshot, sub.namespace)
-    own = list(filter(None, dict.fromkeys([plans.named(sub.plan), *plans.concerning(sub.package, sub.recorded)])))
-    own = [plan for plan in own if not _is_superseded(plan, plans.named(sub.plan))]
+    own = plans.concerning(sub.package, sub.recorded)
+    if current := plans.named(sub.plan):
+        # OLM keeps the earlier plans that nobody approved.
+        own = [
+            plan for plan in dict.fromkeys([current, *own]) if not (plan.awaits_approval and plan.order < current.order)
+        ]
     # A plan that failed is the root cause, and is reported as such.
     if any(plan.under_way or (plan.name == sub.plan and plan.phase == "Failed") for plan in own):
         return None
     gone = sub.recorded[0]
-    fault = faults.on_subscription(
+    fault = on_subscription(
         CSV_MISSING,
         sub,
         snapshot,
@@ -88,7 +93,7 @@ def _csv_missing(sub: Subscription, snapshot: Snapshot) -> Fault | None:
         involves=own,
         blocks=[],
     )
-    if any(plan.found_in_place(gone) for plan in own) and (elsewhere := covering(sub, snapshot)):
+    if any(plan.found_in_place(gone) for plan in own) and (elsewhere := _covering(sub, snapshot)):
         # OLM takes the copy of that CSV for the one to install, so it would only come back to this state.
         return replace(
             fault,
@@ -97,5 +102,18 @@ def _csv_missing(sub: Subscription, snapshot: Snapshot) -> Fault | None:
             advice="Delete this Subscription. The operator keeps running in the other namespace.",
             gist=f"already installed in {elsewhere.namespace}",
         )
-    facts = Missing(sub, gone, names(attributed_to("", sub.namespace, snapshot)))
+    facts = Missing(sub, gone, names(_by_package(sub.namespace, snapshot).get("", ())))
     return replace(fault, advice="Recreate the Subscription, or clear its status.", facts=facts)
+
+
+def _covering(sub: Subscription, snapshot: Snapshot) -> CSV | None:
+    """A running install of its package in another namespace that watches this one, if one is seen."""
+
+    def by_package() -> dict[str, list[CSV]]:
+        running = [csv for csv in snapshot.seen(CSV, optional=True) if csv.phase == "Succeeded" and not csv.deleting]
+        # A long list of targets is not kept, and reads like the empty one that stands for all namespaces.
+        wide = [csv for csv in running if csv.annotations.get("olm.targetNamespaces", csv.namespace) != csv.namespace]
+        return grouped((package, csv) for csv in wide for package in csv.bundle.packages)
+
+    others = snapshot.derived(by_package).get(sub.package, ())
+    return next((each for each in others if each.namespace != sub.namespace and each.watches(sub.namespace)), None)

@@ -26,8 +26,7 @@ DEPRECATED = Code(
 
 def examine(operator: Subscription | ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     said = operator.deprecations
-    home = operator.install_namespace if isinstance(operator, ClusterExtension) else operator.namespace
-    if not said or home not in settings.scope:
+    if not said:
         return None
     what, advice = zip(*(way for name, way in _WAY_OUT.items() if name in said), strict=True)
     return Fault(
@@ -39,7 +38,6 @@ def examine(operator: Subscription | ClusterExtension, snapshot: Snapshot, setti
         began=LONG_AGO,
         dated=False,
         state=None,
-        home=home,
     )
 
 

@@ -44,13 +44,13 @@ def examine_csv(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault 
         advice = "Let its upgrade or its removal finish before you upgrade the cluster."
     else:
         fact, advice = _way_out(csv, target, snapshot)
-    return _blocked(csv, csv.namespace, why, fact, advice)
+    return _blocked(csv, why, fact, advice)
 
 
 def examine_extension(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     """OpenShift reads the limit from Helm's Secret. OLM v1 also copies it to the template of each Deployment."""
-    target, namespace = settings.openshift_version, extension.install_namespace
-    if not target or not extension.bundle or namespace not in settings.scope:
+    target = settings.openshift_version
+    if not (target and extension.bundle):
         return None
     deployments = deployments_of(extension, snapshot)
     if not deployments:
@@ -59,13 +59,13 @@ def examine_extension(extension: ClusterExtension, snapshot: Snapshot, settings:
         if why := objection(each.openshift_limits, target, of_extension=True):
             fact = f"{each}, of bundle {extension.bundle}, has that in its template's annotation olm.properties"
             advice = f"Set spec.source.catalog.version or channels to a version that allows {target}. {_ask(target)}"
-            return _blocked(extension, namespace, why, fact, advice)
+            return _blocked(extension, why, fact, advice)
     return None
 
 
-def _blocked(on: Resource, namespace: str, why: str, fact: str, advice: str) -> Fault:
+def _blocked(on: Resource, why: str, fact: str, advice: str) -> Fault:
     # It is no passing state that OLM could clear, so it does not wait for --min-age.
-    return Fault(BLOCKED, on, f"{why}.", [fact], advice, began=LONG_AGO, dated=False, state=None, home=namespace)
+    return Fault(BLOCKED, on, f"{why}.", [fact], advice, began=LONG_AGO, dated=False, state=None)
 
 
 def _ask(target: str) -> str:

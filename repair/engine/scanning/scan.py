@@ -197,6 +197,8 @@ class Scan:
     def _case(self, check: Check, subject: Resource, written: frozenset[Resource] = frozenset()) -> Case | None:
         if subject.deleting and not any(code.terminating for code in check.codes):
             return None
+        if subject.home is not None and subject.home not in self._check_settings.scope:
+            return None
         fault = self._evaluator.guarded(check.examine, subject, subject)
         if fault is None or fault.code not in self._codes or (fault.on.deleting and not fault.code.terminating):
             return None
@@ -215,7 +217,7 @@ class Scan:
         fault, changes = case.fault, case.steps.changes
         objects = [case.subject, fault.on, *(change.target for change in changes)]
         inside = {each.namespace for each in objects} - {""}
-        names = sorted((inside | {fault.home}) - {""})
+        names = sorted((inside | {fault.namespace}) - {""})
         opted_out, unknown = any(each.opted_out for each in objects), None
         for name in names:
             try:

@@ -1,7 +1,6 @@
 GUARDS = {
     ("checks/extensions/releases.py", "pure/checks/extensions/test_releases.py"): [
-        ("not failures.release_is_pending(extension) or ", ""),
-        (" or extension.install_namespace not in settings.scope", ""),
+        ("if not failures.release_is_pending(extension):", "if False:"),
     ],
     ("repairs/release_record.py", "pure/checks/extensions/test_releases.py"): [
         ("shown_while_off=False,", ""),
@@ -19,5 +18,6 @@ GUARDS = {
     ("model/olm_v1.py", "pure/checks/extensions/test_releases.py"): [
         (' or not self.is_current("Progressing")', ""),
         (' if key != "annotations"', ""),
+        (" = self.home = ", " = "),
     ],
 }

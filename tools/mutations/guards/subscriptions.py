@@ -1,6 +1,6 @@
 GUARDS = {
     ("checks/subscriptions/bound.py", "pure/checks/subscriptions/test_status.py -k blamed"): [
-        ("len(attribution.packages) > 1", "len(attribution.packages) >= 1")
+        (".packages) > 1", ".packages) >= 1")
     ],
     ("checks/subscriptions/status.py", "pure/checks/subscriptions/test_status.py"): [
         ("if len(twins) > 1:", "if False:")
@@ -8,7 +8,7 @@ GUARDS = {
     ("checks/subscriptions/unbound.py", "pure/checks/subscriptions/test_status.py"): [
         ("if any(each.terminating for chain in relatives for each in chain):", "if False:"),
         ("if not chains.successors(each)]", "]"),
-        ("rollbacks.guard(sub, csv, sub.recorded, snapshot) or ", ""),
+        ("ambiguous.rolled_back(sub, csv, sub.recorded, snapshot) or ", ""),
         ('elif chains.predecessor(csv) and csv.phase != "Succeeded":', "elif False:"),
         ("plan.under_way or (", "False or ("),
     ],
@@ -16,16 +16,16 @@ GUARDS = {
         ('if sub.starting_csv not in ("", gone):', "if False:")
     ],
     ("checks/subscriptions/bound.py", "pure/checks/subscriptions/test_status.py"): [
-        ("if rolled_back := rollbacks.guard(", "if rolled_back := None and rollbacks.guard("),
+        ("if rolled_back := ambiguous.rolled_back(", "if rolled_back := None and ambiguous.rolled_back("),
         ("plans.named(sub.plan) or any(plan.under_way for plan in plans.listing(sub.current_csv))", "False"),
-        ("if attribution.packages and sub.package not in attribution.packages:", "if False:"),
-        ("if fault or len(attribution.packages) > 1", "if False"),
+        ("ambiguous.other_package(sub, installed, snapshot)", "None"),
+        ("ambiguous.disputed(sub, installed, snapshot) or ", ""),
     ],
-    ("checks/subscriptions/faults.py", "pure/checks/subscriptions/test_status.py"): [
+    ("checks/subscriptions/ambiguous.py", "pure/checks/subscriptions/test_status.py"): [
         ("len(attribution.packages) == 1 and not holders", "not holders"),
         ("len(attribution.packages) == 1 and not holders", "len(attribution.packages) == 1"),
     ],
-    ("checks/subscriptions/rollbacks.py", "pure/checks/subscriptions"): [
+    ("checks/subscriptions/ambiguous.py", "pure/checks/subscriptions"): [
         ('if csv.phase == "Replacing":', "if False:"),
         ("is_older(csv, name, plans) is not False", "is_older(csv, name, plans)"),
         ("return deleted_upgrade(sub.package, csv, snapshot)", 'return ""'),
