@@ -1,6 +1,7 @@
 """Points to `olm-repair rollback` from the findings that it would fix."""
 
 import shlex
+from contextlib import suppress
 from dataclasses import replace
 
 from repair.checks.check import Fault
@@ -17,17 +18,19 @@ def rollback_command(sub: Subscription) -> str:
     return shlex.join(["olm-repair", "rollback", sub.name, "-n", sub.namespace])
 
 
+def way_back(older: CSV, sub: Subscription) -> str:
+    return f"To go back to {older.name} instead, run `{rollback_command(sub)}`."
+
+
 def with_rollback_hint(fault: Fault, snapshot: Snapshot) -> Fault:
     if fault.code.name not in _CODES:
         return fault
-    try:
+    # The finding stands without the hint.
+    with suppress(Unknown):
         for csv in (each for each in (fault.on, *fault.involves, *fault.blocks) if isinstance(each, CSV)):
             older = csv if csv.phase == "Replacing" else snapshot.get(CSV, csv.namespace, csv.replaces)
             neighbours = neighbours_in(snapshot, csv.namespace)
             subs = neighbours.recording(csv.name) or neighbours.recording(csv.replaces)
             if older and csv.phase != "Succeeded" and len(subs) == 1:
-                hint = f"To go back to {older.name} instead, run `{rollback_command(subs[0])}`."
-                return replace(fault, advice=f"{fault.advice} {hint}")
-    except Unknown:
-        pass  # The finding stands without the hint.
+                return replace(fault, advice=f"{fault.advice} {way_back(older, subs[0])}")
     return fault

@@ -53,12 +53,8 @@ def with_controllers(
     """Adds what OLM's own Deployments show. If one is down, the finding is on that one."""
     stopped = [found for each in controllers if (found := down(each, snapshot, settings.scope))]
     if not stopped:
-        own = [
-            found
-            for each in controllers
-            for found in deployments_running(each, snapshot, settings.scope)
-            if found.available
-        ]
+        running = [found for each in controllers for found in deployments_running(each, snapshot, settings.scope)]
+        own = [each for each in running if each.available]
         seen = [f"{each} is available, so it may hang" for each in own] or ["OLM's own Deployments were not found"]
         steps = [kubectl.logs(each.namespace, f"deployment/{each.name}", "--tail=100") for each in own]
         return replace(fault, evidence=[*fault.evidence, *seen], next_steps=[*fault.next_steps, *steps])

@@ -1,17 +1,18 @@
 """Turns what OLM says of a CSV into a cause in plain words, after a look at the objects that it names."""
 
 import re
-from collections import defaultdict
 from typing import NamedTuple
 
 from repair.model import kubectl
 from repair.model.crds import CRD
+from repair.model.grouping import grouped
 from repair.model.olm.csv import CSV, Requirement
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.words import some
 from repair.olm.crd_users import users_of
 from repair.olm.named_objects import named_object
 from repair.olm.semantic_versions import is_newer
+from repair.preflight.trials import CORRECTED_BUNDLE
 
 LOOK_AT_PODS = "Look at the operator's pods and their logs."
 _BAD_BUNDLE = ("install strategy invalid", "webhook rules cannot include", "CSV contains repeated WebhookDescription")
@@ -56,15 +57,14 @@ def explain(csv: CSV, message: str, snapshot: Snapshot) -> Explanation:
         return Explanation(message, "The API server refuses one of the operator's objects. Fix what the message names.")
     if "conflicting CRD owner" in message:
         rivals = some(_other_owners(csv, snapshot)) or "another CSV"
-        return Explanation(
-            f"{rivals} in this namespace owns one of its CRDs too", "Uninstall one of the two operators."
-        )
+        advice = "Uninstall one of the two operators."
+        return Explanation(f"{rivals} in this namespace owns one of its CRDs too", advice)
     if message == "APIServices not installed":
         apis = some(sorted(csv.claims)) or "of this CSV"
         advice = "Read its condition Available. If the pods are ready, the API server cannot always reach them."
         return Explanation(f"OLM does not find APIService {apis} available", advice)
     if message.startswith(_BAD_BUNDLE):
-        return Explanation(message, "Only a corrected bundle helps. Report it to the operator's publisher.")
+        return Explanation(message, CORRECTED_BUNDLE)
     return Explanation(message, LOOK_AT_PODS)
 
 
@@ -113,27 +113,21 @@ def _invisible(csv: CSV, plural: str, name: str, message: str, snapshot: Snapsho
     namespace = "kube-system" if name.endswith("-auth-reader") else csv.namespace
     found = named_object(plural, namespace, name, snapshot)
     if found is None:
-        advice = (
-            f"If {name} is this operator's, it may lack the label {_MANAGED}=true, without which OLM cannot see it."
-        )
-    elif found.labels.get(_MANAGED) == "true":
+        lacks = f"it may lack the label {_MANAGED}=true, without which OLM cannot see it"
+        return Explanation(message, f"If {name} is this operator's, {lacks}.")
+    if found.labels.get(_MANAGED) == "true":
         advice = f"{found} has the label {_MANAGED}, so OLM should see it. If this stays, restart olm-operator."
-    else:
-        label = kubectl.command("label", found.KIND, found.namespace, found.name, f"{_MANAGED}=true", "--overwrite")
-        return Explanation(
-            f"OLM keeps trying to create {found}, which exists, but which it cannot see without the label {_MANAGED}",
-            f"If it is this operator's, and no other's of the same name, run `{label}`.",
-        )
-    return Explanation(message, advice)
+        return Explanation(message, advice)
+    label = kubectl.command("label", found.KIND, found.namespace, found.name, f"{_MANAGED}=true", "--overwrite")
+    return Explanation(
+        f"OLM keeps trying to create {found}, which exists, but which it cannot see without the label {_MANAGED}",
+        f"If it is this operator's, and no other's of the same name, run `{label}`.",
+    )
 
 
 def _other_owners(csv: CSV, snapshot: Snapshot) -> list[str]:
     def index() -> dict[str, list[str]]:
-        found = defaultdict(list)
-        for each in snapshot.seen(CSV, csv.namespace):
-            for name in each.owned_crds:
-                found[name].append(each.name)
-        return found
+        return grouped((crd, each.name) for each in snapshot.seen(CSV, csv.namespace) for crd in each.owned_crds)
 
     owners = snapshot.derived(index, csv.namespace)
-    return sorted({name for crd in csv.owned_crds for name in owners[crd]} - {csv.name, csv.replaces})
+    return sorted({name for crd in csv.owned_crds for name in owners.get(crd, ())} - {csv.name, csv.replaces})

@@ -20,8 +20,7 @@ def examine(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | No
     # The two CSVs of an upgrade name the same Deployment. Its pods are those of the one that OLM has labelled.
     found = deployments_of(csv, snapshot).found
     own = [each for each in found if each.owner == csv.name or each.owner not in csv_names(snapshot, namespace)]
-    broken = symptoms.csv(namespace, csv.name)
-    faults = [fault for each in own if (fault := pod_failing(each, snapshot, settings, config, broken, csv=csv))]
+    faults = [fault for each in own if (fault := pod_failing(each, snapshot, settings, config, csv))]
     if not faults:
         return None
     fault = min(faults, key=lambda each: each.state is None)

@@ -1,18 +1,29 @@
 """OperatorGroups that do not fit the operators in their namespace."""
 
-from collections.abc import Callable
+from dataclasses import replace
 
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.csv_faults import on_csv
 from repair.checks.installs.install_modes import operators_in, shared_modes, targets_for
 from repair.model import kubectl
+from repair.model.grouping import grouped
 from repair.model.olm.csv import CSV
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
+from repair.model.scope import Scope
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
 from repair.model.words import some
-from repair.olm.victims import blocked_by, is_replaced, is_upgrade
+from repair.olm.victims import is_replaced
+
+#: By the reason of a Failed CSV.
+_GISTS = {
+    "UnsupportedOperatorGroup": "it lacks its OperatorGroup's install mode",
+    "NoTargetNamespaces": "its OperatorGroup targets no namespace",
+    "CannotModifyStaticOperatorGroupProvidedAPIs": "its OperatorGroup's APIs are static",
+    "InterOperatorGroupOwnerConflict": "another OperatorGroup provides its APIs",
+}
 
 MISMATCH = Code(
     "operatorgroup-mismatch",
@@ -28,46 +39,57 @@ MISMATCH = Code(
 
 
 def examine_csv(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    namespace = csv.namespace
-    if csv.phase != "Failed" or csv.reason not in _DIAGNOSES:
+    if csv.phase != "Failed" or csv.reason not in _GISTS:
         return None
-    groups = snapshot.seen(OperatorGroup, namespace, optional=True)
+    groups = snapshot.seen(OperatorGroup, csv.namespace, optional=True)
     group = groups[0] if len(groups) == 1 else None
-    gist, diagnose = _DIAGNOSES[csv.reason]
-    problem, advice = diagnose(csv, group, snapshot, settings)
-    return Fault(
-        MISMATCH,
-        csv,
-        f"{problem}.",
-        [f"{csv.reason}: {csv.message}", *([f"{group} targets {group.watched}"] if group else [])],
-        advice,
-        gist=gist,
-        began=csv.unsettled_since,
-        dated=csv.dated,
-        blocks=blocked_by(csv, snapshot),
-        next_steps=[kubectl.listing(OperatorGroup.KIND, namespace, "-o", "yaml")],
-        explains=[symptoms.csv(namespace, csv.name), *([symptoms.mid_upgrade(namespace)] * is_upgrade(csv, snapshot))],
-        explained_by=[symptoms.every_csv(namespace)],
+    problem, advice = _diagnosis(csv, group, snapshot, settings.scope)
+    evidence = [f"{csv.reason}: {csv.message}", *([f"{group} targets {group.watched}"] if group else [])]
+    return replace(
+        on_csv(MISMATCH, csv, f"{problem}.", evidence, advice, _GISTS[csv.reason], snapshot),
+        next_steps=[kubectl.listing(OperatorGroup.KIND, csv.namespace, "-o", "yaml")],
+        explained_by=[symptoms.every_csv(csv.namespace)],
     )
 
 
-def _named(group: OperatorGroup | None) -> str:
-    return f"OperatorGroup {group.name}" if group else "its OperatorGroup"
+def _diagnosis(csv: CSV, group: OperatorGroup | None, snapshot: Snapshot, scope: Scope) -> tuple[str, str]:
+    """The problem, and the advice."""
+    named = f"OperatorGroup {group.name}" if group else "its OperatorGroup"
+    if csv.reason == "UnsupportedOperatorGroup":
+        return _install_mode(csv, named, f"targets {group.watched}" if group else "needs another", snapshot, scope)
+    if csv.reason == "NoTargetNamespaces":
+        return (
+            f"No namespace is a target of {named}",
+            f"Correct spec.selector or spec.targetNamespaces of {named}, or label a namespace to match.",
+        )
+    if csv.reason == "CannotModifyStaticOperatorGroupProvidedAPIs":
+        lacking = ", ".join(sorted(csv.provides - group.provides if group else csv.provides)) or "its APIs"
+        return (
+            f"It would change the APIs of {named}, which are static",
+            f"Add {lacking} to the annotation olm.providedAPIs of {named}, or set its spec.staticProvidedAPIs to "
+            "false. No other group with the same targets may provide them.",
+        )
+    rivals = [each for each in _providers(csv, snapshot, scope) if group is None or each.intersects(group)]
+    where = ", ".join(sorted({each.namespace for each in rivals})[:5])
+    other = f"the OperatorGroup in namespace {where}" if where else "an OperatorGroup in another namespace"
+    apis = ", ".join(sorted({api for each in rivals for api in each.provides & csv.provides})) or "the same APIs"
+    return (
+        f"The targets of {named} overlap with those of {other}, which already provides {apis}",
+        f"Uninstall one of the two copies of the operator, or change spec.targetNamespaces of {named} so that the two "
+        "share no namespace. A group's own namespace counts as one of its targets.",
+    )
 
 
-def _install_mode(
-    csv: CSV, group: OperatorGroup | None, snapshot: Snapshot, settings: CheckSettings
-) -> tuple[str, str]:
+def _install_mode(csv: CSV, group: str, targets: str, snapshot: Snapshot, scope: Scope) -> tuple[str, str]:
     if not shared_modes([csv]):
         return "It supports no install mode, so no OperatorGroup fits it", "Its publisher has to fix spec.installModes."
-    targets = f"targets {group.watched}" if group else "needs another"
-    problem = f"It supports only the install mode {' or '.join(csv.install_modes)}, and {_named(group)} {targets}"
+    problem = f"It supports only the install mode {' or '.join(csv.install_modes)}, and {group} {targets}"
     here = operators_in(csv.namespace, snapshot)
     # The CSV that it replaces goes, so it is no reason to keep the group as it is.
     neighbours = [each for each in here if each != csv and not is_replaced(each, snapshot)]
     modes = shared_modes([csv, *neighbours])
-    rivals = {other.namespace for each in (csv, *neighbours) for other in _providers(each, snapshot, settings)}
-    keep = f"Leave {_named(group)} as it is."
+    rivals = {other.namespace for each in (csv, *neighbours) for other in _providers(each, snapshot, scope)}
+    keep = f"Leave {group} as it is."
     if not modes:
         misfits = [each for each in neighbours if not shared_modes([csv, each])] or neighbours
         names = some([each.name for each in misfits])
@@ -81,7 +103,7 @@ def _install_mode(
             f"{keep} With all namespaces it would overlap the group in {some(sorted(rivals))}, which provides the same "
             "APIs. Remove the copy there first, or choose a version of this operator that has another install mode."
         )
-    advice = f"Give {_named(group)} {targets_for(modes, csv.namespace)}."
+    advice = f"Give {group} {targets_for(modes, csv.namespace)}."
     if neighbours:
         advice += (
             f" That also changes which namespaces {some([each.name for each in neighbours])} watches. If it must not, "
@@ -92,60 +114,15 @@ def _install_mode(
     return problem, advice
 
 
-def _no_targets(csv: CSV, group: OperatorGroup | None, *_: object) -> tuple[str, str]:
-    return (
-        f"No namespace is a target of {_named(group)}",
-        f"Correct spec.selector or spec.targetNamespaces of {_named(group)}, or label a namespace to match.",
-    )
-
-
-def _static(csv: CSV, group: OperatorGroup | None, *_: object) -> tuple[str, str]:
-    lacking = ", ".join(sorted(csv.provides - group.provides if group else csv.provides)) or "its APIs"
-    return (
-        f"It would change the APIs of {_named(group)}, which are static",
-        f"Add {lacking} to the annotation olm.providedAPIs of {_named(group)}, or set its spec.staticProvidedAPIs "
-        "to false. No other group with the same targets may provide them.",
-    )
-
-
-def _intersection(
-    csv: CSV, group: OperatorGroup | None, snapshot: Snapshot, settings: CheckSettings
-) -> tuple[str, str]:
-    rivals = [each for each in _providers(csv, snapshot, settings) if group is None or each.intersects(group)]
-    where = ", ".join(sorted({each.namespace for each in rivals})[:5])
-    other = f"the OperatorGroup in namespace {where}" if where else "an OperatorGroup in another namespace"
-    apis = ", ".join(sorted({api for each in rivals for api in each.provides & csv.provides})) or "the same APIs"
-    return (
-        f"The targets of {_named(group)} overlap with those of {other}, which already provides {apis}",
-        f"Uninstall one of the two copies of the operator, or change spec.targetNamespaces of {_named(group)} so "
-        "that the two share no namespace. A group's own namespace counts as one of its targets.",
-    )
-
-
-def _providers(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> list[OperatorGroup]:
+def _providers(csv: CSV, snapshot: Snapshot, scope: Scope) -> list[OperatorGroup]:
     """The groups elsewhere that list one of its APIs, as far as they can be seen."""
 
     def by_api() -> dict[str, list[OperatorGroup]]:
-        index: dict[str, list[OperatorGroup]] = {}
-        for namespace in settings.scope.lists:
-            for group in snapshot.seen(OperatorGroup, namespace, optional=True):
-                for api in group.provides:
-                    index.setdefault(api, []).append(group)
-        return index
+        groups = [each for place in scope.lists for each in snapshot.seen(OperatorGroup, place, optional=True)]
+        return grouped((api, each) for each in groups for api in each.provides)
 
     index = snapshot.derived(by_api)
     return [each for api in csv.provides for each in index.get(api, ()) if each.namespace != csv.namespace]
-
-
-_Diagnose = Callable[[CSV, OperatorGroup | None, Snapshot, CheckSettings], tuple[str, str]]
-
-#: By the CSV's reason: the cause in a few words, and what gives the problem and the advice.
-_DIAGNOSES: dict[str, tuple[str, _Diagnose]] = {
-    "UnsupportedOperatorGroup": ("it lacks its OperatorGroup's install mode", _install_mode),
-    "NoTargetNamespaces": ("its OperatorGroup targets no namespace", _no_targets),
-    "CannotModifyStaticOperatorGroupProvidedAPIs": ("its OperatorGroup's APIs are static", _static),
-    "InterOperatorGroupOwnerConflict": ("another OperatorGroup provides its APIs", _intersection),
-}
 
 
 def examine_group(group: OperatorGroup, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
@@ -171,7 +148,4 @@ def examine_group(group: OperatorGroup, snapshot: Snapshot, settings: CheckSetti
     )
 
 
-CHECKS = (
-    Check((MISMATCH,), (CSV,), examine_csv),
-    Check((MISMATCH,), (OperatorGroup,), examine_group),
-)
+CHECKS = (Check((MISMATCH,), (CSV,), examine_csv), Check((MISMATCH,), (OperatorGroup,), examine_group))

@@ -9,7 +9,7 @@ from repair.model import kubectl
 from repair.model.olm.csv import CSV
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
-from repair.model.resource import Namespace, Resource
+from repair.model.resource import Namespace
 from repair.model.snapshot import Snapshot
 from repair.model.times import brief, newest, stamp
 from repair.model.words import some
@@ -26,19 +26,14 @@ INVALID = Code(
 )
 
 
-def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    return _invalid(sub, snapshot)
-
-
-def examine_csv(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    """For a namespace that has CSVs and no Subscription."""
-    if csv.phase != "Failed" or csv.reason not in ("NoOperatorGroup", "TooManyOperatorGroups"):
-        return None
-    return None if snapshot.seen(Subscription, csv.namespace, optional=True) else _invalid(csv, snapshot)
-
-
-def _invalid(victim: Resource, snapshot: Snapshot) -> Fault | None:
-    fault = snapshot.derived(lambda: _in_namespace(victim.namespace, snapshot), victim.namespace)
+def examine(victim: Subscription | CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+    namespace = victim.namespace
+    if isinstance(victim, CSV):
+        # A CSV speaks only for a namespace that has no Subscription.
+        says_so = victim.phase == "Failed" and victim.reason in ("NoOperatorGroup", "TooManyOperatorGroups")
+        if not says_so or snapshot.seen(Subscription, namespace, optional=True):
+            return None
+    fault = snapshot.derived(lambda: _in_namespace(namespace, snapshot), namespace)
     return fault and replace(fault, began=newest(victim.created, fault.began), blocks=[victim])
 
 
@@ -52,7 +47,8 @@ def _in_namespace(namespace: str, snapshot: Snapshot) -> Fault | None:
     has = f"{len(groups)} OperatorGroups" if groups else "no OperatorGroup"
     return Fault(
         INVALID,
-        _namespace(namespace, snapshot),
+        # It exists, since an operator is in it, even where it cannot be read.
+        snapshot.get(Namespace, None, namespace, optional=True) or Namespace({"metadata": {"name": namespace}}),
         f"It has {has}, so OLM can run no operator in it.",
         [_described(each, snapshot) for each in groups] or ["It has operators and no OperatorGroup"],
         _advice(namespace, groups, snapshot),
@@ -86,15 +82,9 @@ def _advice(namespace: str, groups: list[OperatorGroup], snapshot: Snapshot) -> 
 
 
 def _described(group: OperatorGroup, snapshot: Snapshot) -> str:
-    age = (
-        f" is {brief(snapshot.now - group.created)} old (created {stamp(group.created)}), and" if group.created else ""
-    )
+    born = group.created
+    age = f" is {brief(snapshot.now - born)} old (created {stamp(born)}), and" if born else ""
     return f"OperatorGroup {group.name}{age} targets {group.watched}"
 
 
-def _namespace(name: str, snapshot: Snapshot) -> Namespace:
-    """It exists, since an operator is in it, even where it cannot be read."""
-    return snapshot.get(Namespace, None, name, optional=True) or Namespace({"metadata": {"name": name}})
-
-
-CHECKS = (Check((INVALID,), (Subscription,), examine), Check((INVALID,), (CSV,), examine_csv))
+CHECKS = (Check((INVALID,), (Subscription, CSV), examine),)

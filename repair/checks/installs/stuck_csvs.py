@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.csv_faults import on_csv
 from repair.checks.installs.csv_explanations import LOOK_AT_PODS, Explanation, explain
 from repair.checks.pods.loops import HANDOVER, LATELY
 from repair.model import kubectl
@@ -20,7 +21,7 @@ from repair.model.times import brief, newest
 from repair.model.workloads import Deployment, Pod
 from repair.olm.deployments import deployments_of
 from repair.olm.pods import pods_of
-from repair.olm.replacement_chains import Chains
+from repair.olm.replacement_chains import Chains, seen_chains
 from repair.olm.victims import blocked_by, is_upgrade
 
 _STUCK = ("Pending", "InstallReady", "Installing", "Replacing", "Failed")
@@ -44,7 +45,7 @@ def examine(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | No
     namespace = csv.namespace
     if csv.phase not in _STUCK and len(csv.departures) < _ROUNDS:
         return None
-    chains = snapshot.derived(lambda: Chains(snapshot.seen(CSV, namespace)), namespace)
+    chains = seen_chains(snapshot, namespace)
     if successors := chains.successors(csv):
         return _left_behind(csv, chains, snapshot, settings) or _in_the_way(csv, successors[0], snapshot, settings)
     if csv.phase == "Replacing":
@@ -124,11 +125,15 @@ def _lacks_something(new: CSV, snapshot: Snapshot) -> bool:
 
 def _left_behind(csv: CSV, chains: Chains, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     """OLM deletes only the oldest CSV of a chain, and only once the very next one has succeeded."""
-    chain = chains.chain_of(csv)
-    heads = [each for each in chain if not chains.successors(each)]
-    if chains.predecessor(csv) or len(heads) != 1 or heads[0].phase != "Succeeded" or heads[0].terminating:
+    if chains.predecessor(csv):
         return None
-    head, old = heads[0], [each for each in chain if each is not heads[0]]
+    chain = [csv]
+    while len(successors := chains.successors(chain[-1])) == 1:
+        chain += successors
+    *old, head = chain
+    # Where the chain forks, no CSV is the newest.
+    if successors or head.phase != "Succeeded" or head.terminating:
+        return None
     if any(each.terminating or each.phase not in _STUCK for each in old) or is_young(head.changed, snapshot, settings):
         return None
     names = ", ".join(each.name for each in old)
@@ -153,22 +158,15 @@ def _left_behind(csv: CSV, chains: Chains, snapshot: Snapshot, settings: CheckSe
 def _stuck(csv: CSV, how: str, explanation: Explanation, seen: list[str], snapshot: Snapshot) -> Fault:
     namespace, upgrade = csv.namespace, is_upgrade(csv, snapshot)
     unready = [symptoms.not_ready(namespace, csv.name), *(symptoms.workload(namespace, n) for n in csv.deployments)]
-    return Fault(
-        STUCK,
-        csv,
-        f"It {how}: {explanation.why.rstrip('.')}.",
-        [
-            *([f"{csv.reason}: {csv.message}"] if csv.reason else []),
-            *(f"Unmet requirement: {each}" for each in csv.unmet),
-            *([f"CSV {csv.replaces}, which it replaces, is still there"] if upgrade else []),
-            *seen,
-        ],
-        explanation.advice,
-        gist=f"CSV is {csv.phase}: {explanation.why}",
-        began=csv.unsettled_since,
-        dated=csv.dated,
-        blocks=blocked_by(csv, snapshot),
-        next_steps=[kubectl.command("describe", csv.KIND, namespace, csv.name)],
+    evidence = [
+        *([f"{csv.reason}: {csv.message}"] if csv.reason else []),
+        *(f"Unmet requirement: {each}" for each in csv.unmet),
+        *([f"CSV {csv.replaces}, which it replaces, is still there"] if upgrade else []),
+        *seen,
+    ]
+    why, advice = explanation
+    return replace(
+        on_csv(STUCK, csv, f"It {how}: {why.rstrip('.')}.", evidence, advice, f"CSV is {csv.phase}: {why}", snapshot),
         explains=[symptoms.mid_upgrade(namespace)] if upgrade or csv.phase == "Replacing" else [],
         explained_by=[
             symptoms.csv(namespace, csv.name),

@@ -1,12 +1,11 @@
 """Why an unpack Job does not finish, and whether another try can help."""
 
 import re
-from collections import defaultdict
-from typing import NamedTuple
 
 from repair.checks.pods.policies import ALLOW_API, cut_off_from_api
 from repair.checks.pods.reasons import CHECK_IMAGE, Why, quoted, why_failing
 from repair.model.events import Event
+from repair.model.grouping import grouped
 from repair.model.snapshot import Snapshot
 from repair.model.times import LONG_AGO
 from repair.model.workloads import Job
@@ -22,13 +21,7 @@ _PASSING = re.compile(
 )
 
 
-class Failure(NamedTuple):
-    why: Why
-    #: A new Job would fail in the same way.
-    repeats: bool = False
-
-
-def failure_of(job: Job, snapshot: Snapshot) -> Failure | None:
+def failure_of(job: Job, snapshot: Snapshot) -> Why | None:
     """None if neither its pods nor their Events say."""
     pods = job_pods(job, snapshot)
     why = why_failing(pods, snapshot)
@@ -37,26 +30,25 @@ def failure_of(job: Job, snapshot: Snapshot) -> Failure | None:
     if why is None and (job.failed or not pods):
         why = _from_events(job, snapshot)
     if why and (why.unrelated_to_olm or why.container is None):
-        return Failure(why, bool(why.container and why.container.waiting == "InvalidImageName"))
+        return why._replace(repeats=bool(why.container and why.container.waiting == "InvalidImageName"))
     labels = pods[-1].labels if pods else job.pod_labels
     if (why or job.failed) and (cut := cut_off_from_api(job.namespace, labels, snapshot)):
-        return Failure((why or Why("a NetworkPolicy cuts its pod off", cut, ""))._replace(advice=ALLOW_API), True)
+        return (why or Why("a NetworkPolicy cuts its pod off", cut, ""))._replace(advice=ALLOW_API, repeats=True)
     last = why.container.last_exit if why and why.container else None
     if why and last and last.message and not _PASSING.search(last.message):
         advice = "Fix what the message names. If it is about the bundle's content, tell the operator's publisher."
-        return Failure(why._replace(advice=advice), True)
-    return Failure(why) if why else None
+        return why._replace(advice=advice, repeats=True)
+    return why
 
 
 def _from_events(job: Job, snapshot: Snapshot) -> Why | None:
     """A Job that runs out of time takes its pod with it."""
 
     def by_stem() -> dict[str, list[Event]]:
-        index = defaultdict(list)
-        for each in snapshot.seen(Event, job.namespace, optional=True):
-            if each.warning and each.about_kind == "Pod":
-                index[each.about_name[:-5].removesuffix("-")[:_STEM]].append(each)
-        return index
+        warnings = [each for each in snapshot.seen(Event, job.namespace, optional=True) if each.warning]
+        return grouped(
+            (each.about_name[:-5].removesuffix("-")[:_STEM], each) for each in warnings if each.about_kind == "Pod"
+        )
 
     events = [each for each in events_about(job, snapshot) if each.reason == "FailedCreate"]
     events += snapshot.derived(by_stem, job.namespace).get(job.name[:_STEM], [])

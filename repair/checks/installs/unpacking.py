@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.installs.unpack_pods import Failure, failure_of
+from repair.checks.installs.unpack_pods import failure_of
 from repair.checks.pods.reasons import CHECK_IMAGE, READS, Why
 from repair.model import kubectl
 from repair.model.olm.csv import CSV
@@ -83,10 +83,10 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     failed = [job for job in (*listed, *beyond) if job.unpacks and job.failed and not job.deleting]
     failures = {job: _failure(job, snapshot) for job in failed}
     fault = replace(
-        fault, evidence=[*fault.evidence, *(line for each in failures.items() for line in _evidence(*each))]
+        fault, evidence=[*fault.evidence, *(line for job in failed for line in _evidence(job, failures[job]))]
     )
-    if why := next((failure.why for failure in failures.values() if failure), None):
-        advice = f"{_advice(why)} Then delete the failed unpack Jobs in {', '.join(sources)}, so that OLM tries again."
+    if why := next(filter(None, failures.values()), None):
+        advice = f"{why.advice} Then delete the failed unpack Jobs in {', '.join(sources)}, so that OLM tries again."
         steps = [*fault.next_steps, *why.next_steps]
         fault = replace(fault, advice=advice, gist=f"cannot unpack a bundle: {why.gist}", next_steps=steps)
     jobs = [job for job in failed if job.namespace in settings.scope]
@@ -98,21 +98,18 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         began=newest(fault.began, *(job.created if job.expires else job.changed for job in jobs)),
         dated=True,
         involves=jobs,
-        facts=FailedJobs(sub, [job for job in jobs if not ((found := failures[job]) and found.repeats)], listed),
+        facts=FailedJobs(sub, [job for job in jobs if not ((why := failures[job]) and why.repeats)], listed),
     )
 
 
-def _failure(job: Job, snapshot: Snapshot) -> Failure | None:
-    return snapshot.derived(lambda: failure_of(job, snapshot), job)
+def _failure(job: Job, snapshot: Snapshot) -> Why | None:
+    why = snapshot.derived(lambda: failure_of(job, snapshot), job)
+    return why and why._replace(advice=why.advice.replace("{config}", "the namespace's defaults"))
 
 
-def _evidence(job: Job, failure: Failure | None) -> list[str]:
+def _evidence(job: Job, why: Why | None) -> list[str]:
     what = f"{job} {'failed' if job.failed else 'still tries'} to unpack {job.bundle_image or 'a bundle'}"
-    return [f"{what}: {failure.why.detail}", *failure.why.evidence] if failure else [what]
-
-
-def _advice(why: Why) -> str:
-    return why.advice.replace("{config}", "the namespace's defaults")
+    return [f"{what}: {why.detail}", *why.evidence] if why else [what]
 
 
 def _still_trying(sub: Subscription, snapshot: Snapshot) -> Fault | None:
@@ -132,13 +129,13 @@ def _still_trying(sub: Subscription, snapshot: Snapshot) -> Fault | None:
     if job is None or not (failure or cannot_pull):
         return None
     # OLM blames the bundle for any image of the pod, and two of the three are its own.
-    why = failure.why if failure else Why("cannot pull a bundle", "an image of its pod cannot be pulled", CHECK_IMAGE)
+    why = failure or Why("cannot pull a bundle", "an image of its pod cannot be pulled", CHECK_IMAGE)
     return Fault(
         UNPACK_FAILED,
         sub,
         f"OLM cannot unpack a bundle, and installs nothing in the namespace until it can: {why.detail.rstrip('.')}.",
         [*_evidence(job, None), *(why.evidence if failure else [f"BundleUnpacking: {condition.message}"])],
-        f"{_advice(why)} OLM then carries on by itself.",
+        f"{why.advice} OLM then carries on by itself.",
         gist=why.gist,
         began=newest(sub.created, job.created),
         dated=False,
@@ -149,7 +146,7 @@ def _still_trying(sub: Subscription, snapshot: Snapshot) -> Fault | None:
     )
 
 
-def _oldest_running(namespace: str, snapshot: Snapshot) -> tuple[Job | None, Failure | None]:
+def _oldest_running(namespace: str, snapshot: Snapshot) -> tuple[Job | None, Why | None]:
     """Of those whose pod is seen to fail, if any is."""
     running = [(job, _failure(job, snapshot)) for job in snapshot.list(Job, namespace) if job.unpacks and job.running]
     return min(running, key=lambda each: (not each[1], each[0].created or LONG_AGO), default=(None, None))

@@ -1,7 +1,8 @@
 """The finding that the pods of a Deployment do not work."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
+from itertools import takewhile
 
 from repair.checks import symptoms
 from repair.checks.ages import is_young
@@ -36,17 +37,9 @@ POD_FAILING = Code(
 
 
 def pod_failing(
-    deployment: Deployment,
-    snapshot: Snapshot,
-    settings: CheckSettings,
-    config: str,
-    *flaws: Hashable,
-    csv: CSV | None = None,
+    deployment: Deployment, snapshot: Snapshot, settings: CheckSettings, config: str, csv: CSV | None = None
 ) -> Fault | None:
-    """None if it runs, or no cause is seen.
-
-    `config` names where a person changes the pod's settings. `flaws` are the symptoms of an install that is not whole.
-    """
+    """None if it runs, or no cause is seen. `config` names where a person changes the pod's settings."""
     why = why_not_running(deployment, snapshot, [each.time for each in csv.departures if each.is_outage] if csv else ())
     if why is None:
         return None
@@ -56,6 +49,7 @@ def pod_failing(
     if csv:
         why = _with_memory_asked_for(why, deployment, csv, snapshot)
     namespace = deployment.namespace
+    broken_install = [symptoms.csv(namespace, csv.name)] if csv and not why.unrelated_to_olm else []
     return Fault(
         POD_FAILING,
         deployment,
@@ -72,7 +66,7 @@ def pod_failing(
         state=State.STUCK if why.loop or deployment.rolling_out or not deployment.available else None,
         next_steps=why.next_steps or [kubectl.command("describe", deployment.KIND, namespace, deployment.name)],
         cause=deployment.full_name,
-        explained_by=[symptoms.workload(namespace, deployment.name), *(() if why.unrelated_to_olm else flaws)],
+        explained_by=[symptoms.workload(namespace, deployment.name), *broken_install],
     )
 
 
@@ -104,8 +98,8 @@ def _began(deployment: Deployment, why: Why) -> Since:
 def _summary(deployment: Deployment, why: Why, snapshot: Snapshot) -> str:
     fails = f"{'keeps failing' if why.loop else 'does not run'}: {why.detail.rstrip('.')}."
     if why.pod and deployment.rolling_out:
-        pods = pods_of(deployment, snapshot)
-        older = [each for each in pods[: pods.index(why.pod)] if each.ready and each.replica_set != why.pod.replica_set]
+        before = takewhile(lambda each: each != why.pod, pods_of(deployment, snapshot))
+        older = [each for each in before if each.ready and each.replica_set != why.pod.replica_set]
         if older:
             return f"Its new pod {fails} The old pod {older[0].name} is ready, and still serves."
     return f"Its pod {fails}"

@@ -1,6 +1,6 @@
 """What a pod's status, its Events and its node say is wrong with it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -49,6 +49,8 @@ class Why(NamedTuple):
     normal_at_first: bool = False
     #: No object or right that the install lacks can be behind it.
     unrelated_to_olm: bool = False
+    #: For a Job: a new one would fail in the same way.
+    repeats: bool = False
 
     @property
     def next_steps(self) -> list[str]:
@@ -64,18 +66,17 @@ class Why(NamedTuple):
 
 def why_failing(pods: Sequence[Pod], snapshot: Snapshot, outages: Sequence[datetime] = ()) -> Why | None:
     """The weightiest reason among the pods of one workload. One that has ended counts only if it is the last."""
-    live = [pod for pod in pods if pod.phase not in ("Failed", "Succeeded")]
-    return _weightiest(why for pod in live or pods[-1:] for why in _reasons(pod, outages, snapshot))
+    reasons = (why for pod in _live(pods) or pods[-1:] for why in _reasons(pod, outages, snapshot))
+    return min(reasons, key=lambda why: (why.normal_at_first, why.loop is None), default=None)
 
 
 def why_looping(pods: Sequence[Pod], snapshot: Snapshot, outages: Sequence[datetime] = ()) -> Why | None:
     """For pods that are all ready just now."""
-    live = [pod for pod in pods if pod.phase not in ("Failed", "Succeeded")]
-    return _weightiest(why for pod in live for why in _loops(pod, outages, snapshot))
+    return next((why for pod in _live(pods) if (why := _loop(pod, outages, snapshot))), None)
 
 
-def _weightiest(reasons: Iterable[Why]) -> Why | None:
-    return min(reasons, key=lambda why: (why.normal_at_first, why.loop is None), default=None)
+def _live(pods: Sequence[Pod]) -> list[Pod]:
+    return [pod for pod in pods if pod.phase not in ("Failed", "Succeeded")]
 
 
 def quoted(text: str) -> str:
@@ -99,24 +100,24 @@ def _reasons(pod: Pod, outages: Sequence[datetime], snapshot: Snapshot) -> Itera
     elif all(each.waiting in _STARTING for each in due) if due else pod.phase == "Pending":
         yield _not_started(pod, snapshot)
     else:
-        yield from filter(None, (_container(pod, each, snapshot) for each in pod.containers if not each.ready))
-        yield from _loops(pod, outages, snapshot)
+        unready = [_container(pod, each, snapshot) for each in pod.containers if not each.ready]
+        yield from filter(None, [*unready, _loop(pod, outages, snapshot)])
 
 
-def _loops(pod: Pod, outages: Sequence[datetime], snapshot: Snapshot) -> Iterator[Why]:
+def _loop(pod: Pod, outages: Sequence[datetime], snapshot: Snapshot) -> Why | None:
     for each in pod.containers:
         if keeps_restarting(pod, each, snapshot.now):
-            yield _ending(pod, each, snapshot)
-            return
-    if since := losing_readiness_since(pod, outages, snapshot):
-        detail = f"it has lost readiness three times or more in {brief(LATELY)}"
-        why = Why("keeps losing readiness", detail, "Read the pod's Events and its log.", pod, loop=since)
-        probed = [(each, probe) for each in pod.containers if (probe := each.probe("readiness"))]
-        if probed:
-            container, probe = max(probed, key=lambda each: len(_failures(pod, each[0], each[1], snapshot)))
-            failing = _probe_fails(pod, container, probe, snapshot)
-            why = failing._replace(gist=why.gist, detail=f"{detail}, because {failing.detail}", loop=why.loop)
-        yield why
+            return _ending(pod, each, snapshot)
+    since = losing_readiness_since(pod, outages, snapshot)
+    if since is None:
+        return None
+    gist, detail = "keeps losing readiness", f"it has lost readiness three times or more in {brief(LATELY)}"
+    probed = [(each, probe) for each in pod.containers if (probe := each.probe("readiness"))]
+    if not probed:
+        return Why(gist, detail, "Read the pod's Events and its log.", pod, loop=since)
+    container, probe = max(probed, key=lambda each: len(_failures(pod, each[0], each[1], snapshot)))
+    why = _probe_fails(pod, container, probe, snapshot)
+    return why._replace(gist=gist, detail=f"{detail}, because {why.detail}", loop=since)
 
 
 def node_down(pod: Pod, snapshot: Snapshot) -> Why | None:
@@ -149,12 +150,12 @@ def _container(pod: Pod, container: ContainerStatus, snapshot: Snapshot) -> Why 
     if container.waiting not in ("", "CrashLoopBackOff", *_STARTING):
         why = Why(container.waiting, f"container {name} cannot start ({said})", "Fix what the message names.", pod)
         return _ending(pod, container, snapshot) if last and last.reason in _NEVER_RAN else why
-    if container.running and container.runs_once and not keeps_restarting(pod, container, snapshot.now):
-        detail, advice = f"init container {name} does not finish", "Read its log, to see what it waits for."
-        return _with_policy(Why(detail, detail, advice, pod, container, normal_at_first=True), pod, snapshot)
-    probe = (container.starting and container.probe("startup")) or container.probe("readiness")
-    if container.running and probe and not keeps_restarting(pod, container, snapshot.now):
-        return _probe_fails(pod, container, probe, snapshot)._replace(normal_at_first=True)
+    if container.running and not keeps_restarting(pod, container, snapshot.now):
+        if container.runs_once:
+            detail, advice = f"init container {name} does not finish", "Read its log, to see what it waits for."
+            return _with_policy(Why(detail, detail, advice, pod, container, normal_at_first=True), pod, snapshot)
+        if probe := (container.starting and container.probe("startup")) or container.probe("readiness"):
+            return _probe_fails(pod, container, probe, snapshot)._replace(normal_at_first=True)
     if container.waiting == "CrashLoopBackOff" or (last and last.failed and (container.restarts or _is_job(pod))):
         return _ending(pod, container, snapshot)
     return None
@@ -226,8 +227,7 @@ def _with_policy(why: Why, pod: Pod, snapshot: Snapshot) -> Why:
     """A catalog's pod does without the API server."""
     needs_api = not pod.host_network and not any(ref.kind == "CatalogSource" for ref in pod.owners)
     if cut := needs_api and cut_off_from_api(pod.namespace, pod.labels, snapshot):
-        advice = f"{ALLOW_API} {why.advice}"
-        return why._replace(evidence=[*why.evidence, cut], advice=advice)
+        return why._replace(evidence=[*why.evidence, cut], advice=f"{ALLOW_API} {why.advice}")
     return why
 
 

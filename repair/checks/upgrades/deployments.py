@@ -5,15 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.csv_faults import on_csv
 from repair.model import kubectl
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.workloads import WholeDeployment
 from repair.olm.replacement_chains import chains_in
-from repair.olm.victims import blocked_by
 from repair.preflight.deployments import changes_selector
 
 #: Several errors come in brackets. Then the new Deployment is invalid by itself, and could not be created either.
@@ -37,29 +36,18 @@ IMMUTABLE = Code(
 
 
 def examine(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    namespace = csv.namespace
-    if csv.phase not in ("Pending", "InstallReady", "Failed"):
+    if csv.phase not in ("Pending", "InstallReady", "Failed") or chains_in(snapshot, csv.namespace).successors(csv):
         return None
-    chains = chains_in(snapshot, namespace)
-    if csv.unmet or chains.successors(csv) or not (csv.failures and is_refusal(csv.failures[-1])):
+    if csv.unmet or not (csv.failures and is_refusal(csv.failures[-1])):
         return None
     # While the old operator holds the upgrade back, OLM installs nothing, and would not create the Deployment again.
     if csv.is_held:
         return None
-    older = chains.predecessor(csv)
-    fault = Fault(
-        IMMUTABLE,
-        csv,
-        "It changes the selector of the operator's Deployment, which Kubernetes does not allow.",
-        [f"OLM says: {csv.failures[-1]}"],
-        "Delete the Deployment that the message names, and OLM creates it again. The operator restarts.",
-        began=csv.unsettled_since,
-        dated=csv.dated,
-        gist="the upgrade changes its Deployment's selector",
-        blocks=blocked_by(csv, snapshot),
-        next_steps=[kubectl.listing(WholeDeployment.KIND, namespace, "-o", "wide")],
-        explains=[symptoms.csv(namespace, csv.name), *([symptoms.mid_upgrade(namespace)] if older else [])],
-    )
+    summary = "It changes the selector of the operator's Deployment, which Kubernetes does not allow."
+    advice = "Delete the Deployment that the message names, and OLM creates it again. The operator restarts."
+    gist = "the upgrade changes its Deployment's selector"
+    fault = on_csv(IMMUTABLE, csv, summary, [f"OLM says: {csv.failures[-1]}"], advice, gist, snapshot)
+    fault = replace(fault, next_steps=[kubectl.listing(WholeDeployment.KIND, csv.namespace, "-o", "wide")])
     try:
         found = in_the_way(csv, snapshot)
     except Unknown as gap:

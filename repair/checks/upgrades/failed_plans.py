@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from repair.checks import services, symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.rollback_hint import rollback_command
+from repair.checks.rollback_hint import way_back
 from repair.checks.upgrades.plan_failures import WEBHOOKS, as_lines, cause_of
 from repair.model import kubectl
 from repair.model.crds import CRD
@@ -72,21 +72,18 @@ def with_outlook(fault: Fault, plan: InstallPlan, sub: Subscription, snapshot: S
     advice = [fault.advice, *(each.advice for each in (*more, *ahead.afterwards))]
     new = snapshot.get(CSV, sub.namespace, sub.current_csv, optional=True)
     if new and (old := snapshot.get(CSV, sub.namespace, new.replaces, optional=True)):
-        advice.append(f"To go back to {old.name} instead, run `{rollback_command(sub)}`.")
+        advice.append(way_back(old, sub))
     return replace(fault, evidence=[*fault.evidence, *evidence], advice=" ".join(dict.fromkeys(advice)))
 
 
 def on_plan(code: Code, sub: Subscription, plan: InstallPlan, because: str, advice: str, snapshot: Snapshot) -> Fault:
     what = f"The plan for {', '.join(plan.bundles) or sub.package}"
-    step = next((each for each in plan.steps if not each.done), None)
+    stopped = [f"It stopped at the step for {step}" for step in plan.steps_left[:1]]
     return Fault(
         code,
         plan,
         f"{what} {'fails again and again' if plan.under_way else 'failed'}, because {because}.",
-        [
-            *([f"It stopped at the step for {step}"] if step else []),
-            f"Its message is: {plan.error}" if plan.error else "It gives no message",
-        ],
+        [*stopped, f"Its message is: {plan.error}" if plan.error else "It gives no message"],
         advice,
         began=plan.started if plan.under_way else None,
         gist=f"its plan failed: {because}",

@@ -1,11 +1,11 @@
 """CSVs that wait for an account, a right or a CRD that their plan made, and that was deleted."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.model import kubectl
+from repair.checks.csv_faults import on_csv
 from repair.model.crds import CRD
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan, Step
@@ -14,7 +14,6 @@ from repair.model.rbac import ClusterRole, ClusterRoleBinding, Role, RoleBinding
 from repair.model.snapshot import Snapshot, Unknown
 from repair.olm.plans import plans_in
 from repair.olm.replacement_chains import chains_in
-from repair.olm.victims import blocked_by, is_upgrade
 
 RIGHTS = (ServiceAccount, Role, RoleBinding, ClusterRole, ClusterRoleBinding)
 _VIEWS = {view.KIND.name: view for view in (*RIGHTS, CRD)}
@@ -52,24 +51,11 @@ def examine(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | No
         return None
     listed = ", ".join(map(str, gone))
     lost_objects = " A CRD comes back without its objects." if any(each.kind == CRD.KIND.name for each in gone) else ""
-    return Fault(
-        DELETED,
-        csv,
-        f"It is {csv.phase}, because something that it requires was deleted: {listed}.",
-        [*(f"Unmet requirement: {each}" for each in csv.unmet), f"InstallPlan {plan.name} created {listed}"],
-        f"Create what was deleted again, from a backup or from the operator's bundle.{lost_objects}",
-        began=csv.unsettled_since,
-        dated=csv.dated,
-        gist=f"{gone[0]} was deleted",
-        blocks=blocked_by(csv, snapshot),
-        next_steps=[kubectl.command("describe", csv.KIND, namespace, csv.name)],
-        explains=[
-            symptoms.csv(namespace, csv.name),
-            *([symptoms.mid_upgrade(namespace)] if is_upgrade(csv, snapshot) else []),
-        ],
-        facts=Deleted(csv, plan, gone),
-        unknown=gap,
-    )
+    summary = f"It is {csv.phase}, because something that it requires was deleted: {listed}."
+    evidence = [*(f"Unmet requirement: {each}" for each in csv.unmet), f"InstallPlan {plan.name} created {listed}"]
+    advice = f"Create what was deleted again, from a backup or from the operator's bundle.{lost_objects}"
+    fault = on_csv(DELETED, csv, summary, evidence, advice, f"{gone[0]} was deleted", snapshot)
+    return replace(fault, facts=Deleted(csv, plan, gone), unknown=gap)
 
 
 def steps_for_rights(csv: CSV, plan: InstallPlan) -> list[Step]:

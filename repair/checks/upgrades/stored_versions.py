@@ -81,7 +81,7 @@ def _with_newer_copies(fault: Fault, plan: InstallPlan, dropped: dict[CRD, list[
 
 
 def _crds_left(plan: InstallPlan) -> dict[str, Step]:
-    return {step.name: step for step in plan.steps if step.kind == CRD.KIND.name and not step.done}
+    return {step.name: step for step in plan.steps_left if step.kind == CRD.KIND.name}
 
 
 def _dropped_versions(plan: InstallPlan, said: tuple[str, str] | None, snapshot: Snapshot) -> dict[CRD, list[str]]:

@@ -5,6 +5,6 @@ GUARDS = {
         (" if job.namespace in settings.scope]", "]"),
     ],
     ("checks/installs/unpacking.py", "pure/checks/installs/test_unpack_pods.py"): [
-        (" if not ((found := failures[job]) and found.repeats)]", "]")
+        (" if not ((why := failures[job]) and why.repeats)]", "]")
     ],
 }

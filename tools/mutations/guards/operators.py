@@ -12,8 +12,8 @@ GUARDS = {
         (" if not case.restrictions.opted_out)", ")"),
         ("if not any(case.steps.changes for case in group):", "if True:"),
     ],
-    ("checks/installs/readings.py", "pure/checks/installs/test_resolution.py"): [
-        ("if reading.transient:", "if False:")
+    ("checks/installs/resolution.py", "pure/checks/installs/test_resolution.py"): [
+        ("if reading.transient else ()", "if False else ()")
     ],
     ("checks/pods/loops.py", "pure/checks/installs/test_pods_over_time.py"): [
         ("if container.done or ", "if "),

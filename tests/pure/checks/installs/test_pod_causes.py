@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import objects as o
-from tests.support.operators import V1, V2, deployed_csv, running, with_spec, words, workload
+from tests.support.operators import V1, V2, deployed_csv, running, state_of, with_spec, words, workload
 from tests.support.planning import only
 from tests.support.pods import PROBE, container, event, pod, policy, run
 
@@ -75,6 +75,12 @@ def test_without_the_node_the_pod_shows_that_it_is_down():
 
 def test_a_pod_that_does_not_go_has_its_node_named():
     assert "node node-1 is not ready" in of_operator(pod(ready=False, deleting=True), o.node(ready="Unknown"))
+
+
+def test_a_pod_that_does_not_go_has_its_node_named_after_the_rollout_has_timed_out():
+    timed_out = workload(ready=0, conditions=[state_of("Progressing", "False", "ProgressDeadlineExceeded")])
+    said = of_operator(pod(ready=False, deleting=True), o.node(ready="Unknown"), deployment=timed_out)
+    assert "node node-1 is not ready" in said
 
 
 def test_an_init_container_that_never_ends_is_named():

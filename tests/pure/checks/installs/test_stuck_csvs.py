@@ -112,6 +112,16 @@ def test_old_csvs_that_olm_never_removes_can_be_deleted(oldest):
     assert finding.advice.startswith(f"Delete {V1}, {V2}, in that order")
 
 
+def test_old_csvs_are_to_be_deleted_from_the_oldest_on_and_not_in_order_of_name():
+    ninth, tenth, last = "alpha.v1.9.0", "alpha.v1.10.0", "alpha.v1.11.0"
+    csvs = [
+        o.csv(ninth, phase="Replacing"),
+        o.csv(tenth, phase="Replacing", replaces=ninth),
+        o.csv(last, replaces=tenth),
+    ]
+    assert only(o.ground(), csvs).advice.startswith(f"Delete {ninth}, {tenth}, in that order")
+
+
 def test_old_csvs_without_a_subscription_are_one_finding_too():
     assert only(o.ground(), chain("Replacing", "Replacing", "Succeeded")).name == V1
 
