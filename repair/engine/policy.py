@@ -1,20 +1,99 @@
-"""What becomes of a fault, given the settings. Pure."""
+"""The guards that hold for every repair. Pure.
+
+A scan goes through them in this order: `propose` and `decide` for each fault, and then `choose` among them all.
+"""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from repair.checks import symptoms
 from repair.checks.check import Fault
 from repair.engine.case import Case
 from repair.model.report import Outcome, Reason
+from repair.model.snapshot import Unknown
 from repair.model.times import LONG_AGO
+from repair.olm.controllers import down
+from repair.olm.freed_upgrades import freed_upgrades, needs_approval
+from repair.repairs.repair import Context, Refused, Repair, Steps, Why
 from repair.settings import Settings, may_repair
 
 AMBIGUOUS = "matches several repairs, so none was made; choose one with --namespace or --checks"
 _MOST_REPEATED_VICTIMS = 50
+_CSV_CLEANUP = "operators.coreos.com/csv-cleanup"
+
+
+class Unsafe(Why):
+    FINALIZERS = "{object} has finalizers, so a delete would hang", "Find out who needs it."
+    CONTROLLER_DOWN = "{controller} is down, and the repair needs it", "Bring that back first, and run this again."
+
+
+def propose(case: Case, repair: Repair, context: Context) -> Case:
+    """The case with its repair's steps, or with the reason why it has none."""
+    fault = case.fault
+    if fault.facts is None:
+        return case
+    if not (repair.shown_while_off or fault.code.name in context.settings.repairs):
+        return replace(case, not_enabled=True)
+    try:
+        steps = repair.steps(fault.facts, context)
+        if fault.unknown:
+            return case
+        _require_safe(fault, steps, repair, context)
+    except Refused as refusal:
+        return replace(case, fault=_refused(fault, refusal, repair), refusal=refusal.with_traceback(None))
+    except Unknown as gap:
+        if repair.commanded:
+            raise
+        return replace(case, fault=replace(fault, unknown=gap.with_traceback(None)))
+    fault = replace(
+        fault,
+        summary=steps.summary or fault.summary,
+        advice=steps.advice or fault.advice,
+        evidence=[*fault.evidence, *steps.evidence],
+        cause=steps.one_for or fault.cause,
+        began=steps.began or fault.began,
+        dated=fault.dated or steps.began is not None,
+    )
+    return _with_upgrades(replace(case, fault=fault, steps=steps), context)
+
+
+def _require_safe(fault: Fault, steps: Steps, repair: Repair, context: Context) -> None:
+    targets = [change.target for change in steps.changes]
+    if damaged := next((each for each in (fault.on, *fault.involves, *targets) if each.damaged), None):
+        raise Unknown(f"{damaged} is malformed")
+    for change in steps.changes:
+        # OLM removes its own finalizer from a CSV.
+        if change.verb == "delete" and set(change.target.finalizers) - {_CSV_CLEANUP}:
+            raise Refused(Unsafe.FINALIZERS, object=change.target)
+    for controller in repair.needs if steps.changes else ():
+        if deployment := down(controller, context.snapshot, context.settings.scope):
+            raise Refused(Unsafe.CONTROLLER_DOWN, controller=deployment)
+
+
+def _refused(fault: Fault, refusal: Refused, repair: Repair) -> Fault:
+    advice = refusal.why.advice.format(advice=fault.advice, **refusal.facts).strip()
+    fault = replace(fault, evidence=[*fault.evidence, *refusal.evidence])
+    if repair.commanded:
+        return replace(fault, summary=f"{fault.summary} {repair.refused}: {refusal}.".lstrip(), advice=advice)
+    return replace(fault, advice=f"{repair.refused}, because {refusal}. {advice}".rstrip())
+
+
+def _with_upgrades(case: Case, context: Context) -> Case:
+    """With the upgrades that its repair starts, or sets free."""
+    namespace, snapshot = case.fault.on.namespace, context.snapshot
+    if starts := case.steps.starts:
+        return replace(case, approval=starts[0].approval, upgrades=starts)
+    held = {*symptoms.nothing_installs(namespace), symptoms.mid_upgrade(namespace)}
+    if not case.steps.frees_upgrades and held.isdisjoint(case.fault.explains):
+        return case
+    approval = "Manual" if needs_approval(namespace, snapshot) else "Automatic"
+    are_needed = context.settings.hold_upgrades or not snapshot.is_recheck
+    return replace(case, approval=approval, upgrades=freed_upgrades(namespace, snapshot) if are_needed else ())
 
 
 def decide(case: Case, settings: Settings, now: datetime) -> None:
+    """Gives the case its outcome, as if it were the only one."""
     fault = case.fault
     if any(each.opted_out for each in case.steps.affects):
         case.restrictions = replace(case.restrictions, opted_out=True)

@@ -7,6 +7,7 @@ from datetime import datetime
 from repair.checks import symptoms
 from repair.checks.ages import is_unpacking, is_young
 from repair.checks.check import CheckSettings
+from repair.checks.installs import failing_pods
 from repair.checks.services import service_of
 from repair.health.source import Health, Source
 from repair.health.workloads import deployment_flaws, fresh_restarts
@@ -64,6 +65,17 @@ def judge(installation: Installation, snapshot: Snapshot, settings: CheckSetting
         needs=(_FOR_A_SUBSCRIPTION if sub else frozenset()) | (_TO_EXPLAIN if stuck else frozenset()),
         needs_nearby=_FOR_THE_NAMESPACE if sub else frozenset(),
     )
+
+
+def judge_with_pods(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Health:
+    """For a caller that has no scan's findings, and so would miss `pod-failing`."""
+    installation = installation_of(sub, snapshot)
+    assert installation, "every Subscription stands for an operator"
+    for csv in installation.parts:
+        fault = failing_pods.examine(csv, snapshot, settings) if isinstance(csv, CSV) else None
+        if fault and fault.state:
+            return Health(State.PROGRESSING if is_young(fault.since, snapshot, settings) else State.STUCK, fault.gist)
+    return judge(installation, snapshot, settings)
 
 
 def _stuck(cause: str, began: datetime | None, dated: bool = False, *explained_by: Hashable) -> Health:

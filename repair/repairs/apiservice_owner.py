@@ -6,14 +6,13 @@ from functools import partial
 
 from repair.checks.apiservices.owner import OWNER_STALE, Heir
 from repair.checks.check import may
-from repair.model.acceptance import Reaction, Sign
 from repair.model.apiserver import APIService
 from repair.model.change import patch
 from repair.model.olm import CSV_KIND, OWNER, OWNER_KIND, OWNER_NAMESPACE
 from repair.model.olm.csv import CSV
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
-from repair.repairs.repair import Context, Repair, Steps
+from repair.repairs.repair import Context, Reaction, Repair, Sign, Steps, as_it_is_now
 
 #: After this tool has set the labels, OLM gets this long to move them along the replacement chain by itself.
 _OLMS_TURN = timedelta(minutes=5)
@@ -30,8 +29,8 @@ def relabel(heir: Heir, context: Context) -> Steps:
 
 
 def _reaction(before: APIService, owner: CSV, chain: list[CSV], snapshot: Snapshot) -> Reaction:
-    api = snapshot.get(APIService, None, before.name)
-    if api is None or api.uid != before.uid or api.labels == before.labels:
+    api = as_it_is_now(before, snapshot)
+    if api is None or api.labels == before.labels:
         # The writer's own read tells what has become of it.
         return Reaction(Sign.STANDS)
     if api.owner != owner.name and api.owner in [each.name for each in chain]:

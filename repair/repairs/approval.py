@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from repair.checks.check import Check, may
-from repair.model.acceptance import Reaction, Sign
 from repair.model.change import patch
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
@@ -17,7 +16,7 @@ from repair.olm.plans import plans_in
 from repair.olm.semantic_versions import is_newer
 from repair.preflight.contents import Install, installs
 from repair.preflight.verdict import judge
-from repair.repairs import pinned_version, resolve_again
+from repair.repairs import pinned_version, resolve_again, resuming
 from repair.repairs.pinned_version import ANNOTATION, APPROVE, PINNED, Hop, OutOfReach, Pin, Stalled
 from repair.repairs.repair import Context, Refused, Repair, Steps, Why
 
@@ -58,14 +57,12 @@ def approve(facts: Hop | Stalled | OutOfReach, context: Context) -> Steps:
         if each != own:
             _require_allowed(each, subs[each], pin)
         # Git still pins the version that a person has just rolled back.
-        if pin.also is None and any(
-            it.installed(each.csv) for it in plans_in(snapshot, sub.namespace).listing(each.csv)
-        ):
+        if pin.is_annotation and _was_installed(each.csv, sub.namespace, snapshot):
             raise Refused(NotApproved.WAS_REMOVED, csv=each.csv)
     if trouble:
         raise Refused(NotApproved.NOT_HEALTHY, trouble=trouble)
     # A job's refused dry runs would set off alarms, so only the command sends them.
-    preflight = judge(plan, snapshot, dry_runs=pin.also is not None)
+    preflight = judge(plan, snapshot, dry_runs=not pin.is_annotation)
     if preflight.verdict == Verdict.FAILS:
         advice = " ".join(dict.fromkeys(each.advice for each in preflight.blockers))
         raise Refused(NotApproved.FAILS, list(_lines("Blocker", preflight.blockers)), what=advice)
@@ -84,7 +81,7 @@ def approve(facts: Hop | Stalled | OutOfReach, context: Context) -> Steps:
         aim=tuple(moved),
         # One hop for each namespace in a run.
         one_for=sub.namespace,
-        acceptance=partial(_reaction, plan),
+        acceptance=partial(resuming.plan_reaction, plan),
         affects=[*filter(None, replaced), *(other for each in moved for other in subs[each])],
         starts=[
             Upgrade(subs[each][0].name if subs[each] else each.package, each.replaces or None, each.csv, "Approved")
@@ -97,6 +94,10 @@ def _is_up_to(version: str, limit: str) -> bool:
     return version.removeprefix("v") == limit or is_newer(limit, version)
 
 
+def _was_installed(csv_name: str, namespace: str, snapshot: Snapshot) -> bool:
+    return any(plan.installed(csv_name) for plan in plans_in(snapshot, namespace).listing(csv_name))
+
+
 def _require_allowed(other: Install, subs: Sequence[Subscription], pin: Pin) -> None:
     limits = {each.name: limit for each in subs if (limit := pinned_version.pinned_at(each))}
     for name, limit in limits.items():
@@ -104,12 +105,13 @@ def _require_allowed(other: Install, subs: Sequence[Subscription], pin: Pin) -> 
             raise Refused(NotApproved.PAST_ITS_PIN, csv=other.csv, sub=name, version=limit)
     if other.is_dependency and not subs:
         return
-    if pin.also is None and not limits:
-        raise Refused(NotApproved.MOVES_OTHERS, csv=other.csv, how=f"give its Subscription the annotation {ANNOTATION}")
-    if pin.also is not None and pin.also.isdisjoint([other.package, *(each.name for each in subs)]):
-        raise Refused(
-            NotApproved.MOVES_OTHERS, csv=other.csv, how=f"pass --also {subs[0].name if subs else other.package}"
-        )
+    if pin.is_annotation:
+        is_allowed, how = bool(limits), f"give its Subscription the annotation {ANNOTATION}"
+    else:
+        names = [*(each.name for each in subs), other.package]
+        is_allowed, how = not pin.also.isdisjoint(names), f"pass --also {names[0]}"
+    if not is_allowed:
+        raise Refused(NotApproved.MOVES_OTHERS, csv=other.csv, how=how)
 
 
 def _past_own_pin(sub: Subscription, own: Install) -> list[str]:
@@ -121,17 +123,6 @@ def _lines(label: str, concerns: Iterable[Concern]) -> Iterator[str]:
     for each in concerns:
         yield f"{label}: {each.summary}"
         yield from each.evidence
-
-
-def _reaction(before: InstallPlan, snapshot: Snapshot) -> Reaction:
-    plan = snapshot.get(InstallPlan, before.namespace, before.name)
-    if plan is None or plan.uid != before.uid:
-        return Reaction(Sign.STANDS)
-    if plan.complete:
-        return Reaction(Sign.ACCEPTED, f"InstallPlan {plan.name} is Complete")
-    if plan.phase == "Failed":
-        return Reaction(Sign.REJECTED, f"OLM ran the plan, and says: {plan.error or 'it failed'}")
-    return Reaction(Sign.WORKING, "OLM is running the plan") if plan.phase == "Installing" else Reaction(Sign.NONE)
 
 
 def check_for(pin: Pin) -> Check:

@@ -5,7 +5,6 @@ from datetime import timedelta
 from functools import partial
 
 from repair.checks.upgrades.requirements import DELETED, Deleted
-from repair.model.acceptance import Reaction, Sign
 from repair.model.crds import CRD
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
@@ -16,7 +15,7 @@ from repair.olm.neighbours import neighbours_in
 from repair.olm.plans import plans_in
 from repair.olm.semantic_versions import is_newer
 from repair.repairs import resuming
-from repair.repairs.repair import Context, Refused, Repair, Steps, Why
+from repair.repairs.repair import Context, Reaction, Refused, Repair, Sign, Steps, Why
 
 _CLOCK_SKEW = timedelta(seconds=5)
 

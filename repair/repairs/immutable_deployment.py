@@ -5,7 +5,6 @@ from functools import partial
 
 from repair.checks.check import may
 from repair.checks.upgrades.deployments import IMMUTABLE, OldSelectors, in_the_way, is_refusal
-from repair.model.acceptance import Reaction, Sign
 from repair.model.change import delete
 from repair.model.olm import CSV_KIND, OWNER, OWNER_NAMESPACE
 from repair.model.olm.csv import CSV
@@ -14,10 +13,10 @@ from repair.model.workloads import WholeDeployment
 from repair.olm.controllers import Controller
 from repair.olm.neighbours import neighbours_in
 from repair.olm.replacement_chains import chains_in
-from repair.repairs.repair import Context, Refused, Repair, Steps, Why
+from repair.repairs.repair import Context, Reaction, Refused, Repair, Sign, Steps, Why
 
 
-class NotDeleted(Why):
+class DeploymentKept(Why):
     ANOTHERS = "{deployment} does not belong to this operator's CSVs", "Find out what runs it before you delete it."
 
 
@@ -27,7 +26,7 @@ def remove(facts: OldSelectors, context: Context) -> Steps:
     chain = {csv.replaces, *(each.name for each in chains.chain_of(csv))} - {""}
     for each in deployments:
         if not _belongs_to(each, chain):
-            raise Refused(NotDeleted.ANOTHERS, deployment=each)
+            raise Refused(DeploymentKept.ANOTHERS, deployment=each)
     listed = ", ".join(each.name for each in deployments)
     return Steps(
         [delete(each.whole) for each in deployments if each.whole],

@@ -2,10 +2,8 @@
 
 from typing import NamedTuple
 
-from repair.checks.ages import is_young
 from repair.checks.check import CheckSettings, Code, Fault, may
-from repair.checks.installs import failing_pods
-from repair.health import subscriptions as health
+from repair.health.subscriptions import judge_with_pods
 from repair.model import kubectl
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
@@ -14,7 +12,6 @@ from repair.model.report import State
 from repair.model.snapshot import Snapshot
 from repair.model.times import LONG_AGO
 from repair.olm.freed_upgrades import needs_approval
-from repair.olm.installations import installation_of
 from repair.olm.neighbours import neighbours_in
 from repair.olm.offers import offer
 from repair.olm.plans import plans_in
@@ -44,8 +41,10 @@ APPROVE = Code(
 
 class Pin(NamedTuple):
     version: str
-    #: The other Subscriptions or packages that may move. None if each has to allow that by its own annotation.
-    also: frozenset[str] | None = None
+    #: The other Subscriptions or packages that the command allows to move.
+    also: frozenset[str] = frozenset()
+    #: It is from the annotation, and not from the command. Each other Subscription then needs its own annotation.
+    is_annotation: bool = False
 
 
 class Hop(NamedTuple):
@@ -82,7 +81,7 @@ def examine_annotation(sub: Subscription, snapshot: Snapshot, settings: CheckSet
     if ANNOTATION not in sub.annotations:
         return None
     if version := pinned_at(sub):
-        return _next(PINNED, sub, Pin(version), snapshot, settings)
+        return _next(sub, Pin(version, is_annotation=True), snapshot, settings)
     summary = f"Its annotation {ANNOTATION} is {sub.annotations[ANNOTATION]!r}, which is not a version."
     return _fault(PINNED, sub, summary, OutOfReach("no version is named", "Write a CSV's spec.version, like 2.0.0."))
 
@@ -101,15 +100,15 @@ def examine_for(pin: Pin, sub: Subscription, snapshot: Snapshot, settings: Check
         if channel and is_newer(pin.version, channel.version):
             ends = OutOfReach(f"channel {channel.name} ends at {channel.version}", "Check the version and the channel.")
             return _fault(APPROVE, sub, summary, ends)
-    return _next(APPROVE, sub, pin, snapshot, settings)
+    return _next(sub, pin, snapshot, settings)
 
 
-def _next(code: Code, sub: Subscription, pin: Pin, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+def _next(sub: Subscription, pin: Pin, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     """None while there is nothing to do: it has arrived, or OLM is at work."""
-    running = _running(sub, snapshot)
+    code, running = PINNED if pin.is_annotation else APPROVE, _running(sub, snapshot)
     gone = "" if only_waits_for_plans(sub.namespace, snapshot) else gone_csv(sub, snapshot)
     arrived = running == pin.version or is_newer(running, pin.version)
-    if not needs_approval(sub.namespace, snapshot) and (gone or not arrived or code is PINNED):
+    if not needs_approval(sub.namespace, snapshot) and (gone or not arrived or pin.is_annotation):
         automatic = OutOfReach("its approval is Automatic", "Set spec.installPlanApproval to Manual.")
         return _fault(code, sub, f"OLM would not stop at version {pin.version}.", automatic)
     plan = None if arrived else _waiting_plan(sub, snapshot)
@@ -117,25 +116,13 @@ def _next(code: Code, sub: Subscription, pin: Pin, snapshot: Snapshot, settings:
         summary = f"OLM has not looked at the namespace since CSV {gone} went."
         return _fault(code, sub, summary, Stalled(sub)) if gone else None
     moved = [each for each in neighbours_in(snapshot, sub.namespace).all if each.current_csv in plan.bundles]
-    troubles = [(each, *_health(each, snapshot, settings)) for each in moved]
-    if any(state is State.PROGRESSING for _, state, _ in troubles):
+    healths = {each.name: judge_with_pods(each, snapshot, settings) for each in moved}
+    if any(health.state is State.PROGRESSING for health in healths.values()):
         return None
-    trouble = next((f"{each.name}: {cause}" for each, state, cause in troubles if state is State.STUCK), "")
+    trouble = next((f"{name}: {health.cause}" for name, health in healths.items() if health.state is State.STUCK), "")
     where = f"It is at {running}" if running else "Nothing is installed yet"
     summary = f"{where}, and InstallPlan {plan.name} for {sub.current_csv} waits for approval."
     return _fault(code, sub, summary, Hop(sub, pin, plan, trouble), plan)
-
-
-def _health(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> tuple[State, str]:
-    """By its own objects, down to its pods."""
-    installation = installation_of(sub, snapshot)
-    assert installation, "every Subscription stands for an operator"
-    for csv in installation.parts:
-        fault = failing_pods.examine(csv, snapshot, settings) if isinstance(csv, CSV) else None
-        if fault and fault.state:
-            return State.PROGRESSING if is_young(fault.since, snapshot, settings) else State.STUCK, fault.gist
-    now = health.judge(installation, snapshot, settings)
-    return now.state, now.cause
 
 
 def _running(sub: Subscription, snapshot: Snapshot) -> str:

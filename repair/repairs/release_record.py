@@ -7,12 +7,11 @@ from functools import partial
 from repair.checks.check import CheckSettings, may
 from repair.checks.extensions.failures import release_is_pending
 from repair.checks.extensions.releases import PENDING
-from repair.model.acceptance import Reaction, Sign
 from repair.model.change import delete
 from repair.model.olm_v1 import ClusterExtension, ReleaseRecord
 from repair.model.snapshot import Snapshot, Unknown
 from repair.olm.controllers import Controller
-from repair.repairs.repair import Context, Refused, Repair, Steps, Why
+from repair.repairs.repair import Context, Reaction, Refused, Repair, Sign, Steps, Why, as_it_is_now
 
 #: Longer than the controller takes to apply a release.
 _APPLY_TIME = timedelta(minutes=1)
@@ -23,7 +22,7 @@ _PAUSE = (
 _WAIT = f"If the record has just been deleted, wait for the controller. {_PAUSE}."
 
 
-class NotDeleted(Why):
+class RecordKept(Why):
     NO_RECORD = (
         "it has no release record in {where}",
         f"Name the controller's namespace with --olm-v1-namespace. {_WAIT}",
@@ -39,19 +38,19 @@ class NotDeleted(Why):
 def remove(extension: ClusterExtension, context: Context) -> Steps:
     records = _records(extension, context.snapshot, context.settings)
     if not records:
-        raise Refused(NotDeleted.NO_RECORD, where=" or ".join(context.settings.olm_v1_namespaces))
+        raise Refused(RecordKept.NO_RECORD, where=" or ".join(context.settings.olm_v1_namespaces))
     # Without every number the newest cannot be told, nor without a time whether it is old.
     if odd := next((each for each in records if each.revision is None or each.damaged or not each.created), None):
-        raise Refused(NotDeleted.ODD_RECORD, record=odd)
+        raise Refused(RecordKept.ODD_RECORD, record=odd)
     record = max(records, key=lambda each: each.revision or 0)
     # A deployed record is all that says what is installed, and an older pending one blocks nothing.
     if not record.pending or record.deleting:
         raise Refused(
-            NotDeleted.NOT_PENDING, record=record, status="being deleted" if record.deleting else record.status
+            RecordKept.NOT_PENDING, record=record, status="being deleted" if record.deleting else record.status
         )
     # An earlier extension of the same name may have left it, and then nothing is known of what it stands for.
     if not extension.uid or extension.uid not in [each.uid for each in record.owners]:
-        raise Refused(NotDeleted.NOT_OWNED, record=record, status=record.status)
+        raise Refused(RecordKept.NOT_OWNED, record=record, status=record.status)
     assert record.whole
     written = extension.status_written
     # The message may be about a record that has gone since, while the controller is applying this one.
@@ -84,8 +83,8 @@ def _records(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSet
 
 
 def _moved_on(before: ClusterExtension, snapshot: Snapshot) -> Reaction:
-    extension = snapshot.get(ClusterExtension, None, before.name)
-    if extension is None or extension.uid != before.uid:
+    extension = as_it_is_now(before, snapshot)
+    if extension is None:
         return Reaction(Sign.NONE, "The record is deleted, and so is the extension")
     message = extension.error
     if release_is_pending(extension) or not extension.is_current("Progressing"):

@@ -3,15 +3,14 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from enum import Enum
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from repair.checks.check import Check, CheckSettings, Code, Right
-from repair.model.acceptance import Acceptance
 from repair.model.change import Change
 from repair.model.report import Upgrade
 from repair.model.resource import Resource
-from repair.model.snapshot import Snapshot
+from repair.model.snapshot import R, Snapshot
 from repair.olm.controllers import Controller
 
 
@@ -22,6 +21,39 @@ class Context(NamedTuple):
     settings: CheckSettings
     #: The objects that its earlier steps in this run have written.
     written: frozenset[Resource] = frozenset()
+
+
+class Sign(Enum):
+    """What a controller has made of a repair."""
+
+    #: It took the repair, and got on with its work.
+    ACCEPTED = auto()
+    #: It tried, and reports an error again.
+    REJECTED = auto()
+    #: It has put the old values back.
+    UNDONE = auto()
+    #: It is at work on it, so a long wait is worth it.
+    WORKING = auto()
+    #: The change stands, and counts as accepted if it still does a few seconds after the write.
+    STANDS = auto()
+    #: It has given no sign, and may be down.
+    NONE = auto()
+
+
+class Reaction(NamedTuple):
+    sign: Sign
+    #: What was seen, as a sentence for the evidence.
+    note: str = ""
+
+
+#: A pure function of consistent reads, called again and again after the writes. It may raise as a check does.
+Acceptance = Callable[[Snapshot], Reaction]
+
+
+def as_it_is_now(before: R, snapshot: Snapshot) -> R | None:
+    """None if it is gone, also where another object has taken its name."""
+    now = snapshot.get(type(before), before.namespace, before.name)
+    return now if now == before else None
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,13 @@ from functools import partial
 
 from repair.checks.check import may
 from repair.checks.installs.resolution import RESOLUTION_FAILED
-from repair.model.acceptance import Reaction, Sign
 from repair.model.change import patch
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
 from repair.model.times import parse_time, stamp
 from repair.olm.controllers import Controller
 from repair.olm.stale_failure import unpacks_now
-from repair.repairs.repair import Context, Repair, Steps
+from repair.repairs.repair import Context, Reaction, Repair, Sign, Steps, as_it_is_now
 
 WRITES = may("patch", Subscription, subresource="status")
 
@@ -32,8 +31,8 @@ def touch(sub: Subscription, context: Context) -> Steps:
 
 
 def _reaction(before: Subscription, snapshot: Snapshot) -> Reaction:
-    sub = snapshot.get(Subscription, before.namespace, before.name)
-    if sub is None or sub.uid != before.uid:
+    sub = as_it_is_now(before, snapshot)
+    if sub is None:
         return Reaction(Sign.STANDS)
     if not sub.resolution_failed or sub.plan != before.plan:
         return Reaction(Sign.ACCEPTED, "OLM has resolved the namespace")

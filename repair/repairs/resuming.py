@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import partial
 
 from repair.checks.check import may
-from repair.model.acceptance import Reaction, Sign
 from repair.model.change import Change, patch
 from repair.model.fields import Json
 from repair.model.locks import ConfigMap
@@ -15,13 +14,15 @@ from repair.model.olm.installplan import InstallPlan, Step
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
+from repair.model.words import some
 from repair.model.workloads import Deployment
 from repair.olm.neighbours import neighbours_in
 from repair.olm.plans import plans_in
 from repair.olm.replacement_chains import chains_in
 from repair.olm.victims import fails_forward
+from repair.preflight.verdict import outlook
 from repair.repairs.attempts import count_attempt
-from repair.repairs.repair import Context, Refused, Steps, Why
+from repair.repairs.repair import Context, Reaction, Refused, Sign, Steps, Why, as_it_is_now
 
 READS = may("list", Subscription, CSV, InstallPlan, OperatorGroup, Deployment) + may("get", ConfigMap)
 WRITES = may("patch", InstallPlan) + may("patch", InstallPlan, subresource="status")
@@ -56,6 +57,11 @@ class NotRun(Why):
     CSV_DELETED = _NOT_NOW + "CSV {csv}, which it installed, has been deleted since"
     CSV_REPLACED = _NOT_NOW + "CSV {newer} has replaced {csv} since"
     NOT_WANTED = _NOT_NOW + "no Subscription wants {csv} any more"
+    BOUND_TO_FAIL = "a step that the plan has left would fail", "{advice} Keep the plan."
+    ERASES_FIELDS = (
+        "the new CRDs would erase fields of existing objects",
+        "Save those objects, take the fields out of them, and run this again. Keep the plan.",
+    )
 
 
 def require_one_group(namespace: str, snapshot: Snapshot) -> None:
@@ -140,6 +146,20 @@ def _require_wanted(plan: InstallPlan, csv_name: str, snapshot: Snapshot) -> Non
         raise Refused(NotRun.NOT_WANTED, csv=csv_name)
 
 
+def require_steps_can_pass(plan: InstallPlan, context: Context, but: str = "") -> list[str]:
+    """Gives what could not be checked. That stops no resume, since few jobs may list every operator's objects."""
+    # It reads every object of the plan's CRDs, so not again between the steps.
+    if context.written:
+        return []
+    ahead = outlook(plan, context.snapshot)
+    if any(each.code != but for each in ahead.blockers):
+        raise Refused(NotRun.BOUND_TO_FAIL)
+    if ahead.erased:
+        raise Refused(NotRun.ERASES_FIELDS, ahead.erased[:10])
+    reasons = list(dict.fromkeys(gap.reason for gap in ahead.gaps))
+    return [f"Not every step that is left could be checked: {some(reasons, 2)}"] if reasons else []
+
+
 def run_again(plan: InstallPlan, redo: Sequence[Step] = ()) -> Change:
     status: Json = {"phase": "Installing", "startTime": None, "conditions": None, "message": None}
     if redo:
@@ -153,13 +173,19 @@ def run_again(plan: InstallPlan, redo: Sequence[Step] = ()) -> Change:
 
 
 def plan_reaction(before: InstallPlan, snapshot: Snapshot) -> Reaction:
-    plan = snapshot.get(InstallPlan, before.namespace, before.name)
-    if plan is None or plan.uid != before.uid:
+    """To an approval, or to a resume."""
+    plan, is_first_run = as_it_is_now(before, snapshot), not before.approved
+    if plan is None:
         return Reaction(Sign.STANDS)
     if plan.complete:
         return Reaction(Sign.ACCEPTED, f"InstallPlan {plan.name} is Complete")
+    # On a first run, an error may pass while OLM retries. On a later one, it shows that the cause is still there.
+    if plan.error and plan.under_way and is_first_run:
+        return Reaction(Sign.WORKING, f"OLM retries the plan, and says: {plan.error}")
     if plan.error or plan.phase == "Failed":
-        return Reaction(Sign.REJECTED, f"OLM ran the plan again, and says: {plan.error or 'it failed'}")
-    if plan.started:
+        again = "" if is_first_run else " again"
+        return Reaction(Sign.REJECTED, f"OLM ran the plan{again}, and says: {plan.error or 'it failed'}")
+    # A resume sets the phase itself, so there only the start time is OLM's word.
+    if plan.started or (is_first_run and plan.phase == "Installing"):
         return Reaction(Sign.WORKING, "OLM is running the plan, and has not finished yet")
     return Reaction(Sign.NONE, "OLM has not begun to run the plan yet")

@@ -9,7 +9,6 @@ from functools import partial
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.upgrades.requirements import RIGHTS, is_deleted, steps_for_rights
 from repair.model import kubectl
-from repair.model.acceptance import Acceptance, Reaction, Sign
 from repair.model.apiserver import APIService
 from repair.model.change import Change, Wait, delete, patch
 from repair.model.crds import CRD
@@ -23,9 +22,8 @@ from repair.olm.controllers import Controller
 from repair.olm.neighbours import neighbours_in
 from repair.olm.plans import plans_in
 from repair.repairs import binding, resuming
-from repair.repairs.binding_acceptance import resolved
 from repair.repairs.pinned_version import ANNOTATION
-from repair.repairs.repair import Context, Repair, Steps
+from repair.repairs.repair import Acceptance, Context, Reaction, Repair, Sign, Steps
 from repair.repairs.rollback_refusals import Versions, obstacle, owned_only_by, taken_over, versions_of
 
 ROLLBACK = Code(
@@ -59,7 +57,9 @@ def roll_back(sub: Subscription, context: Context) -> Steps:
         ],
         f"Its upgrade to {new.name} never became ready." if new else f"Its way back to {old.name} is not finished.",
         aim=old.uid,
-        acceptance=partial(_reaction, old, resolved(sub, [each for each in changes[-1:] if each.target == sub])),
+        acceptance=partial(
+            _reaction, old, binding.resolved(sub, [each for each in changes[-1:] if each.target == sub])
+        ),
         affects=[old],
     )
 

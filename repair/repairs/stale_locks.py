@@ -19,7 +19,7 @@ from repair.repairs.repair import Context, Refused, Repair, Steps, Why
 _SAYS_LOCK = re.compile(r"(^|[-.])(lock|leader|election|leaderelection)([-.]|$)")
 
 
-class NotDeleted(Why):
+class LockKept(Why):
     MAY_LEAD = "pod {pod} is older than it, and may lead"
     MAY_BE_NO_LOCK = "its name does not say that it is a lock"
 
@@ -37,14 +37,14 @@ def delete_ownerless(facts: Ownerless, context: Context) -> Steps:
     namespace, snapshot = facts.lock.view.namespace, context.snapshot
     oldest = snapshot.derived(lambda: _oldest_live_pod(namespace, snapshot), namespace)
     if oldest and (oldest.created or LONG_AGO) <= (facts.written or LONG_AGO):
-        raise Refused(NotDeleted.MAY_LEAD, pod=oldest.name)
+        raise Refused(LockKept.MAY_LEAD, pod=oldest.name)
     return Steps([delete(facts.lock)], "Delete the lock, which is older than every running pod.")
 
 
 def delete_unused(lock: Lock, context: Context) -> Steps:
     _require_last_write(lock)
     if isinstance(lock, ConfigMap) and not _SAYS_LOCK.search(lock.name):
-        raise Refused(NotDeleted.MAY_BE_NO_LOCK)
+        raise Refused(LockKept.MAY_BE_NO_LOCK)
     assert lock.whole
     return Steps([delete(lock.whole)], "Delete the lock.")
 

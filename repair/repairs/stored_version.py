@@ -18,7 +18,6 @@ from repair.olm.crd_users import needing
 from repair.preflight.crds import STORED_VERSION
 from repair.preflight.objects import erased_by_rewrite
 from repair.repairs import resuming
-from repair.repairs.failed_plan import require_steps_can_pass
 from repair.repairs.repair import Context, Refused, Repair, Steps, Why
 
 _MOST_NAMED = 10
@@ -49,7 +48,7 @@ def migrate(facts: DroppedVersions, context: Context) -> Steps:
         raise Refused(NotStored.STILL_USED, users[:_MOST_NAMED])
     if off_limits := [why for crd in dropped for why in _off_limits(crd, snapshot, context.settings)]:
         raise Refused(NotStored.OFF_LIMITS, off_limits[:_MOST_NAMED])
-    unchecked = require_steps_can_pass(plan, context, but=STORED_VERSION)
+    unchecked = resuming.require_steps_can_pass(plan, context, but=STORED_VERSION)
     changes = [change for crd in dropped for change in _migration(crd)]
     first = "Store every object again, take the old versions out of storedVersions, and resume" if changes else "Resume"
     erased = [] if snapshot.is_recheck else [each for crd in dropped for each in erased_by_rewrite(crd, snapshot)]

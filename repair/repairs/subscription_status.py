@@ -11,7 +11,6 @@ from repair.olm.controllers import Controller
 from repair.olm.freed_upgrades import needs_approval
 from repair.olm.plans import plans_in
 from repair.repairs import binding
-from repair.repairs.binding_acceptance import resolved
 from repair.repairs.repair import Context, Refused, Repair, Steps, Why
 
 
@@ -60,7 +59,7 @@ def _steps(
 ) -> Steps:
     # One that is still lost keeps the resolver in the loop that undoes the others.
     together = ("resolution", sub.namespace)
-    return Steps(changes, advice, evidence, aim=aim, acceptance=resolved(sub, changes), together=together)
+    return Steps(changes, advice, evidence, aim=aim, acceptance=binding.resolved(sub, changes), together=together)
 
 
 def _upgrades(sub: Subscription, snapshot: Snapshot) -> str:

@@ -5,25 +5,24 @@ from functools import partial
 
 from repair.checks.check import may
 from repair.checks.installs.unpacking import CONDITION, UNPACK_FAILED, FailedJobs
-from repair.model.acceptance import Reaction, Sign
 from repair.model.change import delete
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
 from repair.model.workloads import Job, Pod
 from repair.olm.controllers import Controller
-from repair.repairs.repair import Context, Refused, Repair, Steps, Why
+from repair.repairs.repair import Context, Reaction, Refused, Repair, Sign, Steps, Why
 
 #: OLM does not notice that a Job has gone.
 _LATER = "OLM tries again within 15 minutes, or at once if a Subscription there is changed, such as by a new annotation"
 
 
-class Kept(Why):
+class JobsKept(Why):
     WOULD_FAIL_AGAIN = "another try would fail in the same way, and the evidence would go with the Job"
 
 
 def remove(jobs: FailedJobs, context: Context) -> Steps:
     if not jobs.retryable:
-        raise Refused(Kept.WOULD_FAIL_AGAIN)
+        raise Refused(JobsKept.WOULD_FAIL_AGAIN)
     # A read that failed may hide the pod that says so. Saved files need not have pods.
     for job in jobs.retryable if context.snapshot.live else ():
         context.snapshot.require(Pod, job.namespace)

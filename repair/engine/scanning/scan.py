@@ -12,7 +12,6 @@ from repair.checks.rollback_hint import with_rollback_hint
 from repair.engine import policy
 from repair.engine.case import Case, WriteRestrictions
 from repair.engine.instance import LEASE_NAME, Instance, local_instance_is_active
-from repair.engine.proposal import propose
 from repair.engine.scanning.plans import PreflightSettings, asked_for, seen_by_a_scan
 from repair.engine.scanning.root_causes import root_causes
 from repair.engine.scanning.subjects import list_subjects
@@ -205,7 +204,7 @@ class Scan:
         case = Case(check, subject, fault)
         if repair := REPAIRS.get(fault.code):
             context = Context(self._snapshot, self._check_settings, written)
-            self._evaluator.guarded(lambda *_: propose(case, repair, context), case, subject)
+            case = self._evaluator.guarded(lambda found, *_: policy.propose(found, repair, context), case, subject)
             if repair.commanded and not (case.steps.changes or case.refusal):
                 return None
         case.fault = with_rollback_hint(case.fault, self._snapshot)

@@ -11,10 +11,10 @@ from repair.engine.writing.read_back import Fate, fate_of
 from repair.engine.writing.steps import Execution
 from repair.gateway.failure import ApiFailure
 from repair.gateway.watch import Watches
-from repair.model.acceptance import Reaction, Sign
 from repair.model.change import RewriteAll
 from repair.model.report import Outcome, Reason
 from repair.model.snapshot import Unknown
+from repair.repairs.repair import Reaction, Sign
 
 #: How often a repair is made in one run, if its controller undoes it as a matter of course.
 RACING_ROUNDS = 30

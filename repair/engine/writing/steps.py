@@ -14,12 +14,11 @@ from repair.engine.writing.read_back import Fate, fate_of
 from repair.engine.writing.rewriting import rewrite_all
 from repair.gateway.failure import ApiFailure, Stopped
 from repair.gateway.retry import Attempt
-from repair.model.acceptance import Reaction, Sign
 from repair.model.change import Change, RewriteAll, Wait
 from repair.model.kubectl import guarded, preconditions
 from repair.model.report import Outcome, Reason
 from repair.model.snapshot import Unknown
-from repair.repairs.repair import Steps
+from repair.repairs.repair import Reaction, Sign, Steps
 
 #: What a check finds when it is run again.
 Fresh = Case | Unknown | None

@@ -4,10 +4,12 @@ import json
 
 import pytest
 
+from repair import Snapshot
 from tests.support import approvals as a
 from tests.support import objects as o
 from tests.support import pods
 from tests.support import upgrades as u
+from tests.support.acceptance import scan_of, written
 from tests.support.operators import with_spec, with_status, workload
 from tests.support.planning import findings, only, report
 from tests.support.upgrades import edited
@@ -194,3 +196,22 @@ def test_a_plan_whose_bundle_is_still_being_unpacked_is_not_refused():
     assert (
         findings(edited(a.waiting("2.0.0"), *PLAN, {"status": {"plan": None, "bundleLookups": [lookup]}}), **ON) == []
     )
+
+
+@pytest.mark.parametrize(
+    ("status", "sign", "said"),
+    [
+        ({"phase": "RequiresApproval"}, "NONE", "has not begun"),
+        ({"phase": "Installing"}, "WORKING", "is running the plan"),
+        ({"phase": "Installing", "message": "retrying execution due to error: no API"}, "WORKING", "says: no API"),
+        ({"phase": "Failed", "message": "no API"}, "REJECTED", "OLM ran the plan, and says: no API"),
+        ({"phase": "Complete"}, "ACCEPTED", "is Complete"),
+    ],
+)
+def test_after_an_approval_the_report_tells_what_olm_says_of_the_plan(status, sign, said):
+    scene = a.waiting("2.0.0")
+    [case] = scan_of(scene, **ON).everything().cases
+    after = edited(written(scene, case.steps), *PLAN, {"status": status})
+    reaction = case.steps.acceptance(Snapshot.from_objects(after, now=o.NOW))
+    assert reaction.sign.name == sign
+    assert said in reaction.note

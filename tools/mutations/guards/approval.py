@@ -11,8 +11,8 @@ GUARDS = {
     ("repairs/pinned_version.py", "pure/repairs"): [
         ("each.name in neighbours.plans and ", ""),
         ("each and each.approved and each.under_way", "False"),
-        ("if fault and fault.state:", "if False:"),
     ],
-    ("engine/proposal.py", "pure/repairs"): [("repair.needs if steps.changes else ()", "()")],
+    ("health/subscriptions.py", "pure/repairs"): [("if fault and fault.state:", "if False:")],
+    ("engine/policy.py", "pure/repairs"): [("repair.needs if steps.changes else ()", "()")],
     ("repairs/resuming.py", "pure/repairs"): [("if old_role and ", "if False and ")],
 }

@@ -6,10 +6,8 @@ GUARDS = {
         ("if restrictions.opted_out:", "if False:"),
         ("if not may_repair(settings, fault.code):", "if False:"),
         ("if restrictions.local_instance:", "if False:"),
-    ],
-    ("engine/proposal.py", "pure --ignore=tests/pure/test_properties.py"): [
         ("if each.damaged)", "if False)"),
-        ('if change.verb == "delete" and set(change.target.finalizers) - {CSV_CLEANUP}', "if False"),
+        ('if change.verb == "delete" and set(change.target.finalizers) - {_CSV_CLEANUP}', "if False"),
     ],
     ("engine/policy.py", "saved/test_partial.py"): [("if restrictions.unknown:", "if False:")],
     ("engine/scanning/scan.py", "pure --ignore=tests/pure/test_properties.py"): [

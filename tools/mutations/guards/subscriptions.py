@@ -34,7 +34,7 @@ GUARDS = {
         ("if fault and fault.facts and (gap", "if False and (gap")
     ],
     ("olm/plans.py", "pure/checks/subscriptions"): [("if plan.complete and not plan.deleting", "")],
-    ("repairs/binding_acceptance.py", "cluster/test_acceptance.py -k binding"): [
+    ("repairs/binding.py", "cluster/test_acceptance.py -k binding"): [
         ("if not satisfies(sub.binding, ours):", "if False:"),
         ("if sub.resolution_failed:", "if False:"),
     ],

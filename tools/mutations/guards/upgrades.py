@@ -11,6 +11,7 @@ GUARDS = {
         ("if bundle is None or bundle.deleting or not bundle.has_content:", "if False:"),
         ("if fails_forward(plan.namespace, context.snapshot):", "if False:"),
         ("if count != 1", "if False"),
+        ("each.code != but", "False"),
         ("if plan.name not in neighbours.plans:", "if False:"),
         ("if other.order > plan.order:", "if False:"),
         ("if plan.installed(csv_name) and (", "if False and ("),
@@ -23,7 +24,6 @@ GUARDS = {
     ],
     ("repairs/failed_plan.py", "pure/checks/upgrades"): [
         ("if facts.cause_remains:", "if False:"),
-        ("each.code != but", "False"),
     ],
     ("checks/upgrades/failed_plans.py", "pure/checks/upgrades"): [("    if plan.under_way:\n", "    if False:\n")],
     ("repairs/stored_version.py", "pure/checks/upgrades"): [

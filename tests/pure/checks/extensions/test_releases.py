@@ -3,7 +3,7 @@ import json
 import pytest
 
 from repair import Snapshot
-from repair.model.acceptance import Sign
+from repair.repairs.repair import Sign
 from tests.support import extensions as x
 from tests.support import objects as o
 from tests.support.acceptance import steps_of
