@@ -42,9 +42,10 @@ def examine(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Fault | No
     elif sub.plan and sub.current_csv and not snapshot.get(CSV, sub.namespace, sub.current_csv):
         fault = _upgrade_lost(sub, installed, snapshot)
     # If the CSV is surely this package's, another Subscription's claim on it matters only before a write.
-    if fault or len(attribute(installed, snapshot).packages) > 1:
-        return ambiguous.disputed(sub, installed, snapshot) or fault
-    return None
+    if fault is None:
+        in_doubt = len(attribute(installed, snapshot).packages) > 1
+        return ambiguous.disputed(sub, installed, snapshot) if in_doubt else None
+    return ambiguous.disputed(sub, installed, snapshot) or ambiguous.rolled_back(sub, installed, [], snapshot) or fault
 
 
 def _declaring(namespace: str, snapshot: Snapshot) -> dict[str, list[CSV]]:
@@ -62,8 +63,6 @@ def _upgrade_lost(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Faul
     # An upgrade that awaits approval is healthy. Binding again would make a new plan every run.
     if plans.named(sub.plan) or any(plan.under_way for plan in plans.listing(sub.current_csv)):
         return None
-    if rolled_back := ambiguous.rolled_back(sub, installed, [], snapshot):
-        return rolled_back
     fault = on_subscription(
         PLAN_LOST,
         sub,

@@ -83,3 +83,15 @@ def test_a_list_that_lacks_the_csv_of_a_plan_that_has_just_run_is_no_rollback_ye
     plan = o.install_plan("install-2", ["alpha.v2.0.0"], generation=2, created=o.ago(seconds=2))
     sub = o.subscription(installed="alpha.v2.0.0", plan="install-2")
     assert only(o.ground(), sub, o.csv(), plan).outcome == "waiting"
+
+
+@pytest.mark.parametrize(
+    "rest", [[o.csv(), plan_with(V2)], [o.csv(phase="Replacing")]], ids=["by its plan", "by the phase"]
+)
+def test_a_generated_subscription_is_not_freed_to_install_a_deleted_upgrade(rest):
+    sub = o.subscription(installed=V1, generated_by="gone")
+    finding = only(sub, rest, o.install_plan(), **ONLY)
+    assert finding.code == "subscription-ambiguous"
+    assert finding.changes == []
+    manual = sub | {"spec": sub["spec"] | {"installPlanApproval": "Manual"}}
+    assert verdicts(manual, rest, o.install_plan(), **ONLY) == [("subscription-plan-lost", "planned")]
