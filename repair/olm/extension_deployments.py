@@ -1,8 +1,8 @@
 """The Deployments that a ClusterExtension has installed."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
+from repair.model.grouping import grouped
 from repair.model.olm_v1 import ClusterExtension, owning_extension
 from repair.model.snapshot import Snapshot
 from repair.model.workloads import Deployment
@@ -13,11 +13,8 @@ def deployments_of(extension: ClusterExtension, snapshot: Snapshot) -> Sequence[
     namespace = extension.install_namespace
 
     def by_extension() -> dict[str, list[Deployment]]:
-        index = defaultdict(list)
         # Saved files show what a person chose to save. On a cluster, a read that failed may hide a failing pod.
-        for each in snapshot.seen(Deployment, namespace, optional=not snapshot.live):
-            if not each.deleting:
-                index[owning_extension(each)].append(each)
-        return index
+        seen = snapshot.seen(Deployment, namespace, optional=not snapshot.live)
+        return grouped((owning_extension(each), each) for each in seen if not each.deleting)
 
     return snapshot.derived(by_extension, namespace).get(extension.name, [])

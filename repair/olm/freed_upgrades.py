@@ -6,7 +6,7 @@ from repair.model.snapshot import Snapshot, Unknown
 from repair.olm.neighbours import neighbours_in
 from repair.olm.offers import offer
 from repair.olm.packages import attribute
-from repair.olm.replacement_chains import chains_in, oldest
+from repair.olm.replacement_chains import chains_in
 from repair.olm.semantic_versions import is_newer
 
 
@@ -38,7 +38,7 @@ def _upgrades(namespace: str, snapshot: Snapshot) -> list[Upgrade] | None:
     for sub, channel in heads:
         csv = snapshot.get(CSV, namespace, sub.installed_csv) or running.get(sub.package)
         # In an upgrade that is held up, the status names the new CSV while the old one still runs.
-        csv = csv and (oldest(chains.chain_of(csv)) or csv)
+        csv = csv and (chains.oldest(csv) or csv)
         name = csv.name if csv else sub.installed_csv or None
         if name == channel.head or (csv and is_newer(csv.release, channel.version)):
             continue

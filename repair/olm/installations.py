@@ -1,6 +1,5 @@
 """Which Subscriptions and CSVs make up one operator."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,6 +7,7 @@ from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot, Unknown
+from repair.olm.neighbours import Neighbours
 from repair.olm.packages import attribute, labelled_packages
 from repair.olm.replacement_chains import Chains
 
@@ -34,23 +34,17 @@ def installation_of(subject: Subscription | CSV, snapshot: Snapshot) -> Installa
 
 
 def _installations(namespace: str, snapshot: Snapshot) -> dict[Resource, Installation]:
-    subs: Sequence[Subscription] = snapshot.seen(Subscription, namespace, optional=True)
-    csvs: Sequence[CSV] = snapshot.seen(CSV, namespace, optional=True)
-    by_package, by_record = defaultdict(list), defaultdict(list)
-    for sub in subs:
-        by_package[sub.package].append(sub)
-        for name in sub.recorded:
-            by_record[name].append(sub)
+    subs = snapshot.seen(Subscription, namespace, optional=True)
+    neighbours, chains = Neighbours(subs), Chains(snapshot.seen(CSV, namespace, optional=True))
     owned: dict[Subscription, list[CSV]] = {sub: [] for sub in subs}
     installations: dict[Resource, Installation] = {}
-    chains = Chains(csvs)
     for chain in chains.all:
-        owners = [sub for csv in chain for sub in by_record.get(csv.name, ())]
+        owners = [sub for csv in chain for sub in neighbours.recording(csv.name)]
         packages = {package for csv in chain for package in csv.bundle.packages}
         if not packages and not owners:
             packages = {package for csv in chain for package in _packages(csv, subs, snapshot)}
         # Of several Subscriptions for one package, the first stands for what none of them records.
-        owners += [sub for package in packages for sub in by_package.get(package, [])[:1]]
+        owners += [sub for package in packages for sub in neighbours.of_package(package)[:1]]
         for sub in dict.fromkeys(owners):
             owned[sub] += chain
         if not owners:

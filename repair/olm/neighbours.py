@@ -1,8 +1,8 @@
 """The Subscriptions that share a namespace, which OLM resolves as a whole."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 
+from repair.model.grouping import grouped
 from repair.model.olm import package_label
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
@@ -13,14 +13,9 @@ class Neighbours:
         self.all = subscriptions
         #: The names of the InstallPlans that they refer to.
         self.plans = {each.plan for each in subscriptions}
-        self._by_package: dict[str, list[Subscription]] = defaultdict(list)
-        self._by_csv: dict[str, list[Subscription]] = defaultdict(list)
-        self._by_label: dict[str, list[Subscription]] = defaultdict(list)
-        for each in subscriptions:
-            self._by_package[each.package].append(each)
-            self._by_label[package_label(each.package, each.namespace)].append(each)
-            for name in each.recorded:
-                self._by_csv[name].append(each)
+        self._by_package = grouped((each.package, each) for each in subscriptions)
+        self._by_csv = grouped((name, each) for each in subscriptions for name in each.recorded)
+        self._by_label = grouped((package_label(each.package, each.namespace), each) for each in subscriptions)
 
     def of_package(self, package: str) -> Sequence[Subscription]:
         return self._by_package.get(package, ())

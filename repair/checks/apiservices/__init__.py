@@ -2,9 +2,4 @@
 
 from repair.checks.apiservices import dead, owner, unavailable, webhooks
 
-CHECKS = (
-    *owner.CHECKS,
-    *dead.CHECKS,
-    *unavailable.CHECKS,
-    *webhooks.CHECKS,
-)
+CHECKS = (*owner.CHECKS, *dead.CHECKS, *unavailable.CHECKS, *webhooks.CHECKS)

@@ -142,7 +142,4 @@ def _dead(on: Resource, service: ServiceName, outage: str, summary: str, evidenc
     )
 
 
-CHECKS = (
-    Check((DEAD,), _CONFIGURATIONS, examine_admission),
-    Check((DEAD,), (CRDSummary,), examine_conversion),
-)
+CHECKS = (Check((DEAD,), _CONFIGURATIONS, examine_admission), Check((DEAD,), (CRDSummary,), examine_conversion))

@@ -98,7 +98,7 @@ def is_platforms(lock: Lock, snapshot: Snapshot) -> bool:
     if not namespace.startswith("openshift-") or namespace == "openshift-operators":
         return False
     # Operators such as the one for logging are installed into namespaces of such names too.
-    extended = (each.install_namespace for each in snapshot.seen(ClusterExtension, optional=True))
+    extended = snapshot.derived(lambda: {each.home for each in snapshot.seen(ClusterExtension, optional=True)})
     return not snapshot.seen(Subscription, namespace, optional=True) and namespace not in extended
 
 

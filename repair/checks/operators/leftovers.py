@@ -10,6 +10,7 @@ from repair.model.olm.csv import CSV
 from repair.model.olm.operator import OperatorObject, OperatorSummary
 from repair.model.olm.subscription import Subscription
 from repair.model.resource import Namespace
+from repair.model.scope import Scope
 from repair.model.snapshot import Snapshot
 from repair.model.words import some
 
@@ -30,44 +31,48 @@ LEFTOVER = Code(
 
 
 def examine(summary: OperatorSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    package, _, home = summary.name.rpartition(".")
-    is_whole = bool(package) and len(summary.name) < _CUT
-    if (home not in settings.scope) if is_whole else (settings.scope.namespaces or settings.scope.excluded):
-        return None
-    if is_young(summary.changed, snapshot, settings) or summary.label in _labels(home if is_whole else None, snapshot):
+    package, _, suffix = summary.name.rpartition(".")
+    home = suffix if package and len(summary.name) < _CUT else ""
+    # One whose namespace cannot be told concerns only a run over all of them.
+    in_scope = home in settings.scope if home else settings.scope == Scope()
+    if not in_scope or is_young(summary.changed, snapshot, settings) or summary.label in _labels(home, snapshot):
         return None
     # The uninstall has not finished, and may need the operator back.
-    if is_whole and (namespace := snapshot.get(Namespace, None, home, optional=True)) and namespace.terminating:
+    if (namespace := snapshot.get(Namespace, None, home, optional=True)) and namespace.terminating:
         return None
     operator = snapshot.get(OperatorObject, None, summary.name)
     if operator is None or not operator.has_status:
         return None
     if any(each.startswith((f"{CSV_KIND} ", "Subscription ")) for each in operator.components):
         return None
-    label, left = operator.label, some(operator.components)
-    kinds = ",".join(operator.kinds)
-    unlabel = ["kubectl", "label", "--all-namespaces", f"--selector={label}", "--", kinds, f"{label}-"]
+    label = operator.label
+    removed = "Its operator was removed, but OLM still lists it"
     delete = kubectl.command("delete", operator.KIND, "", operator.name)
+    if operator.components:
+        kinds = ",".join(operator.kinds)
+        unlabel = shlex.join(["kubectl", "label", "--all-namespaces", f"--selector={label}", "--", kinds, f"{label}-"])
+        removed += f", because of the label on {some(operator.components)}"
+        advice = (
+            f"To remove the entry, run `{unlabel} && {delete}`. That deletes none of what is left. Deleting a "
+            "CRD would delete all its objects, also those of another copy of the operator."
+        )
+    else:
+        advice = f"To remove the entry, run `{delete}`."
+    left = [f"{each} is left, and has that label" for each in operator.components[:50]]
     return Fault(
         LEFTOVER,
         operator,
-        "Its operator was removed, but OLM still lists it" + (f", because of the label on {left}." if left else "."),
-        [
-            f"No Subscription or CSV has the label {label}",
-            *(f"{each} is left, and has that label" for each in operator.components[:50]),
-        ],
-        f"To remove the entry, run `{shlex.join(unlabel)} && {delete}`. That deletes none of what is left. Deleting a "
-        "CRD would delete all its objects, also those of another copy of the operator."
-        if left
-        else f"To remove the entry, run `{delete}`.",
+        f"{removed}.",
+        [f"No Subscription or CSV has the label {label}", *left],
+        advice,
         dated=False,
         state=None,
-        home=home if is_whole else "",
+        home=home,
     )
 
 
-def _labels(namespace: str | None, snapshot: Snapshot) -> set[str]:
-    """Those of the operators that are installed there. OLM may not have put them on the objects yet."""
+def _labels(namespace: str, snapshot: Snapshot) -> set[str]:
+    """Those of the operators that are installed there, or anywhere. OLM may not have put them on the objects yet."""
 
     def find() -> set[str]:
         # Saved files may lack these lists. OLM's own list of the components then decides.

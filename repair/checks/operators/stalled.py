@@ -32,8 +32,8 @@ def _untouched_subscription(sub: Subscription, snapshot: Snapshot) -> Fault | No
         return None
     # With a CSV of its package there, the status was lost, which the subscription checks tell apart.
     # That need not be ruled out if OLM has never looked at its catalog either.
-    catalogs = snapshot.seen(CatalogSource, sub.source_namespace, optional=True)
-    if not any(each.name == sub.source and not (each.state or each.message) for each in catalogs):
+    catalog = snapshot.get(CatalogSource, sub.source_namespace, sub.source, optional=True)
+    if catalog is None or catalog.state or catalog.message:
         snapshot.require(CSV, sub.namespace)
     operator = installation_of(sub, snapshot)
     if operator and operator.parts:

@@ -1,12 +1,12 @@
 """CSVs and namespaces that were deleted, and do not go."""
 
 import re
-from collections import defaultdict
 
 from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model import kubectl
+from repair.model.grouping import grouped
 from repair.model.olm.csv import CSV
 from repair.model.resource import TerminatingNamespace
 from repair.model.snapshot import Snapshot, Unknown
@@ -40,20 +40,21 @@ UNINSTALL_STUCK = Code(
 
 
 def examine_csv(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    if not csv.terminating or is_young(csv.deleted or csv.changed, snapshot, settings):
+    began = csv.deleted or csv.changed
+    if not csv.terminating or is_young(began, snapshot, settings):
         return None
-    others = ", ".join(each for each in csv.finalizers if each != _CLEANUP)
+    names = ", ".join(csv.finalizers)
+    held = f"It was deleted, and is held by the finalizer {names or 'of an unknown owner'}."
     if not csv.deleting:
         held = "It is in phase Deleting, and OLM does not delete it."
         advice = "Make sure that OLM's Deployment olm-operator runs. If it does, read its log and restart it."
-    else:
-        held = f"It was deleted, and is held by the finalizer {', '.join(csv.finalizers) or 'of an unknown owner'}."
-        advice = f"Find the controller that removes {others or 'it'}. Removing it by hand skips that one's clean-up."
-    if csv.deleting and _CLEANUP in csv.finalizers:
+    elif _CLEANUP in csv.finalizers:
         advice = (
             "Make sure that OLM's Deployment olm-operator runs, and read its log. Removing the finalizer by hand "
             "would leave the operator's ClusterRoles, ClusterRoleBindings and webhook configurations behind."
         )
+    else:
+        advice = f"Find the controller that removes {names or 'it'}. Removing it by hand skips that one's clean-up."
     return Fault(
         UNINSTALL_STUCK,
         csv,
@@ -61,7 +62,7 @@ def examine_csv(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault 
         [f"It is {csv.phase or 'new'}", *(f"It has the finalizer {each}" for each in csv.finalizers)],
         advice,
         gist=f"CSV {csv.name} does not go",
-        began=csv.deleted or csv.changed,
+        began=began,
         explains=[symptoms.mid_upgrade(csv.namespace)],
     )
 
@@ -84,7 +85,6 @@ def examine_namespace(namespace: TerminatingNamespace, snapshot: Snapshot, setti
         orphans, owners = custom, [f"Whether an operator for them still runs is unknown: {gap.reason}"]
     if custom and not orphans:
         return None
-    what = orphans or remaining
     if orphans:
         whose = "whose operator seems to be gone"
         advice = f"Run the operator of {', '.join(orphans)} again, from another namespace, until it has cleaned up."
@@ -96,26 +96,23 @@ def examine_namespace(namespace: TerminatingNamespace, snapshot: Snapshot, setti
         UNINSTALL_STUCK,
         namespace,
         f"It was deleted, and is held by the finalizer {', '.join(finalizers)}, {whose}.",
-        [
-            *(each.message for each in namespace.obstacles.values()),
-            *owners,
-        ],
+        [*(each.message for each in namespace.obstacles.values()), *owners],
         f"{advice} Removing the finalizer by hand would leave behind whatever was made for those objects outside "
         "the namespace, such as volumes, cloud resources and cluster-wide objects.",
         gist="its namespace does not go",
         began=namespace.deleted,
-        next_steps=[kubectl.show(namespace), *(kubectl.named_listing(each, namespace.name) for each in what)],
+        next_steps=[
+            kubectl.show(namespace),
+            *(kubectl.named_listing(each, namespace.name) for each in orphans or remaining),
+        ],
         home=namespace.name,
     )
 
 
 def _has_operator(crd: str, namespace: str, snapshot: Snapshot, settings: CheckSettings) -> bool:
     def by_crd() -> dict[str, list[CSV]]:
-        index = defaultdict(list)
-        for csv in (each for listed in settings.scope.lists for each in snapshot.list(CSV, listed)):
-            for name in csv.owned_crds if not csv.terminating else ():
-                index[name].append(csv)
-        return index
+        csvs = [csv for listed in settings.scope.lists for csv in snapshot.list(CSV, listed) if not csv.terminating]
+        return grouped((name, csv) for csv in csvs for name in csv.owned_crds)
 
     return any(csv.watches(namespace) for csv in snapshot.derived(by_crd).get(crd, ()))
 

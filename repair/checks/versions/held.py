@@ -56,19 +56,17 @@ def examine_subscription(sub: Subscription, snapshot: Snapshot, settings: CheckS
 
 
 def examine_csv(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    if csv.phase != "Pending" or not csv.is_held:
-        return None
-    if is_young(csv.unsettled_since, snapshot, settings):
+    if csv.phase != "Pending" or not csv.is_held or is_young(csv.unsettled_since, snapshot, settings):
         return None
     said = csv.message.rpartition("operator is not upgradeable: ")[2].rstrip(".") or "it gives no reason"
     if said.endswith("is outdated"):
-        summary_text = f"It waits until {csv.replaces} reports its Upgradeable condition again: {said}."
+        summary = f"It waits until {csv.replaces} reports its Upgradeable condition again: {said}."
     else:
-        summary_text = f"It waits, because the OperatorCondition of {csv.replaces} says Upgradeable=False: {said}."
+        summary = f"It waits, because the OperatorCondition of {csv.replaces} says Upgradeable=False: {said}."
     return Fault(
         HELD,
         csv,
-        summary_text,
+        summary,
         [f"{csv.reason}: {csv.message}"],
         "Do what the operator asks, or let it finish. If you are sure that the upgrade is safe, add Upgradeable=True "
         f"to spec.overrides of OperatorCondition {csv.replaces}.",
@@ -81,7 +79,4 @@ def examine_csv(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault 
     )
 
 
-CHECKS = (
-    Check((HELD,), (Subscription,), examine_subscription),
-    Check((HELD,), (CSV,), examine_csv),
-)
+CHECKS = (Check((HELD,), (Subscription,), examine_subscription), Check((HELD,), (CSV,), examine_csv))

@@ -1,13 +1,12 @@
 """Subscriptions that OLM calls up to date, while their channel has moved on."""
 
-from collections import defaultdict
-from dataclasses import replace
 from datetime import datetime
 
 from repair.checks import symptoms
 from repair.checks.ages import is_unpacking, is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model import kubectl
+from repair.model.grouping import grouped
 from repair.model.olm.catalogs import CatalogSource, PackageManifest
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
@@ -40,13 +39,9 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     if sub.state != "AtLatestKnown" or any(each in sub.conditions for each in _BUSY):
         return None
     csv = snapshot.get(CSV, sub.namespace, sub.installed_csv)
-    if (
-        csv is None
-        or csv.phase != "Succeeded"
-        or csv.deleting
-        or is_replaced(csv, snapshot)
-        or is_upgrade(csv, snapshot)
-    ):
+    if csv is None or csv.phase != "Succeeded" or csv.deleting:
+        return None
+    if is_replaced(csv, snapshot) or is_upgrade(csv, snapshot):
         return None
     try:
         offer = require_offer(sub, snapshot)
@@ -59,68 +54,67 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     if channel is None or channel.head == csv.name or not is_newer(channel.version, csv.release):
         return None
     # OLM needs a moment to act on a catalog that has just changed.
-    catalogs = [
-        each for each in snapshot.seen(CatalogSource, sub.source_namespace, optional=True) if each.name == sub.source
-    ]
-    began = newest(sub.created, csv.created, *(_last_changed(each, snapshot, settings) for each in catalogs))
+    began = newest(sub.created, csv.created, _catalog_changed(sub, snapshot, settings))
     if is_young(began, snapshot, settings) or is_unpacking(sub, snapshot, settings):
         return None
     catalog = f"{sub.source_namespace}/{sub.source}"
     evidence = [f"CSV {csv.name} is version {csv.release}", f"The head of the channel is version {channel.version}"]
     if channel.entries and csv.name not in channel.entries:
         evidence.append(f"Catalog {catalog} no longer has {csv.name} in that channel")
-    fault = Fault(
+    gist = f"no upgrade leads to {channel.head}"
+    advice = (
+        f"Set spec.source or spec.channel to one that leads on from {csv.name}, or add the missing versions to "
+        f"catalog {catalog}. If the publisher supports the jump, you can also uninstall it and subscribe again."
+    )
+    if dependent := _needing_an_older(sub, channel.version, snapshot):
+        other, wanted = dependent
+        evidence.append(f"CSV {other} requires package {sub.package} in the range {wanted}")
+        gist = f"{other} needs a version {wanted}"
+        advice = (
+            f"OLM keeps it back for {other}. Upgrade that operator to a version that works with {channel.head}, "
+            "or leave both as they are."
+        )
+    elif csv.name in channel.entries:
+        evidence.append(f"The channel still lists {csv.name}, so a path may exist")
+        gist = f"it does not upgrade to {channel.head}"
+        advice = (
+            "OLM passes over a version in silence if no catalog has one of its dependencies. Check those of "
+            f"the next version first. Otherwise: {advice}"
+        )
+    return Fault(
         PATH_MISSING,
         sub,
         f"It stays on {csv.name} and says AtLatestKnown, but channel {channel.name} is at {channel.head}.",
         evidence,
-        f"Set spec.source or spec.channel to one that leads on from {csv.name}, or add the missing versions to "
-        f"catalog {catalog}. If the publisher supports the jump, you can also uninstall it and subscribe again.",
-        gist=f"no upgrade leads to {channel.head}",
+        advice,
+        gist=gist,
         began=began,
         dated=False,
         next_steps=[kubectl.package(PackageManifest.KIND, sub.namespace, sub.package, sub.source)],
         explained_by=symptoms.nothing_installs(sub.namespace),
     )
-    if csv.name in channel.entries:
-        fault = replace(
-            fault,
-            evidence=[*evidence, f"The channel still lists {csv.name}, so a path may exist"],
-            advice="OLM passes over a version in silence if no catalog has one of its dependencies. Check those of "
-            f"the next version first. Otherwise: {fault.advice}",
-            gist=f"it does not upgrade to {channel.head}",
-        )
-    for other, wanted in _dependents(sub.namespace, snapshot).get(sub.package, ()):
-        if is_in_range(channel.version, wanted) is False:
-            return replace(
-                fault,
-                evidence=[*evidence, f"CSV {other.name} requires package {sub.package} in the range {wanted}"],
-                advice=f"OLM keeps it back for {other.name}. Upgrade that operator to a version that works with "
-                f"{channel.head}, or leave both as they are.",
-                gist=f"{other.name} needs a version {wanted}",
-            )
-    return fault
 
 
-def _last_changed(catalog: CatalogSource, snapshot: Snapshot, settings: CheckSettings) -> datetime | None:
+def _catalog_changed(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> datetime | None:
     """`lastConnect` is new after every reconnect. What a catalog offers changes only when its pod starts."""
+    catalog = snapshot.get(CatalogSource, sub.source_namespace, sub.source, optional=True)
+    if catalog is None:
+        return None
     if not is_young(catalog.changed, snapshot, settings):
         return catalog.changed
     starts = [time for pod in catalog_pods(catalog, snapshot) for time in (pod.created, pod.readiness_changed)]
     return newest(*starts) or catalog.renewed or catalog.changed
 
 
-def _dependents(namespace: str, snapshot: Snapshot) -> dict[str, list[tuple[CSV, str]]]:
-    """By the package that they require, each with the versions that it accepts."""
+def _needing_an_older(sub: Subscription, version: str, snapshot: Snapshot) -> tuple[str, str] | None:
+    """A CSV of its namespace that requires its package in a range without that version, and that range."""
 
-    def index() -> dict[str, list[tuple[CSV, str]]]:
-        found = defaultdict(list)
-        for csv in snapshot.seen(CSV, namespace):
-            for package, wanted in csv.bundle.requires:
-                found[package].append((csv, wanted))
-        return found
+    def by_package() -> dict[str, list[tuple[str, str]]]:
+        csvs = snapshot.seen(CSV, sub.namespace)
+        return grouped((package, (csv.name, wanted)) for csv in csvs for package, wanted in csv.bundle.requires)
 
-    return snapshot.derived(index, namespace)
+    dependents = snapshot.derived(by_package, sub.namespace).get(sub.package, ())
+    return next(((name, wanted) for name, wanted in dependents if is_in_range(version, wanted) is False), None)
 
 
 CHECKS = (Check((PATH_MISSING,), (Subscription,), examine),)
