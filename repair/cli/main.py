@@ -9,7 +9,6 @@ from repair.cli import apply, approve, arguments, describe, explain, preflight, 
 from repair.cli.options import UsageError
 from repair.health.target import NeedsNamespace
 from repair.output.terminal import printable
-from repair.saved.limits import BadInput
 from repair.version import __version__
 
 #: In the order of --help.
@@ -36,7 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             return _dispatch(sys.argv[1:] if argv is None else argv)
         finally:
             sys.stdout.flush()
-    except (UsageError, BadInput, NeedsNamespace) as error:
+    except (UsageError, NeedsNamespace) as error:
         _complain(str(error))
         return 2
     except KeyboardInterrupt:

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from repair.cli.console import Console
-from repair.cli.options import Options
+from repair.cli.options import Options, UsageError
 from repair.cli.signals import stopping_on_signals
 from repair.engine.planning import Then
 from repair.engine.saved import plan_saved_files, stopped_report
 from repair.gateway.budget import TIMED_OUT, Budget
 from repair.model.report import Report
+from repair.saved.limits import BadInput
 
 #: In seconds: how long a run that must stop has to report what it has found.
 _WINDING_UP = 1.0
@@ -31,6 +32,8 @@ def scan(options: Options, console: Console, then: Then | None = None) -> Report
     try:
         with _breaking_in_after(budget.total + _WINDING_UP), stopping_on_signals(stop):
             return plan_saved_files(options.sources, options.now, options, console, lambda: budget.ended, then)
+    except BadInput as bad:
+        raise UsageError(str(bad)) from None
     except _Overdue:
         return stopped_report(budget.ended or TIMED_OUT, options.now, options)
 

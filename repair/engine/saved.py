@@ -25,7 +25,8 @@ def plan_saved_files(
 ) -> Report:
     """Raises `BadInput` for a file that cannot be used."""
     subjects = {Namespace.KIND, *(view.KIND for check in CHECKS for view in check.subjects)}
-    with SavedFiles(paths, now, observer.progress, subjects) as saved:
+    with SavedFiles(now, observer.progress, subjects) as saved:
+        saved.survey(paths)
         report = plan_snapshot(saved.snapshot, settings, saved.load, saved.errors, stopped, then)
     source = "from --now" if now else "the newest time in the files; --now sets another"
     observer.info(f"Saved files, reading only. Ages run to {stamp(saved.snapshot.now)}, {source}")

@@ -7,19 +7,29 @@ import lzma
 import stat
 import tarfile
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import IO, Any, NamedTuple
+from types import SimpleNamespace
+from typing import IO, Any
 
+#: What these modules raise for input that is damaged.
+ERRORS = (
+    *(OSError, EOFError, RuntimeError, ValueError, OverflowError),
+    *(zlib.error, lzma.LZMAError, tarfile.TarError, zipfile.BadZipFile),
+)
 _ZIP_END, _ZIP_END_SIZE = b"PK\x05\x06", 22
 _COMPRESSED: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"\xfd7zXZ": lzma, b"BZh": bz2}
 
+#: Its path, its size, and what opens it. A link has nothing to open.
+Member = tuple[str, int, Callable[[], Any] | None]
 
-class Member(NamedTuple):
-    path: str
-    size: int
-    opener: Callable[[], Any]
-    is_link: bool = False
+
+def head_of(stream: IO[bytes]) -> bytes:
+    stream.seek(0)
+    head = stream.read(512)
+    stream.seek(0)
+    return head
 
 
 def is_tar(head: bytes) -> bool:
@@ -30,15 +40,32 @@ def is_zip(head: bytes) -> bool:
     return head.startswith((b"PK\x03\x04", _ZIP_END))
 
 
-def is_compressed(head: bytes) -> bool:
-    return head.startswith(tuple(_COMPRESSED))
+def is_packed(head: bytes) -> bool:
+    return head.startswith(tuple(_COMPRESSED)) or is_zip(head) or is_tar(head)
 
 
-def decompressed(stream: IO[bytes], head: bytes) -> Any:
-    reader = next(module for magic, module in _COMPRESSED.items() if head.startswith(magic)).open(stream)
-    # Otherwise lzma and bz2 end without a word at a second stream that is broken.
-    reader._buffer.raw._trailing_error = ()
-    return reader
+def decompressed(packed: IO[bytes]) -> Any:
+    """A stream of its content, or None if it is not compressed."""
+    head, ran_out = head_of(packed), False
+    module = next((module for magic, module in _COMPRESSED.items() if head.startswith(magic)), None)
+    if module is None:
+        return None
+
+    def feed(size: int) -> bytes:
+        nonlocal ran_out
+        data = packed.read(size)
+        ran_out = not data
+        return data
+
+    def read(size: int = -1) -> bytes:
+        data: bytes = plain.read(size)
+        # lzma and bz2 end without a word at a second stream that is broken. At a true end, their input has run out.
+        if len(data) != size and not ran_out:
+            raise EOFError("a compressed stream is followed by something that cannot be read")
+        return data
+
+    plain = module.open(SimpleNamespace(read=feed, seek=packed.seek, seekable=packed.seekable))
+    return SimpleNamespace(read=read, seek=plain.seek, tell=plain.tell, seekable=plain.seekable)
 
 
 def zip_members(stream: IO[bytes]) -> Iterator[Member]:
@@ -49,8 +76,8 @@ def zip_members(stream: IO[bytes]) -> Iterator[Member]:
         raise zipfile.BadZipFile("something else is joined to the zip; name each file with --from")
     for member in members:
         if not member.is_dir():
-            path, is_link = member.filename.replace("\\", "/"), stat.S_ISLNK(member.external_attr >> 16)
-            yield Member(path, member.file_size, partial(archive.open, member), is_link)
+            opener = None if stat.S_ISLNK(member.external_attr >> 16) else partial(archive.open, member)
+            yield member.filename.replace("\\", "/"), member.file_size, opener
 
 
 def tar_members(stream: IO[bytes]) -> Iterator[Member]:
@@ -58,9 +85,9 @@ def tar_members(stream: IO[bytes]) -> Iterator[Member]:
     while member := archive.next():
         archive.members.clear()
         if member.isfile():
-            yield Member(member.name, member.size, partial(archive.extractfile, member))
+            yield member.name, member.size, partial(archive.extractfile, member)
         elif member.issym() or (member.islnk() and not _is_repeated(member)):
-            yield Member(member.name, 0, io.BytesIO, is_link=True)
+            yield member.name, 0, None
     # The tar module takes any bad header for the end. A true end has zeros up to a whole record, and then nothing.
     # This read also reaches the checksum of a compressed stream.
     rest = stream.read(2 * tarfile.RECORDSIZE)

@@ -5,21 +5,25 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from repair.model import objects
+from repair.model.apiserver import APIService
 from repair.model.fields import Fields, Json
+from repair.model.locks import Lease
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
+from repair.model.olm_v1 import ClusterExtension
 from repair.model.resource import Kind, Resource
 from repair.model.times import newest, parse_time
 from repair.model.views import WHOLE_VIEWS, kind_called, view_for
 from repair.saved.layout import Hint
 from repair.saved.limits import BadInput
-from repair.saved.wrappers import refuse_wrapped
 
-KIND_NAMES = frozenset(kind.name for kind in WHOLE_VIEWS)
+_KIND_NAMES = frozenset(kind.name for kind in WHOLE_VIEWS)
 _CONDITION_TIMES = ("lastTransitionTime", "lastUpdateTime", "lastProbeTime", "lastHeartbeatTime")
 _NEED_A_SPEC = (Subscription.KIND, CSV.KIND, InstallPlan.KIND)
 _OBJECT_KEYS = {"apiVersion", "metadata", "spec"}
+#: Collectors wrap Pods and Nodes in reports of their own, which a whole tree must not fail on.
+_NEVER_WRAPPED = {view.KIND.group for view in (Subscription, ClusterExtension, APIService, Lease)}
 
 
 class Saved(NamedTuple):
@@ -30,6 +34,8 @@ class Saved(NamedTuple):
 
 @dataclass
 class Document:
+    """It is given each item of a list with `take`, and then what is left with `finish_yaml` or `finish_json`."""
+
     hint: Hint
     #: Read this kind alone, in place of those that have a view of their own.
     only: type[Resource] | None = None
@@ -44,6 +50,7 @@ class Document:
     count: int = 0
     #: It is complete JSON with objects in it, and nothing says what their kind is.
     lacks_kind: bool = False
+    #: The items that wait for the kind of their list, which comes last.
     _kindless: list[Json] = field(default_factory=list)
 
     def take(self, item: Any, envelope: Json | None = None) -> None:
@@ -57,37 +64,45 @@ class Document:
         elif objects.is_list(item):
             for inner in item["items"] or ():
                 self.take(inner, item)
+        elif view := self._view_for(item):
+            self._take_object(item, view)
         # A kubeconfig or a kustomization has a kind too.
-        elif "metadata" in item or self.view_for(item):
-            self._take_object(item)
+        elif "metadata" in item:
+            self._take_other(item)
 
-    def view_for(self, item: Any) -> type[Resource] | None:
-        if not (isinstance(item, dict) and objects.has_kind(item)):
-            return None
+    def take_if_copy(self, head: Any) -> bool:
+        """Whether what comes before its spec shows a copied CSV, of which nothing more is wanted."""
+        view = self._view_for(head) if isinstance(head, dict) and objects.has_kind(head) else None
+        if not view or view.KIND is not CSV.KIND or view.matters(head):
+            return False
+        self._meet(CSV.KIND, Fields(head).child("metadata").text("namespace"))
+        return True
+
+    def _view_for(self, item: Json) -> type[Resource] | None:
         if self.only is None:
             return view_for(item["apiVersion"], item["kind"])
         kind = self.only.KIND
         return self.only if (item["apiVersion"].rpartition("/")[0], item["kind"]) == (kind.group, kind.name) else None
 
-    def _take_object(self, item: Json) -> None:
-        meta, view = Fields(item).child("metadata"), self.view_for(item)
-        if view is None:
-            meant = kind_called(item["kind"].strip(" ."))
-            if meant and meant.api_version == item["apiVersion"] and meant.name != item["kind"]:
-                raise BadInput(f"the kind {item['kind']!r} must be spelled {meant.name}")
-            self.count += 1
-            self.other_kinds.add(item["kind"])
-            self.namespaces |= {meta.text("namespace")} - {""}
-            return
+    def _take_object(self, item: Json, view: type[Resource]) -> None:
+        meta = Fields(item).child("metadata")
         if not meta.text("name"):
             raise BadInput(f"a {view.KIND.name} has no metadata.name, so the file may be cut off")
-        self.met(view.KIND, meta.text("namespace") if view.KIND.namespaced else "")
+        self._meet(view.KIND, meta.text("namespace") if view.KIND.namespaced else "")
         if resource := objects.read_as(view, item):
             if self.hint.omitted and not item.get("status"):
                 resource.omitted = self.hint.omitted
             self.objects.append(Saved(resource, _latest(item)))
 
-    def met(self, kind: Kind, namespace: str) -> None:
+    def _take_other(self, item: Json) -> None:
+        meant = kind_called(item["kind"].strip(" ."))
+        if meant and meant.api_version == item["apiVersion"] and meant.name != item["kind"]:
+            raise BadInput(f"the kind {item['kind']!r} must be spelled {meant.name}")
+        self.count += 1
+        self.other_kinds.add(item["kind"])
+        self.namespaces |= {Fields(item).child("metadata").text("namespace")} - {""}
+
+    def _meet(self, kind: Kind, namespace: str) -> None:
         self.count += 1
         if namespace:
             self.namespaces.add(namespace)
@@ -102,7 +117,7 @@ class Document:
                     self.take(item)
                 else:
                     refuse_wrapped(item)
-            self._finish_array()
+            self.is_list = self.hint.is_list
         elif isinstance(envelope, dict):
             kind, version = Fields(envelope).text("kind"), Fields(envelope).text("apiVersion")
             if not (kind or self.count or _is_like_an_object(envelope, *self._kindless)):
@@ -122,54 +137,49 @@ class Document:
     def finish_json(self, envelope: Json | None) -> None:
         """`envelope` is None for an array. Insights and troubleshoot leave out the kind, which the path then gives."""
         kind = self.hint.kind
-        if kind and not (envelope and envelope.get("kind")):
-            is_single = envelope is not None and "items" not in envelope and "metadata" in envelope
-            implied = {"apiVersion": kind.api_version, "kind": kind.name if is_single else f"{kind.name}List"}
-            if envelope is None:
-                self._take_kindless(implied)
-            elif is_single or "items" in envelope:
-                envelope = envelope | implied
+        of_the_list = {"apiVersion": kind.api_version, "kind": f"{kind.name}List"} if kind else {}
         if envelope is None:
-            self._finish_array()
-        elif envelope.get("kind"):
-            self._finish_object(envelope)
+            self._take_kindless(of_the_list)
+            self.is_list = self.hint.is_list
+        elif envelope.get("kind") or (kind and "items" in envelope):
+            self._finish_object(envelope if envelope.get("kind") else envelope | of_the_list)
             self._refuse_kindless()
+            return
         elif "metadata" in envelope and "items" not in envelope:
+            if kind:
+                self._finish_object(envelope | of_the_list | {"kind": kind.name})
+                return
             self._kindless.append(envelope)
         if any("metadata" in each and "apiVersion" in each for each in self._kindless):
             raise BadInput("an object in it has no kind")
-        refuse_wrapped([self._kindless, None if envelope and envelope.get("kind") else envelope])
+        refuse_wrapped([self._kindless, envelope])
         self.lacks_kind = any("metadata" in each for each in self._kindless)
         self._kindless = []
-
-    def _finish_array(self) -> None:
-        self.is_list = self.hint.is_list
 
     def _finish_object(self, envelope: Json) -> None:
         fields = Fields(envelope)
         kind = fields.text("kind")
         if kind.endswith("List") and "items" in envelope:
-            # One page of a longer list proves nothing absent.
-            self.is_list = not fields.child("metadata").text("continue")
-            for item in envelope["items"] if isinstance(envelope["items"], list) else ():
-                self.take(item, envelope)
-            self._take_kindless(envelope)
-            self._meet_empty_list(envelope | {"kind": kind.removesuffix("List")})
-        elif kind in KIND_NAMES and not fields.text("apiVersion"):
+            self._finish_list(envelope)
+        elif kind in _KIND_NAMES and not fields.text("apiVersion"):
             raise BadInput(f"a {kind} has no apiVersion, so the file may have lost its first line")
         elif kind not in ("Status", "Table"):
-            if kind not in KIND_NAMES:
+            if kind not in _KIND_NAMES:
                 refuse_wrapped(envelope)
             if objects.has_kind(envelope):
                 self.take(envelope)
 
-    def _meet_empty_list(self, of: Json) -> None:
-        """An empty `PodList` shows that there are none, if its path says where."""
-        if self.is_list and not self.count and (view := self.view_for(of)):
-            if not view.KIND.namespaced:
-                self.met(view.KIND, "")
-            elif self.hint.namespace:
-                self.met(view.KIND, self.hint.namespace)
+    def _finish_list(self, envelope: Json) -> None:
+        # One page of a longer list proves nothing absent.
+        self.is_list = not Fields(envelope).child("metadata").text("continue")
+        for item in envelope["items"] if isinstance(envelope["items"], list) else ():
+            self.take(item, envelope)
+        self._take_kindless(envelope)
+        # An empty `PodList` shows that there are none, if its path says where.
+        item = objects.with_kind({}, envelope)
+        view = self._view_for(item) if self.is_list and not self.count and objects.has_kind(item) else None
+        if view and (self.hint.namespace or not view.KIND.namespaced):
+            self._meet(view.KIND, self.hint.namespace if view.KIND.namespaced else "")
 
     def _take_kindless(self, envelope: Json) -> None:
         kindless, self._kindless = self._kindless, []
@@ -179,6 +189,23 @@ class Document:
     def _refuse_kindless(self) -> None:
         if self._kindless:
             raise BadInput("an item of its list has no kind or apiVersion, so the file may be cut off")
+
+
+def refuse_wrapped(unread: Any) -> None:
+    """Objects inside a watch event or another tool's output. Nothing says which of them still exist."""
+    pending = [unread]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, list):
+            pending += value
+        # With no uid it is at most a manifest, and no cluster's state.
+        elif isinstance(value, dict) and not Fields(value).child("metadata").text("uid"):
+            pending += value.values()
+        elif isinstance(value, dict):
+            view = view_for(value.get("apiVersion"), value.get("kind"))
+            if view and view.KIND.group in _NEVER_WRAPPED:
+                cause = f"its {view.KIND.name} is inside something that is not a List"
+                raise BadInput(f"{cause}; save it with `kubectl get -o yaml`")
 
 
 def _is_like_an_object(*values: Any) -> bool:

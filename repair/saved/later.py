@@ -1,14 +1,14 @@
 """The files that are parsed only if a check asks for what they hold."""
 
+import io
 import re
+import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from datetime import datetime
 from typing import NamedTuple
 
 from repair.model.resource import Kind, Resource
 from repair.model.snapshot import Query
-from repair.model.times import parse_time
 from repair.model.views import WHOLE_VIEWS
 from repair.saved.files import File
 from repair.saved.layout import Hint, Place
@@ -18,8 +18,6 @@ from repair.saved.limits import MIB
 _EAGER_BYTES = MIB
 #: How much may be held compressed in memory, to spare a tar archive further passes.
 _KEPT_BYTES = 64 * MIB
-_TIME = rb""""?: ?["']?([0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:]{8}Z)"""
-_TIMES = (re.compile(rb"ime" + _TIME), re.compile(rb"creationTimestamp" + _TIME))
 _NAME = re.compile(rb"""name"?: *+["']?([-\w.:]++)""")
 _END_OF_A_LIST = re.compile(rb"\nkind: \w*List\n|\n\}\s*\Z")
 _NEXT_PAGE = re.compile(rb"""continue"?: ?"?\w""")
@@ -30,10 +28,6 @@ class Entry(NamedTuple):
     order: int
     file: File
     hint: Hint
-
-
-class Due(NamedTuple):
-    entry: Entry
     #: For a kind that has no view of its own: the view to read it with.
     view: type[Resource] | None = None
     #: For a search in every namespace: it is parsed only if it has one of these names.
@@ -41,11 +35,6 @@ class Due(NamedTuple):
 
     def is_wanted(self, data: bytes) -> bool:
         return not self.names or any(name in self.names for name in _NAME.findall(data))
-
-
-def is_settled(hint: Hint, data: bytes | None) -> bool:
-    """An InstallPlan that is complete. Plans are large, and most of them are."""
-    return data is None or (not hint.is_list and b"\n  phase: Complete\n" in data)
 
 
 class Later:
@@ -59,7 +48,7 @@ class Later:
 
     def can_wait(self, hint: Hint, data: bytes) -> bool:
         """Until it is parsed, a list counts as whole. So one that does not look whole cannot wait."""
-        if not hint.kind or hint.kind in self._always_read or not data.startswith((b"---", b"apiVersion", b"{")):
+        if hint.kind in self._always_read or not data.startswith((b"---", b"apiVersion", b"{")):
             return False
         self._eager_left -= len(data)
         if self._eager_left >= 0:
@@ -67,13 +56,12 @@ class Later:
         ends = data[:512] + data[-512:]
         return not hint.is_list or bool(_END_OF_A_LIST.search(data[-512:]) and not _NEXT_PAGE.search(ends))
 
-    def add(self, entry: Entry, place: Place, data: bytes | None) -> datetime | None:
-        """Gives the newest time in it, since the time of the files must not depend on what happens to be parsed."""
+    def add(self, entry: Entry, place: Place, data: bytes) -> None:
         if data and entry.file.slow_to_reopen and self._kept_left > 0:
-            file, size = entry.file.kept(data)
-            entry, self._kept_left = entry._replace(file=file), self._kept_left - size
+            packed = zlib.compress(data, 1)
+            self._kept_left -= len(packed)
+            entry = entry._replace(file=entry.file._replace(opener=lambda: io.BytesIO(zlib.decompress(packed))))
         self._by_place[place][entry.order] = entry
-        return parse_time(max(max(pattern.findall(data or b""), default=b"") for pattern in _TIMES).decode())
 
     def add_others(self, entry: Entry, kinds: Iterable[str]) -> None:
         for kind in kinds:
@@ -82,10 +70,10 @@ class Later:
     def remove(self, entry: Entry, place: Place) -> None:
         self._by_place[place].pop(entry.order, None)
 
-    def due(self, queries: Collection[Query]) -> list[Due]:
-        return sorted([*self._of_known_kinds(queries), *self._of_other_kinds(queries)], key=lambda due: due.entry.order)
+    def due(self, queries: Collection[Query]) -> list[Entry]:
+        return sorted([*self._of_known_kinds(queries), *self._of_other_kinds(queries)], key=lambda entry: entry.order)
 
-    def _of_known_kinds(self, queries: Collection[Query]) -> Iterator[Due]:
+    def _of_known_kinds(self, queries: Collection[Query]) -> Iterator[Entry]:
         places = {Place(query.view.KIND, query.namespace or "") for query in queries}
         searches: dict[Kind, set[bytes]] = defaultdict(set)
         for query in queries:
@@ -93,15 +81,15 @@ class Later:
                 searches[query.view.KIND].add((query.name or "").encode(errors="replace"))
         for place, entries in self._by_place.items():
             names = searches.get(place.kind, set())
-            if place in places or names:
-                only_named = () if place in places or b"" in names else names
-                yield from (Due(entry, names=only_named) for entry in entries.values())
+            if place in places or b"" in names:
+                yield from entries.values()
+            elif names:
+                yield from (entry._replace(names=names) for entry in entries.values())
 
-    def _of_other_kinds(self, queries: Collection[Query]) -> Iterator[Due]:
+    def _of_other_kinds(self, queries: Collection[Query]) -> Iterator[Entry]:
         for view in {query.view for query in queries if query.view.KIND not in WHOLE_VIEWS} - self._read_with:
             self._read_with.add(view)
-            kind = view.KIND
-            for entry in self._others.get(kind.name, ()):
-                yield Due(entry._replace(hint=Hint()), view)
-            for entry in self._others.get(kind.resource, ()):
-                yield Due(entry._replace(hint=entry.hint._replace(kind=kind)), view)
+            for entry in self._others.get(view.KIND.name, ()):
+                yield entry._replace(hint=Hint(), view=view)
+            for entry in self._others.get(view.KIND.resource, ()):
+                yield entry._replace(hint=entry.hint._replace(kind=view.KIND), view=view)

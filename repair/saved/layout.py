@@ -115,11 +115,10 @@ class MustGather:
         self._with_olm: set[str] = set()
         self._has_a_hole = False
 
-    def lose(self, path: str) -> None:
-        """A link that was not followed may stand for a whole folder of OLM's objects."""
-        self._has_a_hole |= _ABOVE_OLMS_FILES.search(path[-_LONGEST_PATH:]) is not None
-
-    def see(self, path: str) -> None:
+    def see(self, path: str, is_link: bool) -> None:
+        # A link that was not followed may stand for a whole folder of OLM's objects.
+        if is_link and _ABOVE_OLMS_FILES.search(path[-_LONGEST_PATH:]):
+            self._has_a_hole = True
         root, found, _ = f"/{path}".rpartition(_OLM_FOLDER)
         if found:
             self._with_olm.add(root)

@@ -1,5 +1,8 @@
 """What saved files may not exceed, and the error for one that cannot be used."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 MIB, GIB = 1 << 20, 1 << 30
 
 FILE_SIZE = 2 * GIB
@@ -12,10 +15,6 @@ class BadInput(Exception):
     def __init__(self, cause: str, line: int | None = None, file: str = "") -> None:
         self.cause, self.line, self.file = cause, line, file
 
-    def within(self, file: str) -> "BadInput":
-        self.file = self.file or file
-        return self
-
     def __str__(self) -> str:
         return f"{self.file}{f', line {self.line}' if self.line else ''}: {self.cause}"
 
@@ -24,24 +23,30 @@ class OverLimit(BadInput):
     """Too big to go on with, even inside a tree."""
 
 
-def too_big(file: str = "") -> OverLimit:
-    return OverLimit(f"it is larger than {FILE_SIZE // GIB} GiB, which is the limit for one file", file=file)
-
-
-def too_big_for_memory(file: str) -> OverLimit:
-    return OverLimit("it does not fit in the memory that this process may use", file=file)
+@contextmanager
+def blaming(file: str) -> Iterator[None]:
+    """Names the file in a `BadInput` that names none yet."""
+    try:
+        yield
+    except BadInput as bad:
+        bad.file = bad.file or file
+        raise
+    except MemoryError as error:
+        # Its frames hold what filled the memory.
+        error.__traceback__ = None
+        raise OverLimit("it does not fit in the memory that this process may use", file=file) from None
 
 
 class Tally:
     """What one source has unpacked to so far."""
 
-    def __init__(self, name: str) -> None:
-        self._name = name
+    def __init__(self, source: str) -> None:
+        self.source = source
         self.files = self.size = 0
 
     def add(self, size: int, files: int = 1) -> None:
         self.files, self.size = self.files + files, self.size + size
         if self.size > UNPACKED_SIZE:
-            raise OverLimit(f"it unpacks to more than {UNPACKED_SIZE // GIB} GiB, which is the limit", file=self._name)
+            raise OverLimit(f"it unpacks to more than {UNPACKED_SIZE // GIB} GiB, which is the limit", file=self.source)
         if self.files > FILES:
-            raise OverLimit(f"it holds more than {FILES:,} files, which is the limit", file=self._name)
+            raise OverLimit(f"it holds more than {FILES:,} files, which is the limit", file=self.source)

@@ -11,11 +11,9 @@ from typing import Any
 
 from repair import decoding
 from repair.jsonstream import JsonStream
-from repair.model.fields import Fields, Json
-from repair.model.olm.csv import CSV
-from repair.saved.document import Document
+from repair.model.fields import Json
+from repair.saved.document import Document, refuse_wrapped
 from repair.saved.limits import BadInput
-from repair.saved.wrappers import refuse_wrapped
 
 _KEY = r"""["']?(?!(?:error|warning|bash|zsh|sh):)([a-z][\w./-]*+)["']? *+:(?:\s|$)"""
 _YAML = re.compile(rf"{_KEY}|-(?:\s|$)")
@@ -154,12 +152,7 @@ def _is_copy(text: str, start: int, end: int, indent: str, document: Document) -
     if spec < 0 or text.find("olm.copiedFrom", start, spec) < 0:
         return False
     head = _parse(text, start, spec)
-    head = head[0] if isinstance(head, list) else head
-    view = document.view_for(head)
-    if not view or view.KIND is not CSV.KIND or view.matters(head):
-        return False
-    document.met(CSV.KIND, Fields(head).child("metadata").text("namespace"))
-    return True
+    return document.take_if_copy(head[0] if isinstance(head, list) else head)
 
 
 def _parse(text: str, start: int, end: int, without: tuple[int, int] | None = None) -> Any:

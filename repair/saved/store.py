@@ -1,5 +1,6 @@
 """The objects that were read, and the answers that they allow."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
@@ -9,7 +10,7 @@ from repair.model.objects import recency
 from repair.model.olm.subscription import Subscription
 from repair.model.resource import Kind, Namespace, Resource
 from repair.model.snapshot import Query, Snapshot, by_name, matching
-from repair.model.times import LONG_AGO, newest
+from repair.model.times import LONG_AGO, newest, parse_time
 from repair.model.views import WHOLE_VIEWS
 from repair.model.workloads import Pod
 from repair.saved.coverage import Coverage
@@ -19,6 +20,12 @@ from repair.saved.layout import Hint, Place
 _LOCK_KINDS = [kind for kind, view in WHOLE_VIEWS.items() if issubclass(view, Lock)]
 #: How long after the newest time in them the files may have been saved, as far as a lock's renewal is believed.
 _SAVED_WITHIN = timedelta(days=1)
+_TIME = rb""""?: ?["']?([0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:]{8}Z)"""
+_IDENTITY = re.compile(rb"""\n  resourceVersion: ["']([0-9]+)["']\n  uid: ([-0-9a-f]+)\n""")
+_TIMES = (re.compile(rb"ime" + _TIME), re.compile(rb"creationTimestamp" + _TIME))
+
+#: One view serves all lookups of a kind that has its own. Any other kind is read again for each view.
+_Shelf = Kind | type[Resource]
 
 
 class Store:
@@ -27,10 +34,10 @@ class Store:
         self.latest: datetime | None = None
         self.count = 0
         self._snapshot = snapshot
-        self._objects: dict[Kind | type[Resource], dict[str, dict[str, Resource]]] = defaultdict(
-            lambda: defaultdict(dict)
-        )
+        #: By namespace and key.
+        self._objects: dict[_Shelf, dict[str, dict[str, Resource]]] = defaultdict(lambda: defaultdict(dict))
         self._latest_of: dict[Resource, datetime] = {}
+        self._identities: set[tuple[str, str]] = set()
         self._manifests: list[Resource] = []
         self._new_locks: list[Lock] = []
         self._from_a_server = False
@@ -47,13 +54,21 @@ class Store:
                 if not document.is_list and _is_manifest(saved.resource):
                     self._manifests.append(saved.resource)
 
-    def add_unparsed(self, place: Place, hint: Hint, latest: datetime | None, settled: bool) -> None:
-        """A check that reads a list only if it is at hand has nothing to find in a `settled` file."""
+    def add_unparsed(self, place: Place, hint: Hint, data: bytes) -> None:
+        """`data` is empty for a file that was not even opened."""
         self.count += 1
-        if not settled:
-            self._at_hand.add(place)
-        self.latest = newest(self.latest, latest)
         self.coverage.add_unparsed(place, hint)
+        # The time of the files must not depend on what happens to be parsed.
+        latest = max(max(pattern.findall(data), default=b"") for pattern in _TIMES)
+        self.latest = newest(self.latest, parse_time(latest.decode()))
+        # A check that reads plans only if they are at hand has nothing to find in a complete one, as most are.
+        if data and (hint.is_list or b"\n  phase: Complete\n" not in data):
+            self._at_hand.add(place)
+
+    def has_already(self, data: bytes) -> bool:
+        """Whether a file is one object, of which that very version is kept. A must-gather has each pod twice."""
+        found = [(version.decode(), uid.decode()) for version, uid in _IDENTITY.findall(data)]
+        return data.count(b"\nkind: ") == len(found) == 1 and found[0] in self._identities
 
     def _keep(self, saved: Saved) -> None:
         resource, latest = saved.resource, saved.latest or LONG_AGO
@@ -62,8 +77,9 @@ class Store:
         if resource.KIND.namespaced and not resource.namespace:
             self._snapshot.warnings.add(f"{resource} has no namespace, and was passed over")
             return
-        known = self._objects[_stored_as(type(resource))][resource.namespace]
+        known = self._objects[_shelf(type(resource))][resource.namespace]
         self._at_hand.add((resource.KIND, resource.namespace))
+        self._identities.add((resource.version, resource.uid))
         if isinstance(resource, Lock):
             self._new_locks.append(resource)
         other = known.setdefault(resource.key, resource)
@@ -92,7 +108,7 @@ class Store:
                 lock.record = lock.record._replace(renewed=now)
 
     def answer(self, queries: Collection[Query]) -> None:
-        searches: dict[Kind | type[Resource], list[Query]] = defaultdict(list)
+        searches: dict[_Shelf, list[Query]] = defaultdict(list)
         for query in queries:
             kind = query.view.KIND
             if query.view.ADD_ON and not self.coverage.has_trace_of(kind.group):
@@ -101,7 +117,7 @@ class Store:
             elif not self.coverage.has(kind):
                 self._snapshot.give_up(query, f"no {kind.resource} were saved")
             elif kind.namespaced and not query.namespace:
-                searches[_stored_as(query.view)].append(query)
+                searches[_shelf(query.view)].append(query)
             else:
                 self._answer_in(Place(kind, query.namespace or ""), query)
         for group in searches.values():
@@ -109,7 +125,7 @@ class Store:
 
     def _answer_everywhere(self, view: type[Resource], queries: Sequence[Query]) -> None:
         self._snapshot.partial[view.KIND] = self.coverage.lacking(view.KIND)
-        groups = self._objects[_stored_as(view)].values()
+        groups = self._objects[_shelf(view)].values()
         index = by_name(groups) if any(query.name for query in queries) else {}
         for query in queries:
             within = index.get(query.name, []) if query.name else list(groups)
@@ -117,7 +133,7 @@ class Store:
 
     def _answer_in(self, place: Place, query: Query) -> None:
         kind, snapshot = place.kind, self._snapshot
-        found = matching(query, self._objects[_stored_as(query.view)].get(place.namespace, {}))
+        found = matching(query, self._objects[_shelf(query.view)].get(place.namespace, {}))
         if query.is_one_object and found:
             snapshot.learn(query, found)
         elif kind is Namespace.KIND and query.name and not self._lacks_namespace(query.name):
@@ -157,8 +173,7 @@ class Store:
         return newest(*times) or LONG_AGO
 
 
-def _stored_as(view: type[Resource]) -> Kind | type[Resource]:
-    """One view serves all lookups of a kind that has its own. Any other kind is read again for each view."""
+def _shelf(view: type[Resource]) -> _Shelf:
     return view.KIND if view.KIND in WHOLE_VIEWS else view
 
 

@@ -1,11 +1,14 @@
 import bz2
+import contextlib
 import gzip
 import json
 import lzma
+import os
 import re
 import resource
 import tarfile
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -193,3 +196,15 @@ def test_what_does_not_fit_in_memory_is_refused(tmp_path):
     limit = (400 * limits.MIB,) * 2
     done = olm_repair("--from", tmp_path / "big.gz", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, limit))
     assert (done.status, "big.gz: it does not fit in the memory" in done.err) == (2, True)
+
+
+def test_a_folder_whose_files_cannot_be_reached_is_an_error(tmp_path):
+    """Root may enter any folder, so it is the length of the path that keeps these files out of reach."""
+    folder = write_files(tmp_path, {"a.yaml": as_yaml(o.namespace())})
+    while len(str(folder)) < os.pathconf("/", "PC_PATH_MAX") - 200:
+        folder /= "f" * 100
+    folder.mkdir(parents=True)
+    with contextlib.chdir(folder):
+        Path(f"{'b' * 240}.yaml").write_text(YAML)
+    [error] = from_path(tmp_path).errors
+    assert "it cannot be read" in error.message

@@ -25,7 +25,8 @@ NAMESAKE = o.make("other.test/v1", "Widget", "b", o.NS, {})
 
 @contextmanager
 def asking(path):
-    with SavedFiles([str(path)], None, lambda text: None, ()) as saved:
+    with SavedFiles(None, lambda text: None, ()) as saved:
+        saved.survey([str(path)])
 
         def ask(lookup):
             try:
@@ -76,7 +77,8 @@ def test_a_list_that_was_not_parsed_answers_a_search_only_if_it_is_whole(tmp_pat
     pods = as_list([o.pod("other", "team-b")]) | {"metadata": {"continue": "x" if flaw == "continued" else ""}}
     text = as_yaml(pods).partition("kind: List")[0] if flaw == "cut" else as_yaml(pods)
     files = must_gather([o.pod("one")]) | {"namespaces/team-b/core/pods.yaml": text}
-    with SavedFiles([str(write_files(tmp_path, files))], None, lambda text: None, ()) as saved:
+    with SavedFiles(None, lambda text: None, ()) as saved:
+        saved.survey([str(write_files(tmp_path, files))])
         with pytest.raises(NotLoaded) as lack:
             saved.snapshot.seen(Pod, None, "one")
         saved.load([lack.value.query])
@@ -108,3 +110,12 @@ def test_a_secrets_data_is_never_kept_and_its_file_is_opened_only_when_asked_for
     with asking(write_files(tmp_path, files)) as ask:
         [record] = ask(lambda snapshot: snapshot.list(ReleaseRecord, o.NS))
         assert (record.name, "s3cr3t" in repr(vars(record))) == ("record", False)
+
+
+@pytest.mark.parametrize(("version", "phase"), [("1", "Running"), ("2", "Failed")])
+def test_a_pod_that_is_saved_twice_is_parsed_again_only_if_it_has_changed(tmp_path, monkeypatch, version, phase):
+    monkeypatch.setattr(later, "_EAGER_BYTES", 0)
+    files = must_gather([o.pod("one", resourceVersion="1")])
+    files["namespaces/team-a/pods/one/one.yaml"] = as_yaml(o.pod("one", phase="Failed", resourceVersion=version))
+    with asking(write_files(tmp_path, files)) as ask:
+        assert [each.phase for each in ask(lambda snapshot: snapshot.list(Pod, o.NS))] == [phase]
