@@ -8,6 +8,7 @@ from repair.checks import symptoms
 from repair.checks.ages import is_unpacking, is_young
 from repair.checks.check import CheckSettings
 from repair.checks.installs import failing_pods
+from repair.checks.installs.catalogs import vouches_for_catalog
 from repair.checks.services import service_of
 from repair.health.source import Health, Source
 from repair.health.workloads import deployment_flaws, fresh_restarts
@@ -21,7 +22,6 @@ from repair.model.resource import Namespace
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import newest
 from repair.model.workloads import Deployment
-from repair.olm.catalog_health import vouches_for_catalog
 from repair.olm.deployments import deployments_of
 from repair.olm.installations import Installation, installation_of
 from repair.olm.plans import plan_that_matters

@@ -1,15 +1,18 @@
 """Views of a CustomResourceDefinition."""
 
 from base64 import b64decode
+from functools import cache
 
 from repair.model.apiserver import ServiceName, service_of
-from repair.model.custom import CustomObject, custom_view
+from repair.model.custom import CustomObject
 from repair.model.fields import Fields
 from repair.model.olm import GROUP
 from repair.model.packed import Packed
 from repair.model.resource import Detail, Kind, Resource, read_conditions
 
 _MARKS_OF_OLM = ("olm.managed", "olm.owner", f"{GROUP}/", "operatorframework.io/installed-alongside-")
+#: Kinds are compared by identity.
+_kind = cache(Kind)
 
 
 def _is_pem(encoded: str) -> bool:
@@ -65,4 +68,4 @@ class CRD(CRDSummary):
 
     def objects(self, version: str) -> type[CustomObject]:
         """The view of its objects, as read in that version."""
-        return custom_view(self.kind, f"{self.group}/{version}", self.plural, self.namespaced)
+        return CustomObject.of(_kind(self.kind, f"{self.group}/{version}", self.plural, self.namespaced))

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 
 from repair.model.grouping import grouped
-from repair.model.olm.bundle import Bundle
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import FailedPlan, InstallPlan
 from repair.model.olm.subscription import DEPRECATIONS, Subscription
@@ -52,12 +51,16 @@ def plans_in(snapshot: Snapshot, namespace: str) -> Plans:
     return snapshot.derived(lambda: Plans(snapshot.list(InstallPlan, namespace)), namespace)
 
 
+def _seen_plans(snapshot: Snapshot, namespace: str) -> Plans:
+    return snapshot.derived(lambda: Plans(snapshot.seen(InstallPlan, namespace, optional=True)), namespace)
+
+
 def plan_that_matters(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None:
     """The plan that it refers to, or a later one for the same CSV. OLM does not always move the reference on."""
     if not sub.plan:
         return None
     own = snapshot.get(InstallPlan, sub.namespace, sub.plan)
-    plans = snapshot.derived(lambda: Plans(snapshot.seen(InstallPlan, sub.namespace)), sub.namespace)
+    plans = _seen_plans(snapshot, sub.namespace)
     # Where its own is gone, one that has ended says nothing of what it waits for.
     later = [each for each in plans.listing(sub.current_csv) if (each.order > own.order if own else each.under_way)]
     return max((each for each in later if not each.deleting), key=lambda each: each.order, default=own)
@@ -88,15 +91,13 @@ def _left_half_done(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None
     # After a restore no Subscription has a reference. One list of the failed plans spares a list in each namespace.
     if sub.installed_csv and not snapshot.seen(FailedPlan, sub.namespace, optional=True):
         return None
-    plans = snapshot.derived(lambda: Plans(snapshot.seen(InstallPlan, sub.namespace, optional=True)), sub.namespace)
+    plans = _seen_plans(snapshot, sub.namespace)
     plan = max(plans.concerning(sub.package, sub.recorded), key=lambda each: each.order, default=None)
     if plan is None or plan.phase != "Failed" or plan.deleting:
         return None
-    unfinished = {step.resolving for step in plan.steps if not step.done}
-    own = [
-        name for name in unfinished if name in sub.recorded or sub.package in plan.bundles.get(name, Bundle()).packages
-    ]
-    return plan if any(plan.installed(name) and name in csv_names(snapshot, sub.namespace) for name in own) else None
+    unfinished = {step.resolving for step in plan.steps_left}
+    own = {*sub.recorded, *(name for name, bundle in plan.bundles.items() if sub.package in bundle.packages)}
+    return plan if any(map(plan.installed, own & unfinished & csv_names(snapshot, sub.namespace))) else None
 
 
 def _looks_unsettled(sub: Subscription, snapshot: Snapshot) -> bool:

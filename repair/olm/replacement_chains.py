@@ -7,18 +7,6 @@ from repair.model.olm.csv import CSV
 from repair.model.snapshot import Snapshot
 
 
-def replaces(newer: CSV, older: CSV) -> bool:
-    return newer.namespace == older.namespace and newer.replaces == older.name != newer.name
-
-
-def successors(csv: CSV, among: Iterable[CSV]) -> list[CSV]:
-    return [each for each in among if replaces(each, csv)]
-
-
-def predecessor(csv: CSV, among: Iterable[CSV]) -> CSV | None:
-    return next((each for each in among if replaces(csv, each)), None)
-
-
 class Chains:
     """An index of some CSVs, so that a question about one of them costs no pass over the others."""
 
@@ -63,14 +51,6 @@ def chains_in(snapshot: Snapshot, namespace: str) -> Chains:
 def seen_chains(snapshot: Snapshot, namespace: str) -> Chains:
     """Of those that were seen. Saved files may lack some."""
     return snapshot.derived(lambda: Chains(snapshot.seen(CSV, namespace)), namespace)
-
-
-def replacement_chains(csvs: Sequence[CSV]) -> list[list[CSV]]:
-    return Chains(csvs).all
-
-
-def oldest(chain: Sequence[CSV]) -> CSV | None:
-    return next((each for each in chain if predecessor(each, chain) is None), None)
 
 
 def names(csvs: Iterable[CSV]) -> str:

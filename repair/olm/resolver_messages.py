@@ -29,14 +29,6 @@ _CLASH = (
     "that works with {kept}.",
 )
 _BROKEN_CATALOG = "The catalog is broken. Its publisher has to fix the channel's upgrade graph."
-_CATALOG_DOWN = (
-    "Catalog {catalog} does not answer, and OLM resolves nothing while any catalog that it can use is down.",
-    "Fix or remove that CatalogSource, even if no Subscription here uses it.",
-)
-_BOTH_PROVIDE = (
-    "{one} and {other} both provide the API {api}, and only one operator in a namespace may.",
-    "Remove one of the two operators from the namespace.",
-)
 
 
 class Reading(NamedTuple):
@@ -50,130 +42,112 @@ class Reading(NamedTuple):
     parts: dict[str, str]
 
 
-#: The most telling clause first. A message lists its clauses in no useful order.
-_READINGS = (
-    (
-        "starting CSV",
+#: Each has its patterns, a summary and advice. The most telling comes first, since a message
+#: lists its clauses in no useful order.
+_TOPICS = {
+    "starting CSV": (
         rf"no operators found with name (?P<csv>{_NAME}) {_IN_CHANNEL}",
         "Subscription {sub} starts from {csv}, which is not in channel {channel} of package {package}.",
         "Correct or remove spec.startingCSV in Subscription {sub}.",
     ),
-    (
-        "channel",
+    "channel": (
         rf"no operators found {_IN_CHANNEL}",
         "Subscription {sub} asks for channel {channel}, which package {package} does not have.",
         "Set spec.channel in Subscription {sub} to one of the package's channels.",
     ),
-    (
-        "package",
+    "package": (
         rf"no operators found in package (?P<package>{_NAME}){_REFERENCED}",
         "Subscription {sub} asks for package {package}, which is not in its catalog.",
         "Correct spec.name or spec.source in Subscription {sub}, or add the package to the catalog.",
     ),
-    (
-        "empty catalog",
+    "empty catalog": (
         rf"no operators found from catalog (?P<catalog>{_NAME}) in namespace (?P<namespace>{_NAME})"
         rf" referenced by subscription (?P<sub>{_NAME})",
         "Subscription {sub} gets nothing from catalog {namespace}/{catalog}.",
         "Make sure that the catalog exists, and that it is in this namespace or in OLM's global one.",
     ),
-    (
-        "no match",
+    "no match": (
         rf"(?:no operators found matching the criteria of subscription|potential bundles for subscription:) "
         rf"(?P<sub>{_NAME})",
         "Nothing in its catalog fits Subscription {sub}.",
         "Check spec.name, spec.channel, spec.source and spec.startingCSV in Subscription {sub}.",
     ),
-    (
-        "catalog down",
+    "catalog down": (
         r"(?:error using catalogsource|failed to populate resolver cache from source|"
         r"no registry client established for catalogsource) (?P<catalog>[^\s:]{1,600}+)",
-        *_CATALOG_DOWN,
-    ),
-    (
-        "catalog down",
         rf"error using catalog (?P<name>{_NAME}) \(in namespace (?P<namespace>[^\s)]{{1,253}}+)\)",
-        *_CATALOG_DOWN,
+        "Catalog {catalog} does not answer, and OLM resolves nothing while any catalog that it can use is down.",
+        "Fix or remove that CatalogSource, even if no Subscription here uses it.",
     ),
-    (
-        "groups",
+    "groups": (
         r"found [0-9]{1,9} operatorGroups, expected 1|expected 1 OperatorGroup in the namespace",
         "OLM does not find exactly one OperatorGroup in the namespace.",
         "Create one OperatorGroup, or delete all but one.",
     ),
-    (
-        "same API",
+    "same API": (
         rf"(?<!\S)(?P<one>{_NAME}) and (?P<other>{_NAME}) provide (?P<api>\S{{1,253}}+ \([^)]{{0,600}}+\))",
-        *_BOTH_PROVIDE,
-    ),
-    (
-        "same API",
         rf"(?<!\S)gvkunique/(?P<api>{_NAME}) permits at most 1 of (?P<one>{_NAME}), (?P<other>{_NAME})",
-        *_BOTH_PROVIDE,
+        "{one} and {other} both provide the API {api}, and only one operator in a namespace may.",
+        "Remove one of the two operators from the namespace.",
     ),
-    (
-        "unreferenced",
+    "unreferenced": (
         _UNREFERENCED.pattern,
         "CSV {csv} belongs to no Subscription, and conflicts with what the Subscriptions ask for.",
         "Subscribe to the package of {csv}, or delete that CSV if it is left over.",
     ),
-    (
-        "dependency",
+    "dependency": (
         _DEPENDENCY,
         "{csv} needs an operator {need}, and no catalog that the namespace can see offers one that fits.",
         "Add a catalog that has the dependency, or choose a version of {csv} that does not need it.",
     ),
-    (
-        "dependency",
+    "no candidates": (
         rf"(?<!\S)(?P<wanting>{_NAME}) has a dependency without any candidates to satisfy it",
         "No catalog that the namespace can see offers what {wanting} needs.",
         "For a Subscription, check its package, channel and catalog. For a CSV, add a catalog that has its dependency.",
     ),
-    (
-        "deprecated",
+    "deprecated": (
         rf"bundle (?P<bundle>{_NAME}) is deprecated",
         "The catalog marks {bundle} as deprecated, so OLM does not install it.",
         "Choose another channel or spec.startingCSV in its Subscription.",
     ),
-    (
-        "same package",
+    "same package": (
         rf"(?:originate from package |pkgunique/)(?P<package>{_NAME})",
         "Two different versions of package {package} are asked for at once.",
         "Bring the Subscriptions and the dependencies on that package to one channel.",
     ),
-    (
-        "graph",
+    "two heads": (
         r"a unique replacement chain within a channel is required|multiple channel heads|more than one head for",
         "A channel in the catalog has more than one head, so OLM cannot order its versions.",
         _BROKEN_CATALOG,
     ),
-    (
-        "graph",
+    "no head": (
         r"a cycle exists in the chain of replacement|no channel heads|head of channel not found|no replacement chains",
         "A channel in the catalog has no head, or its versions replace each other in a circle.",
         _BROKEN_CATALOG,
     ),
-    (
-        "graph",
+    "duplicate": (
         rf"found duplicate entries for (?P<csv>{_NAME})",
         "A catalog lists {csv} twice.",
         "The catalog is broken. Its publisher has to remove one of the two.",
     ),
-)
+}
+#: An upgrade's two CSVs can cause these too, but then the message names one of them.
+_OF_THE_CATALOG = ("dependency", "no candidates", "deprecated", "two heads", "no head", "duplicate")
 
 
 def read(message: str) -> Reading:
     lasting = bool(_LASTING.search(message))
-    for topic, pattern, summary, advice in _READINGS:
-        if match := re.search(pattern, message):
-            parts = _in_plain_words(match.groupdict(""))
-            # An upgrade's two CSVs can be in the way of a dependency, but then the message names one of them.
-            lasting = lasting or (topic in ("dependency", "deprecated", "graph") and "@existing" not in message)
-            if topic == "same API" and _csv_name(match["one"]) == _csv_name(match["other"]):
-                advice = "Have the Subscriptions that need this operator take it from one catalog, by spec.source."
-            if topic in ("same API", "dependency") and (clash := _version_clash(message)):
-                summary, advice, parts = *_CLASH, clash
-            return Reading(topic, summary.format_map(parts), advice.format_map(parts), not lasting, parts)
+    for topic, (*patterns, summary, advice) in _TOPICS.items():
+        match = next(filter(None, (re.search(each, message) for each in patterns)), None)
+        if match is None:
+            continue
+        parts = _in_plain_words(match.groupdict(""))
+        lasting = lasting or (topic in _OF_THE_CATALOG and "@existing" not in message)
+        if topic in ("same API", "dependency") and (clash := _version_clash(message)):
+            summary, advice, parts = *_CLASH, clash
+        elif topic == "same API" and _csv_name(match["one"]) == _csv_name(match["other"]):
+            advice = "Have the Subscriptions that need this operator take it from one catalog, by spec.source."
+        return Reading(topic, summary.format_map(parts), advice.format_map(parts), not lasting, parts)
     gist = message.removeprefix("constraints not satisfiable: ")
     gist = gist if len(gist) <= _LONGEST_QUOTE else f"{gist[:_LONGEST_QUOTE]}..."
     summary = f"OLM cannot work out what to install here: {gist}"

@@ -12,8 +12,7 @@ from repair.model.words import counted, some
 from repair.olm.crd_users import needing
 from repair.preflight.apis import kubernetes_version
 from repair.preflight.contents import crd_of, manifest_of, new_csv, old_csv
-from repair.preflight.objects import compared, count_of, fields_in_use
-from repair.preflight.pruning import lost_fields
+from repair.preflight.objects import compared, count_of, losses
 from repair.preflight.trials import outcome, refusal
 
 STORED_VERSION, ERASED = "stored-version-dropped", "fields-erased"
@@ -133,15 +132,13 @@ def erased_fields(plan: InstallPlan, step: Step, snapshot: Snapshot) -> Iterator
     new, old = crd_of(step, snapshot), snapshot.get(CRD, None, step.name)
     if old is None:
         return
+    moves = [(each, new.schemas[each]) for each in old.served if each in new.served]
     # Without a webhook, an object is stored as it is, less the fields that the storage version lacks.
-    pairs = [(each, each) for each in old.served if each in new.served]
-    moves = old.storage in old.served and new.storage not in ("", old.storage) and not new.by_webhook
-    pairs += [(old.storage, new.storage)] if moves else []
-    lost = {path: None for was, now in pairs for path in lost_fields(old.schemas[was].open(), new.schemas[now].open())}
-    try:
-        used = fields_in_use([each for was, now in pairs for each in compared(old, was, new.schemas[now], snapshot)])
-        summary = "A CRD loses fields that no object uses."
-    except Unknown:
+    if old.storage in old.served and new.storage not in ("", old.storage) and not new.by_webhook:
+        moves.append((old.storage, new.schemas[new.storage]))
+    lost, used = losses(old, moves, snapshot)
+    summary = "A CRD loses fields that no object uses."
+    if used is None:
         used, summary = {}, "A CRD loses fields. Whether an object uses them could not be read."
     # The operator writes the status again.
     if erased := [each for each in used if not each.startswith("status.")]:

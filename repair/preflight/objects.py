@@ -1,6 +1,7 @@
 """The existing objects of a CRD, held against another schema while they are listed."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import lru_cache
 from typing import ClassVar
 
@@ -63,35 +64,37 @@ class _Counted(CustomObject):
 
 def count_of(crd: CRD, snapshot: Snapshot) -> str:
     """A sentence on how many objects it has."""
-    members = {"KIND": crd.objects(crd.storage if crd.storage in crd.served else max(crd.served, default="")).KIND}
-    view: type[_Counted] = snapshot.derived(lambda: type(crd.kind, (_Counted,), members), crd)
+    kind = crd.objects(crd.storage if crd.storage in crd.served else max(crd.served, default="")).KIND
     try:
-        return f"CRD {crd.name} has {counted(len(snapshot.list(view)), 'object')}"
+        return f"CRD {crd.name} has {counted(len(snapshot.list(_Counted.of(kind))), 'object')}"
     except Unknown:
         return f"The objects of CRD {crd.name} could not be counted"
 
 
-def fields_in_use(objects: Sequence[Compared]) -> dict[str, Compared]:
-    """Each field that would be erased, with an object that has it."""
-    return {path: each for each in objects for path in sorted(each.erased)}
+def losses(
+    crd: CRD, moves: list[tuple[str, Packed]], snapshot: Snapshot
+) -> tuple[list[str], dict[str, Compared] | None]:
+    """The fields that are lost as each version moves to its new schema.
+
+    And each field that would be erased, with an object that has it. None if the objects cannot be read.
+    """
+    lost = {path: None for old, new in moves for path in lost_fields(crd.schemas[old].open(), new.open())}
+    with suppress(Unknown):
+        if all(old in crd.served for old, _ in moves):
+            objects = [each for old, new in moves for each in compared(crd, old, new, snapshot)]
+            return list(lost), {path: each for each in objects for path in sorted(each.erased)}
+    return list(lost), None
 
 
 def erased_by_rewrite(crd: CRD, snapshot: Snapshot) -> list[str]:
     """Sentences on what is lost if every object is stored again. A conversion webhook decides that for itself."""
-    found = []
-    for version in () if crd.by_webhook or crd.storage not in crd.schemas else crd.stored:
-        if version == crd.storage or version not in crd.schemas:
-            continue
-        storage = crd.schemas[crd.storage]
-        lost = list(lost_fields(crd.schemas[version].open(), storage.open()))
-        lacks = f"Version {crd.storage} of CRD {crd.name} lacks"
-        try:
-            if version not in crd.served:
-                raise Unknown(f"{version} is not served")
-            used = fields_in_use(compared(crd, version, storage, snapshot))
-            found += [
-                f"{lacks} {path}, so it is erased from {each} and any other that has it" for path, each in used.items()
-            ]
-        except Unknown:
-            found += [f"{lacks} {some(lost)}, so that is erased from any object that has it"] if lost else []
+    if crd.by_webhook or crd.storage not in crd.schemas:
+        return []
+    found, lacks = [], f"Version {crd.storage} of CRD {crd.name} lacks"
+    for version in (each for each in crd.stored if each != crd.storage and each in crd.schemas):
+        lost, used = losses(crd, [(version, crd.schemas[crd.storage])], snapshot)
+        if used is None and lost:
+            found.append(f"{lacks} {some(lost)}, so that is erased from any object that has it")
+        for path, each in (used or {}).items():
+            found.append(f"{lacks} {path}, so it is erased from {each} and any other that has it")
     return found

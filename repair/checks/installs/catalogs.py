@@ -11,10 +11,10 @@ from repair.checks.pods.reasons import READS, Why, why_failing
 from repair.model import kubectl
 from repair.model.olm.catalogs import CatalogSource
 from repair.model.olm.subscription import Subscription
+from repair.model.scope import Scope
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import newest
 from repair.model.workloads import Deployment, Pod
-from repair.olm.catalog_health import complaint_about_catalog, vouches_for_catalog
 from repair.olm.pods import CATALOG_LABEL, catalog_pods
 
 _UNHEALTHY = "CatalogSourcesUnhealthy"
@@ -37,22 +37,37 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     try:
         catalog = snapshot.get(CatalogSource, sub.source_namespace, sub.source)
     except Unknown:
-        if complaint := complaint_about_catalog(sub):
-            fault = _unavailable(sub, None, f"is {complaint}", complaint != "missing", snapshot)
+        if complaint := _complaint(sub):
+            fault = _unavailable(sub, None, f"is {complaint}", snapshot)
             return replace(fault, evidence=[f"CatalogSourcesUnhealthy: {sub.conditions[_UNHEALTHY].message}"])
         if vouches_for_catalog(sub, settings.scope):
             return None
         raise
     if catalog is None:
-        return _unavailable(sub, None, "does not exist", False, snapshot)
+        return _unavailable(sub, None, "does not exist", snapshot)
     if catalog.state == "READY":
         return None
-    fault = _unavailable(sub, catalog, f"is {catalog.state or 'not connected'}", True, snapshot)
+    fault = _unavailable(sub, catalog, f"is {catalog.state or 'not connected'}", snapshot)
     if catalog.state or catalog.message or sub.touched:
         why = snapshot.derived(lambda: _why(catalog, snapshot, settings), catalog)
         return _with_cause(fault, sub, why) if why else fault
     # OLM has looked at neither of the two, so the catalog may be fine.
     return replace(fault, explains=(), explained_by=[symptoms.untouched(sub.namespace)])
+
+
+def vouches_for_catalog(sub: Subscription, scope: Scope) -> bool:
+    """A run with `--namespace` has no rights in OLM's global namespace, and takes OLM's word for a catalog there."""
+    return sub.catalog_healthy and not scope.sees(sub.source_namespace)
+
+
+def _complaint(sub: Subscription) -> str:
+    """OLM's word for its own catalog, `missing` or `unhealthy`. The condition is also set for other catalogs."""
+    condition = sub.conditions.get(_UNHEALTHY)
+    message = condition.message if condition else ""
+    if message == "dependency resolution requires at least one catalogsource":
+        return "missing"
+    subject, _, word = message.rpartition(" ")
+    return word if subject == f"targeted catalogsource {sub.source_namespace}/{sub.source}" else ""
 
 
 def _why(catalog: CatalogSource, snapshot: Snapshot, settings: CheckSettings) -> Why | None:
@@ -67,9 +82,8 @@ def _why(catalog: CatalogSource, snapshot: Snapshot, settings: CheckSettings) ->
         advice = f"Add a NetworkPolicy in {pod.namespace} that lets OLM's catalog-operator reach the catalog's pod."
         return Why("a NetworkPolicy keeps OLM out", f"Its pod {pod.name} is ready, but {cut}", advice, pod)
     advice = f"Check Service {catalog.full_name}, DNS and any proxy, and read the log of OLM's catalog-operator."
-    return Why(
-        "OLM cannot reach its pod", f"Its pod {pod.name} is ready, so the fault is on the way to it", advice, pod
-    )
+    detail = f"Its pod {pod.name} is ready, so the fault is on the way to it"
+    return Why("OLM cannot reach its pod", detail, advice, pod)
 
 
 def _with_cause(fault: Fault, sub: Subscription, why: Why) -> Fault:
@@ -86,11 +100,9 @@ def _with_cause(fault: Fault, sub: Subscription, why: Why) -> Fault:
     return replace(fault, began=began, dated=False) if began and fault.began and began < fault.began else fault
 
 
-def _unavailable(
-    sub: Subscription, catalog: CatalogSource | None, state: str, exists: bool, snapshot: Snapshot
-) -> Fault:
+def _unavailable(sub: Subscription, catalog: CatalogSource | None, state: str, snapshot: Snapshot) -> Fault:
     name = f"{sub.source_namespace}/{sub.source}"
-    if exists:
+    if state not in ("does not exist", "is missing"):
         advice = "Find out why the catalog's pod does not serve, or why OLM's catalog-operator cannot reach it."
         steps = [kubectl.listing(Pod.KIND, sub.source_namespace, "-l", f"{CATALOG_LABEL}={sub.source}")]
     else:

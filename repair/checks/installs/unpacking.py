@@ -1,14 +1,17 @@
 """Bundles that OLM failed to unpack, and will not try again."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.installs.unpack_pods import failure_of
-from repair.checks.pods.reasons import CHECK_IMAGE, READS, Why
+from repair.checks.pods.policies import ALLOW_API, cut_off_from_api
+from repair.checks.pods.reasons import CHECK_IMAGE, READS, Why, quoted, why_failing
 from repair.model import kubectl
+from repair.model.events import Event
+from repair.model.grouping import grouped
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
@@ -16,6 +19,7 @@ from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import LONG_AGO, newest
 from repair.model.workloads import Job
 from repair.olm.plans import unsettled_plan
+from repair.olm.pods import events_about, job_pods
 
 CONDITION = "BundleUnpackFailed"
 #: OLM uses the condition for these too. No Job has failed then, and deleting one would not help.
@@ -29,6 +33,14 @@ _OTHER_REASONS = {
         "Fix what the message names. If it is about the bundle's content, report it to the operator's publisher.",
     ),
 }
+#: A pod's name is this much of its Job's, or a little more, and five random characters.
+_STEM = 57
+#: Last words that may be different next time.
+_PASSING = re.compile(
+    r"timeout|timed out|deadline exceeded|connection|dial tcp|no such host|\bEOF\b|unavailable|unable to handle"
+    r'|too many requests|etcdserver|internal error|forbidden|unauthorized|" not found|has been modified|no space',
+    re.IGNORECASE,
+)
 
 
 class FailedJobs(NamedTuple):
@@ -103,7 +115,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
 
 
 def _failure(job: Job, snapshot: Snapshot) -> Why | None:
-    why = snapshot.derived(lambda: failure_of(job, snapshot), job)
+    why = snapshot.derived(lambda: _failure_of(job, snapshot), job)
     return why and why._replace(advice=why.advice.replace("{config}", "the namespace's defaults"))
 
 
@@ -174,6 +186,48 @@ def _on_the_plan(sub: Subscription, snapshot: Snapshot) -> Fault | None:
         cause=plan.full_name,
         explains=[symptoms.resolution(sub.namespace), symptoms.plan(plan.namespace, plan.name)],
     )
+
+
+def _failure_of(job: Job, snapshot: Snapshot) -> Why | None:
+    """Why it does not finish, and whether another try can help. None if neither its pods nor their Events say."""
+    pods = job_pods(job, snapshot)
+    why = why_failing(pods, snapshot)
+    if why is None or why.normal_at_first:
+        why = why_failing([each for each in pods if each.ended], snapshot)
+    if why is None and (job.failed or not pods):
+        why = _from_events(job, snapshot)
+    if why and (why.unrelated_to_olm or why.container is None):
+        return why._replace(repeats=bool(why.container and why.container.waiting == "InvalidImageName"))
+    labels = pods[-1].labels if pods else job.pod_labels
+    if (why or job.failed) and (cut := cut_off_from_api(job.namespace, labels, snapshot)):
+        return (why or Why("a NetworkPolicy cuts its pod off", cut, ""))._replace(advice=ALLOW_API, repeats=True)
+    last = why.container.last_exit if why and why.container else None
+    if why and last and last.message and not _PASSING.search(last.message):
+        advice = "Fix what the message names. If it is about the bundle's content, tell the operator's publisher."
+        return why._replace(advice=advice, repeats=True)
+    return why
+
+
+def _from_events(job: Job, snapshot: Snapshot) -> Why | None:
+    """A Job that runs out of time takes its pod with it."""
+
+    def by_stem() -> dict[str, list[Event]]:
+        warnings = [each for each in snapshot.seen(Event, job.namespace, optional=True) if each.warning]
+        return grouped(
+            (each.about_name[:-5].removesuffix("-")[:_STEM], each) for each in warnings if each.about_kind == "Pod"
+        )
+
+    events = [each for each in events_about(job, snapshot) if each.reason == "FailedCreate"]
+    events += snapshot.derived(by_stem, job.namespace).get(job.name[:_STEM], [])
+    # OLM gives each try at a bundle the same name.
+    events = [each for each in events if each.last >= (job.created or LONG_AGO)]
+    if not events:
+        return None
+    told = max(events, key=lambda each: (each.message.startswith("Failed to pull"), each.last))
+    detail = f"an Event says {quoted(told.message)}"
+    if told.message.startswith("Failed to pull"):
+        return Why("cannot pull an image", detail, CHECK_IMAGE)
+    return Why(told.reason, detail, "Fix what the Event names.")
 
 
 CHECKS = (Check((UNPACK_FAILED,), (Subscription,), examine),)
