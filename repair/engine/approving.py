@@ -44,43 +44,41 @@ class _Due:
 def approve(name: str, pin: Pin, to: Connection, settings: Settings) -> Report:
     """The report has a finding for each write, and for the hop that was refused. It has an error unless it arrived."""
     due, made = _Due(name, pin, settings), list[Finding]()
+    if settings.dry_run != "none":
+        return _next_hop_only(due, to)
     while True:
         left = settings.model_copy(update={"max_changes": settings.max_changes - len(made)})
         run = CommandedRun(check_for(pin), name, to, left)
         report = run.execute()
         written = [each for each in report.findings if each.outcome == Outcome.REPAIRED]
+        unwritten = [each for each in report.findings if each.outcome != Outcome.REPAIRED]
         made += written
         if any(change.subresource for each in written for change in each.changes):
             due.touched_at = time.monotonic()
         # Someone else has acted meanwhile, or a scan holds the Lease between two hops. The next look tells more.
-        moved_on = any(each.reason == Reason.CHANGED for each in report.findings) or (run.stood_down and made)
-        went_well = not report.errors and len(written) == len(report.findings)
-        if settings.dry_run != "none" and not (report.findings or report.errors):
-            sight = wait_for(due.judge, replace(to, budget=Budget(0)), settings)
-            to.observer.info(f"There is no hop to make: {sight.unmet or f'it is at version {pin.version}'}")
-            return sight.report
-        if settings.dry_run != "none" or to.budget.ended or not (went_well or moved_on):
-            unwritten = [each for each in report.findings if each not in written]
-            return _declined(replace(report, findings=[*made, *unwritten]), pin)
+        moved_on = any(each.reason == Reason.CHANGED for each in unwritten) or (run.stood_down and made)
+        if to.budget.ended or ((report.errors or unwritten) and not moved_on):
+            # Exit 0 means that the version runs, so a no at the question is an error too.
+            errors = report.errors or [_error(f"version {pin.version} was not reached")]
+            return replace(report, findings=[*made, *unwritten], errors=errors)
         to.budget.pause(0 if written else 1)
         sight = wait_for(due.judge, to, settings)
-        if sight.unmet or due.has_arrived:
-            return _ended(sight, made, pin, settings, to.budget.stopped or TIMED_OUT)
+        report = replace(sight.report, dry_run="none")
+        if sight.unmet:
+            why = f"version {pin.version} was not reached, since {to.budget.stopped or TIMED_OUT}: {sight.unmet}"
+            return replace(report, findings=[*made, *report.findings], errors=[*report.errors, _error(why)])
+        if due.has_arrived:
+            return replace(report, findings=made, errors=[], unchecked=[], plans=[])
 
 
-def _ended(sight: Sight, made: list[Finding], pin: Pin, settings: Settings, why: str) -> Report:
-    report = replace(sight.report, dry_run=settings.dry_run)
-    if not sight.unmet:
-        return replace(report, findings=made, errors=[], unchecked=[], plans=[])
-    error = _error(f"version {pin.version} was not reached, since {why}: {sight.unmet}")
-    return replace(report, findings=[*made, *report.findings], errors=[*report.errors, error])
-
-
-def _declined(report: Report, pin: Pin) -> Report:
-    """Exit 0 means that the version runs, so a no at the question is an error too."""
-    if report.errors or report.dry_run != "none":
+def _next_hop_only(due: _Due, to: Connection) -> Report:
+    """For a dry run. OLM makes no later plan until this one has run."""
+    report = CommandedRun(check_for(due.pin), due.name, to, due.settings).execute()
+    if report.findings or report.errors:
         return report
-    return replace(report, errors=[_error(f"version {pin.version} was not reached")])
+    sight = wait_for(due.judge, replace(to, budget=Budget(0)), due.settings)
+    to.observer.info(f"There is no hop to make: {sight.unmet or f'it is at version {due.pin.version}'}")
+    return sight.report
 
 
 def _error(message: str) -> Error:

@@ -1,31 +1,19 @@
 """The RBAC that each code takes: what its check and its repair declare, and what the engine adds around it."""
 
 from repair.checks.check import Code, Right, may
+from repair.model.events import Event
 from repair.model.locks import Lease, Lock
 from repair.model.resource import Kind, Namespace
 from repair.model.workloads import Deployment
 from repair.registry import CHECKS, CODES, REPAIRS
 
-EVENT = Kind("Event", "v1", "events")
-
 #: What every shipped Role has granted since 0.1.0. Never add to it.
+_BOTH = {"apiservices", "configmaps", "endpoints", "leases", "pods", "subscriptions"}
 _BASIC_READS = {
-    "list": {
-        *("catalogsources", "clusterserviceversions", "installplans", "operatorgroups", "subscriptions"),
-        *("configmaps", "endpoints", "pods", "leases", "deployments", "jobs", "apiservices"),
-        *("mutatingwebhookconfigurations", "validatingwebhookconfigurations"),
-    },
-    "get": {
-        "configmaps",
-        "endpoints",
-        "pods",
-        "leases",
-        "namespaces",
-        "nodes",
-        "services",
-        "subscriptions",
-        "apiservices",
-    },
+    "get": _BOTH | {"namespaces", "nodes", "services"},
+    "list": _BOTH
+    | {"catalogsources", "clusterserviceversions", "installplans", "operatorgroups", "deployments", "jobs"}
+    | {"mutatingwebhookconfigurations", "validatingwebhookconfigurations"},
 }
 
 
@@ -46,16 +34,11 @@ def to_look(code: Code) -> set[Right]:
 
 def to_repair(code: Code) -> set[Right]:
     """The subject is read again before a write, and what was written is read back."""
-    warn = {Right("get", EVENT), Right("create", EVENT)} if code.warns else set()
+    rights = {*may("get", Event), *may("create", Event)} if code.warns else set()
     if code not in REPAIRS:
-        return warn
+        return rights
     writes = REPAIRS[code].writes
     views = [view for check in CHECKS if code in check.codes for view in check.subjects]
     subjects = [view for view in views if issubclass(view, Lock) or not view.KIND.namespaced]
-    return {
-        *writes,
-        *may("get", *subjects),
-        *(Right("get", each.kind) for each in writes if Right("list", each.kind) not in writes),
-        Right("create", EVENT),
-        *warn,
-    }
+    read_back = [Right("get", each.kind) for each in writes if Right("list", each.kind) not in writes]
+    return {*rights, *writes, *read_back, *may("get", *subjects), *may("create", Event)}

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from repair.model.fields import Json, plain
-from repair.model.resource import Resource, Whole
+from repair.model.resource import Namespace, Resource, Whole
+from repair.model.scope import Scope
 from repair.model.snapshot import Snapshot
 
 _TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.]{8,15}Z")
@@ -91,6 +92,16 @@ class RewriteAll(Change):
     def of(cls, view: type[Resource], description: str) -> "RewriteAll":
         every = view({"metadata": {"name": "*"}})
         return cls("patch", *_address(every), None, {}, {}, every, description=description)
+
+
+def why_off_limits(each: Resource, scope: Scope, namespace_of: Callable[[str], Namespace | None]) -> str:
+    """Why a `RewriteAll` may not write this object. Empty if it may."""
+    if each.namespace and each.namespace not in scope:
+        return "is in an excluded namespace"
+    if each.opted_out:
+        return "has opted out"
+    namespace = namespace_of(each.namespace) if each.namespace else None
+    return "has opted out" if namespace and namespace.opted_out else ""
 
 
 def satisfies(value: Any, merge_patch: Any) -> bool:

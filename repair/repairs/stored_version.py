@@ -4,11 +4,11 @@ Taking the version out of `storedVersions` before every object is stored again m
 """
 
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from repair.checks.check import CheckSettings, may
 from repair.checks.upgrades.stored_versions import DROPPED, DroppedVersions
-from repair.model.change import Change, RewriteAll, patch
+from repair.model.change import Change, RewriteAll, patch, why_off_limits
 from repair.model.crds import CRD
 from repair.model.custom import CustomObject
 from repair.model.resource import Detail, Kind, Namespace
@@ -69,18 +69,8 @@ def _off_limits(crd: CRD, snapshot: Snapshot, settings: CheckSettings) -> list[s
         objects = snapshot.seen(_one_per_namespace(crd.objects(crd.storage).KIND))
     except Unknown:
         return []
-    found = []
-    for each in objects:
-        if each.namespace and each.namespace not in settings.scope:
-            found.append(f"{each} is in an excluded namespace")
-        elif each.opted_out or _has_opted_out(each.namespace, snapshot):
-            found.append(f"{each} has opted out")
-    return found
-
-
-def _has_opted_out(name: str, snapshot: Snapshot) -> bool:
-    namespace = snapshot.get(Namespace, None, name, optional=True)
-    return namespace is not None and namespace.opted_out
+    namespace_of = partial(snapshot.get, Namespace, None, optional=True)
+    return [f"{each} {why}" for each in objects if (why := why_off_limits(each, settings.scope, namespace_of))]
 
 
 @cache

@@ -8,10 +8,10 @@ from datetime import datetime
 
 from repair.engine.access import Access
 from repair.engine.case import Case
-from repair.engine.rights import EVENT
 from repair.gateway.cluster import Cluster
 from repair.gateway.failure import ApiFailure
 from repair.model.change import Change
+from repair.model.events import Event
 from repair.model.fields import Json
 from repair.model.report import Outcome
 from repair.model.resource import FIELD_MANAGER, Resource
@@ -56,7 +56,7 @@ def warn_once(case: Case, access: Access) -> None:
         event = _event(on, identity, "Warning", reason, message, cluster.transport.now())
         namespace, name = event["metadata"]["namespace"], event["metadata"]["name"]
         with _only_logging_a_failure(on, access):
-            if access.may_write() and cluster.get(EVENT, namespace, name) is None:
+            if access.may_write() and cluster.get(Event.KIND, namespace, name) is None:
                 _create(cluster, event)
 
 
@@ -65,13 +65,15 @@ def _only_logging_a_failure(on: Resource, access: Access) -> Iterator[None]:
     try:
         yield
     except ApiFailure as failure:
-        error = failure.as_error("create", EVENT, on.namespace or "default")
+        error = failure.as_error("create", Event.KIND, on.namespace or "default")
         access.observer.warn(f"No Event was recorded on {on}: {error.message}")
 
 
 def _create(cluster: Cluster, event: Json) -> None:
     try:
-        cluster.retry("events", lambda attempt: cluster.create(EVENT, event["metadata"]["namespace"], event, attempt))
+        cluster.retry(
+            "events", lambda attempt: cluster.create(Event.KIND, event["metadata"]["namespace"], event, attempt)
+        )
     except ApiFailure as failure:
         # It is there already: an earlier attempt landed, and its answer was lost.
         if failure.status != 409:

@@ -35,11 +35,11 @@ GUARDS = {
     ("repairs/stored_version.py", "cluster/test_upgrades.py -k no_trim"): [("{crd.uid} {crd.version}", "{crd.uid}")],
     ("engine/writing/rewriting.py", "cluster/test_upgrades.py -k no_trim"): [
         ("_raise_for(refusals)", "pass"),
-        ("if why := self._why_off_limits(each, self._has_opted_out):", 'if why := "":'),
+        ("if why := why_off_limits(each, access.instance.scope, partial(_namespace, access)):", 'if why := "":'),
     ],
-    ("engine/writing/rewriting.py", "cluster/test_upgrades.py -k off_limits"): [
-        ("each.namespace not in self._access.instance.scope", "False"),
-        ("has_opted_out(each.namespace)", "False"),
+    ("model/change.py", "cluster/test_upgrades.py -k off_limits"): [
+        ("each.namespace not in scope", "False"),
+        ("namespace and namespace.opted_out", "False"),
     ],
     ("repairs/deleted_requirement.py", "pure/checks/upgrades"): [
         ("if ended and plan.created", "if False and plan.created"),
