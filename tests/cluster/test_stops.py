@@ -1,11 +1,14 @@
 import signal
+from dataclasses import replace
 
 import pytest
 
+from repair.gateway.budget import Budget
 from tests.support import objects as o
 from tests.support import proxy as faults
 from tests.support import scenes
 from tests.support.command import Finished, start
+from tests.support.world import QUICK
 
 OWN_LEASE = o.lease("olm-repair")
 
@@ -36,6 +39,15 @@ def test_a_signal_finishes_the_write_in_flight_prints_the_report_and_releases_th
     assert (done.status, verdicts) == (1, [("repaired", None), ("skipped", "stopped"), ("skipped", "stopped")])
     assert sum(each.is_repair for each in proxy.seen) == 1
     assert world.admin.get(OWN_LEASE)["spec"]["holderIdentity"] == ""
+
+
+def test_a_change_that_had_no_time_to_stand_is_not_confirmed(world, proxy):
+    world.load(scenes.three_faults())
+    budget = Budget(60)
+    proxy.rule = faults.after(lambda seen: seen.is_repair, lambda: budget.stop("the run was stopped"))
+    [finding] = world.run(via=proxy, budget=budget, pace=replace(QUICK, settle=600), checks="lock-*").findings
+    assert finding.outcome == "repaired"
+    assert finding.confirmed is False
 
 
 def test_a_signal_breaks_into_a_read_that_hangs(world, proxy):

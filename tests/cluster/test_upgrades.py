@@ -234,6 +234,21 @@ def test_a_rollback_makes_its_steps_in_order_and_reports_the_csv_whole(world, pr
     assert_rolled_back(world)
 
 
+def test_a_step_whose_reply_was_lost_is_reported_though_olm_has_moved_it_on(world, proxy):
+    def lost(seen):
+        seen.forward()
+        world.admin.patch(o.csv(), {"status": {"phase": "Succeeded", "reason": "InstallSucceeded"}}, "status")
+        faults.reset(seen)
+
+    world.load(u.never_ready())
+    losing = faults.once(lambda seen: seen.is_repair and seen.path.endswith(f"{u.OLD}/status"), lambda seen: lost)
+    olm = playing_olm(world)
+    proxy.rule = lambda seen: losing(seen) or olm(seen)
+    [finding] = world.command(*ROLLBACK, "--yes", "-o", "json", via=proxy).report["findings"]
+    assert [each["name"] for each in finding["changes"]] == ["alpha", u.NEW, u.OLD, "alpha"]
+    assert_rolled_back(world)
+
+
 @pytest.mark.parametrize("writes_before", [1, 2, 3])
 def test_after_a_sigkill_a_second_rollback_finishes(world, proxy, writes_before):
     world.load(u.never_ready())

@@ -26,16 +26,15 @@ _NO_SIGN = "The change is in place, but nothing shows yet that it has had an eff
 class Confirmation:
     def __init__(self, access: Access) -> None:
         self._access = access
-        self._pace = access.pace
         # Half of the time stays for the last reads, the Events and the report.
-        self._deadline = time.monotonic() + min(self._pace.work, access.budget.left() / 2)
-        self._watches = Watches(access.cluster, self._pace.work)
+        self._deadline = time.monotonic() + min(access.pace.work, access.budget.left() / 2)
+        self._watches = Watches(access.cluster, access.pace.work)
 
     def await_all(self, groups: Sequence[Sequence[Execution]]) -> None:
         try:
             while groups := self._look_once(groups):
                 self._access.observer.progress("Waiting for the repairs to take effect")
-                self._watches.wait(self._pace.poll)
+                self._watches.wait(self._access.pace.poll)
         finally:
             self._watches.close()
 
@@ -72,11 +71,11 @@ class Confirmation:
     def _is_worth_waiting(self, repair: Execution, sign: Sign) -> bool:
         quiet = time.monotonic() - repair.made_at
         if sign is Sign.STANDS:
-            return quiet < self._pace.settle
+            return quiet < self._access.pace.settle
         if sign is Sign.UNDONE and repair.rounds >= RACING_ROUNDS:
             return False
         # A controller that has undone it once is alive, and the pass that undoes it again may be a slow one.
-        silence = self._pace.silence * (2 if repair.rounds > 1 else 1)
+        silence = self._access.pace.silence * (2 if repair.rounds > 1 else 1)
         return sign is Sign.WORKING or (sign in (Sign.NONE, Sign.UNDONE) and quiet < silence)
 
     def _since_the_scan(self, repair: Execution, look: Scan) -> Reaction | None:
@@ -104,7 +103,9 @@ class Confirmation:
                 )
 
     def _read_back(self, repair: Execution, reaction: Reaction) -> None:
-        case, stands = repair.case, reaction.sign is Sign.STANDS
+        case = repair.case
+        # A stop or the time-out can end the wait before the change has stood for long enough.
+        stands = reaction.sign is Sign.STANDS and not self._is_worth_waiting(repair, reaction.sign)
         fates = {fate_of(each, self._access.cluster) for each in case.applied if not isinstance(each, RewriteAll)}
         if fates <= {Fate.IN_PLACE}:
             case.end_repaired(confirmed=stands, note=reaction.note or ("" if stands else _NO_SIGN))

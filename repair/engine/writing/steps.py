@@ -115,9 +115,11 @@ class Execution:
         access.require_permission()
         if not (isinstance(fresh, Case) and self._is_same_repair(fresh)):
             return self._give_way(fresh, fate)
-        made = {each.identity for each in self._made}
-        self.steps, self._left = fresh.steps, [each for each in fresh.steps.changes if each.identity not in made]
-        if self._left:
+        self.steps, self._left = fresh.steps, _without(fresh.steps.changes, self._made)
+        # If the unanswered step is no longer due, it has arrived. It belongs in the report, and has its waits.
+        if self._unanswered and fate is not Fate.NOT_THERE and _without([self._unanswered], self._left):
+            self._note_moved_on(self._unanswered)
+        elif self._left:
             self._send(self._left[0], limits)
         return True
 
@@ -126,14 +128,9 @@ class Execution:
         # Its own first step, or OLM's answer to it, makes a fault look young.
         allowed = fresh.outcome is Outcome.PLANNED or (fresh.only_too_young and self.changed_something)
         old, new = ((each.fault.code, each.fault.on.uid, each.steps.aim) for each in (self.case, fresh))
-        planned = {each.identity for each in self.case.steps.changes}
-        sets_more_free = fresh.approval == "Automatic" != self.case.approval
-        return (
-            allowed
-            and old == new
-            and not sets_more_free
-            and all(each.identity in planned for each in fresh.steps.changes)
-        )
+        unplanned = _without(fresh.steps.changes, self.case.steps.changes)
+        sets_more_free = fresh.approval == "Automatic" and self.case.approval != "Automatic"
+        return allowed and old == new and not (unplanned or sets_more_free)
 
     def _send(self, change: Change, limits: Attempt) -> None:
         access, target = self._access, change.target
@@ -177,9 +174,13 @@ class Execution:
     def _note_made(self, change: Change) -> None:
         self._unanswered = None
         self._made.append(change)
-        self._left = [each for each in self._left if each.identity != change.identity]
-        if not self._access.dry and all(each.identity != change.identity for each in self.case.applied):
-            self.case.applied = [*self.case.applied, change]
+        self._left = _without(self._left, [change])
+        if not self._access.dry:
+            self.case.applied = [*self.case.applied, *_without([change], self.case.applied)]
+
+    def _note_moved_on(self, unanswered: Change) -> None:
+        self.case.notes.append("The answer to a write was lost, and the object has moved on since")
+        self._note_made(unanswered)
 
     def _wait(self, wait: Wait) -> None:
         access, pace = self._access, self._access.pace
@@ -203,8 +204,7 @@ class Execution:
         if self._unanswered and fate is None:
             raise ApiFailure("a write got no answer, and it is not known whether it was applied")
         if self._unanswered and fate is Fate.MOVED_ON:
-            case.notes.append("The answer to a write was lost, and the object has moved on since")
-            self._note_made(self._unanswered)
+            self._note_moved_on(self._unanswered)
         self._unanswered = None
         if not self._left or (fresh is None and self._made and self._needs_no_more()):
             self._left = []
@@ -232,3 +232,9 @@ class Execution:
         look = self._access.look_again()
         [reaction] = look.evaluate([partial(self.steps.acceptance, look.snapshot)])
         return isinstance(reaction, Reaction) and reaction.sign is Sign.ACCEPTED
+
+
+def _without(changes: Sequence[Change], others: Sequence[Change]) -> list[Change]:
+    """A step is the same one, whichever look it was worked out from."""
+    known = {each.identity for each in others}
+    return [each for each in changes if each.identity not in known]

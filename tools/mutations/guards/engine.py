@@ -20,6 +20,12 @@ GUARDS = {
         ("delete(target, preconditions(target),", "delete(target, {},"),
     ],
     ("engine/writing/steps.py", "cluster/test_acceptance.py -k lost"): [("if unsure and not access.dry:", "if False:")],
+    ("engine/writing/steps.py", "cluster/test_upgrades.py -k moved_it_on"): [
+        ("if self._unanswered and fate is not Fate.NOT_THERE and", "if False and")
+    ],
+    ("engine/writing/confirmation.py", "cluster/test_stops.py -k no_time_to_stand"): [
+        (" and not self._is_worth_waiting(repair, reaction.sign)", "")
+    ],
     ("engine/writing/confirmation.py", "cluster/test_races.py -k puts"): [(" and each.rounds < RACING_ROUNDS", "")],
     ("engine/writing/confirmation.py", "cluster/test_faults.py -k read_back"): [
         ("self._read_back(repair, reaction)", "case.end_repaired(False)")
