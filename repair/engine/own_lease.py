@@ -47,7 +47,7 @@ class OwnLease:
         """Raises `HeldByAnother` or `ApiFailure`."""
         seen = self._read(self._cluster)
         abandoned = None
-        if seen and (holder := self._other_holder(seen)):
+        if seen and (holder := _holder(seen)):
             observer.info(f"Waiting to see whether {holder} still renews the Lease {seen.full_name}")
             abandoned = self._outwait(seen)
         self._cluster.retry("own lease", lambda attempt: self._hold(attempt, abandoned))
@@ -61,7 +61,7 @@ class OwnLease:
 
         def attempt(limits: Attempt) -> None:
             lease = self._read(cluster)
-            if lease and lease.record and lease.record.holder == self._identity:
+            if lease and _holder(lease) == self._identity:
                 self._write(cluster, lease, {"holderIdentity": "", "leaseDurationSeconds": 1}, limits)
 
         if self._wrote:
@@ -85,12 +85,13 @@ class OwnLease:
     def _hold(self, limits: Attempt, abandoned: str | None = None) -> None:
         """Takes or renews it."""
         lease = self._read(self._cluster)
-        if lease and (holder := self._other_holder(lease)) and lease.version != abandoned:
+        holder = _holder(lease)
+        if lease and holder not in ("", self._identity) and lease.version != abandoned:
             raise HeldByAnother(f"another run, {holder}, holds the Lease {lease.full_name}")
         if self._done.is_set():
             return
         spec: Json = {"holderIdentity": self._identity, "leaseDurationSeconds": self._seconds}
-        if not (lease and lease.record and lease.record.holder == self._identity):
+        if holder != self._identity:
             spec["acquireTime"] = micro_stamp(self._cluster.transport.now())
         began, self._wrote = time.monotonic(), True
         self._write(self._cluster, lease, spec, limits)
@@ -106,10 +107,6 @@ class OwnLease:
             except HeldByAnother:
                 self._valid_until = 0
                 return
-
-    def _other_holder(self, lease: Lease) -> str:
-        holder = lease.record.holder if lease.record else ""
-        return "" if holder == self._identity else holder
 
     def _read(self, cluster: Cluster) -> Lease | None:
         self.verb = "get"
@@ -129,3 +126,7 @@ class OwnLease:
         except ApiFailure as failure:
             failure.retryable = failure.retryable or failure.status == 409
             raise
+
+
+def _holder(lease: Lease | None) -> str:
+    return lease.record.holder if lease and lease.record else ""

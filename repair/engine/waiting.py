@@ -95,8 +95,9 @@ def wait_for(goal: Goal, to: Connection, settings: Settings, stable_for: timedel
             sight = streak.after(_look(goal, to, settings), began)
             if not sight.unmet or budget.stopped or time.monotonic() >= deadline:
                 return sight
-            if said != (said := sight.unmet):
-                to.observer.info(f"Waiting: {sight.unmet}")
+            if sight.unmet != said:
+                said = sight.unmet
+                to.observer.info(f"Waiting: {said}")
             budget.pause(min(pause, deadline - time.monotonic()))
             pause = min(pause * 2, _LONGEST_PAUSE)
     finally:

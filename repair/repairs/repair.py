@@ -69,8 +69,8 @@ class Steps:
     #: What the repair rests on besides the values that it writes, such as the holder that a lock is taken from.
     #: If that differs just before the write, it is another repair.
     aim: Hashable = None
-    #: How the controller shows that it took the repair. With none, it is enough that the changes stay in place.
-    acceptance: Acceptance | None = None
+    #: How the controller shows that it took the repair. By default, it is enough that the changes stay in place.
+    acceptance: Acceptance = lambda snapshot: Reaction(Sign.STANDS)
     #: Objects that the repair changes through OLM. If one of them has opted out, so has the repair.
     affects: Sequence[Resource] = ()
     #: Repairs with the same value hold only if all of them do, so they are made and awaited together.

@@ -2,13 +2,12 @@
 
 import time
 from collections.abc import Sequence
-from functools import partial
 
 from repair.engine.access import Access
 from repair.engine.case import Case
 from repair.engine.scanning.scan import Scan
 from repair.engine.writing.read_back import Fate, fate_of
-from repair.engine.writing.steps import Execution
+from repair.engine.writing.steps import Execution, reactions_to
 from repair.gateway.failure import ApiFailure
 from repair.gateway.watch import Watches
 from repair.model.change import RewriteAll
@@ -46,19 +45,14 @@ class Confirmation:
         """Returns the groups that still have no outcome."""
         is_last, look = self._is_over, self._access.look_again()
         repairs = [each for group in groups for each in group]
-        judged = look.evaluate([partial(_reaction, each, look) for each in repairs])
-        reactions = {
-            each: Reaction(Sign.NONE, f"Its effect could not be read: {it.reason}") if isinstance(it, Unknown) else it
-            for each, it in zip(repairs, judged, strict=True)
-        }
+        reactions = dict(zip(repairs, reactions_to([each.steps for each in repairs], look), strict=True))
         for group in groups:
             undone = [each for each in group if reactions[each].sign is Sign.UNDONE and each.rounds < RACING_ROUNDS]
             if undone and not is_last:
                 self._make_again(undone, look)
             if is_last or not any(self._is_worth_waiting(each, reactions[each].sign) for each in group):
                 for each in group:
-                    late = reactions[each].sign is Sign.NONE and not is_last and self._since_the_scan(each, look)
-                    self._conclude(each, late or reactions[each])
+                    self._conclude(each, reactions[each] if is_last else _or_earlier_sign(each, reactions[each], look))
         left = [[each for each in group if each.case.outcome is Outcome.PLANNED] for group in groups]
         return [group for group in left if group]
 
@@ -78,12 +72,6 @@ class Confirmation:
         silence = self._access.pace.silence * (2 if repair.rounds > 1 else 1)
         return sign is Sign.WORKING or (sign in (Sign.NONE, Sign.UNDONE) and quiet < silence)
 
-    def _since_the_scan(self, repair: Execution, look: Scan) -> Reaction | None:
-        """A controller can give its sign in the same write that undoes a repair, and then has none left to give."""
-        acceptance = repair.case.steps.acceptance
-        [reaction] = look.evaluate([partial(acceptance, look.snapshot)]) if acceptance and repair.rounds > 1 else [None]
-        return reaction if isinstance(reaction, Reaction) and reaction.sign is Sign.ACCEPTED else None
-
     def _conclude(self, repair: Execution, reaction: Reaction) -> None:
         case = repair.case
         if case.outcome is not Outcome.PLANNED:
@@ -98,9 +86,8 @@ class Confirmation:
             try:
                 self._read_back(repair, reaction)
             except ApiFailure as failure:
-                self._fail(
-                    case, f"it was written, but could not be read back: {failure.message}", failure.status, "get"
-                )
+                why = f"it was written, but could not be read back: {failure.message}"
+                self._access.fail(case, case.applied[-1], ApiFailure(why, failure.status), "get")
 
     def _read_back(self, repair: Execution, reaction: Reaction) -> None:
         case = repair.case
@@ -127,10 +114,13 @@ class Confirmation:
         times = f"all {repair.rounds} times that it was made" if repair.rounds > 1 else "and could not be made again"
         self._fail(repair.case, f"the repair was undone {times}")
 
-    def _fail(self, case: Case, why: str, status: int | None = None, verb: str = "") -> None:
-        self._access.fail(case, case.applied[-1], ApiFailure(why, status), verb)
+    def _fail(self, case: Case, why: str) -> None:
+        self._access.fail(case, case.applied[-1], ApiFailure(why))
 
 
-def _reaction(repair: Execution, look: Scan) -> Reaction:
-    acceptance = repair.steps.acceptance
-    return acceptance(look.snapshot) if acceptance else Reaction(Sign.STANDS)
+def _or_earlier_sign(repair: Execution, reaction: Reaction, look: Scan) -> Reaction:
+    """A controller can give its sign in the same write that undoes a repair, and then has none left to give."""
+    if reaction.sign is not Sign.NONE or repair.rounds == 1:
+        return reaction
+    [since_the_scan] = reactions_to([repair.case.steps], look)
+    return since_the_scan if since_the_scan.sign is Sign.ACCEPTED else reaction

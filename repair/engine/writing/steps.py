@@ -9,6 +9,7 @@ from itertools import groupby
 
 from repair.engine.access import Access
 from repair.engine.case import Case
+from repair.engine.scanning.scan import Scan
 from repair.engine.writing.events import values_before
 from repair.engine.writing.read_back import Fate, fate_of
 from repair.engine.writing.rewriting import rewrite_all
@@ -206,8 +207,12 @@ class Execution:
         if self._unanswered and fate is Fate.MOVED_ON:
             self._note_moved_on(self._unanswered)
         self._unanswered = None
-        if not self._left or (fresh is None and self._made and self._needs_no_more()):
-            self._left = []
+        if self._left and self._made and fresh is None:
+            # A fault also goes when its object does, or when someone else steps in. That is no success.
+            [reaction] = reactions_to([self.steps], self._access.look_again())
+            if reaction.sign is Sign.ACCEPTED:
+                self._left = []
+        if not self._left:
             return True
         if self.rounds:
             # What the controller does next decides the outcome.
@@ -225,13 +230,13 @@ class Execution:
             case.end(Outcome.SKIPPED, Reason.CHANGED, f"It had changed when it was checked again{now}")
         return False
 
-    def _needs_no_more(self) -> bool:
-        """A fault also goes when its object does, or when someone else steps in. That is no success."""
-        if self.steps.acceptance is None:
-            return False
-        look = self._access.look_again()
-        [reaction] = look.evaluate([partial(self.steps.acceptance, look.snapshot)])
-        return isinstance(reaction, Reaction) and reaction.sign is Sign.ACCEPTED
+
+def reactions_to(repairs: Sequence[Steps], look: Scan) -> list[Reaction]:
+    """What the controllers have made of them."""
+    return [
+        Reaction(Sign.NONE, f"Its effect could not be read: {each.reason}") if isinstance(each, Unknown) else each
+        for each in look.evaluate([partial(steps.acceptance, look.snapshot) for steps in repairs])
+    ]
 
 
 def _without(changes: Sequence[Change], others: Sequence[Change]) -> list[Change]:
