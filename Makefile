@@ -1,7 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-PYTEST := $(BIN)/pytest -q -n auto --maxprocesses=4 --dist=worksteal
+# The cluster tests spend half of their time in the tool's real waits, so four workers keep two cores busy.
+WORKERS ?= 4
+PYTEST := $(BIN)/pytest -q -n $(WORKERS) --dist=worksteal
+# pip compiles nothing, since most of the Kubernetes client is never imported. So Python has to keep what it compiles.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo playground test lint test-sweeps test-oldest test-shipping test-olm test-node mutations bench bench-saved bench-growth bench-preflight docs
 
@@ -61,5 +65,5 @@ docs: $(VENV)/.demo
 $(VENV)/.demo $(VENV)/.dev $(VENV)/.olm: $(VENV)/.%: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit("olm-repair needs Python 3.11 or later; set PYTHON=" if sys.version_info < (3, 11) else 0)'
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	$(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --editable '.[$*]'
 	@touch $@

@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 
 import pytest
 import yaml
@@ -14,11 +15,13 @@ from tests.support import objects as o
 from tests.support import scenes
 from tests.support.manifests import MANIFESTS, overlay, rights
 from tests.support.proxy import once, relay, reset
-from tests.support.world import World, outcomes
+from tests.support.world import QUICK, World, outcomes
 
 CODE = "extension-release-pending"
 V1_CODES = {"extension-stuck", CODE, "clustercatalog-unavailable"}
 RECORD = "sh.helm.release.v1.alpha.v2"
+#: The pending message counts as a controller at work, so a run that nobody answers waits to the end.
+NO_CONTROLLER = replace(QUICK, work=1)
 FIRST_RELEASE_READS = [
     {"apiGroups": ["operators.coreos.com"], "resources": ["*"], "verbs": ["list"]},
     {
@@ -67,7 +70,7 @@ def test_the_repair_deletes_one_record_and_never_asks_for_a_secrets_data(world, 
     if confirmed:
         proxy.rule = controller_moves_on(world)
 
-    report = world.run(via=proxy, repair=CODE)
+    report = world.run(via=proxy, repair=CODE, pace=QUICK if confirmed else NO_CONTROLLER)
 
     assert [(each.outcome, each.confirmed) for each in report.findings] == [("repaired", confirmed)]
     assert (bool(world.admin.get(deployed)), world.admin.get(pending)) == (True, None)
@@ -102,7 +105,7 @@ def test_a_delete_that_never_arrived_is_not_taken_for_made_while_other_records_a
     world.load(objects)
     proxy.rule = once(lambda seen: seen.method == "DELETE", lambda seen: reset)
 
-    assert outcomes(world.run(via=proxy, repair=CODE)) == {CODE: "repaired"}
+    assert outcomes(world.run(via=proxy, repair=CODE, pace=NO_CONTROLLER)) == {CODE: "repaired"}
 
     assert world.admin.get(pending) is None
     later = proxy.seen[[each.method for each in proxy.seen].index("DELETE") :]

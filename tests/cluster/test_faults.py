@@ -82,11 +82,18 @@ def concerns(identity):
 @pytest.mark.sweep
 @pytest.mark.parametrize("name", ["503", "a lost reply", "403", "a proxy's 404"])
 def test_a_lasting_fault_at_any_one_request_spares_the_other_repairs(world, proxy, name):
-    world.load(scenes.three_faults() + bystanders())
-    world.run(via=proxy)
+    scene = scenes.three_faults() + bystanders()
+    world.load(scene)
+    repaired = {(each.kind, each.name) for each in world.run(via=proxy).findings}
+    broken = [each for each in scene if (each["kind"], each["metadata"]["name"]) in repaired]
+    assert len(broken) == len(CODES)
+    right_writes = set(applied(proxy))
+    assert len(right_writes) == len(broken)
     for identity in sorted({each.identity for each in proxy.seen}):
-        world.admin.wipe()
-        world.load(scenes.three_faults() + bystanders())
+        # No run may write anything else, so this restores the whole scene.
+        for each in broken:
+            world.admin.delete(each)
+        world.load(broken)
         proxy.seen.clear()
         proxy.rule = lambda seen, identity=identity: LASTING[name] if seen.identity == identity else None
         report = world.run(via=proxy)
@@ -95,8 +102,8 @@ def test_a_lasting_fault_at_any_one_request_spares_the_other_repairs(world, prox
         assert report.errors or not unmade, identity
         # A package server that fails is no error, and nor is the refusal of a right that 0.1.0 did not grant.
         assert report.errors or not report.unchecked or "packagemanifests" in identity[1] or name == "403", identity
-        assert all(count == 1 and "live" not in path for path, count in applied(proxy).items()), identity
-        assert sum(each.identity == identity for each in proxy.seen) <= 3 * ATTEMPTS, identity
+        assert all(count == 1 and path in right_writes for path, count in applied(proxy).items()), identity
+        assert 0 < sum(each.identity == identity for each in proxy.seen) <= 3 * ATTEMPTS, identity
 
 
 @pytest.mark.parametrize("fault", LASTING.values(), ids=LASTING)

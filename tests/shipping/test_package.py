@@ -23,7 +23,7 @@ def wheel(folder):
 def test_an_install_gives_a_working_command_outside_the_checkout(tmp_path, world, source):
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     programs = tmp_path / "venv" / "bin"
-    run(programs / "pip", "install", "--quiet", source(tmp_path))
+    run(programs / "pip", "install", "--quiet", "--no-compile", source(tmp_path))
     assert run(programs / "kubectl-olm_repair", "--version", cwd=tmp_path) == f"olm-repair {__version__}\n"
     assert "Nothing is stuck" in run(programs / "olm-repair", "--dry-run", *world.flags(), cwd=tmp_path)
     saved = CAPTURES / "status-lost.stuck.json"

@@ -2,6 +2,7 @@
 
 import subprocess
 import time
+import uuid
 from pathlib import Path
 
 from kubernetes.client import ApiClient, Configuration
@@ -18,6 +19,7 @@ from tests.support.objects import make
 
 #: The real waits, shortened. Tests of the command itself use the real ones.
 QUICK = Pace(backoff=0.005, settle=0.02, silence=0.05, work=10, poll=0.02, lease=3)
+ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
 
 
 class World:
@@ -52,6 +54,8 @@ class World:
     def grant(self, rules, namespace=None, name="limited"):
         """Gives the user `limited` these rules, in a namespace or everywhere."""
         kind, group = "Role" if namespace else "ClusterRole", "rbac.authorization.k8s.io"
+        marker = uuid.uuid4().hex
+        rules = [*rules, {"apiGroups": ["marker.test"], "resources": [marker], "verbs": ["get"]}]
         binding = {
             "roleRef": {"apiGroup": group, "kind": kind, "name": name},
             "subjects": [{"kind": "User", "name": "limited"}],
@@ -62,8 +66,14 @@ class World:
                 make(f"{group}/v1", f"{kind}Binding", name, namespace, binding),
             ]
         )
-        # The authorizer learns of it through a watch.
-        time.sleep(0.3)
+        # The authorizer learns of it through a watch. Nothing else allows the marker, so that tells when it has.
+        asked = {"group": "marker.test", "resource": marker, "verb": "get", "namespace": namespace}
+        review = {"spec": {"user": "limited", "resourceAttributes": asked}}
+        for _ in range(600):
+            if self.admin.call("POST", ACCESS_REVIEWS, review)["status"]["allowed"]:
+                return
+            time.sleep(0.05)
+        raise TimeoutError(f"the authorizer did not learn of the {kind} {name}")
 
     def flags(self, via=None, token=None):
         kubeconfig = self.plane.kubeconfig(self.folder / "run.kubeconfig", token, via and via.url)
