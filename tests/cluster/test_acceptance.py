@@ -49,7 +49,8 @@ def test_a_binding_is_repaired_when_olm(world, proxy, statuses, confirmed):
     world.load(failing("alpha"))
     proxy.rule = answering(world, *statuses)
     report = world.run(via=proxy)
-    assert (results(report), report.errors) == ([("repaired", confirmed)], [])
+    assert results(report) == [("repaired", confirmed)]
+    assert report.errors == []
     sub = world.admin.get(SUB)
     assert sub["status"]["installedCSV"]
     assert statuses or sub["status"]["lastUpdated"] == sub["metadata"]["creationTimestamp"]
@@ -60,7 +61,9 @@ def test_without_the_right_to_watch_it_polls(world, proxy):
     olm = answering(world, LOST, LOST, {"conditions": []})
     proxy.rule = lambda seen: faults.status(403) if "watch" in seen.query else olm(seen)
     report = world.run(via=proxy)
-    assert (results(report), report.errors, report.unchecked) == ([("repaired", True)], [], [])
+    assert results(report) == [("repaired", True)]
+    assert report.errors == []
+    assert report.unchecked == []
     assert sum("watch" in each.query for each in proxy.seen) == 1
 
 
@@ -105,7 +108,8 @@ def test_a_write_whose_reply_was_lost_and_whose_object_has_moved_on_was_made(wor
 
     world.load(failing("alpha"))
     proxy.rule = faults.once(lambda seen: seen.is_repair, lambda seen: lost)
-    assert (results(world.run(via=proxy)), len(world.admin.events())) == ([("repaired", True)], 1)
+    assert results(world.run(via=proxy)) == [("repaired", True)]
+    assert len(world.admin.events()) == 1
 
 
 @pytest.mark.parametrize("status", [403, 500])
@@ -128,7 +132,8 @@ def test_an_owner_with_an_impossible_name_stops_no_other_read(world):
     ]
     world.load([*odd, *scenes.dead_leader()])
     report = world.run()
-    assert (outcomes(report), report.errors) == ({"lock-owner-gone": "repaired"}, [])
+    assert outcomes(report) == {"lock-owner-gone": "repaired"}
+    assert report.errors == []
     assert [each.name for each in report.findings] == ["backup-lock"]
 
 

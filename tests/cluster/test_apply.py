@@ -89,12 +89,10 @@ def test_a_plan_made_from_saved_files_works(world):
 def test_a_plan_for_another_server_names_both(world):
     world.load(scenes.dead_leader())
     done = world.command("apply", reviewed(world, edit=lambda plan: plan.update(cluster="https://other.example.test")))
-    assert (done.status, "other.example.test" in done.err, done.err.count(world.plane.url), world.writes()) == (
-        2,
-        True,
-        2,
-        [],
-    )
+    assert done.status == 2, done.err
+    assert "other.example.test" in done.err
+    assert done.err.count(world.plane.url) == 2
+    assert world.writes() == []
 
 
 REPORT = {"schemaVersion": 1, "cluster": None, "now": o.OLD, "findings": []}
@@ -116,7 +114,9 @@ def test_a_file_that_is_not_a_report_exits_2_and_says(world, words, text):
     if text is not None:
         (world.folder / "plan.json").write_text(text)
     done = world.command("apply", world.folder / "plan.json")
-    assert (done.status, words in done.err, world.requests()) == (2, True, [])
+    assert done.status == 2, done.err
+    assert words in done.err
+    assert world.requests() == []
 
 
 def test_only_makes_one_repair_and_none_if_the_name_is_ambiguous(world):

@@ -167,7 +167,8 @@ def test_a_refused_hop_gets_one_warning_on_the_subscription_if_the_repair_is_on(
     for _ in range(2):
         world.run(repair="approve-up-to")
     [event] = world.admin.call("GET", f"/api/v1/namespaces/{o.NS}/events")["items"]
-    assert (event["type"], event["involvedObject"]["kind"]) == ("Warning", "Subscription")
+    assert event["type"] == "Warning"
+    assert event["involvedObject"]["kind"] == "Subscription"
     assert "not on the way to 1.5.0" in event["message"]
 
 

@@ -16,7 +16,8 @@ BINDINGS = {
 
 
 def summary(report):
-    assert (report.errors, report.unchecked) == ([], [])
+    assert report.errors == []
+    assert report.unchecked == []
     # Nothing serves an aggregated API here, and the API server says so.
     return [(each.code, each.name, each.outcome) for each in report.findings if each.code != "apiservice-unavailable"]
 
@@ -46,9 +47,11 @@ def test_the_subscription_ends_up_bound_with_its_conditions_untouched(world, sta
     after = world.admin.get(before)
     status = after["status"]
     assert (status["installedCSV"], status.get("installPlanRef", {}).get("name")) == binding
-    assert (status["currentCSV"], status["state"]) == (binding[0], "AtLatestKnown")
+    assert status["currentCSV"] == binding[0]
+    assert status["state"] == "AtLatestKnown"
     assert "olm.generated-by" not in after["metadata"].get("annotations", {})
-    assert (after["spec"], status.get("conditions")) == (before["spec"], before.get("status", {}).get("conditions"))
+    assert after["spec"] == before["spec"]
+    assert status.get("conditions") == before.get("status", {}).get("conditions")
 
 
 @pytest.mark.parametrize("state", ["api-unlabelled.stuck", "api-both-failed.stuck"])

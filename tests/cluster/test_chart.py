@@ -39,7 +39,8 @@ def outside_the_lease(granted):
 
 def outcomes(job):
     done = job.run()
-    assert (done.status, done.report["errors"]) == (0, [])
+    assert done.status == 0, done.err
+    assert done.report["errors"] == []
     return {(code, outcome) for code, _, outcome in done.verdicts}
 
 
@@ -65,7 +66,8 @@ def test_its_rights_for_a_repair_are_those_of_the_component(world, component):
     transformers = [each.relative_to(MANIFESTS) for each in MANIFESTS.glob(f"components/{component}/upstream")]
     built = build(world, "cluster", "ops", component, transformers=transformers)
     rendered = render(world, repairs=repairs(built))
-    assert (grants(rendered), repairs(rendered)) == (grants(built), repairs(built))
+    assert grants(rendered) == grants(built)
+    assert repairs(rendered) == repairs(built)
 
 
 @pytest.mark.parametrize("component", [None, *(each for each in COMPONENTS if each in CODES)])
@@ -77,7 +79,8 @@ def test_a_tenant_has_the_rights_of_the_kustomize_tenant_and_nothing_cluster_sco
         assert f"{component} needs rights that a tenant may not have" in done.stderr
         return
     built, rendered = build(world, "tenant", "ops", *added), render(world, **values)
-    assert (outside_the_lease(grants(rendered)), repairs(rendered)) == (grants(built), repairs(built))
+    assert outside_the_lease(grants(rendered)) == grants(built)
+    assert repairs(rendered) == repairs(built)
     assert {each["metadata"].get("namespace") for each in rendered} == {"ops"}
     assert not {"installplans/status", "secrets"} & {resource for *_, resource in rights(rendered)}
 
@@ -107,7 +110,8 @@ def test_its_pod_is_the_kustomize_one(world):
 )
 def test_wrong_values_are_refused(world, values, cause):
     done = run_helm(world, "template", CHART, values=values)
-    assert (done.returncode, cause in done.stderr) == (1, True)
+    assert done.returncode == 1
+    assert cause in done.stderr
 
 
 def test_the_alerts_are_the_components_for_its_own_instance(world):
@@ -131,12 +135,14 @@ def test_every_value_reaches_a_cronjob_that_the_server_takes(world):
     values |= {"extraArgs": ["--exclude-namespace=*-x"], "extraEnv": [{"name": "A", "value": "b"}]}
     made = world.load(render(world, release="x" * 53, podAnnotations={"a": "b"}, **values | pod))
     [schedule], spec = [each["spec"] for each in made if each["kind"] == "CronJob"], pod_spec(made)
-    assert (schedule["timeZone"], schedule["suspend"]) == ("Europe/Berlin", True)
+    assert schedule["timeZone"] == "Europe/Berlin"
+    assert schedule["suspend"] is True
     assert schedule["jobTemplate"]["spec"]["activeDeadlineSeconds"] == 780
     assert {key: spec[key] for key in pod} == pod
     [container] = spec["containers"]
     assert container["args"] == ["--timeout=600s", "--dry-run", "--exclude-namespace=*-x"]
-    assert (container["image"], container["env"][-1]) == (f"olm-repair@{digest}", {"name": "A", "value": "b"})
+    assert container["image"] == f"olm-repair@{digest}"
+    assert container["env"][-1] == {"name": "A", "value": "b"}
 
 
 def test_installed_by_helm_it_observes_and_after_an_upgrade_it_repairs(world):

@@ -20,25 +20,27 @@ def test_it_says_where_it_is_then_repairs_without_asking_a_pipe(world):
     assert datetime.fromisoformat(time).tzinfo == UTC
     assert said == f"Context local, server {world.plane.url}, all namespaces: repairing"
     findings, operators = done.out.splitlines()[-2:]
-    assert (done.status, findings.startswith("3 findings: 3 repaired."), "3 operators: " in operators) == (
-        0,
-        True,
-        True,
-    )
+    assert done.status == 0, done.err
+    assert findings.startswith("3 findings: 3 repaired.")
+    assert "3 operators: " in operators
     assert "\x1b" not in done.out + done.err
 
 
 def test_a_cluster_that_is_proved_healthy_says_so(world):
     world.load(scenes.capture("status-lost.healthy"))
     verdict, operators = world.command().out.splitlines()
-    assert (verdict.startswith("Nothing is stuck. Looked at "), operators) == (True, "2 operators: 2 healthy.")
+    assert verdict.startswith("Nothing is stuck. Looked at ")
+    assert operators == "2 operators: 2 healthy."
 
 
 def test_the_json_report_is_alone_on_stdout_and_the_log_can_be_json_too(world):
     world.load([*scenes.lost_status(), o.csv("broken.v1.0.0", package=None, annotations={o.PROPERTIES: "{"})])
     done = world.command("--dry-run", "-o", "json", env={"OLM_REPAIR_LOG_FORMAT": "json"})
-    assert (done.status, done.verdicts) == (0, [("subscription-unbound", "alpha", "planned")])
-    assert (done.report["cluster"], done.report["dryRun"], done.report["errors"]) == (world.plane.url, "client", [])
+    assert done.status == 0, done.err
+    assert done.verdicts == [("subscription-unbound", "alpha", "planned")]
+    assert done.report["cluster"] == world.plane.url
+    assert done.report["dryRun"] == "client"
+    assert done.report["errors"] == []
     log = [json.loads(line) for line in done.err.splitlines()]
     assert [each["level"] for each in log] == ["info", "warning"]
     assert "team-a/broken.v1.0.0 has broken JSON" in log[1]["message"]
@@ -76,7 +78,10 @@ def test_at_a_terminal_it_shows_the_plan_and_asks(world, keys, word, written):
     world.load(scenes.dead_leader())
     status, shown = at_a_terminal(*world.flags(), at_the_question=lambda child, type_in: type_in(keys))
     plan, _, rest = shown.partition("[y/N]")
-    assert (status, "\x1b[36mPLANNED" in plan, word in rest, bool(world.writes())) == (0, True, True, written)
+    assert status == 0
+    assert "\x1b[36mPLANNED" in plan
+    assert word in rest
+    assert bool(world.writes()) == written
 
 
 def test_ctrl_c_at_the_question_writes_nothing(world):
@@ -84,13 +89,18 @@ def test_ctrl_c_at_the_question_writes_nothing(world):
     status, shown = at_a_terminal(
         *world.flags(), at_the_question=lambda child, type_in: child.send_signal(signal.SIGINT)
     )
-    assert (status, "SKIPPED" in shown, world.writes()) == (1, True, [])
+    assert status == 1
+    assert "SKIPPED" in shown
+    assert world.writes() == []
 
 
 def test_yes_skips_the_question_and_no_color_the_colour(world):
     world.load(scenes.dead_leader())
     status, shown = at_a_terminal(*world.flags(), "-y", env={"NO_COLOR": "1"})
-    assert (status, "[y/N]" in shown, "\x1b[3" in shown, "REPAIRED" in shown) == (0, False, False, True)
+    assert status == 0
+    assert "[y/N]" not in shown
+    assert "\x1b[3" not in shown
+    assert "REPAIRED" in shown
 
 
 def test_it_is_a_kubectl_plugin(world):
@@ -104,7 +114,8 @@ def test_a_long_scan_shows_at_a_terminal_what_it_is_waiting_for(world, proxy):
 
     proxy.rule = slow_deployments
     status, shown = at_a_terminal(*world.flags(proxy), "--dry-run")
-    assert (status, "Reading deployments" in shown) == (0, True)
+    assert status == 0
+    assert "Reading deployments" in shown
 
 
 def test_a_terminal_that_goes_away_does_not_stop_the_wind_up(world, proxy):
@@ -120,7 +131,8 @@ def test_a_terminal_that_goes_away_does_not_stop_the_wind_up(world, proxy):
     child = start(*world.flags(proxy), "-y", "-o", "json", stdin=terminal, stderr=terminal, env={"POD_NAMESPACE": o.NS})
     os.close(terminal)
     report = json.loads(child.communicate(timeout=60)[0])
-    assert (child.returncode, [each["message"] for each in report["errors"]]) == (1, ["the run was stopped by SIGHUP"])
+    assert child.returncode == 1
+    assert [each["message"] for each in report["errors"]] == ["the run was stopped by SIGHUP"]
     assert world.admin.get(o.lease("olm-repair"))["spec"]["holderIdentity"] == ""
 
 
@@ -129,7 +141,9 @@ def test_status_only_reads_whatever_the_variables_say(world, monkeypatch, capsys
     monkeypatch.setenv("OLM_REPAIR_DRY_RUN", "none")
     monkeypatch.setenv("POD_NAMESPACE", o.NS)
     status = main(["status", "-o", "json", *world.flags()])
-    assert (status, json.loads(capsys.readouterr().out)["context"], world.writes()) == (0, "local", [])
+    assert status == 0
+    assert json.loads(capsys.readouterr().out)["context"] == "local"
+    assert world.writes() == []
 
 
 def test_status_with_few_checks_lists_the_operators_as_unknown(world):

@@ -50,20 +50,25 @@ def printing(token):
 
 def test_an_unreachable_server_exits_1_and_says_so(world):
     done = dry_run(as_user(world, {"token": "t"}, f"https://127.0.0.1:{free_ports(1)[0]}"))
-    assert (done.status, done.out.count("ERROR"), "unreachable: Connection refused" in done.out) == (1, 1, True)
+    assert done.status == 1, done.err
+    assert done.out.count("ERROR") == 1
+    assert "unreachable: Connection refused" in done.out
     assert "Nothing is stuck" not in done.out
 
 
 def test_an_expired_token_exits_1_and_says_so(world):
     done = dry_run(as_user(world, {"token": "s3cr3t"}))
-    assert (done.status, "the token has expired" in done.out, "s3cr3t" in done.out + done.err) == (1, True, False)
+    assert done.status == 1, done.err
+    assert "the token has expired" in done.out
+    assert "s3cr3t" not in done.out + done.err
 
 
 def test_an_untrusted_certificate_is_named(world):
     done = dry_run(
         edited(world, "no-ca", lambda document: document["clusters"][0]["cluster"].pop("certificate-authority"))
     )
-    assert (done.status, "is not trusted" in done.out) == (1, True)
+    assert done.status == 1, done.err
+    assert "is not trusted" in done.out
 
 
 def test_a_token_file_that_is_rotated_mid_run_is_read_again(world, proxy):
@@ -78,17 +83,16 @@ def test_a_token_file_that_is_rotated_mid_run_is_read_again(world, proxy):
 
     proxy.rule = rule
     done = olm_repair("--kubeconfig", as_user(world, {"tokenFile": "token"}, proxy.url), "--min-age=0s", "-o", "json")
-    assert (done.status, done.verdicts) == (0, [("lock-owner-gone", "backup-lock", "repaired")])
+    assert done.status == 0, done.err
+    assert done.verdicts == [("lock-owner-gone", "backup-lock", "repaired")]
 
 
 def test_a_token_that_expires_mid_run_fails_the_rest_and_keeps_the_report(world, proxy):
     world.load(scenes.three_faults())
     proxy.rule = lambda seen: faults.status(401) if any(each.is_repair for each in proxy.seen) else None
     report = world.run(via=proxy)
-    assert (sorted(each.outcome for each in report.findings), world.writes()) == (
-        ["failed", "reported", "reported"],
-        [],
-    )
+    assert sorted(each.outcome for each in report.findings) == ["failed", "reported", "reported"]
+    assert world.writes() == []
     assert {each.status for each in report.errors} == {401}
 
 
@@ -113,7 +117,9 @@ def test_a_credential_plugin_is_run_again_when_its_token_is_refused(world):
 )
 def test_a_failing_plugin_is_the_cause_and_no_request_goes_out_without_credentials(world, proxy, program, cause):
     done = dry_run(as_user(world, plugin(program), proxy.url), "--timeout=2s")
-    assert (done.status, cause in done.out, proxy.seen) == (1, True, [])
+    assert done.status == 1, done.err
+    assert cause in done.out
+    assert proxy.seen == []
 
 
 def test_in_a_list_of_kubeconfigs_the_first_current_context_wins_and_none_is_rewritten(world):
@@ -147,14 +153,16 @@ def test_a_proxy_url_is_used(world, proxy):
 
 def test_impersonation_in_a_kubeconfig_is_kept(world):
     done = dry_run(as_user(world, {"token": world.plane.tokens["repair"], "as": "limited"}))
-    assert (done.status, "may not list subscriptions" in done.out) == (1, True)
+    assert done.status == 1, done.err
+    assert "may not list subscriptions" in done.out
 
 
 def test_as_and_as_group_act_with_those_rights_and_are_carried_by_the_commands(world):
     world.load(scenes.dead_leader())
     flags = ["--as=jane", "--as-group=system:masters", "--as-group=ops"]
     done = dry_run(world.kubeconfig, *flags, "--min-age=0s", "-o", "json")
-    assert (done.status, done.report["findings"][0]["commands"][0].split()[-3:]) == (0, flags)
+    assert done.status == 0, done.err
+    assert done.report["findings"][0]["commands"][0].split()[-3:] == flags
     assert dry_run(world.kubeconfig, OLM_REPAIR_AS="jane", OLM_REPAIR_AS_GROUP="ops,system:masters").status == 0
     assert dry_run(world.kubeconfig, "--as=jane", "--as-group=ops,system:masters").status == 1
 
@@ -191,7 +199,9 @@ def test_as_replaces_only_the_user_of_a_kubeconfigs_impersonation(world, proxy):
 )
 def test_an_impersonation_that_cannot_be_made_sends_nothing(world, proxy, fields, flag, cause):
     done = dry_run(as_user(world, {"token": "t"} | fields, proxy.url), flag)
-    assert (done.status, cause in done.err, proxy.seen) == (2, True, [])
+    assert done.status == 2, done.err
+    assert cause in done.err
+    assert proxy.seen == []
 
 
 def certificate(name, issuer=None, is_authority=True):
@@ -284,7 +294,8 @@ def oidc(seconds_left, issuer):
 
 def test_an_oidc_token_is_used_until_it_expires_and_the_refresh_token_is_never_spent(world, proxy):
     done = dry_run(as_user(world, oidc(5, proxy.url), proxy.url))
-    assert (done.status, proxy.seen) == (1, [])
+    assert done.status == 1, done.err
+    assert proxy.seen == []
     assert "has expired. To renew it, run `kubectl --context=local get" in " ".join(done.out.split())
     user = oidc(120, proxy.url)
     dry_run(as_user(world, user, proxy.url))
@@ -302,7 +313,8 @@ while not os.path.exists({str(marker)!r}): time.sleep(0.05)
     child = start("--dry-run", "--timeout=30s", "--kubeconfig", as_user(world, plugin(program)))
     said = child.stderr.readline()
     marker.touch()
-    assert ("enter the code ABCD" in said, Finished(child).status) == (True, 0)
+    assert "enter the code ABCD" in said
+    assert Finished(child).status == 0
 
 
 @pytest.mark.parametrize("scheme", ["http", "socks5"])
@@ -314,7 +326,8 @@ def test_a_proxy_gets_its_password_and_looks_the_server_up(world, scheme):
         assert dry_run(kubeconfig, HTTPS_PROXY=f"{scheme}://me:p%40ss%3Aword@{address}").status == 0
         assert server.hosts == {"api.example.test"}
         refused = dry_run(kubeconfig, "--timeout=2s", HTTPS_PROXY=f"{scheme}://me:s3cr3t@{address}")
-    assert (refused.status, "s3cr3t" in refused.out + refused.err) == (1, False)
+    assert refused.status == 1
+    assert "s3cr3t" not in refused.out + refused.err
     assert "authentication" in refused.out.lower()
 
 

@@ -19,7 +19,8 @@ def test_a_fault_that_goes_with_its_object_was_not_repaired(world, proxy, scene,
     world.load(scene)
     proxy.rule = faults.after(lambda seen: seen.is_repair, lambda: world.admin.delete(gone))
     report = world.run(via=proxy, repair=code)
-    assert (outcomes(report), report.errors) == ({code: "skipped: changed"}, [])
+    assert outcomes(report) == {code: "skipped: changed"}
+    assert report.errors == []
 
 
 def test_a_rollback_waits_for_the_old_plan_before_it_binds(world, proxy):
@@ -40,7 +41,8 @@ def test_a_rollback_waits_for_the_old_plan_before_it_binds(world, proxy):
     proxy.rule = olm
     done = world.command("rollback", "alpha", "-n", o.NS, "--yes", "-o", "json", via=proxy)
     [finding] = done.report["findings"]
-    assert (done.status, [each["name"] for each in finding["changes"]][-2:]) == (0, ["install-1", "alpha"])
+    assert done.status == 0, done.err
+    assert [each["name"] for each in finding["changes"]][-2:] == ["install-1", "alpha"]
     assert world.admin.get(o.subscription())["status"]["installPlanRef"]["name"] == "install-1"
 
 

@@ -73,7 +73,8 @@ def test_the_repair_deletes_one_record_and_never_asks_for_a_secrets_data(world, 
     report = world.run(via=proxy, repair=CODE, pace=QUICK if confirmed else NO_CONTROLLER)
 
     assert [(each.outcome, each.confirmed) for each in report.findings] == [("repaired", confirmed)]
-    assert (bool(world.admin.get(deployed)), world.admin.get(pending)) == (True, None)
+    assert world.admin.get(deployed)
+    assert world.admin.get(pending) is None
     assert set(secret_requests(world)) == {("list", x.SYSTEM), ("delete", x.SYSTEM)}
     for seen in (each for each in proxy.seen if "/secrets" in each.path):
         assert seen.headers["Accept"].startswith("application/json;as=PartialObjectMetadata")
@@ -118,14 +119,18 @@ def test_the_printed_command_makes_the_same_repair(world):
     [command] = world.run(repair=CODE, dry_run="server").findings[0].commands
     assert world.admin.get(pending)
     done = world.shell(command)
-    assert (done.returncode, x.SECRET_DATA in done.stdout, world.admin.get(pending)) == (0, False, None)
+    assert done.returncode == 0
+    assert x.SECRET_DATA not in done.stdout
+    assert world.admin.get(pending) is None
 
 
 def test_under_the_first_releases_role_the_checks_are_unchecked_and_the_status_is_0(world):
     world.load(x.cut_off())
     world.grant(FIRST_RELEASE_READS)
     done = world.command("-o", "json", f"--repair={CODE}", token=world.plane.tokens["limited"])
-    assert (done.status, done.report["errors"], done.report["findings"]) == (0, [], [])
+    assert done.status == 0, done.err
+    assert done.report["errors"] == []
+    assert done.report["findings"] == []
     assert {each["code"] for each in done.report["unchecked"]} >= V1_CODES
 
 
@@ -134,7 +139,8 @@ def test_without_the_right_to_list_records_the_finding_stands_and_says_what_is_m
     reads = {"apiGroups": ["olm.operatorframework.io"], "resources": ["*"], "verbs": ["get", "list"]}
     world.grant([*FIRST_RELEASE_READS, reads])
     report = world.run(token=world.plane.tokens["limited"], repair=CODE)
-    assert (outcomes(report), list(report.errors)) == ({CODE: "reported: unknown"}, [])
+    assert outcomes(report) == {CODE: "reported: unknown"}
+    assert list(report.errors) == []
     assert "secrets" in " ".join(report.findings[0].evidence)
 
 
@@ -148,7 +154,8 @@ def test_the_component_grants_secrets_in_the_controllers_namespace_alone(world, 
         kustomization.write(f"transformers: [{transformer}]\n")
     built = list(yaml.safe_load_all(world.shell(f"kubectl kustomize {folder}").stdout))
     [role] = [each for each in built if any(resource == "secrets" for *_, resource in rights([each]))]
-    assert (role["kind"], role["metadata"]["namespace"]) == ("Role", system)
+    assert role["kind"] == "Role"
+    assert role["metadata"]["namespace"] == system
     assert rights([role]) == {(each.verb, "", "secrets") for each in REPAIRS[CODES[CODE]].writes}
     world.load([*built, *x.cut_off(system=system)])
     account = path_of(o.make("v1", "ServiceAccount", "olm-repair", "ops", {}))
@@ -157,7 +164,9 @@ def test_the_component_grants_secrets_in_the_controllers_namespace_alone(world, 
 
     report = world.run(via=proxy, token=token, repair=CODE)
 
-    assert (outcomes(report), list(report.errors), list(report.unchecked)) == ({CODE: "repaired"}, [], [])
+    assert outcomes(report) == {CODE: "repaired"}
+    assert list(report.errors) == []
+    assert list(report.unchecked) == []
 
 
 def test_either_olm_or_neither_is_enough_and_an_absent_v1_adds_no_noise(tmp_path):
@@ -186,4 +195,6 @@ def test_either_olm_or_neither_is_enough_and_an_absent_v1_adds_no_noise(tmp_path
         world.load([x.extension()])
         report = world.run()
         assert [(each.extension, each.state) for each in report.operators] == [("alpha", "healthy")]
-        assert (list(report.findings), list(report.unchecked), list(report.errors)) == ([], [], [])
+        assert list(report.findings) == []
+        assert list(report.unchecked) == []
+        assert list(report.errors) == []

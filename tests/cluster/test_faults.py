@@ -63,7 +63,9 @@ def test_a_passing_fault_at_every_request_is_survived(world, proxy, fault):
 
     proxy.rule = rule
     report = world.run(via=proxy, pace=IMPATIENT if slow else QUICK)
-    assert (outcomes(report), report.errors, report.unchecked) == (REPAIRED, [], [])
+    assert outcomes(report) == REPAIRED
+    assert report.errors == []
+    assert report.unchecked == []
     assert list(applied(proxy).values()) == [1, 1, 1]
     assert len(world.admin.events()) == 3
 
@@ -145,7 +147,8 @@ def test_a_kind_that_hangs_leaves_time_for_the_other_repairs(world, proxy, fault
     budget = Budget(12)
     report = world.run(via=proxy, budget=budget)
     unchecked = {each.code for each in report.unchecked}
-    assert (outcomes(report), unchecked) == (REPAIRED, {"operator-overlap", "operator-unexplained", "pod-failing"})
+    assert outcomes(report) == REPAIRED
+    assert unchecked == {"operator-overlap", "operator-unexplained", "pod-failing"}
     assert budget.left() > 0
 
 
@@ -181,7 +184,8 @@ def test_a_refused_write_is_sent_once_and_fails(world, proxy, status):
     world.load(scenes.lost_status())
     proxy.rule = lambda seen: faults.status(status) if seen.is_repair else None
     report = world.run(via=proxy)
-    assert (outcomes(report), [each.status for each in report.errors]) == ({CODES[0]: "failed"}, [status])
+    assert outcomes(report) == {CODES[0]: "failed"}
+    assert [each.status for each in report.errors] == [status]
     assert sum(each.is_write for each in proxy.seen) == 1
 
 

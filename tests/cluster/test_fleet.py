@@ -29,7 +29,9 @@ def test_each_matching_context_gets_its_report_and_its_own_commands(world):
     world.load(scenes.dead_leader())
     flags = fleet(world, prod_b=world.plane.url, test=None, prod_a=world.plane.url)
     done = olm_repair(*flags, "--dry-run", "-o", "json")
-    assert (done.status, list(done.report), done.report["schemaVersion"]) == (0, ["schemaVersion", "clusters"], 1)
+    assert done.status == 0, done.err
+    assert list(done.report) == ["schemaVersion", "clusters"]
+    assert done.report["schemaVersion"] == 1
     assert [each["context"] for each in done.report["clusters"]] == ["prod-a", "prod-b"]
     for each in done.report["clusters"]:
         assert each["findings"][0]["commands"][0].endswith(f" --context={each['context']}")
@@ -44,7 +46,9 @@ def test_a_cluster_that_is_down_or_wrongly_configured_hides_no_other(world):
     done = olm_repair(*flags)
     rows = [line.split()[:2] for line in done.out.splitlines()[:4]]
     assert rows == [["CONTEXT", "RESULT"], ["prod-a", "error"], ["prod-b", "error"], ["prod-c", "findings"]]
-    assert (done.status, "PLANNED  lock-owner-gone" in done.out, "has no server" in done.out) == (1, True, True)
+    assert done.status == 1, done.err
+    assert "PLANNED  lock-owner-gone" in done.out
+    assert "has no server" in done.out
     assert "[3/3] " in done.err
 
 
@@ -66,14 +70,16 @@ def test_many_clusters_that_hang_do_not_hold_up_the_last_and_a_signal_stops_them
     watchdog.cancel()
     child.send_signal(signal.SIGTERM)
     done = Finished(child)
-    assert (done.status, first.split()[2]) == (1, "prod-z:")
+    assert done.status == 1, done.err
+    assert first.split()[2] == "prod-z:"
     errors = [[error["message"] for error in each["errors"]] for each in done.report["clusters"]]
     assert errors == [["the run was stopped by SIGTERM"]] * 9 + [[]]
 
 
 def test_a_glob_that_matches_nothing_exits_2(world):
     done = olm_repair(*fleet(world, prod_a=world.plane.url), "--contexts=stage-*", "status")
-    assert (done.status, world.requests()) == (2, [])
+    assert done.status == 2, done.err
+    assert world.requests() == []
     assert done.err == "olm-repair: --contexts: 'stage-*' matches no context (there are: prod-a)\n"
 
 
@@ -87,4 +93,5 @@ def test_at_a_terminal_no_credential_plugin_waits_for_another(world):
     document = json.loads((world.folder / "fleet").read_text())
     (world.folder / "fleet").write_text(json.dumps(document | {"users": [{"name": "me", "user": {"exec": plugin}}]}))
     status, shown = at_a_terminal(*flags, "status", "--timeout=30s")
-    assert (status, "2 clusters: 2 ok." in shown) == (0, True), shown
+    assert status == 0, shown
+    assert "2 clusters: 2 ok." in shown, shown

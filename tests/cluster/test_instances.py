@@ -39,7 +39,9 @@ def test_a_run_that_finds_the_lease_renewed_stands_down(world):
         pod_namespace="ops",
         before_writing=lambda: second.append(world.command("-o", "json", env={"POD_NAMESPACE": "ops"})),
     )
-    assert (outcomes(first), second[0].status, second[0].report["findings"]) == (REPAIRED, 0, [])
+    assert outcomes(first) == REPAIRED
+    assert second[0].status == 0
+    assert second[0].report["findings"] == []
     assert len(second[0].report["unchecked"]) == len(selected_codes(Settings()))
     assert "holds the Lease ops/olm-repair" in second[0].report["unchecked"][0]["reason"]
 
@@ -65,7 +67,8 @@ def test_a_run_that_loses_its_lease_stops_writing(world, proxy):
         proxy.closing.wait(QUICK.lease)
 
     report = world.run(pod_namespace="ops", before_writing=usurp)
-    assert (outcomes(report), len(report.errors)) == ({"subscription-unbound": "skipped: stopped"}, 1)
+    assert outcomes(report) == {"subscription-unbound": "skipped: stopped"}
+    assert len(report.errors) == 1
     assert world.admin.get(own_lease("ops"))["spec"]["holderIdentity"] == "another"
 
 
@@ -73,7 +76,8 @@ def test_a_run_that_may_not_take_its_lease_reports_and_does_not_write(world, pro
     world.load([*scenes.lost_status(), o.namespace("ops")])
     proxy.rule = lambda seen: faults.status(403) if seen.method == "POST" else None
     report = world.run(via=proxy, pod_namespace="ops")
-    assert (outcomes(report), world.writes()) == ({"subscription-unbound": "skipped: stopped"}, [])
+    assert outcomes(report) == {"subscription-unbound": "skipped: stopped"}
+    assert world.writes() == []
     assert 'resources: ["leases"], verbs: ["create"]' in report.errors[0].message
 
 
@@ -96,7 +100,5 @@ def test_the_lease_of_format_1_is_still_honoured_and_taken(world):
     assert outcomes(world.run()) == {"subscription-unbound": "skipped: local-instance"}
     assert outcomes(world.run(pod_namespace=o.NS, namespace=o.NS)) == REPAIRED
     written = world.admin.get(stored)
-    assert (written["metadata"]["annotations"], set(written["spec"])) == (
-        stored["metadata"]["annotations"],
-        set(stored["spec"]),
-    )
+    assert written["metadata"]["annotations"] == stored["metadata"]["annotations"]
+    assert set(written["spec"]) == set(stored["spec"])

@@ -49,7 +49,8 @@ def used(world):
 
 
 def repaired(done):
-    assert (done.status, done.report["errors"]) == (0, [])
+    assert done.status == 0, done.err
+    assert done.report["errors"] == []
     return {code for code, _, outcome in done.verdicts if outcome == "repaired"}
 
 
@@ -57,7 +58,8 @@ def test_observe_sees_everything_writes_nothing_and_uses_every_right_that_it_hol
     world.load(scenes.every_repair() + scenes.every_report() + upgrades.every_upgrade_repair() + WAITING)
     installed = Installed(world, "observe", "ops")
     done = installed.run()
-    assert (repaired(done), done.report["unchecked"]) == (set(), [])
+    assert repaired(done) == set()
+    assert done.report["unchecked"] == []
     assert {"planned", "reported"} == {outcome for *_, outcome in done.verdicts}
     assert repaired(installed.run("--checks=subscription-*")) == set()
     assert used(world) == rights(installed.objects) == TO_LOOK
@@ -172,9 +174,11 @@ def test_a_flavour_is_locked_down_and_its_pod_is_admitted_as_restricted(world, f
     assert not [each for each in rights(objects) if "*" in "".join(each) or "secrets" in each]
     assert {subject["namespace"] for each in objects for subject in each.get("subjects", ())} == {"ops"}
     [schedule] = [each["spec"] for each in objects if each["kind"] == "CronJob"]
-    assert (schedule["concurrencyPolicy"], schedule["jobTemplate"]["spec"]["backoffLimit"]) == ("Forbid", 0)
+    assert schedule["concurrencyPolicy"] == "Forbid"
+    assert schedule["jobTemplate"]["spec"]["backoffLimit"] == 0
     spec = pod_spec(objects)
-    assert (spec["enableServiceLinks"], spec["containers"][0]["image"]) == (False, f"olm-repair:{__version__}")
+    assert spec["enableServiceLinks"] is False
+    assert spec["containers"][0]["image"] == f"olm-repair:{__version__}"
     path = "/api/v1/namespaces/ops/pods?dryRun=All"
     assert world.admin.request("POST", path, o.pod(ns="ops", resourceVersion="")).status == 403
     assert world.admin.request("POST", path, {"metadata": {"name": "job"}, "spec": spec}).status == 201
@@ -199,7 +203,8 @@ def test_the_documented_kubectl_run_is_admitted_and_its_arguments_work(world):
     spec = json.loads(done.stdout)["spec"]
     assert spec["serviceAccountName"] == "olm-repair"
     ran = world.command(*spec["containers"][0]["args"], token=installed.token)
-    assert (ran.report["findings"][0]["outcome"], ran.err) == ("planned", "")
+    assert ran.report["findings"][0]["outcome"] == "planned"
+    assert ran.err == ""
 
 
 def test_the_documented_job_from_the_cronjob_is_made(world):

@@ -56,7 +56,9 @@ def test_healthy_operators_cost_no_request_of_their_own_even_with_an_aggregated_
     def scan():
         proxy.seen.clear()
         report = world.run(via=proxy, dry_run=True)
-        assert (set(states(report).values()), report.findings, report.unchecked) == ({"healthy"}, [], [])
+        assert set(states(report).values()) == {"healthy"}
+        assert report.findings == []
+        assert report.unchecked == []
         return len(proxy.seen)
 
     with package_server(world.plane, [package_manifest(ns=GLOBAL)]):
@@ -148,7 +150,8 @@ def test_what_a_verdict_needs_and_cannot_read_leaves_it_unknown(world, proxy, ki
     world.load([*o.ground(), *running()])
     proxy.rule = lambda seen: faults.status(403) if seen.path.endswith(kind) else None
     report = world.run(via=proxy, dry_run=True)
-    assert ([each.state for each in report.operators], report.findings) == (["unknown"], [])
+    assert [each.state for each in report.operators] == ["unknown"]
+    assert report.findings == []
     assert report.unchecked
 
 
@@ -165,7 +168,8 @@ def test_only_crds_that_convert_are_read_whole(world, proxy):
     converting, plain = converting_crd(), converting_crd(None, plural="plains")
     world.load([converting, plain, o.service("hook"), endpoints(ready=False)])
     [finding] = world.run(via=proxy, dry_run=True).findings
-    assert (finding.code, finding.name) == ("webhook-dead", converting["metadata"]["name"])
+    assert finding.code == "webhook-dead"
+    assert finding.name == converting["metadata"]["name"]
     assert [each.path.rpartition("/")[2] for each in proxy.seen if "definitions/" in each.path] == [finding.name]
 
 

@@ -49,7 +49,8 @@ def test_a_good_plan_passes_and_only_dry_runs_are_sent(world):
         [*w.waiting(*bundle, new=new), u.crd(), u.alpha(), o.service(), o.make("v1", "Secret", "keys", o.NS, {})]
     )
     result = judged(world, subscription="alpha", namespace=o.NS)
-    assert (result.verdict, result.warnings) == ("passes", [])
+    assert result.verdict == "passes"
+    assert result.warnings == []
     writes = [each for each in world.requests() if each["verb"] not in ("get", "list")]
     assert {each["verb"] for each in writes} == {"create", "update", "patch"}
     assert [each["requestURI"] for each in writes if "dryRun=All" not in each["requestURI"]] == []

@@ -19,7 +19,8 @@ def test_each_command_tells_of_a_plan_that_would_fail_and_only_preflight_gates_o
     world.load(FAILS)
     kubeconfig = f"--kubeconfig={world.kubeconfig}"
     gated = olm_repair(kubeconfig, "preflight", "alpha", "-n", o.NS, "--fail-on=findings")
-    assert (gated.status, gated.out.splitlines()[0]) == (3, f"FAILS  InstallPlan team-a/install-2, for {u.NEW}")
+    assert gated.status == 3
+    assert gated.out.splitlines()[0] == f"FAILS  InstallPlan team-a/install-2, for {u.NEW}"
     status = world.command("status", "--fail-on=findings")
     assert status.status == 0
     assert "waits, and would fail: " in status.out.splitlines()[1]
@@ -58,4 +59,5 @@ def test_fails_counts_as_a_finding_and_unknown_as_unchecked(tmp_path, objects, g
 
 def test_the_library_judges_plain_objects():
     [plan] = run_preflight(Snapshot.from_objects(FAILS)).plans
-    assert (plan.verdict, [each.code for each in plan.blockers]) == ("fails", ["selector-changed"])
+    assert plan.verdict == "fails"
+    assert [each.code for each in plan.blockers] == ["selector-changed"]

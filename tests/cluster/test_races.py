@@ -71,7 +71,9 @@ def accepted(proxy):
 def test_a_change_after_the_scan_stops_the_write(world, scene, race, outcome):
     world.load(scene())
     report = world.run(before_writing=lambda: race(world))
-    assert (list(outcomes(report).values()), report.errors, world.writes()) == ([outcome], [], [])
+    assert list(outcomes(report).values()) == [outcome]
+    assert report.errors == []
+    assert world.writes() == []
 
 
 @pytest.mark.parametrize(("scene", "race", "outcome"), ON_THE_OBJECT.values(), ids=ON_THE_OBJECT)
@@ -79,7 +81,9 @@ def test_a_change_at_the_last_moment_is_caught_by_the_preconditions(world, proxy
     world.load(scene())
     proxy.rule = faults.once(lambda seen: seen.is_repair, lambda seen: race(world))
     report = world.run(via=proxy)
-    assert (list(outcomes(report).values()), report.errors, accepted(proxy)) == ([outcome], [], [])
+    assert list(outcomes(report).values()) == [outcome]
+    assert report.errors == []
+    assert accepted(proxy) == []
 
 
 def test_a_harmless_conflict_goes_back_to_the_check_and_is_then_repaired(world, proxy):
@@ -99,7 +103,8 @@ def test_a_stale_cache_leads_to_no_write(world, proxy):
         return document | {key: [each for each in document[key] or () if "alpha.v2.0.0" not in json.dumps(each)]}
 
     proxy.rule = lambda seen: faults.rewritten(without_the_rival) if seen.query.get("resourceVersion") == "0" else None
-    assert (outcomes(world.run(via=proxy)), accepted(proxy)) == ({"subscription-unbound": CHANGED}, [])
+    assert outcomes(world.run(via=proxy)) == {"subscription-unbound": CHANGED}
+    assert accepted(proxy) == []
 
 
 def after_each_repair(times, action):
@@ -112,8 +117,10 @@ def test_when_olm_puts_the_old_status_back_it_is_repaired_again_but_not_for_ever
     old = dict.fromkeys(["installedCSV", "currentCSV", "state", "installPlanRef", "installplan"])
     proxy.rule = after_each_repair(times, lambda: world.admin.patch(SUB, {"status": old}, "status"))
     report = world.run(via=proxy)
-    assert (outcomes(report), bool(report.errors)) == ({"subscription-unbound": outcome}, outcome == "failed")
-    assert (sum(each.is_repair for each in proxy.seen), len(world.admin.events())) == (writes, 1)
+    assert outcomes(report) == {"subscription-unbound": outcome}
+    assert bool(report.errors) == (outcome == "failed")
+    assert sum(each.is_repair for each in proxy.seen) == writes
+    assert len(world.admin.events()) == 1
 
 
 def test_when_olm_moves_on_to_an_upgrade_that_is_success(world, proxy):

@@ -91,7 +91,8 @@ def test_a_list_that_expires_half_way_starts_again(world, proxy, monkeypatch):
 
     proxy.rule = paged
     report = world.run(via=proxy)
-    assert (outcomes(report), report.errors) == ({"subscription-ambiguous": "reported: no-safe-repair"}, [])
+    assert outcomes(report) == {"subscription-ambiguous": "reported: no-safe-repair"}
+    assert report.errors == []
 
 
 def test_the_first_page_of_a_list_that_always_expires_is_not_taken_for_all(world, proxy, monkeypatch):
@@ -104,14 +105,16 @@ def test_the_first_page_of_a_list_that_always_expires_is_not_taken_for_all(world
 
     proxy.rule = paged
     report = world.run(via=proxy)
-    assert ({each.status for each in report.errors}, world.writes()) == ({410}, [])
+    assert {each.status for each in report.errors} == {410}
+    assert world.writes() == []
 
 
 def test_a_namespace_needs_rights_there_alone(world):
     world.load([*scenes.lost_status(), *scenes.dead_leader(), o.deployment(o.NS, o.container(watch=o.NS))])
     world.grant([{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}], o.NS)
     report = world.run(token=world.plane.tokens["limited"], namespace=o.NS)
-    assert (outcomes(report), report.errors) == ({"subscription-unbound": "repaired"}, [])
+    assert outcomes(report) == {"subscription-unbound": "repaired"}
+    assert report.errors == []
     assert {each.code for each in report.unchecked} == {
         "apiservice-owner-stale",
         "apiservice-contested",

@@ -24,7 +24,8 @@ def test_one_cronjob_observes_and_the_other_repairs_in_the_window(world):
     try:
         assert done.returncode == 0, done.stderr
         observe, window = world.admin.call("GET", "/apis/batch/v1/namespaces/olm-repair/cronjobs")["items"]
-        assert (window["spec"]["schedule"], window["spec"]["timeZone"]) == ("5-45/10 2-3 * * 6", "Europe/Berlin")
+        assert window["spec"]["schedule"] == "5-45/10 2-3 * * 6"
+        assert window["spec"]["timeZone"] == "Europe/Berlin"
         for cron_job, outcome in ((observe, "planned"), (window, "repaired")):
             job = Job(world, "olm-repair", pod_spec([cron_job | {"kind": "CronJob"}]))
             assert job.run().verdicts == [("lock-owner-gone", "backup-lock", outcome)]
@@ -75,7 +76,8 @@ def test_a_sync_keeps_a_repair_and_reverts_the_approval(world):
     world.admin.patch(subscription, {"spec": {"installPlanApproval": "Manual"}})
     assert world.shell("kubectl apply --server-side --force-conflicts -f -", input=json.dumps(in_git)).returncode == 0
     live = world.admin.get(subscription)
-    assert (live["status"]["installedCSV"], live["spec"]["installPlanApproval"]) == ("alpha.v1.0.0", "Automatic")
+    assert live["status"]["installedCSV"] == "alpha.v1.0.0"
+    assert live["spec"]["installPlanApproval"] == "Automatic"
 
 
 def test_the_audit_trail_has_every_write_that_the_server_saw(world):
@@ -87,7 +89,10 @@ def test_the_audit_trail_has_every_write_that_the_server_saw(world):
     trail = [json.loads(line) for line in (world.folder / "audit.jsonl").read_text().splitlines()]
     sent = [each for each in trail if each["write"] == "sending"]
     served = [each for each in world.requests() if each["verb"] in ("patch", "delete")]
-    assert (len(sent), len(trail), all(each["before"] for each in sent)) == (3, 6, True)
+    assert len(sent) == 3
+    assert len(trail) == 6
+    assert all(each["before"] for each in sent)
     for line, request in zip(sent, served, strict=True):
-        assert (line["verb"], line["object"].endswith(request["objectRef"]["name"])) == (request["verb"], True)
+        assert line["verb"] == request["verb"]
+        assert line["object"].endswith(request["objectRef"]["name"])
         assert request["userAgent"].startswith("olm-repair/")

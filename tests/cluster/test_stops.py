@@ -36,7 +36,8 @@ def test_a_signal_finishes_the_write_in_flight_prints_the_report_and_releases_th
         env={"POD_NAMESPACE": o.NS},
     )
     verdicts = sorted((each["outcome"], each["reason"]) for each in done.report["findings"])
-    assert (done.status, verdicts) == (1, [("repaired", None), ("skipped", "stopped"), ("skipped", "stopped")])
+    assert done.status == 1, done.err
+    assert verdicts == [("repaired", None), ("skipped", "stopped"), ("skipped", "stopped")]
     assert sum(each.is_repair for each in proxy.seen) == 1
     assert world.admin.get(OWN_LEASE)["spec"]["holderIdentity"] == ""
 
@@ -59,7 +60,8 @@ def test_a_signal_breaks_into_a_read_that_hangs(world, proxy):
         lambda seen: seen.path.endswith("/deployments"),
         lambda seen, send: send() or faults.hang,
     )
-    assert (done.status, world.writes()) == (1, [])
+    assert done.status == 1, done.err
+    assert world.writes() == []
     assert [each["message"] for each in done.report["errors"]] == ["the run was stopped by SIGTERM"]
     assert "operator-overlap" in [each["code"] for each in done.report["unchecked"]]
 

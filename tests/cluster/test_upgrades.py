@@ -116,7 +116,8 @@ def versions(world):
 
 def assert_migrated(world, before):
     assert all(old != new for old, new in zip(before, versions(world), strict=True))
-    assert (stored(world), world.admin.get(PLAN)["status"]["phase"]) == (["v1"], "Installing")
+    assert stored(world) == ["v1"]
+    assert world.admin.get(PLAN)["status"]["phase"] == "Installing"
 
 
 def test_every_object_is_stored_again_by_a_consistent_paged_list_before_the_trim(world, proxy, monkeypatch):
@@ -155,7 +156,8 @@ def test_there_is_no_trim_when(world, proxy, name, rule):
     migration(world)
     proxy.rule = rule(world)
     report = world.run(via=proxy, **MIGRATE)
-    assert (sorted(stored(world)), world.admin.get(PLAN)["status"]["phase"]) == (["v1", "v1alpha1"], "Failed")
+    assert sorted(stored(world)) == ["v1", "v1alpha1"]
+    assert world.admin.get(PLAN)["status"]["phase"] == "Failed"
     assert result(report)[0] == ("skipped" if "CRD" in name else "failed")
     assert "an object" not in name or "Alpha team-b/two" in report.findings[0].evidence[-1]
 
@@ -218,8 +220,10 @@ def playing_olm(world):
 
 def assert_rolled_back(world):
     sub = world.admin.get(o.subscription())
-    assert (sub["spec"]["installPlanApproval"], sub["status"]["installedCSV"]) == ("Manual", u.OLD)
-    assert (world.admin.get(o.csv(u.NEW)), world.admin.get(o.csv())["status"]["phase"]) == (None, "Succeeded")
+    assert sub["spec"]["installPlanApproval"] == "Manual"
+    assert sub["status"]["installedCSV"] == u.OLD
+    assert world.admin.get(o.csv(u.NEW)) is None
+    assert world.admin.get(o.csv())["status"]["phase"] == "Succeeded"
 
 
 def test_a_rollback_makes_its_steps_in_order_and_reports_the_csv_whole(world, proxy):
@@ -228,7 +232,9 @@ def test_a_rollback_makes_its_steps_in_order_and_reports_the_csv_whole(world, pr
     proxy.rule = playing_olm(world)
     done = world.command(*ROLLBACK, "--yes", "-o", "json", via=proxy)
     [finding] = done.report["findings"]
-    assert (done.status, finding["outcome"], finding["confirmed"]) == (0, "repaired", True)
+    assert done.status == 0, done.err
+    assert finding["outcome"] == "repaired"
+    assert finding["confirmed"] is True
     assert [each["name"] for each in finding["changes"]] == ["alpha", u.NEW, u.OLD, "alpha"]
     assert finding["changes"][1]["before"] == new
     assert_rolled_back(world)
@@ -262,7 +268,8 @@ def test_a_rollback_stops_if_gitops_sets_the_approval_back(world, proxy):
     automatic = {"spec": {"installPlanApproval": "Automatic"}}
     proxy.rule = faults.after(lambda seen: seen.is_repair, lambda: world.admin.patch(o.subscription(), automatic))
     done = world.command(*ROLLBACK, "--yes", via=proxy)
-    assert (done.status, "back to Automatic" in " ".join(done.out.split())) == (1, True)
+    assert done.status == 1, done.err
+    assert "back to Automatic" in " ".join(done.out.split())
     assert world.admin.get(o.csv(u.NEW))
 
 
@@ -270,14 +277,19 @@ def test_a_rollback_writes_nothing_unless_it_is_told_to(world):
     world.load(u.never_ready())
     assert world.command(*ROLLBACK).status == world.command("rollback", "alpha", "--yes").status == 2
     shown = world.command(*ROLLBACK, "--dry-run")
-    assert (shown.status, "PLANNED" in shown.out) == (0, True)
+    assert shown.status == 0
+    assert "PLANNED" in shown.out
     status, screen = at_a_terminal(*world.flags(), *ROLLBACK, at_the_question=lambda child, type_: type_(b"n\n"))
-    assert (status, f"delete ClusterServiceVersion team-a/{u.NEW}" in screen) == (0, True)
+    assert status == 0
+    assert f"delete ClusterServiceVersion team-a/{u.NEW}" in screen
     missing = world.command("rollback", "beta", "-n", o.NS, "--yes")
-    assert (missing.status, "team-a/beta does not exist" in missing.err) == (1, True)
+    assert missing.status == 1
+    assert "team-a/beta does not exist" in missing.err
     world.admin.delete(o.csv())
     refused = world.command(*ROLLBACK, "--yes")
-    assert (refused.status, "the old CSV is gone" in refused.err, world.writes()) == (1, True, [])
+    assert refused.status == 1
+    assert "the old CSV is gone" in refused.err
+    assert world.writes() == []
 
 
 @pytest.mark.parametrize(("flag", "status"), [("--max-changes=0", 1), ("--only=sub/another", 1), ("--repair=none", 2)])

@@ -39,7 +39,8 @@ def until_it_says(child, words):
 def test_a_healthy_operator_passes_beside_a_stuck_one_and_nothing_is_written(world):
     world.load([*healthy(), *op.running("beta")[:3], op.workload("beta", ready=0)])
     done = world.command(*WAIT, "--operator-version=v1.0.0")
-    assert (done.status, done.out) == (0, "alpha is healthy at version 1.0.0.\n")
+    assert done.status == 0, done.err
+    assert done.out == "alpha is healthy at version 1.0.0.\n"
     assert world.writes() == []
 
 
@@ -65,7 +66,8 @@ def test_at_the_time_out_it_exits_3_with_the_cause(world, objects, flags, cause)
 def test_a_pinned_version_passes_while_the_next_one_waits(world):
     world.load(with_a_waiting_plan(op.V1))
     done = world.command(*WAIT, "--operator-version=1.0.0", "-o", "json")
-    assert (done.status, done.report["unmet"]) == (0, None)
+    assert done.status == 0, done.err
+    assert done.report["unmet"] is None
 
 
 def test_it_rides_out_an_api_server_that_is_away_and_a_late_install(world, proxy):
@@ -99,7 +101,8 @@ def test_an_extension_needs_no_namespace(world):
 def test_a_forgotten_namespace_is_refused_at_once(world):
     world.load(healthy())
     done = world.command("wait", "alpha")
-    assert (done.status, "needs its namespace" in done.err) == (2, True)
+    assert done.status == 2, done.err
+    assert "needs its namespace" in done.err
 
 
 def test_the_library_waits_for_one_operator_or_for_all(world):

@@ -16,7 +16,8 @@ EVERYTHING = {"repair": scenes.EVERY_REPAIR}
 def test_every_repair_is_made_and_recorded_and_a_second_run_writes_nothing(world):
     world.load(scenes.every_repair())
     first = world.run(**EVERYTHING)
-    assert ([each.outcome for each in first.findings], first.errors) == (["repaired"] * 15, [])
+    assert [each.outcome for each in first.findings] == ["repaired"] * 15
+    assert first.errors == []
     assert sorted(event["involvedObject"]["uid"] for event in world.admin.events()) == sorted(
         each.uid for each in first.findings
     )
@@ -29,7 +30,8 @@ def test_an_event_holds_the_values_from_before(world):
     world.load(scenes.renamed_api())
     world.run()
     [event] = world.admin.events()
-    assert (event["type"], event["reason"]) == ("Normal", "Repaired")
+    assert event["type"] == "Normal"
+    assert event["reason"] == "Repaired"
     assert json.loads(event["message"].partition("Before: ")[2]) == [
         {"metadata": {"labels": {"olm.owner": "metrics.v1.0.0"}}}
     ]
@@ -39,7 +41,8 @@ def test_a_failed_event_does_not_fail_the_repair(world, proxy):
     world.load(scenes.dead_leader())
     proxy.rule = lambda seen: faults.status(403) if seen.path.endswith("/events") else None
     report = world.run(via=proxy)
-    assert (outcomes(report), report.errors) == ({"lock-owner-gone": "repaired"}, [])
+    assert outcomes(report) == {"lock-owner-gone": "repaired"}
+    assert report.errors == []
 
 
 def test_every_write_carries_uid_and_resource_version_after_consistent_reads(world, proxy):
@@ -89,7 +92,8 @@ def test_a_terminating_namespace_is_left_alone(world):
     world.load(scenes.lost_status("leaving"))
     world.admin.call("DELETE", "/api/v1/namespaces/leaving")
     assert world.run(min_age="5m").findings == []
-    assert (outcomes(world.run()), world.writes()) == ({"operator-unexplained": "reported: no-safe-repair"}, [])
+    assert outcomes(world.run()) == {"operator-unexplained": "reported: no-safe-repair"}
+    assert world.writes() == []
 
 
 def test_an_apiservice_is_healthy_when_its_owner_was_read_twice(world):
@@ -121,7 +125,8 @@ def test_each_library_function_repairs_its_own_family_in_silence(world, capfd, c
     assert outcomes(repair_apiservices(client, dry_run=True, **quick)) == {"apiservice-owner-stale": "planned"}
     assert outcomes(clean_stale_locks(client, dry_run=True, checks="*", **quick)) == {"lock-owner-gone": "planned"}
     assert outcomes(repair_subscriptions(client, namespace=["team-a"], **quick)) == {"subscription-unbound": "repaired"}
-    assert (capfd.readouterr(), client.default_headers) == (("", ""), headers)
+    assert capfd.readouterr() == ("", "")
+    assert client.default_headers == headers
     assert [each for each in caplog.records if each.levelno >= logging.INFO] == []
 
 

@@ -140,9 +140,13 @@ def test_the_command_exits_2_for_a_named_file_and_1_for_one_in_a_tree(tmp_path):
     write_files(tmp_path, {"good.yaml": YAML, "cut.json": JSON[:500]})
     for name in ("cut.json", "absent.yaml"):
         done = olm_repair("--from", tmp_path / name)
-        assert (done.status, done.out, done.err.count("\n"), name in done.err) == (2, "", 1, True)
+        assert done.status == 2, done.err
+        assert done.out == ""
+        assert done.err.count("\n") == 1
+        assert name in done.err
     done = olm_repair("--from", tmp_path, "--min-age=0s", "-o", "json")
-    assert (done.status, done.verdicts) == (1, [("subscription-unbound", "alpha", "planned")])
+    assert done.status == 1, done.err
+    assert done.verdicts == [("subscription-unbound", "alpha", "planned")]
 
 
 def test_what_is_passed_over_or_doubtful_gets_a_warning(tmp_path):
@@ -195,7 +199,8 @@ def test_what_does_not_fit_in_memory_is_refused(tmp_path):
     write_files(tmp_path, {"big.gz": gzip.compress(b"a: b\n" * (1 << 20)) * 205})
     limit = (400 * limits.MIB,) * 2
     done = olm_repair("--from", tmp_path / "big.gz", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, limit))
-    assert (done.status, "big.gz: it does not fit in the memory" in done.err) == (2, True)
+    assert done.status == 2, done.err
+    assert "big.gz: it does not fit in the memory" in done.err
 
 
 def test_a_folder_whose_files_cannot_be_reached_is_an_error(tmp_path):

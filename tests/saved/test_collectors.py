@@ -35,7 +35,8 @@ def test_a_missing_folder_is_absence_in_a_must_gather_and_unknown_in_an_inspect(
     assert code in codes(from_files(tmp_path / "whole", tree | MUST_GATHER_MARKS, now=NOW))
     for index, (mark, text) in enumerate(MUST_GATHER_MARKS.items()):
         report = from_files(tmp_path / str(index), tree | {mark: text}, now=NOW)
-        assert (code in codes(report), code in {each.code for each in report.unchecked}) == (False, True)
+        assert code not in codes(report)
+        assert code in {each.code for each in report.unchecked}
 
 
 def test_a_must_gather_leaves_no_check_of_olms_kinds_unchecked(tmp_path):
@@ -48,7 +49,8 @@ def test_a_broken_file_in_a_must_gather_is_not_a_deleted_object(tmp_path):
     tree = must_gather([*o.ground(), *o.installed()]) | MUST_GATHER_MARKS
     tree["namespaces/team-a/operators.coreos.com/clusterserviceversions/alpha.v1.0.0.yaml"] = ""
     report = from_files(tmp_path, tree, now=NOW)
-    assert (report.findings, len(report.errors)) == ([], 1)
+    assert report.findings == []
+    assert len(report.errors) == 1
 
 
 GROUPS = "namespaces/team-a/operators.coreos.com/operatorgroups"
@@ -64,7 +66,8 @@ def test_a_link_that_is_not_followed_is_not_a_deleted_object(tmp_path, link, err
     with tarfile.open(tmp_path / "tree.tar", "w") as archive:
         archive.add(root, "tree")
     report = from_path(tmp_path / "tree.tar" if packed else root, now=NOW)
-    assert (report.findings, len(report.errors)) == ([], errors)
+    assert report.findings == []
+    assert len(report.errors) == errors
     assert "operatorgroup-invalid" in {each.code for each in report.unchecked}
 
 
@@ -78,7 +81,8 @@ def test_a_file_that_a_tar_holds_twice_and_a_manifest_beside_it_leave_a_must_gat
         archive.add(root, "tree")
         archive.addfile(again)
     report = from_path(tmp_path / "tree.tar", now=NOW)
-    assert (codes(report), report.errors) == (["subscription-csv-missing"], [])
+    assert codes(report) == ["subscription-csv-missing"]
+    assert report.errors == []
 
 
 def test_a_must_gather_proves_nothing_gone_for_an_object_from_another_file(tmp_path):
@@ -87,7 +91,8 @@ def test_a_must_gather_proves_nothing_gone_for_an_object_from_another_file(tmp_p
     report = plan_saved_files(
         [str(tmp_path / "tree"), str(tmp_path / "newer.yaml")], None, Settings(min_age="0s"), Observer()
     )
-    assert (report.findings, report.operators[-1].state) == ([], "unknown")
+    assert report.findings == []
+    assert report.operators[-1].state == "unknown"
 
 
 def test_only_what_may_be_a_lock_is_counted_as_one(tmp_path):
@@ -113,7 +118,9 @@ INSIGHTS = {
 def test_a_subscription_from_insights_has_not_lost_its_status(tmp_path):
     rest = {"rest.yaml": as_yaml(as_list([*o.ground(), *o.installed()[1:]]))}
     report = from_files(tmp_path, INSIGHTS | rest, now=NOW)
-    assert (report.findings, report.errors, report.examined["Subscription"]) == ([], [], 1)
+    assert report.findings == []
+    assert report.errors == []
+    assert report.examined["Subscription"] == 1
     assert any("Insights" in each.reason for each in report.unchecked if each.code == "subscription-unbound")
     assert any("Insights" in each.reason for each in from_path(tmp_path / SUBSCRIPTION).unchecked)
 
@@ -150,10 +157,11 @@ def test_a_support_bundle_is_read_by_its_paths(tmp_path, pods):
         for each in objects[1:]
     }
     report = from_files(tmp_path, {f"bundle/cluster-resources/{path}": text for path, text in files.items()}, now=NOW)
-    assert ([(each.code, each.outcome) for each in report.findings], report.errors) == (
-        [("lock-owner-gone", "planned"), ("subscription-unbound", "planned")],
-        [],
-    )
+    assert [(each.code, each.outcome) for each in report.findings] == [
+        ("lock-owner-gone", "planned"),
+        ("subscription-unbound", "planned"),
+    ]
+    assert report.errors == []
 
 
 def test_a_broken_file_is_an_error_only_if_a_check_reads_its_kind(tmp_path):

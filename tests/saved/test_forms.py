@@ -171,7 +171,8 @@ def test_files_that_are_parsed_on_demand_give_the_same_result_and_time(tmp_path,
     monkeypatch.setattr(later, "_EAGER_BYTES", 0)
     monkeypatch.setattr(later, "_KEPT_BYTES", kept)
     assert from_path(path).to_dict() == at_once.to_dict()
-    assert (len(at_once.findings), at_once.to_dict()["now"]) == (3, o.ago(days=-3))
+    assert len(at_once.findings) == 3
+    assert at_once.to_dict()["now"] == o.ago(days=-3)
 
 
 @pytest.mark.parametrize("state", scenes.ANSWERS)
@@ -194,10 +195,8 @@ def test_a_large_csv_is_read_and_its_copy_is_not(tmp_path):
     ]
     for files in (must_gather(objects), {"list.yaml": as_yaml(as_list(objects))}):
         [finding] = from_files(tmp_path / str(len(files)), files, now=NOW).findings
-        assert (finding.outcome, finding.evidence[-1]) == (
-            "planned",
-            "CSV team-a/telemetry.v2.0.0 replaces metrics.v1.0.0 and is Succeeded",
-        )
+        assert finding.outcome == "planned"
+        assert finding.evidence[-1] == "CSV team-a/telemetry.v2.0.0 replaces metrics.v1.0.0 and is Succeeded"
 
 
 def test_reading_opens_no_connection_and_extracts_nothing(tmp_path, monkeypatch):
@@ -210,4 +209,7 @@ def test_reading_opens_no_connection_and_extracts_nothing(tmp_path, monkeypatch)
 def test_the_command_reads_stdin_with_no_kubeconfig(tmp_path):
     with (write_files(tmp_path, {"dump": YAML}) / "dump").open() as stdin:
         done = olm_repair("--from", "-", "--now", NOW, "-o", "json", stdin=stdin)
-    assert (done.status, done.report["now"], done.report["dryRun"], len(done.verdicts)) == (0, NOW, "client", 3)
+    assert done.status == 0, done.err
+    assert done.report["now"] == NOW
+    assert done.report["dryRun"] == "client"
+    assert len(done.verdicts) == 3

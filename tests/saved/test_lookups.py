@@ -82,7 +82,8 @@ def test_a_list_that_was_not_parsed_answers_a_search_only_if_it_is_whole(tmp_pat
         with pytest.raises(NotLoaded) as lack:
             saved.snapshot.seen(Pod, None, "one")
         saved.load([lack.value.query])
-        assert (len(saved.snapshot.seen(Pod, None, "one")), bool(saved.snapshot.gap(Pod, None))) == (1, bool(flaw))
+        assert len(saved.snapshot.seen(Pod, None, "one")) == 1
+        assert bool(saved.snapshot.gap(Pod, None)) == bool(flaw)
 
 
 @pytest.mark.parametrize("in_a_list", [True, False])
@@ -109,7 +110,8 @@ def test_a_secrets_data_is_never_kept_and_its_file_is_opened_only_when_asked_for
     }
     with asking(write_files(tmp_path, files)) as ask:
         [record] = ask(lambda snapshot: snapshot.list(ReleaseRecord, o.NS))
-        assert (record.name, "s3cr3t" in repr(vars(record))) == ("record", False)
+        assert record.name == "record"
+        assert "s3cr3t" not in repr(vars(record))
 
 
 @pytest.mark.parametrize(("version", "phase"), [("1", "Running"), ("2", "Failed")])

@@ -55,12 +55,10 @@ def test_a_pod_is_gone_when_it_is_missing_from(tmp_path, files):
 def test_a_certain_fault_without_its_plans_is_reported_with_the_line_that_collects_them(tmp_path):
     report = from_files(tmp_path, listed(o.namespace(), o.subscription(), o.csv()), now=NOW, checks="subscription-*")
     [finding] = report.findings
-    assert (finding.code, finding.outcome, finding.reason, finding.changes) == (
-        "subscription-unbound",
-        "reported",
-        "unknown",
-        [],
-    )
+    assert finding.code == "subscription-unbound"
+    assert finding.outcome == "reported"
+    assert finding.reason == "unknown"
+    assert finding.changes == []
     assert finding.commands == [
         "kubectl get installplans.operators.coreos.com --all-namespaces --show-managed-fields -o json"
     ]
@@ -68,7 +66,8 @@ def test_a_certain_fault_without_its_plans_is_reported_with_the_line_that_collec
 
 def test_without_its_namespace_a_repair_is_shown_but_not_planned(tmp_path):
     [finding] = from_files(tmp_path, listed(*o.installed(bound=False)), now=NOW).findings
-    assert (finding.reason, finding.commands[0].startswith("kubectl patch")) == ("unknown", True)
+    assert finding.reason == "unknown"
+    assert finding.commands[0].startswith("kubectl patch")
     assert "whether namespace team-a has opted out" in finding.evidence[-1]
 
 
@@ -85,7 +84,8 @@ def test_a_broken_file_in_a_tree_is_an_error_and_hides_no_rival(tmp_path, broken
         broken: as_yaml(o.csv("alpha.v0.9.0")) + "  x: ["
     }
     report = from_files(tmp_path, files, now=NOW)
-    assert (planned(report), len(report.errors)) == (["lock-owner-gone"], 1)
+    assert planned(report) == ["lock-owner-gone"]
+    assert len(report.errors) == 1
     assert "rival.yaml, line" in report.errors[0].message
 
 
@@ -100,14 +100,16 @@ def test_ages_run_to_the_dumps_own_time(tmp_path):
     objects = [*o.ground(), *o.installed(bound=False)]
     assert [each.outcome for each in from_files(tmp_path, listed(*objects)).findings] == ["waiting"]
     later = from_files(tmp_path, listed(*objects, o.lease(renewed=o.ago(days=-9), written=o.ago(days=1))))
-    assert (later.to_dict()["now"], planned(later)) == (o.ago(days=1), ["subscription-unbound"])
+    assert later.to_dict()["now"] == o.ago(days=1)
+    assert planned(later) == ["subscription-unbound"]
 
 
 def test_pods_that_were_saved_before_a_lock_was_made_do_not_show_its_owner_gone(tmp_path):
     lock = o.config_map(owners=[o.pod()], created=o.ago(hours=1))
     files = listed(o.namespace(), OTHER_POD) | {"later.yaml": as_yaml(as_list([lock]))}
     report = from_files(tmp_path, files, now=NOW, checks="lock-owner-gone")
-    assert (report.findings, [each.namespace for each in report.unchecked]) == ([], ["team-a"])
+    assert report.findings == []
+    assert [each.namespace for each in report.unchecked] == ["team-a"]
     waiting = {"waiting.yaml": as_yaml(as_list([o.pod("waiting", created=o.ago(minutes=30))]))}
     assert planned(from_files(tmp_path, waiting, now=NOW)) == ["lock-owner-gone"]
 
@@ -138,7 +140,8 @@ def test_an_unrelated_catalog_does_not_show_that_another_is_gone(tmp_path, toget
     texts = [as_yaml(o.installed()[0]), as_yaml(o.catalog("unrelated"))]
     files = {"both.yaml": "---\n".join(texts)} if together else dict(zip(("a.yaml", "b.yaml"), texts, strict=True))
     report = from_files(tmp_path, files, now=NOW)
-    assert (report.findings, "catalog-unavailable" in codes(report.unchecked)) == ([], True)
+    assert report.findings == []
+    assert "catalog-unavailable" in codes(report.unchecked)
 
 
 def test_one_operator_group_saved_by_name_may_have_a_second(tmp_path):
@@ -152,16 +155,20 @@ def test_pods_saved_one_by_one_with_their_namespace_do_not_show_another_gone(tmp
 
 def test_an_overlap_is_certain_only_with_the_leases(tmp_path):
     [finding] = from_files(tmp_path, listed(*scenes.overlap()), now=NOW).findings
-    assert (finding.reason, "may act" in finding.summary, "leases" in finding.commands[0]) == ("unknown", True, True)
+    assert finding.reason == "unknown"
+    assert "may act" in finding.summary
+    assert "leases" in finding.commands[0]
     leases = [o.lease(ns=ns, holder="") for ns in ("operators", "shop")]
     [finding] = from_files(tmp_path, listed(*scenes.overlap(), *leases), now=NOW).findings
-    assert (finding.reason, "may act" in finding.summary) == ("no-safe-repair", False)
+    assert finding.reason == "no-safe-repair"
+    assert "may act" not in finding.summary
 
 
 def test_a_holder_may_run_where_no_pods_were_saved_unless_it_is_known_to_belong_here(tmp_path):
     objects = [o.namespace(), o.namespace("team-b"), o.lease(), OTHER_POD]
     [finding] = from_files(tmp_path, must_gather(objects), now=NOW).findings
-    assert (finding.reason, finding.changes) == ("unknown", [])
+    assert finding.reason == "unknown"
+    assert finding.changes == []
     sibling = o.pod("alpha-7d9f8c6b5-bbbbb")
     assert planned(from_files(tmp_path, must_gather([*objects, sibling]), now=NOW)) == ["lock-abandoned"]
 

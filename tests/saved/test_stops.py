@@ -15,7 +15,8 @@ def test_the_timeout_stops_a_read_that_never_ends():
     done = Finished(start("--from", "-", "--timeout=1s", "-o", "json", stdin=reading))
     os.close(reading)
     os.close(writing)
-    assert (done.status, [each["message"] for each in done.report["errors"]]) == (1, ["the run reached its --timeout"])
+    assert done.status == 1, done.err
+    assert [each["message"] for each in done.report["errors"]] == ["the run reached its --timeout"]
 
 
 def test_sigterm_stops_a_read_that_never_ends(tmp_path):
@@ -25,11 +26,13 @@ def test_sigterm_stops_a_read_that_never_ends(tmp_path):
     with (tmp_path / "pipe").open("w"):
         child.send_signal(signal.SIGTERM)
         done = Finished(child)
-    assert (done.status, done.report["errors"][0]["message"]) == (1, "the run was stopped by SIGTERM")
+    assert done.status == 1, done.err
+    assert done.report["errors"][0]["message"] == "the run was stopped by SIGTERM"
 
 
 def test_a_run_that_is_stopped_while_it_checks_leaves_the_rest_unchecked(tmp_path):
     write_files(tmp_path, {"all.json": json.dumps(as_list(scenes.three_faults()))})
     report = plan_saved_files([str(tmp_path)], None, Settings(), Observer(), lambda: "stopped")
-    assert (report.findings, [each.message for each in report.errors]) == ([], ["stopped"])
+    assert report.findings == []
+    assert [each.message for each in report.errors] == ["stopped"]
     assert {each.reason for each in report.unchecked} == {"stopped"}

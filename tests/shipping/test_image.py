@@ -24,7 +24,8 @@ def buildah(tmp_path_factory):
 
 def test_the_image_has_a_numeric_user_an_exec_entry_point_and_no_build_tools(buildah):
     config = json.loads(buildah("inspect", "--type=image", "localhost/olm-repair").stdout)["OCIv1"]["config"]
-    assert (config["User"], config["Entrypoint"]) == ("65532:65532", ["olm-repair"])
+    assert config["User"] == "65532:65532"
+    assert config["Entrypoint"] == ["olm-repair"]
     root = Path(buildah("mount", "pod").stdout.strip())
     assert [
         path for name in ("pip*", "gcc", "cc", "make", "git", "hatchling") for path in root.glob(f"*/**/bin/{name}")

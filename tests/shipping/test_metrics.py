@@ -67,7 +67,8 @@ def test_a_run_with_errors_keeps_the_time_of_the_last_complete_one(world, gatewa
     assert abs(complete[()] - time.time()) < 600
     proxy.rule = lambda seen: faults.status(403) if seen.path.endswith("/deployments") else None
     assert world.command(f"--pushgateway={gateway}", via=proxy).status == 1
-    assert (series(gateway, LAST_COMPLETE), series(gateway, "olm_repair_errors")) == (complete, {(): 1})
+    assert series(gateway, LAST_COMPLETE) == complete
+    assert series(gateway, "olm_repair_errors") == {(): 1}
     assert series(gateway, "olm_repair_unchecked", "code")[("operator-overlap",)] == 1
 
 
@@ -75,7 +76,9 @@ def test_a_dead_gateway_costs_a_warning_and_shows_no_password(world, proxy):
     proxy.rule = lambda seen: faults.hang
     for address in (f"127.0.0.1:{free_ports(1)[0]}", proxy.url.removeprefix("http://")):
         done = world.command(f"--pushgateway=http://user:s3cr3t@{address}")
-        assert (done.status, "warning: Metrics were not pushed" in done.err, "s3cr3t" in done.err) == (0, True, False)
+        assert done.status == 0, done.err
+        assert "warning: Metrics were not pushed" in done.err
+        assert "s3cr3t" not in done.err
     assert proxy.seen[0].headers["Authorization"].startswith("Basic ")
 
 
@@ -100,7 +103,8 @@ def test_a_flood_of_findings_is_bounded_and_leaves_the_others_their_names(gatewa
     flood = [replace(lock, name=f'lock "{number}"\n\ud800') for number in range(500)]
     metrics.push(gateway, replace(result, findings=[*flood, unbound]), 1, {"instance": "ops"})
     named = series(gateway, OPEN, "code", "name")
-    assert (len(named), sum(named.values())) == (metrics.MOST_NAMED + 1, 501)
+    assert len(named) == metrics.MOST_NAMED + 1
+    assert sum(named.values()) == 501
     assert {("subscription-unbound", "alpha"), ("lock-owner-gone", "lock__0___")} <= set(named)
 
 
