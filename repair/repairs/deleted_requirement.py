@@ -42,7 +42,7 @@ def run_steps_again(facts: Deleted, context: Context) -> Steps:
         if other.order > plan.order and other.approved and not other.complete:
             raise Refused(NotCreated.NEWER_PLAN, plan=other.name)
     # OLM runs whatever is not marked as done.
-    if not all(step.done for step in plan.steps):
+    if plan.steps_left:
         raise Refused(NotCreated.OTHER_STEPS, plan=plan.name)
     changes = resuming.counted_run(plan, context, gone)
     crds = [step.name for step in gone if step.kind == CRD.KIND.name]

@@ -140,7 +140,7 @@ def _require_wanted(plan: InstallPlan, csv_name: str, snapshot: Snapshot) -> Non
         raise Refused(NotRun.CSV_DELETED, csv=csv_name)
     if csv and (newer := chains_in(snapshot, namespace).successors(csv)):
         raise Refused(NotRun.CSV_REPLACED, csv=csv_name, newer=newer[0].name)
-    left = [step for step in plan.steps if step.resolving == csv_name and not step.done]
+    left = [step for step in plan.steps_left if step.resolving == csv_name]
     # The Subscription of a dependency is one of the plan's own steps.
     if left and not any(not each.deleting for each in subs) and all(step.kind != "Subscription" for step in left):
         raise Refused(NotRun.NOT_WANTED, csv=csv_name)
@@ -167,7 +167,7 @@ def run_again(plan: InstallPlan, redo: Sequence[Step] = ()) -> Change:
         if any(step.kind == "BundleSecret" and not step.config_map for step in plan.steps):
             raise Refused(NotRun.HOLDS_A_SECRET)
         status["plan"] = [step.raw | {"status": "Unknown"} if step in redo else step.raw for step in plan.steps]
-    steps = ", ".join(map(str, redo or [step for step in plan.steps if not step.done]))
+    steps = ", ".join(map(str, redo or plan.steps_left))
     description = f"Set it to Installing, so that OLM runs these steps again: {steps or 'none is left'}"
     return replace(patch(plan, "status", plan.progress, status), description=description)
 

@@ -4,14 +4,14 @@ Taking the version out of `storedVersions` before every object is stored again m
 """
 
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 
 from repair.checks.check import CheckSettings, may
 from repair.checks.upgrades.stored_versions import DROPPED, DroppedVersions
 from repair.model.change import Change, RewriteAll, patch, why_off_limits
 from repair.model.crds import CRD
 from repair.model.custom import CustomObject
-from repair.model.resource import Detail, Kind, Namespace
+from repair.model.resource import Detail, Namespace
 from repair.model.snapshot import Snapshot, Unknown
 from repair.olm.controllers import Controller
 from repair.olm.crd_users import needing
@@ -30,6 +30,16 @@ class NotStored(Why):
     SOME_NAMESPACES = "the objects of all namespaces have to be stored again", "Run it without --namespace."
     STILL_USED = "the upgrade would take away a version of the API that another operator needs", "Upgrade that one too."
     OFF_LIMITS = "every object has to be stored again, and some may not be written", "Lift that for one run."
+
+
+class _OnePerNamespace(CustomObject):
+    """And those that have opted out. So memory does not grow with the objects."""
+
+    DETAIL = Detail.METADATA
+
+    @property
+    def key(self) -> str:
+        return self.name if self.opted_out else ""
 
 
 def migrate(facts: DroppedVersions, context: Context) -> Steps:
@@ -66,18 +76,11 @@ def _migration(crd: CRD) -> list[Change]:
 def _off_limits(crd: CRD, snapshot: Snapshot, settings: CheckSettings) -> list[str]:
     """Tells early what the rewrite would run into. The rewrite looks for itself, so it can do without this."""
     try:
-        objects = snapshot.seen(_one_per_namespace(crd.objects(crd.storage).KIND))
+        objects = snapshot.seen(_OnePerNamespace.of(crd.objects(crd.storage).KIND))
     except Unknown:
         return []
     namespace_of = partial(snapshot.get, Namespace, None, optional=True)
     return [f"{each} {why}" for each in objects if (why := why_off_limits(each, settings.scope, namespace_of))]
-
-
-@cache
-def _one_per_namespace(kind: Kind) -> type[CustomObject]:
-    """And those that have opted out. So memory does not grow with the objects."""
-    key = property(lambda self: self.name if self.opted_out else "")
-    return type(kind.name, (CustomObject,), {"KIND": kind, "DETAIL": Detail.METADATA, "key": key})
 
 
 REPAIRS = (

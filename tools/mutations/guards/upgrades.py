@@ -43,7 +43,7 @@ GUARDS = {
     ],
     ("repairs/deleted_requirement.py", "pure/checks/upgrades"): [
         ("if ended and plan.created", "if False and plan.created"),
-        ("if not all(step.done for step in plan.steps):", "if False:"),
+        ("if plan.steps_left:", "if False:"),
     ],
     ("checks/upgrades/requirements.py", "pure/checks/upgrades"): [("step.resolving == csv.name and _VIEWS", "_VIEWS")],
     ("repairs/immutable_deployment.py", "pure/checks/upgrades"): [("if not _belongs_to(each, chain):", "if False:")],
