@@ -5,12 +5,12 @@ which names the namespace's other Subscriptions too.
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from semver import Version
 
+from repair.model.grouping import grouped
 from repair.model.olm import GROUP
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
@@ -47,7 +47,7 @@ def _evidence(csv: CSV, snapshot: Snapshot) -> Iterator[tuple[set[str], str]]:
 
     neighbours = neighbours_in(snapshot, csv.namespace)
     named = snapshot.derived(lambda: _named_by_resolver(neighbours.all), csv.namespace)
-    yield named.get(f"@existing/{csv.namespace}//{csv.name}", set()), "the resolver's message"
+    yield set(named.get(f"@existing/{csv.namespace}//{csv.name}", ())), "the resolver's message"
 
     yield {each.package for each in neighbours.recording(csv.name)}, "the Subscription's status"
     upgraded = neighbours.recording(csv.replaces)
@@ -56,14 +56,10 @@ def _evidence(csv: CSV, snapshot: Snapshot) -> Iterator[tuple[set[str], str]]:
     yield labelled_packages(csv, snapshot), f"its {GROUP} label"
 
 
-def _named_by_resolver(subscriptions: Sequence[Subscription]) -> dict[str, set[str]]:
+def _named_by_resolver(subscriptions: Sequence[Subscription]) -> dict[str, list[str]]:
     """The packages of each bundle that a message names."""
-    packages = defaultdict(set)
-    for message in {each.conditions["ResolutionFailed"].message for each in subscriptions if each.resolution_failed}:
-        for package, bundles in rivals(message):
-            for bundle in bundles:
-                packages[bundle].add(package)
-    return packages
+    messages = {each.conditions["ResolutionFailed"].message for each in subscriptions if each.resolution_failed}
+    return grouped((bundle, package) for each in messages for package, bundles in rivals(each) for bundle in bundles)
 
 
 def labelled_packages(csv: CSV, snapshot: Snapshot) -> set[str]:

@@ -56,6 +56,7 @@ def examine(api: APIService, snapshot: Snapshot, settings: CheckSettings) -> Fau
     if not service:
         return None
     claiming = claimants(api, snapshot, settings.scope.lists)
+    # Nothing is wrong if no CSV claims it but the one that its labels name.
     if all(api.fully_labelled and (each.namespace, each.name) == (api.owner_namespace, api.owner) for each in claiming):
         return None
     require_owner_in_scope(api, settings.scope)

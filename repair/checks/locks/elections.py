@@ -93,6 +93,7 @@ def abandoned(lock: Lock, snapshot: Snapshot, settings: CheckSettings) -> Fault 
     if blocking:
         fault = naming_waiters(fault, holder.name, search.pod, snapshot)
     if not (timed_out or search.proved_gone):
+        # It may only be slow, or a rival may take the lock by itself.
         if quiet < max(settings.min_age, _STILL_RENEWING) or (expired and not record.is_ahead(now)):
             return None
         doubt = f"{blocking or 'it has not expired'}, and nothing shows that {record.holder} is gone"

@@ -37,15 +37,12 @@ def examine(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Fault | No
         return ambiguous.unrelated(sub, [installed, *unrelated], snapshot)
     if chains.successors(installed):
         return None
-    if lacks_plan:
-        fault = _origin_lost(sub, installed, snapshot)
-    elif sub.plan and sub.current_csv and not snapshot.get(CSV, sub.namespace, sub.current_csv):
-        fault = _upgrade_lost(sub, installed, snapshot)
+    lost = _origin_lost(sub, installed, snapshot) if lacks_plan else _upgrade_lost(sub, installed, snapshot)
+    if lost:
+        doubt = ambiguous.disputed(sub, installed, snapshot) or ambiguous.rolled_back(sub, installed, [], snapshot)
+        return doubt or lost
     # If the CSV is surely this package's, another Subscription's claim on it matters only before a write.
-    if fault is None:
-        in_doubt = len(attribute(installed, snapshot).packages) > 1
-        return ambiguous.disputed(sub, installed, snapshot) if in_doubt else None
-    return ambiguous.disputed(sub, installed, snapshot) or ambiguous.rolled_back(sub, installed, [], snapshot) or fault
+    return ambiguous.disputed(sub, installed, snapshot) if len(attribute(installed, snapshot).packages) > 1 else None
 
 
 def _declaring(namespace: str, snapshot: Snapshot) -> dict[str, list[CSV]]:
@@ -59,6 +56,8 @@ def _declaring(namespace: str, snapshot: Snapshot) -> dict[str, list[CSV]]:
 
 
 def _upgrade_lost(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Fault | None:
+    if not (sub.plan and sub.current_csv) or snapshot.get(CSV, sub.namespace, sub.current_csv):
+        return None
     plans = plans_in(snapshot, sub.namespace)
     # An upgrade that awaits approval is healthy. Binding again would make a new plan every run.
     if plans.named(sub.plan) or any(plan.under_way for plan in plans.listing(sub.current_csv)):

@@ -16,7 +16,7 @@ GUARDS = {
         ('if sub.starting_csv not in ("", gone):', "if False:")
     ],
     ("checks/subscriptions/bound.py", "pure/checks/subscriptions/test_status.py"): [
-        ("ambiguous.rolled_back(sub, installed, [], snapshot) or ", ""),
+        (" or ambiguous.rolled_back(sub, installed, [], snapshot)", ""),
         ("plans.named(sub.plan) or any(plan.under_way for plan in plans.listing(sub.current_csv))", "False"),
         ("ambiguous.other_package(sub, installed, snapshot)", "None"),
         ("ambiguous.disputed(sub, installed, snapshot) or ", ""),
