@@ -1,5 +1,5 @@
 GUARDS = {
-    ("checks/locks/leader_for_life.py", "pure/checks/locks/test_leader_for_life.py"): [
+    ("checks/locks/leader_for_life.py", "pure/checks/locks"): [
         ("if pod and not (pod.uid == owner.uid and pod.ended):", "if pod and not pod.ended:"),
         ("if pod and not (pod.uid == owner.uid and pod.ended):", "if pod and pod.uid != owner.uid:"),
         ("if owner is None or len(lock.owners) > 1:", "if owner is None:"),
