@@ -18,7 +18,7 @@ from repair.engine.scanning.scan import as_report, nothing_checked
 from repair.gateway.budget import Budget
 from repair.gateway.connect import connect, find_context
 from repair.gateway.failure import ApiFailure
-from repair.gateway.kubeconfig import BadConfig, Context
+from repair.gateway.kubeconfig import BadConfig, KubeContext
 from repair.gateway.transport import Transport, in_background
 from repair.model.fields import Fields
 from repair.model.report import Error, Report
@@ -72,7 +72,7 @@ def connected(options: Options, budget: Budget, observer: Observer, work: Callab
     return _aimed(replace(report, context=context.name), options)
 
 
-def _sparing_the_terminal(context: Context) -> Context:
+def _sparing_the_terminal(context: KubeContext) -> KubeContext:
     """Plugins take the terminal one at a time, so in a fleet one that hangs would keep every other cluster waiting."""
     plugin = Fields(context.user).child("exec")
     if not plugin or plugin.text("interactiveMode") == "Always":

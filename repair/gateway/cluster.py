@@ -103,15 +103,14 @@ class Cluster:
                 return None
             raise
 
-    def _list(self, query: Query, cached: bool, selector: str) -> list[Resource]:
-        for _ in range(_LIST_STARTS - 1):
-            try:
-                return [each for page in self.pages(query, query.view.DETAIL, cached, selector) for each in page]
-            except ApiFailure as failure:
-                # The list's version has expired. Pages of two versions do not make one list.
-                if failure.status != 410:
-                    raise
-        return [each for page in self.pages(query, query.view.DETAIL, cached, selector) for each in page]
+    def _list(self, query: Query, cached: bool, selector: str, starts: int = _LIST_STARTS) -> list[Resource]:
+        try:
+            return [each for page in self.pages(query, query.view.DETAIL, cached, selector) for each in page]
+        except ApiFailure as failure:
+            # The list's version has expired. Pages of two versions do not make one list.
+            if failure.status != 410 or starts == 1:
+                raise
+        return self._list(query, cached, selector, starts - 1)
 
     def pages(
         self, query: Query, detail: Detail, cached: bool, selector: str = "", *, slowly: bool = False

@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 
 from repair.gateway import impersonation, kubeconfig, pools, proxies, tokens
 from repair.gateway.budget import Budget
-from repair.gateway.kubeconfig import BadConfig, Context
+from repair.gateway.kubeconfig import BadConfig, KubeContext
 from repair.gateway.transport import Credentials, Transport
 from repair.model.fields import Fields, Json
 from repair.model.urls import is_http
@@ -16,7 +16,7 @@ IN_CLUSTER = "in-cluster"
 _SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 
 
-def find_context(path: str | None, name: str | None, environ: Mapping[str, str]) -> Context:
+def find_context(path: str | None, name: str | None, environ: Mapping[str, str]) -> KubeContext:
     if paths := kubeconfig.files(path, environ):
         context = _with_valid_server(kubeconfig.select(paths, name))
         proxy = context.cluster.get("proxy-url") or proxies.from_environment(context.cluster["server"], environ)
@@ -31,15 +31,15 @@ def find_context(path: str | None, name: str | None, environ: Mapping[str, str])
     server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
     cluster = {"server": server, "certificate-authority": str(_SERVICE_ACCOUNT / "ca.crt")}
     # A cluster-wide proxy setting is for the way out, so none is used here.
-    return _with_valid_server(Context(IN_CLUSTER, cluster, {"tokenFile": str(_SERVICE_ACCOUNT / "token")}))
+    return _with_valid_server(KubeContext(IN_CLUSTER, cluster, {"tokenFile": str(_SERVICE_ACCOUNT / "token")}))
 
 
-def _with_valid_server(context: Context) -> Context:
+def _with_valid_server(context: KubeContext) -> KubeContext:
     server = context.cluster["server"]
     scheme, _, rest = server.partition("://") if "://" in server else ("https", "", server)
     server = f"{scheme.lower()}://{rest}"
     try:
-        valid = is_http(server) and urlsplit(server).port != 0
+        valid = is_http(server)
     except ValueError:
         valid = False
     if not valid:
@@ -47,7 +47,7 @@ def _with_valid_server(context: Context) -> Context:
     return context._replace(cluster=context.cluster | {"server": server})
 
 
-def connect(context: Context, budget: Budget, say: Callable[[str], None] = lambda line: None) -> Transport:
+def connect(context: KubeContext, budget: Budget, say: Callable[[str], None] = lambda line: None) -> Transport:
     """Raises `BadConfig` for what the user wrote, and `ApiFailure` if there is no credential to be had.
 
     `say` is given warnings, and what a credential plugin prints for the user.
@@ -70,7 +70,7 @@ def connect(context: Context, budget: Budget, say: Callable[[str], None] = lambd
     return Transport(context.cluster["server"], pool, credentials, headers)
 
 
-def _credentials(user: Json, context: Context, budget: Budget, say: Callable[[str], None]) -> Credentials:
+def _credentials(user: Json, context: KubeContext, budget: Budget, say: Callable[[str], None]) -> Credentials:
     """A plugin's client certificate is added to `user`."""
     provider, plugin_spec = Fields(user).child("auth-provider"), Fields(user).child("exec")
     token, token_file = str(user.get("token", "")), user.get("tokenFile")
@@ -99,5 +99,5 @@ def _credentials(user: Json, context: Context, budget: Budget, say: Callable[[st
     return lambda renew: tokens.bearer(token)
 
 
-def _unloadable(context: Context, error: Exception) -> BadConfig:
+def _unloadable(context: KubeContext, error: Exception) -> BadConfig:
     return BadConfig(f"the credentials of context {context.name!r} cannot be loaded: {error}")

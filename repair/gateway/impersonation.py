@@ -2,14 +2,14 @@
 
 from urllib.parse import quote
 
-from repair.gateway.kubeconfig import BadConfig, Context
+from repair.gateway.kubeconfig import BadConfig, KubeContext
 from repair.model.fields import Fields
 
 #: What a header's name may hold besides letters and digits. The rest is escaped as in a URL.
 _TOKEN_CHARACTERS = "!#$&'*+-.^_`|~"
 
 
-def headers(context: Context) -> list[tuple[str, str]]:
+def headers(context: KubeContext) -> list[tuple[str, str]]:
     user = Fields(context.user)
     name, uid, extra = user.text("as"), user.text("as-uid"), user.child("as-user-extra")
     found = [("Impersonate-Uid", uid)] if uid else []

@@ -19,14 +19,14 @@ class BadConfig(Exception):
     """The user's configuration cannot be used. The message says why, in one line."""
 
 
-class Context(NamedTuple):
+class KubeContext(NamedTuple):
     name: str
     cluster: Json
     user: Json
     #: The URL of the proxy that leads to the server, if one does.
     proxy: str = ""
 
-    def impersonating(self, user: str | None, groups: Sequence[str]) -> "Context":
+    def impersonating(self, user: str | None, groups: Sequence[str]) -> "KubeContext":
         """As kubectl's `--as` and `--as-group`: each replaces just its own field of the kubeconfig."""
         given = {key: value for key, value in (("as", user), ("as-groups", list(groups))) if value}
         return self._replace(user=self.user | given)
@@ -49,7 +49,7 @@ def context_names(paths: list[Path]) -> list[str]:
     return sorted({entry.text("name") for path in paths for entry in _read(path).children("contexts")} - {""})
 
 
-def select(paths: list[Path], wanted: str | None) -> Context:
+def select(paths: list[Path], wanted: str | None) -> KubeContext:
     named: dict[str, dict[str, Json]] = {"cluster": {}, "user": {}, "context": {}}
     for path in paths:
         document = _read(path)
@@ -71,7 +71,7 @@ def select(paths: list[Path], wanted: str | None) -> Context:
         raise BadConfig(f"context {wanted!r} names cluster {cluster!r}, for which {source} has no server")
     if user and user not in named["user"]:
         raise BadConfig(f"context {wanted!r} names user {user!r}, who is not in {source}")
-    return Context(wanted, named["cluster"][cluster], named["user"].get(user, {}))
+    return KubeContext(wanted, named["cluster"][cluster], named["user"].get(user, {}))
 
 
 def _read(path: Path) -> Fields:

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 from repair.model.custom import CustomObject
 from repair.model.fields import Json
+from repair.model.grouping import grouped
 from repair.model.objects import flatten, read_as, recency
 from repair.model.resource import Kind, Resource
 from repair.model.scope import Scope
 from repair.model.times import parse_time
-from repair.model.views import WHOLE_VIEWS, view_for, whole_view
+from repair.model.views import WHOLE_VIEWS, view_for
 from repair.model.words import some
 
 R = TypeVar("R", bound=Resource)
@@ -58,14 +59,7 @@ def matching(query: Query, by_key: Mapping[str, Resource]) -> list[Resource]:
 
 def by_name(groups: Iterable[Mapping[str, Resource]]) -> dict[str, list[Mapping[str, Resource]]]:
     """For each name, its objects in each namespace. So a search does not visit all the others."""
-    index: dict[str, list[Mapping[str, Resource]]] = defaultdict(list)
-    for group in groups:
-        named: dict[str, dict[str, Resource]] = defaultdict(dict)
-        for key, each in group.items():
-            named[each.name][key] = each
-        for name, found in named.items():
-            index[name].append(found)
-    return dict(index)
+    return grouped((each.name, {key: each}) for group in groups for key, each in group.items())
 
 
 class NotLoaded(Exception):
@@ -270,7 +264,7 @@ class Snapshot:
             if each in self._answers and not self._hides(each, query):
                 return self._answers[each]
         # Whole objects answer a lookup of summaries too.
-        whole = whole_view(view)
+        whole = WHOLE_VIEWS.get(view.KIND, view)
         for each in query._replace(view=whole).wider() if whole is not view else ():
             if each in self._answers and not self._hides(each, query):
                 return self._answers[each]

@@ -52,10 +52,6 @@ _SHORT_NAMES = {
 _BY_GROUP_AND_NAME = {(kind.group, kind.name): view for kind, view in WHOLE_VIEWS.items()}
 
 
-def whole_view(view: type[Resource]) -> type[Resource]:
-    return WHOLE_VIEWS.get(view.KIND, view)
-
-
 def view_for(api_version: object, kind: object) -> type[Resource] | None:
     """Matches on the API group, since other groups have a `Subscription` or a `Service` too."""
     if not (isinstance(api_version, str) and isinstance(kind, str) and api_version):

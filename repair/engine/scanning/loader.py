@@ -1,16 +1,18 @@
 """Fills a snapshot from a cluster."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import NamedTuple
 
 from repair.engine.observer import Observer
 from repair.engine.rights import is_basic_read
 from repair.engine.scanning.selectors import covering
 from repair.gateway.cluster import Cluster, Unserved
 from repair.gateway.failure import ApiFailure, Stopped
+from repair.model.grouping import grouped
 from repair.model.olm.catalogs import CATALOG_NAMESPACE, PackageManifest
 from repair.model.olm.csv import CSV
+from repair.model.olm.installplan import FailedPlan
 from repair.model.report import Error
 from repair.model.resource import Kind, Namespace, Resource
 from repair.model.scope import Scope
@@ -18,6 +20,16 @@ from repair.model.snapshot import Query, Snapshot, matching
 from repair.model.workloads import Pod
 
 CONCURRENCY = 6
+
+
+class _Read(NamedTuple):
+    query: Query
+    #: For pods that are looked up by their labels: one of the selectors that between them find them all.
+    selector: str | None = None
+
+
+def _selects_pods(query: Query) -> bool:
+    return query.view is Pod and bool(query.namespace and query.labels) and not query.name
 
 
 class Loader:
@@ -35,91 +47,74 @@ class Loader:
         #: For each optional kind that was asked for: why it cannot be read, or nothing if it can.
         self._optional: dict[Kind, str] = {}
         #: The pods that were found by their labels, by namespace and name.
-        self._selected: dict[str, dict[str, Resource]] = defaultdict(dict)
+        self._selected: dict[str | None, dict[str, Resource]] = {}
 
     def load(self, queries: Collection[Query]) -> None:
-        by_label = [each for each in queries if each.view is Pod and each.namespace and each.labels and not each.name]
-        self._select(by_label)
-        selected = set(by_label)
-        reads = {query: self._read_for(query) for query in queries if query not in selected and not self._recall(query)}
-        due = [read for read in dict.fromkeys(reads.values()) if read not in self._failed]
+        sources = {query: self._source_of(query) for query in queries}
+        reads = list(dict.fromkeys(_Read(source) for query, source in sources.items() if not _selects_pods(query)))
+        # A few lists answer all the lookups of pods by their labels.
+        for source, asked in grouped((sources[each], each) for each in sources if _selects_pods(each)).items():
+            reads += [_Read(source, selector) for selector in covering(each.labels for each in asked)]
+            self._selected = {each.namespace: {} for each in asked} | self._selected
         # One read shows whether an optional kind can be read at all, which spares the others.
-        trials = {read.view: read for read in due if read.view.OPTIONAL and read.view.KIND not in self._optional}
-        first = dict.fromkeys(read for read in due if trials.get(read.view, read) == read)
-        self._fetch(first)
-        self._fetch([read for read in due if read not in first])
-        for query, read in reads.items():
-            if read in self._failed:
-                self.snapshot.give_up(query, self._failed[read])
+        optional = [each for each in reads if each.query.view.OPTIONAL and each.query not in self._failed]
+        trials = {each.query.view: each for each in optional if each.query.view.KIND not in self._optional}
+        first = dict.fromkeys(each for each in reads if trials.get(each.query.view, each) == each)
+        self._fetch(each for each in first if not self._may_be_selected(each.query))
+        later = (each for each in reads if each not in first or self._may_be_selected(each.query))
+        self._fetch(each for each in later if not self._recall(each.query))
+        for query, source in sources.items():
+            if source in self._failed:
+                self.snapshot.give_up(query, self._failed[source])
+            elif _selects_pods(query):
+                self.snapshot.learn(query, matching(query, self._selected[query.namespace]))
         self.snapshot.now = self._cluster.transport.now()
 
-    def _fetch(self, reads: Collection[Query]) -> None:
-        due = []
-        for read in reads:
-            if read.view.KIND in self.snapshot.unserved:
-                self.snapshot.learn(read, [])
-            elif why := self._optional.get(read.view.KIND):
-                self._failed[read] = why
-            else:
-                due.append(read)
-        # The server takes longest over the CSVs, so it begins with them.
-        due.sort(key=lambda each: each.view is not CSV)
-        for read, answer in self._answers([(each, "") for each in due]):
-            self._learn(read, answer)
+    def _source_of(self, query: Query) -> Query:
+        """The lookup that is sent in order to answer this one."""
+        namespace = query.namespace if self._consistent or self._scope.namespaces else None
+        if _selects_pods(query):
+            return Query(Pod, namespace)
+        return Query(query.view, namespace) if query.view.WIDE and query.name is None and not query.labels else query
 
-    def _select(self, queries: Sequence[Query]) -> None:
-        """Answers the lookups of pods by their labels, with a few lists for all of them."""
-        together = not (self._consistent or self._scope.namespaces)
-        places: dict[Query, list[Query]] = defaultdict(list)
-        for query in queries:
-            places[Query(Pod, None if together else query.namespace)].append(query)
-        reads = [
-            (place, selector)
-            for place, asked in places.items()
-            if place not in self._failed
-            for selector in covering(each.labels for each in asked)
-        ]
-        namespaces = {each.namespace for each in queries}
-        for place, answer in self._answers(reads):
-            try:
-                for pod in answer.result():
-                    if pod.namespace in namespaces:
-                        self._selected[pod.namespace][pod.name] = pod
-            except ApiFailure as failure:
-                self._fail(place, failure)
-        for place, asked in places.items():
-            for query in asked:
-                if place in self._failed:
-                    self.snapshot.give_up(query, self._failed[place])
-                else:
-                    self.snapshot.learn(query, matching(query, self._selected[query.namespace or ""]))
+    def _may_be_selected(self, query: Query) -> bool:
+        """The owner of an operator's lock is usually among the pods that a scan finds by their labels."""
+        return query.view is Pod and query.is_one_object and not self._consistent
 
     def _recall(self, query: Query) -> bool:
-        """Answers the lookup of a pod that a scan has seen already, as the owner of an operator's lock usually is."""
-        is_one_pod = query.view is Pod and query.is_one_object and not self._consistent
-        found = matching(query, self._selected.get(query.namespace or "", {})) if is_one_pod else []
+        found = matching(query, self._selected.get(query.namespace, {})) if self._may_be_selected(query) else []
         if found:
             self.snapshot.learn(query, found)
         return bool(found)
 
-    def _answers(self, reads: Sequence[tuple[Query, str]]) -> Iterator[tuple[Query, Future[list[Resource]]]]:
-        """Each read comes with a further label selector."""
+    def _fetch(self, reads: Iterable[_Read]) -> None:
+        due = []
+        for read in reads:
+            kind = read.query.view.KIND
+            if kind in self.snapshot.unserved:
+                self.snapshot.learn(read.query, [])
+            elif why := self._optional.get(kind):
+                self._failed.setdefault(read.query, why)
+            elif read.query not in self._failed:
+                due.append(read)
+        # The server takes longest over these, so it begins with them.
+        due.sort(key=lambda each: each.query.view not in (CSV, FailedPlan) and each.selector is None)
         with ThreadPoolExecutor(CONCURRENCY) as pool:
-            pending = {pool.submit(self._read, *each): each[0] for each in reads}
+            pending = {pool.submit(self._read, each): each for each in due}
             try:
                 while pending:
-                    plural = next(iter(pending.values())).view.KIND.plural
-                    self._observer.progress(f"Reading {plural} ({len(reads) - len(pending)} of {len(reads)} done)")
+                    plural = next(iter(pending.values())).query.view.KIND.plural
+                    self._observer.progress(f"Reading {plural} ({len(due) - len(pending)} of {len(due)} done)")
                     for future in wait(pending, timeout=0.2).done:
-                        yield pending.pop(future), future
-            except (KeyboardInterrupt, GeneratorExit):
+                        self._learn(pending.pop(future), future)
+            except KeyboardInterrupt:
                 # In the library, so that leaving the pool does not wait for every read.
                 self._cluster.budget.stop("the run was interrupted")
                 raise
 
-    def _read(self, read: Query, selector: str) -> list[Resource]:
-        cluster = self._cluster.impatient() if read.view.OPTIONAL else self._cluster
-        return cluster.read(self._within_rights(read), not self._consistent, selector)
+    def _read(self, read: _Read) -> list[Resource]:
+        cluster = self._cluster.impatient() if read.query.view.OPTIONAL else self._cluster
+        return cluster.read(self._within_rights(read.query), not self._consistent, read.selector or "")
 
     def _within_rights(self, read: Query) -> Query:
         """The package server shows a global catalog's packages in every namespace, so a tenant asks in its own."""
@@ -129,22 +124,23 @@ class Loader:
         home = dict(read.labels).get(CATALOG_NAMESPACE)
         return read._replace(namespace=home if home in own else own[0])
 
-    def _learn(self, read: Query, answer: Future[list[Resource]]) -> None:
+    def _learn(self, read: _Read, answer: Future[list[Resource]]) -> None:
+        query = read.query
         try:
-            self.snapshot.learn(read, answer.result())
-            if read.view.OPTIONAL:
-                self._optional.setdefault(read.view.KIND, "")
+            found = answer.result()
         except Unserved:
-            self.snapshot.unserved.add(read.view.KIND)
-            self.snapshot.learn(read, [])
+            self.snapshot.unserved.add(query.view.KIND)
+            found = []
         except ApiFailure as failure:
-            self._fail(read, failure)
-
-    def _read_for(self, query: Query) -> Query:
-        view, namespace, name, labels = query
-        if view.WIDE and name is None and not labels and not self._consistent and not self._scope.namespaces:
-            namespace = None
-        return Query(view, namespace, name, labels)
+            self._fail(query, failure)
+            return
+        if query.view.OPTIONAL:
+            self._optional.setdefault(query.view.KIND, "")
+        if read.selector is None:
+            self.snapshot.learn(query, found)
+        else:
+            for pod in (each for each in found if each.namespace in self._selected):
+                self._selected[pod.namespace][pod.name] = pod
 
     def _fail(self, read: Query, failure: ApiFailure) -> None:
         view, namespace, name, _ = self._within_rights(read)

@@ -68,7 +68,7 @@ class Scan:
         self, snapshot: Snapshot, load: Load, settings: Settings, instance: Instance, stopped: Callable[[], str] = str
     ) -> None:
         """Once `stopped` gives a reason, whatever has not been checked yet is left unchecked."""
-        self._snapshot = snapshot
+        self.snapshot = snapshot
         self._settings = settings
         self._instance = instance
         self._check_settings = check_settings(settings)
@@ -109,7 +109,7 @@ class Scan:
     def _is_wanted(self, source: Source, checks: list[Check]) -> bool:
         """A run that looks only for locks, say, may have no right to read operators."""
         views = {view for check in checks for view in check.subjects}
-        return UNEXPLAINED in self._codes or not self._snapshot.live or not views.isdisjoint(source.subjects)
+        return UNEXPLAINED in self._codes or not self.snapshot.live or not views.isdisjoint(source.subjects)
 
     def _subjects(self, checks: list[Check], sources: list[Source]) -> dict[type[Resource], list[Resource]]:
         codes: dict[type[Resource], list[Code]] = defaultdict(list)
@@ -143,7 +143,7 @@ class Scan:
 
     def _unexplained(self, fault: Fault) -> Case:
         check = Check((UNEXPLAINED,), (), lambda *_: None)
-        case = Case(check, fault.on, with_rollback_hint(fault, self._snapshot))
+        case = Case(check, fault.on, with_rollback_hint(fault, self.snapshot))
         case.restrictions = self._restrictions(case) or WriteRestrictions()
         self._decide(case)
         self._results.cases.append(case)
@@ -159,7 +159,7 @@ class Scan:
         """Runs each check on the object of that name."""
 
         def case_of(check: Check, named: Resource) -> Case | None:
-            subject = self._snapshot.get(type(named), named.namespace, named.name)
+            subject = self.snapshot.get(type(named), named.namespace, named.name)
             return self._case(check, subject, written) if subject else None
 
         self._codes.update(code for check, _ in pairs for code in check.codes if code.name not in CODES)
@@ -168,10 +168,6 @@ class Scan:
             if isinstance(result, Case):
                 self._decide(result)
         return results
-
-    @property
-    def snapshot(self) -> Snapshot:
-        return self._snapshot
 
     def open_to_writes(self, case: Case, objects: Sequence[Resource]) -> list[Resource]:
         """Those of a case's objects that may get an Event. Each answers for itself and its own namespace."""
@@ -182,7 +178,7 @@ class Scan:
         ]
 
     def _decide(self, case: Case) -> None:
-        policy.decide(case, self._settings, self._snapshot.now)
+        policy.decide(case, self._settings, self.snapshot.now)
 
     def evaluate(self, tasks: Sequence[Callable[[], _T]]) -> list[_T | Unknown]:
         return self._evaluator.evaluate(tasks)
@@ -203,11 +199,11 @@ class Scan:
             return None
         case = Case(check, subject, fault)
         if repair := REPAIRS.get(fault.code):
-            context = Context(self._snapshot, self._check_settings, written)
+            context = Context(self.snapshot, self._check_settings, written)
             case = self._evaluator.guarded(lambda found, *_: policy.propose(found, repair, context), case, subject)
             if repair.commanded and not (case.steps.changes or case.refusal):
                 return None
-        case.fault = with_rollback_hint(case.fault, self._snapshot)
+        case.fault = with_rollback_hint(case.fault, self.snapshot)
         restrictions = self._restrictions(case)
         return replace(case, restrictions=restrictions) if restrictions else None
 
@@ -220,7 +216,7 @@ class Scan:
         opted_out, unknown = any(each.opted_out for each in objects), None
         for name in names:
             try:
-                namespace = self._snapshot.get(Namespace, None, name)
+                namespace = self.snapshot.get(Namespace, None, name)
             except Unknown as gap:
                 unknown = Unknown(f"whether namespace {name} has opted out ({gap.reason})", gap.kind)
                 continue
@@ -235,5 +231,5 @@ class Scan:
             return False
         # Precedence only says who makes a repair. The preconditions keep two instances from both making it.
         return local_instance_is_active(
-            self._snapshot.get(Lease, namespace, LEASE_NAME, optional=True), self._snapshot.now
+            self.snapshot.get(Lease, namespace, LEASE_NAME, optional=True), self.snapshot.now
         )

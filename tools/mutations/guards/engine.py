@@ -40,7 +40,7 @@ GUARDS = {
     ("engine/reviewed.py", "cluster/test_apply.py -k left_in"): [("if could_be_made:", "if False:")],
     ("engine/policy.py", "cluster/test_apply.py -k only_makes"): [(" if len(matches) == 1", "")],
     ("engine/scanning/loader.py", "cluster/test_races.py -k stale"): [
-        ("(read), not self._consistent, ", "(read), True, ")
+        ("(read.query), not self._consistent, ", "(read.query), True, ")
     ],
     ("engine/live.py", "cluster/test_captures.py"): [('if self._settings.dry_run != "client":', "if True:")],
     ("engine/access.py", "cluster/test_instances.py -k lease"): [
