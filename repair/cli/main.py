@@ -11,6 +11,8 @@ from repair.health.target import NeedsNamespace
 from repair.output.terminal import printable
 from repair.version import __version__
 
+GC_THRESHOLD = 20_000
+
 #: In the order of --help.
 COMMANDS = [
     scan.COMMAND,
@@ -28,7 +30,7 @@ COMMANDS = [
 def main(argv: Sequence[str] | None = None) -> int:
     streams.prepare()
     # A scan makes many small objects and few cycles. Collecting them often, and once more at exit, costs a tenth.
-    gc.set_threshold(20_000)
+    gc.set_threshold(GC_THRESHOLD)
     atexit.register(gc.freeze)
     try:
         try:

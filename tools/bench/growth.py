@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from repair import Settings, Snapshot, plan
+from repair.cli.main import GC_THRESHOLD
 from tests.support import objects as o
 from tests.support import upgrades as u
 from tests.support.saved import from_path
@@ -129,6 +130,8 @@ def cpu_seconds(run):
 
 
 def main():
+    # As in the command. By default, Python makes full collections for the larger inputs and none for the smaller.
+    gc.set_threshold(GC_THRESHOLD)
     met = []
     with tempfile.TemporaryDirectory(prefix="olm-repair-") as folder:
         for what, build, size in INPUTS:
