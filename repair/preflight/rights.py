@@ -18,7 +18,7 @@ from repair.preflight.contents import existing, is_made_by_olm, manifest_of, old
 _MOST_RIGHTS = 50_000
 
 
-class Right(NamedTuple):
+class Permission(NamedTuple):
     cluster_wide: bool
     group: str
     resource: str
@@ -26,9 +26,9 @@ class Right(NamedTuple):
     #: The one object that it is for.
     name: str
 
-    def wider(self) -> Iterator["Right"]:
+    def wider(self) -> Iterator["Permission"]:
         """Itself, and the rights that contain it."""
-        return map(Right._make, product(*zip(self, _WIDEST, strict=True)))
+        return map(Permission._make, product(*zip(self, _WIDEST, strict=True)))
 
     def __str__(self) -> str:
         """Without its verb."""
@@ -43,7 +43,7 @@ class Right(NamedTuple):
         return tuple(not each for each in (*marks, self.cluster_wide))
 
 
-_WIDEST = Right(True, "*", "*", "*", "")
+_WIDEST = Permission(True, "*", "*", "*", "")
 
 
 def gained(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
@@ -85,9 +85,9 @@ def _rules_of(csv: WholeCSV) -> list[tuple[Fields, bool]]:
     ]
 
 
-def _expanded(rules: Iterable[tuple[Fields, bool]]) -> Iterator[Right]:
+def _expanded(rules: Iterable[tuple[Fields, bool]]) -> Iterator[Permission]:
     every = (
-        Right(cluster_wide, *each)
+        Permission(cluster_wide, *each)
         for rule, cluster_wide in rules
         for each in product(
             rule.texts("apiGroups") or [""],

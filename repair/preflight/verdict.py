@@ -35,7 +35,7 @@ _NO_BLOCKERS = ("objects-left-to-webhook", "not-tried", "needs-service-ca")
 _MOST_LINES = 8
 
 
-class Found:
+class PartResults:
     """What some parts have yielded, sorted out."""
 
     def __init__(self, results: Sequence[Concern | Unknown]) -> None:
@@ -99,7 +99,7 @@ def _of_csvs(plan: InstallPlan, checks: Iterable[OfCSV], snapshot: Snapshot) -> 
     return [partial(examine, check, name) for name in plan.bundles for check in checks]
 
 
-def _run(groups: list[list[Part]], key: object, snapshot: Snapshot) -> list[Found]:
+def _run(groups: list[list[Part]], key: object, snapshot: Snapshot) -> list[PartResults]:
     """What the parts lack is fetched together, and one that has finished does not run again. So the time is linear."""
     wanted: list[Query] = []
 
@@ -111,7 +111,7 @@ def _run(groups: list[list[Part]], key: object, snapshot: Snapshot) -> list[Foun
             return []
 
     found = [
-        Found([each for index, part in enumerate(parts) for each in results(part, number, index)])
+        PartResults([each for index, part in enumerate(parts) for each in results(part, number, index)])
         for number, parts in enumerate(groups)
     ]
     if wanted:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from repair.checks.upgrades.failed_plans import PLAN_FAILED, FailedPlan
+from repair.checks.upgrades.failed_plans import PLAN_FAILED, Resumable
 from repair.olm.controllers import Controller
 from repair.repairs import resuming
 from repair.repairs.repair import Context, Refused, Repair, Steps, Why
@@ -15,7 +15,7 @@ class NotResumed(Why):
     )
 
 
-def resume(facts: FailedPlan, context: Context) -> Steps:
+def resume(facts: Resumable, context: Context) -> Steps:
     steps = resuming.resume(facts.plan, context)
     if facts.cause_remains:
         raise Refused(NotResumed.CAUSE_REMAINS)

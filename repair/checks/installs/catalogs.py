@@ -7,7 +7,7 @@ from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.pods.policies import cut_off_from_olm
-from repair.checks.pods.reasons import READS, Why, why_failing
+from repair.checks.pods.reasons import READS, PodFailure, why_failing
 from repair.model import kubectl
 from repair.model.olm.catalogs import CatalogSource
 from repair.model.olm.subscription import Subscription
@@ -70,7 +70,7 @@ def _complaint(sub: Subscription) -> str:
     return word if subject == f"targeted catalogsource {sub.source_namespace}/{sub.source}" else ""
 
 
-def _why(catalog: CatalogSource, snapshot: Snapshot, settings: CheckSettings) -> Why | None:
+def _why(catalog: CatalogSource, snapshot: Snapshot, settings: CheckSettings) -> PodFailure | None:
     pods = catalog_pods(catalog, snapshot)
     why = why_failing(pods, snapshot)
     if why and why.pod and not (why.normal_at_first and is_young(why.pod.created, snapshot, settings)):
@@ -80,13 +80,13 @@ def _why(catalog: CatalogSource, snapshot: Snapshot, settings: CheckSettings) ->
         return None
     if cut := cut_off_from_olm(pod, snapshot):
         advice = f"Add a NetworkPolicy in {pod.namespace} that lets OLM's catalog-operator reach the catalog's pod."
-        return Why("a NetworkPolicy keeps OLM out", f"Its pod {pod.name} is ready, but {cut}", advice, pod)
+        return PodFailure("a NetworkPolicy keeps OLM out", f"Its pod {pod.name} is ready, but {cut}", advice, pod)
     advice = f"Check Service {catalog.full_name}, DNS and any proxy, and read the log of OLM's catalog-operator."
     detail = f"Its pod {pod.name} is ready, so the fault is on the way to it"
-    return Why("OLM cannot reach its pod", detail, advice, pod)
+    return PodFailure("OLM cannot reach its pod", detail, advice, pod)
 
 
-def _with_cause(fault: Fault, sub: Subscription, why: Why) -> Fault:
+def _with_cause(fault: Fault, sub: Subscription, why: PodFailure) -> Fault:
     fault = replace(
         fault,
         summary=f"{fault.summary} {why.detail.rstrip('.')}.",

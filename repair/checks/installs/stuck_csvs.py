@@ -7,7 +7,7 @@ from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.csv_faults import on_csv
-from repair.checks.installs.csv_explanations import LOOK_AT_PODS, Explanation, explain
+from repair.checks.installs.csv_explanations import LOOK_AT_PODS, Obstacle, explain
 from repair.checks.pods.loops import HANDOVER, LATELY
 from repair.model import kubectl
 from repair.model.crds import CRD
@@ -81,7 +81,7 @@ def _looping(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | N
     if advice == LOOK_AT_PODS and not last.is_outage:
         advice = "Find what keeps undoing OLM's work on the object that the message names, such as a GitOps tool."
     seen = f"It has left Succeeded {len(rounds)} times in {brief(now - rounds[0].time)}, last with {last.reason}"
-    fault = _stuck(csv, "goes round its phases", Explanation(why, advice), [seen], snapshot)
+    fault = _stuck(csv, "goes round its phases", Obstacle(why, advice), [seen], snapshot)
     # It has overwritten the record of when that began.
     return replace(fault, began=csv.created, dated=False, gist=f"CSV goes round its phases: {why}")
 
@@ -155,7 +155,7 @@ def _left_behind(csv: CSV, chains: Chains, snapshot: Snapshot, settings: CheckSe
     )
 
 
-def _stuck(csv: CSV, how: str, explanation: Explanation, seen: list[str], snapshot: Snapshot) -> Fault:
+def _stuck(csv: CSV, how: str, explanation: Obstacle, seen: list[str], snapshot: Snapshot) -> Fault:
     namespace, upgrade = csv.namespace, is_upgrade(csv, snapshot)
     unready = [symptoms.not_ready(namespace, csv.name), *(symptoms.workload(namespace, n) for n in csv.deployments)]
     evidence = [

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.pods.policies import ALLOW_API, cut_off_from_api
-from repair.checks.pods.reasons import CHECK_IMAGE, READS, Why, quoted, why_failing
+from repair.checks.pods.reasons import CHECK_IMAGE, READS, PodFailure, quoted, why_failing
 from repair.model import kubectl
 from repair.model.events import Event
 from repair.model.grouping import grouped
@@ -114,12 +114,12 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     )
 
 
-def _failure(job: Job, snapshot: Snapshot) -> Why | None:
+def _failure(job: Job, snapshot: Snapshot) -> PodFailure | None:
     why = snapshot.derived(lambda: _failure_of(job, snapshot), job)
     return why and why._replace(advice=why.advice.replace("{config}", "the namespace's defaults"))
 
 
-def _evidence(job: Job, why: Why | None) -> list[str]:
+def _evidence(job: Job, why: PodFailure | None) -> list[str]:
     what = f"{job} {'failed' if job.failed else 'still tries'} to unpack {job.bundle_image or 'a bundle'}"
     return [f"{what}: {why.detail}", *why.evidence] if why else [what]
 
@@ -141,7 +141,7 @@ def _still_trying(sub: Subscription, snapshot: Snapshot) -> Fault | None:
     if job is None or not (failure or cannot_pull):
         return None
     # OLM blames the bundle for any image of the pod, and two of the three are its own.
-    why = failure or Why("cannot pull a bundle", "an image of its pod cannot be pulled", CHECK_IMAGE)
+    why = failure or PodFailure("cannot pull a bundle", "an image of its pod cannot be pulled", CHECK_IMAGE)
     return Fault(
         UNPACK_FAILED,
         sub,
@@ -158,7 +158,7 @@ def _still_trying(sub: Subscription, snapshot: Snapshot) -> Fault | None:
     )
 
 
-def _oldest_running(namespace: str, snapshot: Snapshot) -> tuple[Job | None, Why | None]:
+def _oldest_running(namespace: str, snapshot: Snapshot) -> tuple[Job | None, PodFailure | None]:
     """Of those whose pod is seen to fail, if any is."""
     running = [(job, _failure(job, snapshot)) for job in snapshot.list(Job, namespace) if job.unpacks and job.running]
     return min(running, key=lambda each: (not each[1], each[0].created or LONG_AGO), default=(None, None))
@@ -188,7 +188,7 @@ def _on_the_plan(sub: Subscription, snapshot: Snapshot) -> Fault | None:
     )
 
 
-def _failure_of(job: Job, snapshot: Snapshot) -> Why | None:
+def _failure_of(job: Job, snapshot: Snapshot) -> PodFailure | None:
     """Why it does not finish, and whether another try can help. None if neither its pods nor their Events say."""
     pods = job_pods(job, snapshot)
     why = why_failing(pods, snapshot)
@@ -200,7 +200,7 @@ def _failure_of(job: Job, snapshot: Snapshot) -> Why | None:
         return why._replace(repeats=bool(why.container and why.container.waiting == "InvalidImageName"))
     labels = pods[-1].labels if pods else job.pod_labels
     if (why or job.failed) and (cut := cut_off_from_api(job.namespace, labels, snapshot)):
-        return (why or Why("a NetworkPolicy cuts its pod off", cut, ""))._replace(advice=ALLOW_API, repeats=True)
+        return (why or PodFailure("a NetworkPolicy cuts its pod off", cut, ""))._replace(advice=ALLOW_API, repeats=True)
     last = why.container.last_exit if why and why.container else None
     if why and last and last.message and not _PASSING.search(last.message):
         advice = "Fix what the message names. If it is about the bundle's content, tell the operator's publisher."
@@ -208,7 +208,7 @@ def _failure_of(job: Job, snapshot: Snapshot) -> Why | None:
     return why
 
 
-def _from_events(job: Job, snapshot: Snapshot) -> Why | None:
+def _from_events(job: Job, snapshot: Snapshot) -> PodFailure | None:
     """A Job that runs out of time takes its pod with it."""
 
     def by_stem() -> dict[str, list[Event]]:
@@ -226,8 +226,8 @@ def _from_events(job: Job, snapshot: Snapshot) -> Why | None:
     told = max(events, key=lambda each: (each.message.startswith("Failed to pull"), each.last))
     detail = f"an Event says {quoted(told.message)}"
     if told.message.startswith("Failed to pull"):
-        return Why("cannot pull an image", detail, CHECK_IMAGE)
-    return Why(told.reason, detail, "Fix what the Event names.")
+        return PodFailure("cannot pull an image", detail, CHECK_IMAGE)
+    return PodFailure(told.reason, detail, "Fix what the Event names.")
 
 
 CHECKS = (Check((UNPACK_FAILED,), (Subscription,), examine),)

@@ -45,7 +45,7 @@ class Peering(NamedTuple):
     configured: bool
 
 
-class Controller:
+class RunningCopy:
     """One running controller, with its settings resolved."""
 
     def __init__(self, deployment: Deployment, container: Container, snapshot: Snapshot) -> None:
@@ -179,7 +179,7 @@ class Controller:
         return None if text is None else re.sub(r"\$\((\w+)\)", value, text)
 
 
-def controller_of(deployment: Deployment, snapshot: Snapshot) -> Controller | None:
+def controller_of(deployment: Deployment, snapshot: Snapshot) -> RunningCopy | None:
     """None unless it runs, and may say which namespaces it watches."""
     if not deployment.ready or deployment.deleting or not any(map(_may_have_scope, deployment.containers)):
         return None
@@ -187,7 +187,7 @@ def controller_of(deployment: Deployment, snapshot: Snapshot) -> Controller | No
     if serves_another_cluster(deployment):
         return None
     container = _main_container(deployment)
-    return Controller(deployment, container, snapshot) if container and _may_have_scope(container) else None
+    return RunningCopy(deployment, container, snapshot) if container and _may_have_scope(container) else None
 
 
 def _main_container(deployment: Deployment) -> Container | None:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.overlap.controllers import ALL, Controller, controller_of
+from repair.checks.overlap.controllers import ALL, RunningCopy, controller_of
 from repair.model import kubectl
 from repair.model.grouping import grouped
 from repair.model.locks import ConfigMap, Lease, host_of
@@ -31,7 +31,7 @@ OVERLAP = Code(
 _MOST_COMPARED = 20
 
 #: The controllers that are the same operator, by what makes them so.
-_Groups = dict[str, list[Controller]]
+_Groups = dict[str, list[RunningCopy]]
 
 
 def examine(deployment: Deployment, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
@@ -52,12 +52,12 @@ def examine(deployment: Deployment, snapshot: Snapshot, settings: CheckSettings)
     return None
 
 
-def _as_the_wider(wide: Controller, groups: _Groups, snapshot: Snapshot) -> Fault | None:
+def _as_the_wider(wide: RunningCopy, groups: _Groups, snapshot: Snapshot) -> Fault | None:
     identities = [each for each in wide.identities if len(groups.get(each, ())) > 1]
     if not (identities and wide.watched):
         return None
-    certain: set[Controller] = set()
-    possible: set[Controller] = set()
+    certain: set[RunningCopy] = set()
+    possible: set[RunningCopy] = set()
     doubt = None
     for identity in identities:
         for other in _narrower(wide, groups[identity], snapshot):
@@ -82,10 +82,10 @@ def _groups(namespaces: tuple[str | None, ...], snapshot: Snapshot) -> _Groups:
     return snapshot.derived(by_identity, namespaces)
 
 
-def _narrower(wide: Controller, group: list[Controller], snapshot: Snapshot) -> Iterator[Controller]:
+def _narrower(wide: RunningCopy, group: list[RunningCopy], snapshot: Snapshot) -> Iterator[RunningCopy]:
     """The copies that watch a namespace of this one's, and come after it in rank."""
 
-    def by_namespace() -> dict[str, list[Controller]]:
+    def by_namespace() -> dict[str, list[RunningCopy]]:
         copies = []
         for each in group:
             with suppress(Unknown):  # It is listed as unchecked when it is the subject.
@@ -100,12 +100,12 @@ def _narrower(wide: Controller, group: list[Controller], snapshot: Snapshot) -> 
         yield from watchers[after : after + _MOST_COMPARED if after > _MOST_COMPARED else None]
 
 
-def _rank(controller: Controller) -> tuple[bool, int, str]:
+def _rank(controller: RunningCopy) -> tuple[bool, int, str]:
     """Sorts the widest first."""
     return (ALL not in controller.watched, -len(controller.watched), controller.deployment.full_name)
 
 
-def _fight(one: Controller, other: Controller, identity: str, snapshot: Snapshot) -> bool:
+def _fight(one: RunningCopy, other: RunningCopy, identity: str, snapshot: Snapshot) -> bool:
     """Raises `Unknown` if they do, unless something that could not be read keeps them apart."""
     if identity.startswith("image ") and one.program and other.program and one.program != other.program:
         return False
@@ -117,7 +117,7 @@ def _fight(one: Controller, other: Controller, identity: str, snapshot: Snapshot
     return not (_are_peers(one, other) or _share_a_lock(one, other, snapshot))
 
 
-def _are_peers(one: Controller, other: Controller) -> bool:
+def _are_peers(one: RunningCopy, other: RunningCopy) -> bool:
     ours, theirs = one.peering, other.peering
     if not (ours and theirs and ours.name == theirs.name):
         return False
@@ -126,7 +126,7 @@ def _are_peers(one: Controller, other: Controller) -> bool:
     return True
 
 
-def _share_a_lock(one: Controller, other: Controller, snapshot: Snapshot) -> bool:
+def _share_a_lock(one: RunningCopy, other: RunningCopy, snapshot: Snapshot) -> bool:
     ours, theirs = one.lock, other.lock
     if ours is None or theirs is None:
         return False
@@ -150,7 +150,7 @@ def _lease_namespaces(snapshot: Snapshot) -> dict[str, set[str]]:
     return {name: set(namespaces) for name, namespaces in held.items()}
 
 
-def _fault(wide: Controller, rivals: list[Controller], identity: str, doubt: Unknown | None) -> Fault:
+def _fault(wide: RunningCopy, rivals: list[RunningCopy], identity: str, doubt: Unknown | None) -> Fault:
     theirs = {name for rival in rivals for name in rival.watched}
     where = _in_words(theirs if ALL in wide.watched else theirs & wide.watched)
     others = [rival.deployment for rival in rivals]

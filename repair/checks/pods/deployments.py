@@ -8,7 +8,7 @@ from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.pods.loops import Since
-from repair.checks.pods.reasons import READS, Why, node_down, why_failing, why_looping
+from repair.checks.pods.reasons import READS, PodFailure, node_down, why_failing, why_looping
 from repair.model import kubectl
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
@@ -70,15 +70,17 @@ def pod_failing(
     )
 
 
-def why_not_running(deployment: Deployment, snapshot: Snapshot, outages: Sequence[datetime] = ()) -> Why | None:
+def why_not_running(deployment: Deployment, snapshot: Snapshot, outages: Sequence[datetime] = ()) -> PodFailure | None:
     if not deployment.replicas:
-        return Why("scaled to 0", "the Deployment is scaled to 0", "Scale it up again, unless it is meant to be off.")
+        return PodFailure(
+            "scaled to 0", "the Deployment is scaled to 0", "Scale it up again, unless it is meant to be off."
+        )
     if deployment.refusal:
         if "quota" in deployment.refusal:
             gist, advice = "a quota refuses its pod", "Raise the ResourceQuota, or set resources that fit in {config}."
         else:
             gist, advice = "its pod is refused", "Supply what the message names, or have that policy admit the pod."
-        return Why(gist, f"the API server refuses to create it: {deployment.refusal}", advice)
+        return PodFailure(gist, f"the API server refuses to create it: {deployment.refusal}", advice)
     pods = pods_of(deployment, snapshot)
     if pods or deployment.complete:
         return (why_looping if deployment.complete else why_failing)(pods, snapshot, outages)
@@ -86,7 +88,7 @@ def why_not_running(deployment: Deployment, snapshot: Snapshot, outages: Sequenc
     return next(filter(None, (node_down(pod, snapshot) for pod in leaving_pods(deployment, snapshot))), None)
 
 
-def _began(deployment: Deployment, why: Why) -> Since:
+def _began(deployment: Deployment, why: PodFailure) -> Since:
     since = deployment.unavailable_since
     if why.loop and why.loop.began and not (since and since < why.loop.began):
         return why.loop
@@ -95,7 +97,7 @@ def _began(deployment: Deployment, why: Why) -> Since:
     return Since(newest(why.pod.created if why.pod else None, deployment.created), False)
 
 
-def _summary(deployment: Deployment, why: Why, snapshot: Snapshot) -> str:
+def _summary(deployment: Deployment, why: PodFailure, snapshot: Snapshot) -> str:
     fails = f"{'keeps failing' if why.loop else 'does not run'}: {why.detail.rstrip('.')}."
     if why.pod and deployment.rolling_out:
         before = takewhile(lambda each: each != why.pod, pods_of(deployment, snapshot))
@@ -105,7 +107,7 @@ def _summary(deployment: Deployment, why: Why, snapshot: Snapshot) -> str:
     return f"Its pod {fails}"
 
 
-def _with_memory_asked_for(why: Why, deployment: Deployment, csv: CSV, snapshot: Snapshot) -> Why:
+def _with_memory_asked_for(why: PodFailure, deployment: Deployment, csv: CSV, snapshot: Snapshot) -> PodFailure:
     """The advice to raise a limit must not go to someone who has just done so."""
     container = why.container
     if not (container and container.last_exit and container.last_exit.reason == "OOMKilled"):

@@ -32,7 +32,7 @@ _SIGNALLED = (137, 143)
 _LONGEST_QUOTE = 400
 
 
-class Why(NamedTuple):
+class PodFailure(NamedTuple):
     #: A few words.
     gist: str
     #: A clause that quotes the image or the reason.
@@ -64,13 +64,13 @@ class Why(NamedTuple):
         return steps
 
 
-def why_failing(pods: Sequence[Pod], snapshot: Snapshot, outages: Sequence[datetime] = ()) -> Why | None:
+def why_failing(pods: Sequence[Pod], snapshot: Snapshot, outages: Sequence[datetime] = ()) -> PodFailure | None:
     """The weightiest reason among the pods of one workload. One that has ended counts only if it is the last."""
     reasons = (why for pod in _live(pods) or pods[-1:] for why in _reasons(pod, outages, snapshot))
     return min(reasons, key=lambda why: (why.normal_at_first, why.loop is None), default=None)
 
 
-def why_looping(pods: Sequence[Pod], snapshot: Snapshot, outages: Sequence[datetime] = ()) -> Why | None:
+def why_looping(pods: Sequence[Pod], snapshot: Snapshot, outages: Sequence[datetime] = ()) -> PodFailure | None:
     """For pods that are all ready just now."""
     return next((why for pod in _live(pods) if (why := _loop(pod, outages, snapshot))), None)
 
@@ -85,15 +85,17 @@ def quoted(text: str) -> str:
     return line if len(line) <= _LONGEST_QUOTE else f"...{line[-_LONGEST_QUOTE:]}"
 
 
-def _reasons(pod: Pod, outages: Sequence[datetime], snapshot: Snapshot) -> Iterator[Why]:
+def _reasons(pod: Pod, outages: Sequence[datetime], snapshot: Snapshot) -> Iterator[PodFailure]:
     due = [each for each in pod.containers if not each.done]
     if pod.unschedulable:
         advice = "Make room on a node, or change the resources, nodeSelector or tolerations in {config}."
         detail = f"no node can take it: {pod.unschedulable}"
-        yield Why("no node for its pod", detail, advice, pod, unrelated_to_olm=True)
+        yield PodFailure("no node for its pod", detail, advice, pod, unrelated_to_olm=True)
     elif pod.phase == "Failed" and pod.reason:
         advice = "Look at the pod's node, and at the resources in {config}."
-        yield Why(f"its pod was {pod.reason}", f"it ended as {pod.reason}: {pod.message}".rstrip(": "), advice, pod)
+        yield PodFailure(
+            f"its pod was {pod.reason}", f"it ended as {pod.reason}: {pod.message}".rstrip(": "), advice, pod
+        )
     elif down := node_down(pod, snapshot):
         # What the pod says of its containers is from before that.
         yield down
@@ -104,7 +106,7 @@ def _reasons(pod: Pod, outages: Sequence[datetime], snapshot: Snapshot) -> Itera
         yield from filter(None, [*unready, _loop(pod, outages, snapshot)])
 
 
-def _loop(pod: Pod, outages: Sequence[datetime], snapshot: Snapshot) -> Why | None:
+def _loop(pod: Pod, outages: Sequence[datetime], snapshot: Snapshot) -> PodFailure | None:
     for each in pod.containers:
         if keeps_restarting(pod, each, snapshot.now):
             return _ending(pod, each, snapshot)
@@ -114,13 +116,13 @@ def _loop(pod: Pod, outages: Sequence[datetime], snapshot: Snapshot) -> Why | No
     gist, detail = "keeps losing readiness", f"it has lost readiness three times or more in {brief(LATELY)}"
     probed = [(each, probe) for each in pod.containers if (probe := each.probe("readiness"))]
     if not probed:
-        return Why(gist, detail, "Read the pod's Events and its log.", pod, loop=since)
+        return PodFailure(gist, detail, "Read the pod's Events and its log.", pod, loop=since)
     container, probe = max(probed, key=lambda each: len(_failures(pod, each[0], each[1], snapshot)))
     why = _probe_fails(pod, container, probe, snapshot)
     return why._replace(gist=gist, detail=f"{detail}, because {why.detail}", loop=since)
 
 
-def node_down(pod: Pod, snapshot: Snapshot) -> Why | None:
+def node_down(pod: Pod, snapshot: Snapshot) -> PodFailure | None:
     if pod.ready or not pod.node or pod.ended:
         return None
     node = snapshot.get(Node, None, pod.node, optional=True)
@@ -132,10 +134,10 @@ def node_down(pod: Pod, snapshot: Snapshot) -> Why | None:
         return None
     advice = f"Bring node {pod.node} back, or drain it. The pod's log will not show the cause."
     detail = f"its node {pod.node} is not ready ({said.rstrip('.')})"
-    return Why(f"node {pod.node} is not ready", detail, advice, pod, unrelated_to_olm=True)
+    return PodFailure(f"node {pod.node} is not ready", detail, advice, pod, unrelated_to_olm=True)
 
 
-def _container(pod: Pod, container: ContainerStatus, snapshot: Snapshot) -> Why | None:
+def _container(pod: Pod, container: ContainerStatus, snapshot: Snapshot) -> PodFailure | None:
     name, said, last = container.name, f"{container.waiting}: {container.message}".rstrip(": "), container.last_exit
     if container.waiting in NO_IMAGE:
         # During its back-off the container no longer says what the registry answered.
@@ -143,17 +145,21 @@ def _container(pod: Pod, container: ContainerStatus, snapshot: Snapshot) -> Why 
         evidence = [quoted(each) for each in told[-1:] if "ErrImagePull" not in said]
         detail = f"image {container.image} cannot be pulled ({said})"
         gist = f"cannot pull {container.image}"
-        return Why(gist, detail, CHECK_IMAGE, pod, container, evidence, unrelated_to_olm=True)
+        return PodFailure(gist, detail, CHECK_IMAGE, pod, container, evidence, unrelated_to_olm=True)
     if container.waiting == "CreateContainerConfigError":
         advice = f"Create or correct what the message names, in namespace {pod.namespace}."
-        return Why(container.message or container.waiting, f"container {name} cannot start ({said})", advice, pod)
+        return PodFailure(
+            container.message or container.waiting, f"container {name} cannot start ({said})", advice, pod
+        )
     if container.waiting not in ("", "CrashLoopBackOff", *_STARTING):
-        why = Why(container.waiting, f"container {name} cannot start ({said})", "Fix what the message names.", pod)
+        why = PodFailure(
+            container.waiting, f"container {name} cannot start ({said})", "Fix what the message names.", pod
+        )
         return _ending(pod, container, snapshot) if last and last.reason in _NEVER_RAN else why
     if container.running and not keeps_restarting(pod, container, snapshot.now):
         if container.runs_once:
             detail, advice = f"init container {name} does not finish", "Read its log, to see what it waits for."
-            return _with_policy(Why(detail, detail, advice, pod, container, normal_at_first=True), pod, snapshot)
+            return _with_policy(PodFailure(detail, detail, advice, pod, container, normal_at_first=True), pod, snapshot)
         if probe := (container.starting and container.probe("startup")) or container.probe("readiness"):
             return _probe_fails(pod, container, probe, snapshot)._replace(normal_at_first=True)
     if container.waiting == "CrashLoopBackOff" or (last and last.failed and (container.restarts or _is_job(pod))):
@@ -165,7 +171,7 @@ def _is_job(pod: Pod) -> bool:
     return any(ref.kind == "Job" for ref in pod.owners)
 
 
-def _ending(pod: Pod, container: ContainerStatus, snapshot: Snapshot) -> Why:
+def _ending(pod: Pod, container: ContainerStatus, snapshot: Snapshot) -> PodFailure:
     """Why a container's runs end."""
     name, last, events = container.name, container.last_exit, _events(pod, container, snapshot)
     restarts = "" if _is_job(pod) else counted(container.restarts, "restart")
@@ -177,11 +183,11 @@ def _ending(pod: Pod, container: ContainerStatus, snapshot: Snapshot) -> Why:
         if not container.memory_limit:
             advice = "Its node lacks memory. Request what it needs in the resources of {config}."
         detail = f"container {name} runs out of memory {limit} ({facts})"
-        why = Why("out of memory", detail, advice, pod, container, unrelated_to_olm=True)
+        why = PodFailure("out of memory", detail, advice, pod, container, unrelated_to_olm=True)
     elif last and last.reason in _NEVER_RAN:
         advice = "Its command or a mount is wrong, or the image is for another architecture. It has no log."
         detail = f"container {name} cannot be started ({facts}){words}"
-        why = Why("cannot be started", detail, advice, pod, unrelated_to_olm=True)
+        why = PodFailure("cannot be started", detail, advice, pod, unrelated_to_olm=True)
     elif probe := _killed_by(container, last, events, snapshot.now):
         why = _probe_fails(pod, container, probe, snapshot)
         why = why._replace(detail=f"{why.detail}, so the kubelet keeps restarting it ({facts}){words}")
@@ -195,7 +201,7 @@ def _ending(pod: Pod, container: ContainerStatus, snapshot: Snapshot) -> Why:
             for each in container.probes
             if unexplained and each.kind != "readiness" and (not events or _failures(pod, container, each, snapshot))
         ]
-        why = Why("crash loop", f"container {name} {verb} ({facts}){words}", advice, pod, container, hints)
+        why = PodFailure("crash loop", f"container {name} {verb} ({facts}){words}", advice, pod, container, hints)
         why = _with_policy(why, pod, snapshot)
     looping = keeps_restarting(pod, container, snapshot.now)
     return why._replace(loop=restarting_since(pod, container, events, snapshot.now) if looping else None)
@@ -213,17 +219,19 @@ def _killed_by(container: ContainerStatus, last: Exit | None, events: Sequence[E
     return None
 
 
-def _probe_fails(pod: Pod, container: ContainerStatus, probe: Probe, snapshot: Snapshot) -> Why:
+def _probe_fails(pod: Pod, container: ContainerStatus, probe: Probe, snapshot: Snapshot) -> PodFailure:
     advice = "Read the container's log, to see why it does not answer the probe."
     if probe.kind == "startup":
         allowed = brief(probe.period * probe.threshold)
         advice = f"It has {allowed} to start. Read its log. If it is only slow, request more CPU in {{config}}."
     evidence = [quoted(each.message) for each in _failures(pod, container, probe, snapshot)[-1:]]
-    why = Why(f"its {probe.kind} probe fails", f"container {container.name} fails its {probe}", advice, pod, container)
+    why = PodFailure(
+        f"its {probe.kind} probe fails", f"container {container.name} fails its {probe}", advice, pod, container
+    )
     return _with_policy(why._replace(evidence=evidence), pod, snapshot)
 
 
-def _with_policy(why: Why, pod: Pod, snapshot: Snapshot) -> Why:
+def _with_policy(why: PodFailure, pod: Pod, snapshot: Snapshot) -> PodFailure:
     """A catalog's pod does without the API server."""
     needs_api = not pod.host_network and not any(ref.kind == "CatalogSource" for ref in pod.owners)
     if cut := needs_api and cut_off_from_api(pod.namespace, pod.labels, snapshot):
@@ -243,7 +251,7 @@ def _events(pod: Pod, container: ContainerStatus, snapshot: Snapshot) -> list[Ev
     return [each for each in events_about(pod, snapshot) if each.container in ("", container.name)]
 
 
-def _not_started(pod: Pod, snapshot: Snapshot) -> Why:
+def _not_started(pod: Pod, snapshot: Snapshot) -> PodFailure:
     """A volume or a network that cannot be set up shows only in Events, and Secrets are never read."""
     waiting = next((each.waiting for each in pod.containers if each.waiting), pod.phase)
     detail = f"its containers are never created ({waiting})"
@@ -257,4 +265,4 @@ def _not_started(pod: Pod, snapshot: Snapshot) -> Why:
         advice = "Fix what the message names."
     elif secrets := sorted({name for kind, name in pod.mounts if kind == "Secret"}):
         advice = f"Make sure that Secret {', '.join(secrets)} exists, since the pod mounts it. {advice}"
-    return Why("its pod does not start", detail, advice, pod, normal_at_first=True)
+    return PodFailure("its pod does not start", detail, advice, pod, normal_at_first=True)

@@ -34,7 +34,7 @@ PLAN_FAILED = Code(
 )
 
 
-class FailedPlan(NamedTuple):
+class Resumable(NamedTuple):
     plan: InstallPlan
     #: Whether its cause is still there. None if only another run can show that.
     cause_remains: bool | None
@@ -58,7 +58,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         remains = cause.remains(plan, snapshot) if cause.remains else []
     except Unknown as gap:
         return with_outlook(replace(fault, unknown=gap), plan, sub, snapshot)
-    facts = FailedPlan(plan, bool(remains) if cause.remains else None) if cause.can_pass else None
+    facts = Resumable(plan, bool(remains) if cause.remains else None) if cause.can_pass else None
     return with_outlook(replace(fault, evidence=[*fault.evidence, *remains], facts=facts), plan, sub, snapshot)
 
 
