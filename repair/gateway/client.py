@@ -15,9 +15,12 @@ def transport_of(api_client: ApiClient) -> Transport:
     if not isinstance(api_client, ApiClient):
         raise TypeError(f"api_client must be a kubernetes.client.ApiClient, not {type(api_client).__name__}")
     client: Any = api_client
-    headers = client.default_headers | ({"Cookie": client.cookie} if client.cookie else {})
+
+    def headers() -> list[tuple[str, str]]:
+        return list((client.default_headers | ({"Cookie": client.cookie} if client.cookie else {})).items())
+
     server, pool = client.configuration.host, client.rest_client.pool_manager
-    return Transport(server, pool, _authorization(client.configuration), list(headers.items()))
+    return Transport(server, pool, _authorization(client.configuration), headers)
 
 
 def from_auth_provider(user: Json) -> Credentials:

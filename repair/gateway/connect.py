@@ -60,14 +60,16 @@ def connect(context: KubeContext, budget: Budget, say: Callable[[str], None] = l
         say(f"The server of context {context.name} is not https, so its credentials travel unencrypted")
     credentials = _credentials(user, context, budget, say)
     try:
-        tls = pools.tls_context(context.cluster, user) if url.scheme == "https" else pools.tls_context({}, {})
+        # Without TLS to the server no file is loaded, but a proxy may still speak TLS.
+        plain = {pools.INSECURE: context.cluster.get(pools.INSECURE)}
+        tls = pools.tls_context(context.cluster, user) if url.scheme == "https" else pools.tls_context(plain, {})
     except (OSError, ValueError, TypeError) as error:
         raise _unloadable(context, error) from None
     try:
         pool = pools.pool_manager(tls, Fields(context.cluster).text("tls-server-name"), context.proxy)
     except (ImportError, ValueError):
         raise BadConfig(f"the proxy for context {context.name!r} cannot be used") from None
-    return Transport(context.cluster["server"], pool, credentials, headers)
+    return Transport(context.cluster["server"], pool, credentials, lambda: headers)
 
 
 def _credentials(user: Json, context: KubeContext, budget: Budget, say: Callable[[str], None]) -> Credentials:

@@ -13,6 +13,7 @@ from urllib3.exceptions import InsecureRequestWarning
 
 from repair.model.fields import Json
 
+INSECURE = "insecure-skip-tls-verify"
 _CONNECTIONS = 16
 
 
@@ -27,7 +28,7 @@ def tls_context(cluster: Json, user: Json) -> ssl.SSLContext:
         tls.load_verify_locations(cadata=authority.decode("ascii", "ignore"))
     # Go trusts any certificate that it is given, such as an intermediate one.
     tls.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
-    if cluster.get("insecure-skip-tls-verify") in (True, "true"):
+    if cluster.get(INSECURE) in (True, "true"):
         tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
         warnings.simplefilter("ignore", InsecureRequestWarning)
     certificate, key = _pem(user, "client-certificate"), _pem(user, "client-key")

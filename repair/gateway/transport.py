@@ -27,6 +27,8 @@ from repair.version import __version__
 _T = TypeVar("_T")
 #: Gives the value of the Authorization header. It is told when the server has refused the last one.
 Credentials = Callable[[bool], str]
+#: Gives the further headers of a request. A name may come several times, and a caller may renew a value.
+Headers = Callable[[], Sequence[tuple[str, str]]]
 _CHUNK = 1 << 18
 _LONGEST_ERROR_PAGE = 1 << 16
 
@@ -55,10 +57,7 @@ def in_background(work: Callable[[], _T]) -> Future[_T]:
 
 
 class Transport:
-    def __init__(
-        self, server: str, pool: PoolManager, credentials: Credentials, headers: Sequence[tuple[str, str]]
-    ) -> None:
-        """`headers` go with every request. A name may come several times."""
+    def __init__(self, server: str, pool: PoolManager, credentials: Credentials, headers: Headers) -> None:
         self._host = server.rstrip("/")
         self.server = without_credentials(self._host)
         self._pool = pool
@@ -124,7 +123,7 @@ class Transport:
                 response.release_conn()
 
     def _headers(self, request: Request, authorization: str) -> HTTPHeaderDict:
-        headers = HTTPHeaderDict(self._common_headers)
+        headers = HTTPHeaderDict(self._common_headers())
         headers.update({"User-Agent": f"olm-repair/{__version__}", "Accept": request.accept, "Accept-Encoding": "gzip"})
         if request.body is not None:
             headers["Content-Type"] = f"application/{'merge-patch+json' if request.method == 'PATCH' else 'json'}"

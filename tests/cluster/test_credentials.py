@@ -281,6 +281,14 @@ def test_the_servers_certificate_goes_unchecked_only_if_the_kubeconfig_says_so(w
     assert "InsecureRequestWarning" not in done.err
 
 
+@pytest.mark.parametrize(("insecure", "status"), [(True, 0), (False, 1)])
+def test_the_same_holds_for_a_proxy_in_front_of_a_plain_server(world, proxy, insecure, status):
+    address = behind_tls(world, proxy, certificate("root"))
+    cluster = {"server": "http://127.0.0.1:1", "proxy-url": address, "insecure-skip-tls-verify": insecure}
+    kubeconfig = edited(world, "proxied", lambda document: document["clusters"][0].update(cluster=cluster))
+    assert dry_run(kubeconfig).status == status
+
+
 def test_the_token_of_a_gcp_provider_is_used(world):
     config = {"access-token": world.plane.tokens["repair"]}
     assert dry_run(as_user(world, {"auth-provider": {"name": "gcp", "config": config}})).status == 0

@@ -130,6 +130,14 @@ def test_each_library_function_repairs_its_own_family_in_silence(world, capfd, c
     assert [each for each in caplog.records if each.levelno >= logging.INFO] == []
 
 
+def test_a_header_that_the_caller_renews_during_a_run_is_sent_as_renewed(world, proxy):
+    client = world.client(proxy)
+    client.set_default_header("X-Session", "old")
+    client.configuration.refresh_api_key_hook = lambda _: client.set_default_header("X-Session", "new")
+    run(client, Settings(dry_run=True))
+    assert {each.headers["X-Session"] for each in proxy.seen} == {"new"}
+
+
 def test_an_overlap_gets_one_warning_event_on_each_side_and_no_more(world):
     world.load(scenes.overlap())
     world.run(dry_run=True)
