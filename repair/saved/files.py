@@ -115,7 +115,7 @@ def _in_folder(root: Path) -> Iterator[File]:
             # Reading it fails in the same way, and is reported as any broken file is.
             found, folders = [File(folder, within, 0, partial(_listing, folder, within))], []
         yield from found
-        pending += reversed(folders)
+        pending += folders
 
 
 def _listing(folder: str, within: str) -> tuple[list[File], list[tuple[str, str]]]:

@@ -37,7 +37,8 @@ class Store:
         #: By namespace and key.
         self._objects: dict[_Shelf, dict[str, dict[str, Resource]]] = defaultdict(lambda: defaultdict(dict))
         self._latest_of: dict[Resource, datetime] = {}
-        self._identities: set[tuple[str, str]] = set()
+        #: The version and uid of each object in a list. One in a file of its own can be cut off with no sign of it.
+        self._listed: set[tuple[str, str]] = set()
         self._manifests: list[Resource] = []
         self._new_locks: list[Lock] = []
         self._from_a_server = False
@@ -51,7 +52,9 @@ class Store:
         for document in documents:
             for saved in document.objects:
                 self._keep(saved)
-                if not document.is_list and _is_manifest(saved.resource):
+                if document.is_list:
+                    self._listed.add((saved.resource.version, saved.resource.uid))
+                elif _is_manifest(saved.resource):
                     self._manifests.append(saved.resource)
 
     def add_unparsed(self, place: Place, hint: Hint, data: bytes) -> None:
@@ -66,9 +69,9 @@ class Store:
             self._at_hand.add(place)
 
     def has_already(self, data: bytes) -> bool:
-        """Whether a file is one object, of which that very version is kept. A must-gather has each pod twice."""
+        """Whether a file is one object, of which a list had that very version. A must-gather has each pod twice."""
         found = [(version.decode(), uid.decode()) for version, uid in _IDENTITY.findall(data)]
-        return data.count(b"\nkind: ") == len(found) == 1 and found[0] in self._identities
+        return data.count(b"\nkind: ") == len(found) == 1 and found[0] in self._listed
 
     def _keep(self, saved: Saved) -> None:
         resource, latest = saved.resource, saved.latest or LONG_AGO
@@ -79,7 +82,6 @@ class Store:
             return
         known = self._objects[_shelf(type(resource))][resource.namespace]
         self._at_hand.add((resource.KIND, resource.namespace))
-        self._identities.add((resource.version, resource.uid))
         if isinstance(resource, Lock):
             self._new_locks.append(resource)
         other = known.setdefault(resource.key, resource)

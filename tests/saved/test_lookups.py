@@ -6,10 +6,11 @@ from contextlib import contextmanager
 
 import pytest
 
-from repair.model.custom import custom_view
+from repair.model.custom import CustomObject
 from repair.model.olm.csv import CSV
 from repair.model.olm_v1 import ReleaseRecord
 from repair.model.rbac import ClusterRole
+from repair.model.resource import Kind
 from repair.model.snapshot import NotLoaded, Unknown
 from repair.model.workloads import Pod
 from repair.saved import later
@@ -18,7 +19,8 @@ from tests.support import objects as o
 from tests.support.archives import tarred
 from tests.support.trees import as_list, as_yaml, must_gather, write_files
 
-WIDGET = custom_view("Widget", "example.test/v2", "widgets", True)
+WIDGET = CustomObject.of(Kind("Widget", "example.test/v2", "widgets", True))
+GADGET = CustomObject.of(Kind("Gadget", "example.test/v1", "gadgets", True))
 WIDGETS = [o.make("example.test/v1", "Widget", "a", ns, {"spec": {"size": 3}}) for ns in (o.NS, "team-b")]
 NAMESAKE = o.make("other.test/v1", "Widget", "b", o.NS, {})
 
@@ -59,7 +61,7 @@ def test_objects_of_a_kind_that_has_no_view_are_read_when_asked_for(tmp_path, co
             ("team-b/a", {"size": 3}),
         ]
         with pytest.raises(Unknown, match=r"no gadgets\.example\.test were saved"):
-            ask(lambda snapshot: snapshot.list(custom_view("Gadget", "example.test/v1", "gadgets", True)))
+            ask(lambda snapshot: snapshot.list(GADGET))
 
 
 @pytest.mark.parametrize("in_a_tree", [True, False])
@@ -121,3 +123,14 @@ def test_a_pod_that_is_saved_twice_is_parsed_again_only_if_it_has_changed(tmp_pa
     files["namespaces/team-a/pods/one/one.yaml"] = as_yaml(o.pod("one", phase="Failed", resourceVersion=version))
     with asking(write_files(tmp_path, files)) as ask:
         assert [each.phase for each in ask(lambda snapshot: snapshot.list(Pod, o.NS))] == [phase]
+
+
+@pytest.mark.parametrize(("cut", "whole"), ["ab", "ba"])
+def test_a_copy_of_a_pod_that_is_cut_off_does_not_hide_the_whole_one(tmp_path, monkeypatch, cut, whole):
+    monkeypatch.setattr(later, "_EAGER_BYTES", 0)
+    pod = o.pod("one", phase="Failed", resourceVersion="1")
+    pod["status"]["conditions"] = [{"type": "Ready", "status": "False", "lastTransitionTime": o.ago(seconds=1)}]
+    text, place = as_yaml(pod), "namespaces/team-a/pods/one/one.yaml"
+    files = {f"{cut}/{place}": text.partition("\nstatus:")[0] + "\n", f"{whole}/{place}": text}
+    with asking(write_files(tmp_path, files)) as ask:
+        assert ask(lambda snapshot: snapshot.get(Pod, o.NS, "one")).phase == "Failed"
