@@ -1,7 +1,7 @@
 """Upgrades to a named version, and the stall after an upgrade whose pod was slow to start."""
 
 from tests.olm.harness.bundles import releases
-from tests.olm.harness.waiting import consistently, eventually, steady
+from tests.olm.harness.waiting import consistently, eventually
 
 
 def first_plan_waits(team, *bundles):
@@ -41,7 +41,7 @@ def test_the_stall_after_a_slow_upgrade_is_ended_without_a_change_that_git_would
     team.install(first)
     team.publish(first, slow.never_ready(), third)
     team.wait_for_condition("alpha", "ResolutionFailed")
-    steady(lambda: team.get("Subscription", "alpha"), "OLM's resolver has given up")
+    cluster.catalog_operator.wait_until_idle()
     cluster.kubelet.report(team.get("Deployment", "alpha"), ready=True)
     team.wait_until_gone(first)
     consistently(lambda: not team.plans(bundle=third), "OLM makes no next plan")

@@ -105,6 +105,8 @@ def test_an_upgrade_that_a_person_deleted_is_not_brought_back(cluster, team):
     team.wait_for_phase(good, "Replacing")
     team.wait_for_plan("Complete", bad)
     eventually(lambda: team.status("alpha")["installedCSV"] == bad.name, "the Subscription names the new CSV")
+    # OLM may still run the plan once more from its cache, and that would create the CSV again.
+    cluster.catalog_operator.wait_until_idle()
     team.delete(CSV, bad.name)
     team.wait_until_gone(bad)
 

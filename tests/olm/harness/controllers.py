@@ -7,6 +7,7 @@ import time
 
 from tests.controlplane.binaries import binary
 from tests.olm.harness.requirements import program
+from tests.olm.harness.waiting import steady
 
 OLM_NAMESPACE = "olm"
 
@@ -51,6 +52,10 @@ class Controller:
         if child:
             child.kill()
             child.wait()
+
+    def wait_until_idle(self):
+        """Its log shows a retry even when that changes no object."""
+        steady(lambda: self._log.stat().st_size, f"{self._log.name} has stopped growing", seconds=3)
 
     def __enter__(self):
         self.start()

@@ -6,6 +6,7 @@ import ssl
 import sys
 import tempfile
 import threading
+from collections import defaultdict
 from contextlib import ExitStack, suppress
 
 from urllib3.exceptions import HTTPError
@@ -30,7 +31,8 @@ class Kubelet:
         self._api = api
         self._pullable = {}
         self._served = set()
-        self._servers = ExitStack()
+        #: By cluster IP.
+        self._servers = defaultdict(ExitStack)
         for kind, handle in (("Deployment", self._run), ("Job", self._unpack), ("Service", self._serve)):
             threading.Thread(target=self._follow, args=[kind, handle], daemon=True).start()
 
@@ -39,7 +41,8 @@ class Kubelet:
 
     def reset(self):
         self._pullable.clear()
-        self._servers.close()
+        while self._servers:
+            self._servers.popitem()[1].close()
 
     def report(self, deployment, ready):
         available = {"type": "Available", "status": str(ready), "lastTransitionTime": timestamp()}
@@ -90,7 +93,9 @@ class Kubelet:
         tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         tls.sni_callback = lambda connection, *_: self._use_certificate(connection, namespace, f"{name}-cert")
         pages = {f"/apis/{API_GROUP}/v1": ("application/json", json.dumps(DISCOVERY).encode())}
-        self._servers.enter_context(https_server((service["spec"]["clusterIP"], 443), tls, pages))
+        address = service["spec"]["clusterIP"]
+        self._servers[address].close()
+        self._servers[address].enter_context(https_server((address, 443), tls, pages))
         # The API server wants to see an endpoint, and refuses a loopback one. It only ever dials the cluster IP.
         self._api.create(
             "EndpointSlice",

@@ -1,5 +1,6 @@
 """A small HTTPS server of fixed answers."""
 
+import socket
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -23,6 +24,8 @@ class Handler(BaseHTTPRequestHandler):
 
 class Server(ThreadingHTTPServer):
     def server_bind(self):
+        # The API server may give a Service the address that an earlier one had.
+        self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         # The usual one looks up the address's name, and there is no DNS here.
         self.socket.bind(self.server_address)
         self.server_address = self.socket.getsockname()
