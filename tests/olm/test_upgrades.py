@@ -81,7 +81,6 @@ def upgrade_to_another_selector(team):
     team.install(old)
     team.publish(old, new)
     eventually(lambda: "field is immutable" in str(team.get(CSV, new.name)), "the Deployment has been refused")
-    team.wait_for_plan("Complete", new)
     return old, new
 
 

@@ -1,11 +1,12 @@
 """One test's cluster: OLM's controllers, and the real command to run against them."""
 
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 import yaml
 
 from tests.olm.harness import controllers
 from tests.olm.harness.tenant import Tenant
+from tests.olm.harness.waiting import eventually
 from tests.support import command
 
 SHOWN_ON_FAILURE = ("Subscription", "InstallPlan", "ClusterServiceVersion", "ClusterExtension")
@@ -76,7 +77,18 @@ class Cluster:
     def tenant(self, name="team-a", targets=None):
         return Tenant(self, name, targets)
 
+    def _let_plans_finish(self):
+        """With --min-age=0s, a plan that OLM is just running looks stalled. One that a test has stalled stays so."""
+
+        def none_runs():
+            statuses = [each.get("status", {}) for each in self.api.list("InstallPlan")]
+            return all(each.get("phase") != "Installing" or each.get("message") for each in statuses)
+
+        with suppress(AssertionError):
+            eventually(none_runs, "OLM has run its plans", seconds=10)
+
     def olm_repair(self, *arguments, status=0):
+        self._let_plans_finish()
         plane = self.api.plane
         position = plane.audit_position()
         flags = [f"--kubeconfig={plane.kubeconfig(self.folder / 'repair.kubeconfig')}", "-o", "json"]
