@@ -78,14 +78,15 @@ def _reaction(before: Subscription, written: Json, snapshot: Snapshot) -> Reacti
     installed = ours.get("installedCSV", before.installed_csv) or ""
     our_plan = (ours.get("installPlanRef") or {}).get("name")
     # A new plan or a new CSV means that the resolver has run with the repair in place.
-    has_new_plan = sub.plan not in ("", before.plan, our_plan) and (sub.installed_csv == installed or not installed)
-    if has_new_plan or sub.installed_csv not in ("", before.installed_csv, installed):
+    has_new_plan = sub.plan not in ("", before.plan, our_plan)
+    is_kept = sub.installed_csv == installed or not installed
+    if (has_new_plan and is_kept) or sub.installed_csv not in ("", before.installed_csv, installed):
         return Reaction(Sign.ACCEPTED, f"OLM has gone on to {sub.current_csv or sub.installed_csv}")
     if not satisfies(sub.binding, ours):
         was = {key: before.binding[key] for key in ("installedCSV", "currentCSV") if key in ours}
         is_back = bool(was) and satisfies(sub.binding, was)
-        if plan := _new_plan(sub, before, snapshot):
-            return Reaction(Sign.WORKING, f"OLM has gone on to InstallPlan {plan.name}")
+        if has_new_plan and _is_at_work(sub, snapshot):
+            return Reaction(Sign.WORKING, f"OLM has gone on to InstallPlan {sub.plan}")
         # Each pass of a resolver that fails writes back the status that it began with.
         return Reaction(Sign.UNDONE if is_back or sub.installed_csv != installed else Sign.NONE)
     if sub.resolution_failed:
@@ -97,9 +98,10 @@ def _reaction(before: Subscription, written: Json, snapshot: Snapshot) -> Reacti
     return Reaction(Sign.NONE, "The repair is in place, but OLM has given no sign yet")
 
 
-def _new_plan(sub: Subscription, before: Subscription, snapshot: Snapshot) -> InstallPlan | None:
+def _is_at_work(sub: Subscription, snapshot: Snapshot) -> bool:
     """The resolver can see a binding, plan the upgrade, and still write back the status from before."""
-    if sub.plan in ("", before.plan):
-        return None
     plan = plans_in(snapshot, sub.namespace).named(sub.plan)
-    return plan if plan and plan.approved and plan.under_way else None
+    if plan is None or not plan.approved:
+        return False
+    # OLM records the installed CSV in a later pass, which can come seconds after the plan is complete.
+    return plan.under_way or (plan.complete and sub.state == "UpgradePending" and sub.current_csv in plan.bundles)

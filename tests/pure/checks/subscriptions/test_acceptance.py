@@ -64,6 +64,21 @@ def test_a_binding_that_is_lost_again_is_not_made_again_while_the_plan_that_it_l
     assert sign_after(UNBOUND, LOST | NEXT) == "UNDONE"
 
 
+@pytest.mark.parametrize(
+    ("status", "expected"),
+    [
+        ({"currentCSV": V2, "state": "UpgradePending"}, "WORKING"),
+        ({"currentCSV": V2, "state": "AtLatestKnown", "installedCSV": V2}, "ACCEPTED"),
+        # OLM records the installed CSV only when the state changes.
+        ({"currentCSV": V2, "state": "AtLatestKnown"}, "UNDONE"),
+        # The plan was a neighbour's.
+        ({"state": "UpgradePending"}, "UNDONE"),
+    ],
+)
+def test_after_that_plan_olm_is_given_time_to_record_the_csv_that_it_installed(status, expected):
+    assert sign_after(UNBOUND, LOST | NEXT | status, o.install_plan("next", [V2], generation=2)) == expected
+
+
 @pytest.mark.parametrize("edit", [None, {"metadata": {"uid": "another"}, "status": {"conditions": []}}])
 def test_a_subscription_that_is_deleted_or_made_again_is_no_sign_from_olm(edit):
     steps = steps_of(*UNBOUND)
