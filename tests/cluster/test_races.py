@@ -1,6 +1,7 @@
 """A cluster that moves while the tool is at work."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -8,7 +9,7 @@ from repair.engine.writing.confirmation import RACING_ROUNDS
 from tests.support import objects as o
 from tests.support import proxy as faults
 from tests.support import scenes
-from tests.support.world import outcomes
+from tests.support.world import QUICK, outcomes
 
 SUB, LOCK = o.subscription(), o.config_map("backup-lock", "storage")
 NEW_LEADER = o.pod("backup-7d9f8c6b5-k4w7q", "storage")
@@ -121,6 +122,21 @@ def test_when_olm_puts_the_old_status_back_it_is_repaired_again_but_not_for_ever
     assert bool(report.errors) == (outcome == "failed")
     assert sum(each.is_repair for each in proxy.seen) == writes
     assert len(world.admin.events()) == 1
+
+
+def test_a_status_that_olm_puts_back_is_not_repaired_for_as_long_as_a_neighbours_plan_runs(world, proxy):
+    world.load([*o.ground(), *o.installed(bound=False), *o.installed("beta", generation=2, bound=False)])
+    world.load([o.install_plan("next", ["beta.v2.0.0"], phase="Installing", generation=3)])
+    old = dict.fromkeys(["installedCSV", "currentCSV", "state", "installPlanRef", "installplan"])
+    working = o.subscription("beta", plan="next")
+
+    def put_back():
+        world.admin.patch(SUB, {"status": old}, "status")
+        world.admin.patch(working, {"status": old | working["status"]}, "status")
+
+    proxy.rule = after_each_repair(999, put_back)
+    world.run(via=proxy, pace=replace(QUICK, work=4))
+    assert sum(each.is_repair and "/alpha/" in each.path for each in proxy.seen) == RACING_ROUNDS
 
 
 def test_when_olm_moves_on_to_an_upgrade_that_is_success(world, proxy):

@@ -19,8 +19,9 @@ if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
 
 
 def environment(**variables):
-    """Nothing of the developer's own: above all, no kubeconfig."""
-    return {"PATH": os.environ["PATH"], "HOME": "/nonexistent", "LANG": "C.UTF-8"} | variables
+    """Nothing of the developer's own: above all, no kubeconfig. `make mutations` needs PYTHONPATH."""
+    kept = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
+    return kept | {"HOME": "/nonexistent", "LANG": "C.UTF-8"} | variables
 
 
 def start(*arguments, env=None, **options):

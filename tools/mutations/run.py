@@ -1,5 +1,6 @@
 """Takes out each safety guard in turn, in a copy of the project, and checks that a test then fails."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -20,7 +21,9 @@ def mutations():
 
 def pytest(copy, tests):
     command = [sys.executable, "-B", "-m", "pytest", "-xq", "--deselect=tests/pure/test_mutations.py"]
-    return subprocess.run([*command, *f"tests/{tests}".split()], cwd=copy, capture_output=True, text=True)
+    # Without it, a test that starts the installed command would run the checkout.
+    env = os.environ | {"PYTHONPATH": str(copy)}
+    return subprocess.run([*command, *f"tests/{tests}".split()], cwd=copy, env=env, capture_output=True, text=True)
 
 
 def is_noticed(copy, file, tests, guard, replacement):

@@ -104,9 +104,13 @@ def test_a_plan_that_nothing_refers_to_is_not_approved():
     assert approved(edited(a.waiting("2.0.0"), *SUB, {"status": {"installPlanRef": {"name": "gone"}}})) == []
 
 
-def test_nothing_is_approved_while_another_plan_installs_the_same_csv():
-    other = a.waiting_plan("other", a.release("2.0.0", replaces="1.0.0"), generation=3)
-    assert approved(a.waiting("2.0.0"), with_status(with_spec(other, approved=True), phase="Installing")) == []
+@pytest.mark.parametrize("generation", [1, 3])
+@pytest.mark.parametrize("package", ["alpha", "beta"])
+def test_nothing_is_approved_while_another_plan_installs_its_csv_or_a_neighbours(package, generation):
+    other = a.waiting_plan("other", a.release("2.0.0", package, "1.0.0"), generation=generation)
+    neighbour = [a.manual("beta", plan="other"), *a.runs("beta")] if package == "beta" else []
+    running = with_status(with_spec(other, approved=True), phase="Installing")
+    assert approved(a.waiting("2.0.0"), neighbour, running) == []
 
 
 @pytest.mark.parametrize("target", [SUB, PLAN, (a.CSV, "alpha.v1.0.0"), ("Subscription", "beta")])
