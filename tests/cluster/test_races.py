@@ -1,7 +1,6 @@
 """A cluster that moves while the tool is at work."""
 
 import json
-from dataclasses import replace
 
 import pytest
 
@@ -9,7 +8,7 @@ from repair.engine.writing.confirmation import RACING_ROUNDS
 from tests.support import objects as o
 from tests.support import proxy as faults
 from tests.support import scenes
-from tests.support.world import QUICK, outcomes
+from tests.support.world import outcomes
 
 SUB, LOCK = o.subscription(), o.config_map("backup-lock", "storage")
 NEW_LEADER = o.pod("backup-7d9f8c6b5-k4w7q", "storage")
@@ -130,12 +129,15 @@ def test_a_status_that_olm_puts_back_is_not_repaired_for_as_long_as_a_neighbours
     old = dict.fromkeys(["installedCSV", "currentCSV", "state", "installPlanRef", "installplan"])
     working = o.subscription("beta", plan="next")
 
-    def put_back():
-        world.admin.patch(SUB, {"status": old}, "status")
-        world.admin.patch(working, {"status": old | working["status"]}, "status")
+    def undoing(sub, status):
+        def is_its_repair(seen):
+            return seen.is_repair and f"/{sub['metadata']['name']}/" in seen.path
 
-    proxy.rule = after_each_repair(999, put_back)
-    world.run(via=proxy, pace=replace(QUICK, work=4))
+        return faults.after(is_its_repair, lambda: world.admin.patch(sub, {"status": status}, "status"), 999)
+
+    alpha, beta = undoing(SUB, old), undoing(working, old | working["status"])
+    proxy.rule = lambda seen: alpha(seen) or beta(seen)
+    world.run(via=proxy)
     assert sum(each.is_repair and "/alpha/" in each.path for each in proxy.seen) == RACING_ROUNDS
 
 

@@ -26,7 +26,9 @@ GUARDS = {
     ("engine/writing/confirmation.py", "cluster/test_stops.py -k no_time_to_stand"): [
         (" and not self._is_worth_waiting(repair, reaction.sign)", "")
     ],
-    ("engine/writing/confirmation.py", "cluster/test_races.py -k puts"): [(" and each.rounds < RACING_ROUNDS", "")],
+    ("engine/writing/confirmation.py", "cluster/test_races.py -k puts_back"): [
+        (" and each.rounds < RACING_ROUNDS", "")
+    ],
     ("engine/writing/confirmation.py", "cluster/test_faults.py -k read_back"): [
         ("self._read_back(repair, reaction)", "case.end_repaired(False)")
     ],

@@ -12,7 +12,7 @@ GUARDS = {
         (" if not case.restrictions.opted_out)", ")"),
         ("if not any(case.steps.changes for case in group):", "if True:"),
     ],
-    ("checks/installs/resolution.py", "pure/checks/installs/test_resolution.py"): [
+    ("checks/installs/resolution.py", "pure/checks/upgrades/test_captures.py"): [
         ("if reading.transient else ()", "if False else ()")
     ],
     ("checks/pods/loops.py", "pure/checks/installs/test_pods_over_time.py"): [

@@ -35,6 +35,11 @@ def test_only_unpack_jobs_that_have_failed_and_are_not_terminating_are_deleted()
     ]
 
 
+def test_no_other_job_is_given_as_evidence():
+    evidence = " ".join(only(SCENE, BACKUP, checks=CODE).evidence)
+    assert [name for name in ("unpack-1", "running", "backup") if f"/{name}" in evidence] == ["unpack-1"]
+
+
 def test_the_subscriptions_that_have_the_condition_are_blocked_since_the_job_failed():
     finding = only(SCENE, o.subscription("beta", conditions=FAILED), o.subscription("gamma"), checks=CODE)
     assert ([each.name for each in finding.blocks], finding.since is not None) == (["beta"], True)
