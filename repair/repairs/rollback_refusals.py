@@ -54,8 +54,9 @@ def versions_of(sub: Subscription, context: Context) -> Versions:
         crd = snapshot.get(CRD, None, name)
         if crd is None or version not in crd.served:
             raise Refused(NoWayBack.NOT_SERVED, old=old.name, version=version, crd=name)
-        # OLM turns the conversion off when the CSV that serves the webhook is deleted.
-        if new and crd.converter and (name, crd.storage) not in old.crds:
+        # OLM turns the conversion off when the CSV that serves the webhook is deleted. The CRD does not show the
+        # webhook before that CSV is installed, or just after its plan has run again.
+        if new and (crd.converter or name in new.converts) and (name, crd.storage) not in old.crds:
             raise Refused(NoWayBack.NEEDS_CONVERSION, old=old.name, version=version, crd=name, storage=crd.storage)
     for plan in plans_in(snapshot, old.namespace).listing(old.name):
         if plan.installed(old.name) and plan.under_way:

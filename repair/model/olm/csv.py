@@ -110,6 +110,8 @@ class CSV(Resource):
         served = [*spec.child("apiservicedefinitions").children("owned"), *spec.children("webhookdefinitions")]
         #: The Deployments that serve its APIs and webhooks, for which OLM issues certificates.
         self.servers = sorted({each.text("deploymentName") for each in served} - {""}) or list(self.deployments)
+        #: The CRDs whose conversion webhook it serves.
+        self.converts = tuple(name for each in served for name in each.texts("conversionCRDs"))
         self.min_kube_version = spec.text("minKubeVersion")
         targets = self.annotations.get("olm.targetNamespaces", "")
         self._targets = frozenset(targets.split(",") if targets else ())

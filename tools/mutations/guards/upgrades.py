@@ -1,4 +1,8 @@
 GUARDS = {
+    ("repairs/rollback_refusals.py", "pure/checks/upgrades/test_what_can_be_seen.py"): [
+        ("crd.converter or ", ""),
+        (" or name in new.converts", ""),
+    ],
     ("checks/upgrades/deployments.py", "pure/checks/upgrades/test_deployments.py"): [("if csv.is_held:", "if False:")],
     ("olm/crd_users.py", "pure/checks/upgrades -k another_operator"): [
         ("if (crd_name, version) in csv.crds", "if False")

@@ -44,6 +44,17 @@ def test_a_rollback_does_not_turn_off_a_conversion_that_the_old_version_needs():
     assert "needs a webhook" in case.fault.summary
 
 
+@pytest.mark.parametrize(("converted", "refused"), [("things.convert.example.test", True), ("others.test", False)])
+def test_nor_one_that_the_new_csv_brings_and_the_crd_does_not_show_at_this_moment(converted, refused):
+    owned = {"owned": [{"name": "things.convert.example.test", "version": "v1alpha1", "kind": "Thing"}]}
+    hooks = [{"type": "ConversionWebhook", "conversionCRDs": [converted]}]
+    scene = u.edited(u.never_ready(), "ClusterServiceVersion", u.OLD, {"spec": {"customresourcedefinitions": owned}})
+    scene = u.edited(scene, "ClusterServiceVersion", u.NEW, {"spec": {"webhookdefinitions": hooks}})
+    case = rollback_of([*scene, converting_crd(service=None)])
+    assert ("needs a webhook" in case.fault.summary) is refused
+    assert (case.steps.changes == ()) is refused
+
+
 def test_finishing_an_upgrade_that_is_held_up_counts_as_an_upgrade():
     finding = only(u.api_came_later(), package_manifest(channel(version="2.0.0")), hold_upgrades=True, **ON)
     assert (finding.reason, [(each.from_, each.to) for each in finding.upgrades]) == ("would-upgrade", [(u.OLD, u.NEW)])
