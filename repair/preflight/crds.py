@@ -107,8 +107,7 @@ def conversion_down(crd: CRD, gap: Unknown) -> Concern:
 
 
 def _will_convert(plan: InstallPlan, step: Step, new: CRD, snapshot: Snapshot) -> bool:
-    hooks = () if new.by_webhook else new_csv(plan, step.resolving, snapshot).spec.open().children("webhookdefinitions")
-    return new.by_webhook or any(new.name in each.texts("conversionCRDs") for each in hooks)
+    return new.by_webhook or new.name in new_csv(plan, step.resolving, snapshot).converts
 
 
 def cut(lines: list[str], most: int) -> list[str]:

@@ -107,11 +107,12 @@ class CSV(Resource):
         #: Those that are meant to have no pod.
         self.dormant = {each.text("name") for each in deployments if each.child("spec").number("replicas") == 0}
         self.install_modes = [each.text("type") for each in spec.children("installModes") if each.flag("supported")]
-        served = [*spec.child("apiservicedefinitions").children("owned"), *spec.children("webhookdefinitions")]
+        hooks = spec.children("webhookdefinitions")
+        served = [*spec.child("apiservicedefinitions").children("owned"), *hooks]
         #: The Deployments that serve its APIs and webhooks, for which OLM issues certificates.
         self.servers = sorted({each.text("deploymentName") for each in served} - {""}) or list(self.deployments)
         #: The CRDs whose conversion webhook it serves.
-        self.converts = tuple(name for each in served for name in each.texts("conversionCRDs"))
+        self.converts = tuple(name for each in hooks for name in each.texts("conversionCRDs"))
         self.min_kube_version = spec.text("minKubeVersion")
         targets = self.annotations.get("olm.targetNamespaces", "")
         self._targets = frozenset(targets.split(",") if targets else ())
