@@ -5,22 +5,19 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from importlib import import_module
 from pathlib import Path
-from pkgutil import iter_modules
 
-from tools.mutations import guards
+from tools.mutations.guards import GUARDS
 
 ROOT = Path(__file__).parents[2]
 
 
 def mutations():
-    modules = [import_module(f"{guards.__name__}.{each.name}") for each in iter_modules(guards.__path__)]
-    return [(*where, *edit) for module in modules for where, edits in module.GUARDS.items() for edit in edits]
+    return [(*where, *edit) for where, edits in GUARDS.items() for edit in edits]
 
 
 def pytest(copy, tests):
-    command = [sys.executable, "-B", "-m", "pytest", "-xq", "--deselect=tests/pure/test_mutations.py"]
+    command = [sys.executable, "-B", "-m", "pytest", "-xq"]
     # Without it, a test that starts the installed command would run the checkout.
     env = os.environ | {"PYTHONPATH": str(copy)}
     return subprocess.run([*command, *f"tests/{tests}".split()], cwd=copy, env=env, capture_output=True, text=True)
@@ -40,6 +37,10 @@ def is_noticed(copy, file, tests, guard, replacement):
 
 def main():
     chosen = [each for each in mutations() if len(sys.argv) < 2 or any(word in each[0] for word in sys.argv[1:])]
+    if stale := [
+        f"{file}: {guard}" for file, _, guard, _ in chosen if guard not in (ROOT / "repair" / file).read_text()
+    ]:
+        sys.exit("\n".join(["These are no longer in the source. Correct them in tools/mutations/guards.py:", *stale]))
     missed = 0
     with tempfile.TemporaryDirectory() as folder:
         copy = Path(shutil.copytree(ROOT, Path(folder) / "copy", ignore=shutil.ignore_patterns(".*", "__pycache__")))

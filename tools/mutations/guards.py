@@ -1,3 +1,5 @@
+"""The guards of the executor and the gateway: by source file and the tests that notice, a text and its replacement."""
+
 GUARDS = {
     ("engine/policy.py", "pure --ignore=tests/pure/test_properties.py"): [
         ("index < settings.max_changes", "True"),
@@ -48,4 +50,18 @@ GUARDS = {
     ("engine/access.py", "cluster/test_instances.py -k lease"): [
         ("elif self.lease and not self.lease.held:", "elif False:")
     ],
+    ("engine/policy.py", "pure/repairs"): [("repair.needs if steps.changes else ()", "()")],
+    ("engine/writing/rewriting.py", "cluster/test_upgrades.py -k no_trim"): [
+        ("_raise_for(refusals)", "pass"),
+        ("if why := why_off_limits(each, access.instance.scope, partial(_namespace, access)):", 'if why := "":'),
+    ],
+    ("gateway/questions.py", "cluster/test_preflight.py -k only_dry_runs"): [('"dryRun": "All", ', "")],
+    ("gateway/cluster.py", "cluster/test_writing.py -k server_side"): [('{"dryRun": ["All"]} if dry', "{} if dry")],
+    ("gateway/cluster.py", "cluster/test_faults.py -k hammered"): [(">= _FAILURES_IN_A_ROW:", ">= 9999:")],
+    ("gateway/cluster.py", "cluster/test_reading.py -k list"): [("if not page.continue_token:", "if True:")],
+    ("gateway/cluster.py", "cluster/test_faults.py -k 404"): [
+        ("if failure.says_absent(name):", "if failure.status == 404:"),
+        ("or not self._serves(view.KIND)", "or True"),
+    ],
+    ("gateway/listing.py", "cluster/test_faults.py -k JSON"): [('raise ValueError("it is not a list")', "pass")],
 }
