@@ -26,6 +26,10 @@ def suggestion(word: str, choices: list[str]) -> str:
     return f"; did you mean {close[0]}?" if close else ""
 
 
+def spelled(setting: str) -> str:
+    return f"--{setting.replace('_', '-')}"
+
+
 def check_namespace(name: str) -> str:
     if not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
         raise ValueError(f"{name!r} is not a namespace's name")
@@ -139,6 +143,7 @@ class Settings(BaseModel):
     repair: Annotated[Words, AfterValidator(_repairs)] = ("default",)
     only: Annotated[Words, AfterValidator(_objects)] = ()
     hold_upgrades: bool = False
+    accept: Words = ()
     min_age: Duration = timedelta(minutes=5)
     lease_ttl: Annotated[Duration, AfterValidator(_positive)] = timedelta(hours=24)
     protect_lock: Annotated[Words, AfterValidator(_lock_globs)] = ()
@@ -150,6 +155,21 @@ class Settings(BaseModel):
     if TYPE_CHECKING:
         # The fields accept more than the types that they end up with.
         def __init__(self, **fields: Any) -> None: ...
+
+    @property
+    def cluster_flags(self) -> list[str]:
+        """What aims a printed command at the cluster that was read. Only the command knows of any."""
+        return []
+
+    @property
+    def guard_flags(self) -> list[str]:
+        """What a printed `olm-repair` command needs in order to decide as this run did."""
+        flags = ["--hold-upgrades"] * self.hold_upgrades
+        for name in ("min_age", "lease_ttl"):
+            if getattr(self, name) != Settings.model_fields[name].default:
+                flags.append(f"{spelled(name)}={getattr(self, name).total_seconds():.0f}s")
+        lists = ("exclude_namespace", "protect_lock", "olm_v1_namespace", "accept")
+        return flags + [f"{spelled(name)}={each}" for name in lists for each in getattr(self, name)]
 
     @model_validator(mode="after")
     def _something_is_checked(self) -> "Settings":
@@ -187,4 +207,5 @@ def check_settings(settings: Settings) -> CheckSettings:
         settings.olm_v1_namespace or CONTROLLER_NAMESPACES,
         settings.hold_upgrades,
         settings.openshift_version or "",
+        frozenset(settings.accept),
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
+from repair.model.command import Command, Hint
 from repair.model.report import State
 from repair.model.resource import Kind, Resource
 from repair.model.scope import Scope
@@ -68,6 +69,8 @@ class CheckSettings:
     hold_upgrades: bool = False
     #: The OpenShift version that the cluster will be upgraded to, if one was given.
     openshift_version: str = ""
+    #: The blockers that a person has accepted with `--accept`, each as `CODE@VERSION`.
+    accepted: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
@@ -94,7 +97,9 @@ class Fault:
     #: What the repair of its code works from, as the type that that repair takes. None if there is nothing to repair.
     facts: object = None
     #: Commands that only read, for a fault with no repair.
-    next_steps: Sequence[str] = ()
+    next_steps: Sequence[Command] = ()
+    #: The end of the advice. A command is never part of a sentence, since it could not be aimed at the cluster.
+    hints: Sequence[Hint] = ()
     #: The fault is certain, but its repair rests on this.
     unknown: Unknown | None = None
     #: For a cluster-scoped object that has no `home` of its own: the namespace that it serves.

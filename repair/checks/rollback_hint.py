@@ -1,10 +1,10 @@
 """Points to `olm-repair rollback` from the findings that it would fix."""
 
-import shlex
 from contextlib import suppress
 from dataclasses import replace
 
 from repair.checks.check import Fault
+from repair.model.command import Command, Hint, olm_repair
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
@@ -14,12 +14,12 @@ from repair.olm.neighbours import neighbours_in
 _CODES = ("csv-stuck", "pod-failing", "operator-unexplained", "operatorgroup-mismatch", "deployment-immutable")
 
 
-def rollback_command(sub: Subscription) -> str:
-    return shlex.join(["olm-repair", "rollback", sub.name, "-n", sub.namespace])
+def rollback_command(sub: Subscription) -> Command:
+    return olm_repair("rollback", sub.name, "-n", sub.namespace)
 
 
-def way_back(older: CSV, sub: Subscription) -> str:
-    return f"To go back to {older.name} instead, run `{rollback_command(sub)}`."
+def way_back(older: CSV, sub: Subscription) -> Hint:
+    return Hint(f"To go back to {older.name} instead", [rollback_command(sub)])
 
 
 def with_rollback_hint(fault: Fault, snapshot: Snapshot) -> Fault:
@@ -32,5 +32,5 @@ def with_rollback_hint(fault: Fault, snapshot: Snapshot) -> Fault:
             neighbours = neighbours_in(snapshot, csv.namespace)
             subs = neighbours.recording(csv.name) or neighbours.recording(csv.replaces)
             if older and csv.phase != "Succeeded" and len(subs) == 1:
-                return replace(fault, advice=f"{fault.advice} {way_back(older, subs[0])}")
+                return replace(fault, hints=[*fault.hints, way_back(older, subs[0])])
     return fault

@@ -43,7 +43,7 @@ COMMAND = Command(
     "approve NAME -n NS --to V",
     "upgrade to a version, hop by hop, while preflight passes",
     main,
-    {"namespace", "repair", "only", "max_changes", "min_age"},
+    {"namespace", "repair", "only", "max_changes", "min_age", "accept"},
     options=ApproveOptions,
     defaults={"timeout": "30m", "max_changes": "100"},
 )

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from repair.cli.command import Command
-from repair.cli.flags import SHARED, spelled
+from repair.cli.flags import SHARED
 from repair.cli.options import Options, UsageError, from_environment, resolve
-from repair.settings import DRY_RUN_WORDS, suggestion
+from repair.settings import DRY_RUN_WORDS, spelled, suggestion
 
 _SEE_HELP = " (see olm-repair --help)"
 _EPILOG = """\

@@ -11,10 +11,6 @@ class Flag:
         self.how: dict[str, Any] = {"help": meaning} | ({"metavar": value} if value else {"action": "store_true"}) | how
 
 
-def spelled(setting: str) -> str:
-    return f"--{setting.replace('_', '-')}"
-
-
 SHARED = {
     "what to look at": {
         "namespace": Flag("NS", "only these namespaces (default: all)", short="-n", action="append"),
@@ -29,6 +25,7 @@ SHARED = {
         "repair": Flag("CODES", "what to repair: exact codes, default or none", action="append"),
         "only": Flag("KIND/NAME", "repair just this object's finding", action="append"),
         "hold_upgrades": Flag("", "skip a repair that would start an upgrade"),
+        "accept": Flag("CODE@VERSION", "go ahead despite this blocker of this version", action="append"),
         "lease_ttl": Flag("DURATION", "when an idle lease is abandoned (default: 24h)"),
         "protect_lock": Flag("GLOB", "namespace/name of locks never to touch", action="append"),
         "olm_v1_namespace": Flag("NS", "where OLM v1 runs (default: the usual two)", action="append"),
@@ -62,6 +59,6 @@ COMMON = frozenset({"kubeconfig", "context", "as", "as_group", "timeout", "log_f
 SCOPE = frozenset({"namespace", "exclude_namespace"})
 CHECKS = frozenset({"checks", "skip_checks", "openshift_version", "min_age", "lease_ttl"})
 #: What limits the writes of a run.
-LIMITS = frozenset({"repair", "only", "max_changes", "hold_upgrades", "protect_lock", "olm_v1_namespace"})
+LIMITS = frozenset({"repair", "only", "max_changes", "hold_upgrades", "accept", "protect_lock", "olm_v1_namespace"})
 GATES = frozenset({"fail_on", "fail_on_findings"})
 FILES = frozenset({"from", "now"})

@@ -1,7 +1,6 @@
 """The command's run against a cluster."""
 
 import os
-import shlex
 import time
 from collections.abc import Callable
 from concurrent.futures import wait
@@ -69,7 +68,7 @@ def connected(options: Options, budget: Budget, observer: Observer, work: Callab
         where = f"namespace {', '.join(options.namespace)}" if options.namespace else "all namespaces"
         observer.info(f"Context {context.name}, server {server}, {where}: {_MODES[options.dry_run]}")
         report = work(transport)
-    return _aimed(replace(report, context=context.name), options)
+    return replace(report, context=context.name)
 
 
 def _sparing_the_terminal(context: KubeContext) -> KubeContext:
@@ -83,7 +82,7 @@ def _sparing_the_terminal(context: KubeContext) -> KubeContext:
 def not_reached(options: Options, server: str | None, error: Error) -> Report:
     results = nothing_checked(options, "the cluster was not reached")
     results.errors.append(error)
-    return replace(as_report(results, server, Snapshot(datetime.now(UTC)), options.dry_run), context=options.context)
+    return replace(as_report(results, server, Snapshot(datetime.now(UTC)), options), context=options.context)
 
 
 def push(url: str, report: Report, options: Options, seconds: float, observer: Observer) -> None:
@@ -96,12 +95,3 @@ def push(url: str, report: Report, options: Options, seconds: float, observer: O
     problem = pushing.exception() if wait([pushing], metrics.TIMEOUT).done else "it did not answer in time"
     if problem:
         observer.warn(f"Metrics were not pushed to the Pushgateway at {without_credentials(url)}: {problem}")
-
-
-def _aimed(report: Report, options: Options) -> Report:
-    """A pasted command has to reach the cluster that was looked at, and not the current context."""
-    given = [("--kubeconfig", options.kubeconfig), ("--context", options.context), ("--as", options.as_user)]
-    given += [("--as-group", group) for group in options.as_group]
-    flags = "".join(f" {shlex.quote(f'{flag}={value}')}" for flag, value in given if value)
-    findings = [replace(each, commands=[command + flags for command in each.commands]) for each in report.findings]
-    return replace(report, findings=findings)

@@ -7,12 +7,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, create_model, model_validator
 
-from repair.cli.flags import spelled
 from repair.health.target import Target
 from repair.model.gates import Gate
 from repair.model.times import parse_time
 from repair.model.urls import is_http
-from repair.settings import Settings, Words, check_namespace, suggestion
+from repair.settings import Settings, Words, check_namespace, spelled, suggestion
 
 PREFIX = "OLM_REPAIR_"
 #: What Kubernetes sets in a pod when its namespace has a Service whose name starts with olm-repair.
@@ -71,6 +70,12 @@ class Options(Settings):
         default=(), alias="from"
     )
     now: Annotated[datetime, BeforeValidator(_time)] | None = None
+
+    @property
+    def cluster_flags(self) -> list[str]:
+        given = [("--kubeconfig", self.kubeconfig), ("--context", self.context), ("--as", self.as_user)]
+        given += [("--as-group", group) for group in self.as_group]
+        return [f"{flag}={value}" for flag, value in given if value]
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:

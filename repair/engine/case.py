@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 from repair.checks.check import Check, Fault
 from repair.model import kubectl
 from repair.model.change import Change
+from repair.model.command import Command, olm_repair
 from repair.model.report import Blocked, Finding, Outcome, Reason, State, Upgrade
 from repair.model.resource import Resource
 from repair.model.snapshot import Unknown
+from repair.registry import REPAIRS
 from repair.repairs.repair import Refused, Steps
+from repair.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -70,8 +73,22 @@ class Case:
         """What its repair rests on, and is not known."""
         return self.fault.unknown or (self.restrictions.unknown if self.steps.changes else None)
 
-    def finding(self) -> Finding:
-        fault, on = self.fault, self.fault.on
+    def _commands(self, settings: Settings, live: bool) -> Sequence[Command]:
+        code, on, changes = self.fault.code, self.fault.on, self.steps.changes
+        if not changes:
+            return self.fault.next_steps or [kubectl.show(on)]
+        # Saved files do not prove that what a delete rests on, such as a lock's pod, is gone. The tool checks first.
+        if len(changes) == 1 and (live or changes[0].verb == "patch"):
+            return [kubectl.write(changes[0])]
+        if REPAIRS[code].commanded:
+            return [olm_repair(code.name, on.name, "-n", on.namespace)]
+        written = {on.namespace, *(each.target.namespace for each in changes)}
+        namespaces = settings.namespace if "" in written else sorted(written)
+        where = (word for each in namespaces for word in ("-n", each))
+        return [olm_repair("--repair", code.name, "--only", f"{on.KIND.name}/{on.name}", *where, *settings.guard_flags)]
+
+    def finding(self, settings: Settings, live: bool) -> Finding:
+        fault, on, flags = self.fault, self.fault.on, settings.cluster_flags
         changes = list(self.applied if self.outcome is Outcome.REPAIRED else self.steps.changes)
         unknown = [f"The repair rests on something unknown: {self.gap.reason}"] if self.gap else []
         return Finding(
@@ -88,8 +105,8 @@ class Case:
             evidence=[*fault.evidence, *unknown, *self.notes],
             blocks=sorted({Blocked.of(each) for each in fault.blocks} - {Blocked.of(on)}),
             changes=changes,
-            commands=kubectl.by_hand(changes) or list(fault.next_steps) or [kubectl.show(on)],
-            advice=fault.advice,
+            commands=[each.line(flags) for each in self._commands(settings, live)],
+            advice=" ".join([fault.advice, *(each.sentence(flags) for each in fault.hints)]).strip(),
             opted_out=self.restrictions.opted_out,
             confirmed=self.confirmed,
             upgrades=None if self.upgrades is None else list(self.upgrades),

@@ -158,4 +158,4 @@ class Run:
 
     def _report(self, results: Results, snapshot: Snapshot) -> Report:
         server = self._access.cluster.transport.server
-        return as_report(replace(results, errors=self._access.errors), server, snapshot, self._settings.dry_run)
+        return as_report(replace(results, errors=self._access.errors), server, snapshot, self._settings)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from repair.checks.evaluator import Load
 from repair.engine.instance import Instance
 from repair.engine.scanning.scan import Scan, as_report
-from repair.model import kubectl
+from repair.model.collect import collect
 from repair.model.report import Error, Reason, Report
 from repair.model.snapshot import Query, Snapshot
 from repair.settings import Settings, check_settings
@@ -36,16 +36,16 @@ def plan_snapshot(
     results.errors += errors
     if why := stopped():
         results.errors.append(stop_error(why))
-    report = as_report(results, None, snapshot, "client")
+    report = as_report(results, None, snapshot, settings)
     report = then(report, scan) if then else report
-    collect = kubectl.collect(results.missing)
-    if not (load and collect):
+    line = collect(results.missing)
+    if not (load and line):
         return report
     findings = [
-        replace(each, commands=[collect]) if each.reason == Reason.UNKNOWN and not each.changes else each
+        replace(each, commands=[line]) if each.reason == Reason.UNKNOWN and not each.changes else each
         for each in report.findings
     ]
-    return replace(report, findings=findings, collect=collect)
+    return replace(report, findings=findings, collect=line)
 
 
 def stop_error(why: str) -> Error:

@@ -51,6 +51,7 @@ def propose(case: Case, repair: Repair, context: Context) -> Case:
         summary=steps.summary or fault.summary,
         advice=steps.advice or fault.advice,
         evidence=[*fault.evidence, *steps.evidence],
+        hints=steps.hints or fault.hints,
         cause=steps.one_for or fault.cause,
         began=steps.began or fault.began,
         dated=fault.dated or steps.began is not None,
@@ -73,7 +74,7 @@ def _require_safe(fault: Fault, steps: Steps, repair: Repair, context: Context) 
 
 def _refused(fault: Fault, refusal: Refused, repair: Repair) -> Fault:
     advice = refusal.why.advice.format(advice=fault.advice, **refusal.facts).strip()
-    fault = replace(fault, evidence=[*fault.evidence, *refusal.evidence])
+    fault = replace(fault, evidence=[*fault.evidence, *refusal.evidence], hints=refusal.hints or fault.hints)
     if repair.commanded:
         return replace(fault, summary=f"{fault.summary} {repair.refused}: {refusal}.".lstrip(), advice=advice)
     return replace(fault, advice=f"{repair.refused}, because {refusal}. {advice}".rstrip())

@@ -38,4 +38,4 @@ def plan_saved_files(
 def stopped_report(why: str, now: datetime | None, settings: Settings) -> Report:
     results = nothing_checked(settings, why)
     results.errors.append(stop_error(why))
-    return as_report(results, None, Snapshot(now or datetime.now(UTC)), "client")
+    return as_report(results, None, Snapshot(now or datetime.now(UTC)), settings)

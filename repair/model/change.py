@@ -20,8 +20,6 @@ class Wait(NamedTuple):
     #: Completes "Waiting until ...".
     until: str
     is_over: Callable[[Snapshot], bool]
-    #: The same wait by hand.
-    command: str = ""
     #: If not, the next step is only better after it, and is sent anyway once the controller has had its time.
     required: bool = True
 

@@ -7,6 +7,7 @@ from enum import StrEnum
 from functools import cache
 from typing import Any
 
+from repair.model.cause import Cause
 from repair.model.change import Change
 from repair.model.fields import Json
 from repair.model.resource import Resource
@@ -142,16 +143,6 @@ class Verdict(StrEnum):
 
 
 @dataclass(frozen=True)
-class Concern:
-    """A blocker of a plan, or a warning about it."""
-
-    code: str
-    summary: str
-    evidence: list[str]
-    advice: str
-
-
-@dataclass(frozen=True)
 class Preflight:
     """What would happen if an InstallPlan were approved."""
 
@@ -159,8 +150,8 @@ class Preflight:
     name: str
     csvs: list[str]
     verdict: str
-    blockers: list[Concern]
-    warnings: list[Concern]
+    blockers: list[Cause]
+    warnings: list[Cause]
     #: What could not be checked. A plan passes only if this is empty.
     unknown: list[str] = field(default_factory=list)
 
@@ -213,7 +204,7 @@ def _as_json(value: Any) -> Any:
         return value
     if is_dataclass(value):
         return {_camel(each.name): _as_json(getattr(value, each.name)) for each in fields(value) if each.repr}
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_as_json(each) for each in value]
     return stamp(value) if isinstance(value, datetime) else value
 

@@ -58,22 +58,28 @@ def age(finding: Finding, report: Report) -> str:
     return brief(report.now - finding.since) if finding.since else ""
 
 
-def sections(finding: Finding, pen: Pen) -> list[Section]:
+def sections(finding: Finding, report: Report, pen: Pen) -> list[Section]:
     victims = [full_name(each.kind, each.namespace, each.name) for each in finding.blocks]
-    made = finding.outcome == Outcome.REPAIRED
-    commands = [] if made else [pen(command, "dim") for command in finding.commands]
+    commands = [pen(command, "dim") for command in finding.commands if _needs_command(finding, report)]
     every = [
         Section("Problem", [finding.summary]),
         Section("Blocks", [some(victims)] if victims else []),
         Section("Evidence", finding.evidence),
-        Section("Left", _why_left(finding)),
+        Section("Reason", _why_left(finding)),
         Section("Repair" if finding.changes else "To do", [finding.advice]),
         Section("Upgrades", _upgrades(finding)),
         Section("Change", list(_steps(finding, pen)), verbatim=True),
         Section("Result", [_UNCONFIRMED] if finding.unconfirmed else []),
-        Section("By hand" if finding.changes else "Next", commands, verbatim=True),
+        Section("Run" if finding.changes else "Next", commands, verbatim=True),
     ]
     return [each for each in every if any(each.lines)]
+
+
+def _needs_command(finding: Finding, report: Report) -> bool:
+    """The kubectl line of a single step has fewer guards than the tool, so it is for where the tool cannot help."""
+    if finding.outcome == Outcome.REPAIRED:
+        return False
+    return len(finding.changes) != 1 or report.cluster is None or finding.outcome == Outcome.FAILED
 
 
 def _why_left(finding: Finding) -> list[str]:

@@ -52,7 +52,7 @@ def _finding(finding: Finding, report: Report, heading: str) -> Iterator[str]:
     age = findings.age(finding, report)
     yield f"{heading} {escaped(f'{finding.code}: {findings.subject(finding)}')}"
     yield f"**Outcome:** {findings.outcome(finding)}" + (f". The fault is {age} old." if age else "")
-    yield from labelled(findings.sections(finding, Pen(colour=False)))
+    yield from labelled(findings.sections(finding, report, Pen(colour=False)))
 
 
 def labelled(sections: Iterable[findings.Section]) -> Iterator[str]:

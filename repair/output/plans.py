@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from repair.model.report import Concern, Preflight, Report, Verdict
+from repair.model.cause import Cause
+from repair.model.report import Preflight, Report, Verdict
 from repair.model.words import counted, some, tally
 from repair.output import markdown, summary, tables, text
 from repair.output.findings import Section
@@ -96,5 +97,5 @@ def _sections(plan: Preflight) -> Iterator[Section]:
         yield Section("Warning", [*_told(each), *filter(None, [each.advice])])
 
 
-def _told(concern: Concern) -> list[str]:
+def _told(concern: Cause) -> list[str]:
     return [f"{concern.summary} ({concern.code})", *concern.evidence]

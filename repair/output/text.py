@@ -52,7 +52,7 @@ def finding(found: Finding, report: Report, pen: Pen, width: int) -> Iterator[st
     outcome, age = findings.outcome(found), findings.age(found, report)
     heading = [pen(outcome.upper(), tables.style(outcome)), pen(found.code, "bold"), pen(findings.subject(found))]
     yield "  ".join([*heading, pen(f"for {age}", "dim")] if age else heading)
-    yield from labelled(findings.sections(found, pen), pen, width)
+    yield from labelled(findings.sections(found, report, pen), pen, width)
 
 
 def labelled(sections: Iterable[findings.Section], pen: Pen, width: int) -> Iterator[str]:

@@ -6,9 +6,9 @@ from semver import Version
 
 from repair.model.answers import Discovery, ServerVersion
 from repair.model.apiserver import APIService
+from repair.model.cause import Cause
 from repair.model.crds import CRD, CRDSummary
 from repair.model.olm.installplan import InstallPlan
-from repair.model.report import Concern
 from repair.model.resource import Kind
 from repair.model.snapshot import Snapshot, Unknown
 from repair.olm.semantic_versions import parse_version
@@ -54,8 +54,8 @@ def will_be_served(plan: InstallPlan, group: str, version: str, kind: str, snaps
     return is_served(group, version, kind, snapshot)
 
 
-def api_missing(api: str, why: str) -> Concern:
-    return Concern("api-missing", f"The cluster does not serve {api}.", [why], INSTALL_THE_API)
+def api_missing(api: str, why: str) -> Cause:
+    return Cause(f"The cluster does not serve {api}.", INSTALL_THE_API, [why], code="api-missing")
 
 
 def crd_of_kind(group: str, kind: str, snapshot: Snapshot) -> CRD | None:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from repair.model.cause import Cause
 from repair.model.crds import CRD
 from repair.model.olm.installplan import InstallPlan, Step
-from repair.model.report import Concern
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.words import counted, some
 from repair.olm.crd_users import needing
@@ -20,7 +20,7 @@ CORRECT_THEM = "Correct those objects. If the old schema does not allow that, sa
 _MOST_NAMED = 10
 
 
-def examine(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -> Iterator[Concern | Unknown]:
+def examine(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -> Iterator[Cause | Unknown]:
     old, new = snapshot.get(CRD, None, step.name), crd_of(step, snapshot)
     dropped = [each for each in old.stored if each not in new.versions] if old else []
     if old and dropped:
@@ -39,7 +39,7 @@ def examine(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -
         yield from outcome(f"CRD {new.name}", why)
 
 
-def stored_version(old: CRD, dropped: list[str], snapshot: Snapshot) -> Concern:
+def stored_version(old: CRD, dropped: list[str], snapshot: Snapshot) -> Cause:
     evidence = [f"CRD {old.name} stores {old.storage}, and lists {some(old.stored)} as stored"]
     if old.storage in dropped:
         evidence.append(count_of(old, snapshot))
@@ -53,7 +53,7 @@ def stored_version(old: CRD, dropped: list[str], snapshot: Snapshot) -> Concern:
             "plan has failed, `--repair crd-stored-version` does both and resumes it."
         )
     summary = f"The new CRD {old.name} drops version {some(dropped)}, in which objects may still be stored."
-    return Concern(STORED_VERSION, summary, evidence, advice)
+    return Cause(summary, advice, evidence, code=STORED_VERSION)
 
 
 def _known_refusals(old: CRD | None, new: CRD, snapshot: Snapshot) -> Iterator[str]:
@@ -69,7 +69,7 @@ def _known_refusals(old: CRD | None, new: CRD, snapshot: Snapshot) -> Iterator[s
         yield "The caBundle of its conversion webhook holds no certificate"
 
 
-def _misfits(plan: InstallPlan, step: Step, old: CRD, new: CRD, snapshot: Snapshot) -> Iterator[Concern | Unknown]:
+def _misfits(plan: InstallPlan, step: Step, old: CRD, new: CRD, snapshot: Snapshot) -> Iterator[Cause | Unknown]:
     """As OLM does, it reads every object in each version that both CRDs serve."""
     versions = [each for each in old.served if each in new.served]
     try:
@@ -78,11 +78,11 @@ def _misfits(plan: InstallPlan, step: Step, old: CRD, new: CRD, snapshot: Snapsh
         yield conversion_down(old, gap)
         return
     misfits = list({each.full_name: f"It does not fit: {each}: {each.flaw}" for each in objects if each.flaw}.values())
-    concern = Concern(
-        "objects-do-not-fit",
+    concern = Cause(
         f"The new schema of CRD {new.name} refuses {counted(len(misfits), 'existing object')}.",
-        cut(misfits, _MOST_NAMED),
         CORRECT_THEM,
+        cut(misfits, _MOST_NAMED),
+        code="objects-do-not-fit",
     )
     if not new.by_webhook:
         yield from [concern] if misfits else []
@@ -97,13 +97,13 @@ def _misfits(plan: InstallPlan, step: Step, old: CRD, new: CRD, snapshot: Snapsh
         )
 
 
-def conversion_down(crd: CRD, gap: Unknown) -> Concern:
+def conversion_down(crd: CRD, gap: Unknown) -> Cause:
     """Raises the gap if the list failed for another reason."""
     if "conversion webhook for" not in gap.reason:
         raise gap
     summary = f"The objects of CRD {crd.name} cannot be listed, because its conversion webhook fails."
     advice = f"Make the webhook behind {crd.converter or 'its URL'} answer. OLM has to list the objects first."
-    return Concern("conversion-fails", summary, [gap.reason], advice)
+    return Cause(summary, advice, [gap.reason], code="conversion-fails")
 
 
 def _will_convert(plan: InstallPlan, step: Step, new: CRD, snapshot: Snapshot) -> bool:
@@ -114,7 +114,7 @@ def cut(lines: list[str], most: int) -> list[str]:
     return [*lines[:most], f"and {len(lines) - most} more"] if len(lines) > most else lines
 
 
-def lost_versions(plan: InstallPlan, step: Step, snapshot: Snapshot) -> Iterator[Concern]:
+def lost_versions(plan: InstallPlan, step: Step, snapshot: Snapshot) -> Iterator[Cause]:
     new, old = crd_of(step, snapshot), snapshot.get(CRD, None, step.name, optional=True)
     # A tenant may not read the CRD, but its running CSV lists the versions in use.
     running = None if old else old_csv(new_csv(plan, step.resolving, snapshot), snapshot)
@@ -124,10 +124,10 @@ def lost_versions(plan: InstallPlan, step: Step, snapshot: Snapshot) -> Iterator
         with suppress(Unknown):
             evidence += needing(new.name, gone, plan, snapshot)
         advice = "Move manifests and clients to a version that stays."
-        yield Concern("versions-dropped", "A CRD stops serving a version.", evidence, advice)
+        yield Cause("A CRD stops serving a version.", advice, evidence, code="versions-dropped")
 
 
-def erased_fields(plan: InstallPlan, step: Step, snapshot: Snapshot) -> Iterator[Concern]:
+def erased_fields(plan: InstallPlan, step: Step, snapshot: Snapshot) -> Iterator[Cause]:
     new, old = crd_of(step, snapshot), snapshot.get(CRD, None, step.name)
     if old is None:
         return
@@ -143,7 +143,7 @@ def erased_fields(plan: InstallPlan, step: Step, snapshot: Snapshot) -> Iterator
     if erased := [each for each in used if not each.startswith("status.")]:
         evidence = [f"{old.name} loses {some(erased, 5)}, as in {used[erased[0]]}"]
         advice = "Save these objects first, and move the values to the fields that replace them."
-        yield Concern(ERASED, "Existing objects lose fields, without any error.", evidence, advice)
+        yield Cause("Existing objects lose fields, without any error.", advice, evidence, code=ERASED)
     if unused := [each for each in lost if each not in used]:
         advice = "Take them out of the manifests that you apply later."
-        yield Concern("fields-dropped", summary, [f"{old.name} loses {some(unused, 3)}"], advice)
+        yield Cause(summary, advice, [f"{old.name} loses {some(unused, 3)}"], code="fields-dropped")

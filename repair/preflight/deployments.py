@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from repair.model.cause import Cause
 from repair.model.fields import Fields, Json
 from repair.model.locks import ConfigMap
 from repair.model.olm import OWNER
 from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.rbac import ServiceAccount
-from repair.model.report import Concern
 from repair.model.resource import Detail, Kind, Resource
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.workloads import WholeDeployment
@@ -47,21 +47,23 @@ def changes_selector(wanted: Json, deployment: WholeDeployment) -> bool:
     return not deployment.deleting and set_parts(wanted) not in ({}, set_parts(deployment.selector))
 
 
-def selectors(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
+def selectors(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
     for name, wanted in csv.deployments.items():
         running = snapshot.get(WholeDeployment, csv.namespace, name)
         if running and changes_selector(wanted, running):
             owner = running.labels.get(OWNER, "")
             is_ours = owner and (owner == csv.replaces or stem(owner) == stem(csv.name))
-            yield Concern(
-                "selector-changed",
+            yield Cause(
                 f"{csv.name} changes the selector of Deployment {name}, which Kubernetes does not allow.",
+                (
+                    "Go on only at a time when the operator may restart. Once the new CSV has failed, delete that "
+                    "Deployment, and OLM creates it again. `--repair deployment-immutable` does that."
+                    if is_ours
+                    else f"That Deployment belongs to {owner or 'something other than OLM'}. Use another namespace, or "
+                    "uninstall that first."
+                ),
                 [f"It is {_as_text(running.selector)}, and would be {_as_text(wanted)}"],
-                "Go on only at a time when the operator may restart. Once the new CSV has failed, delete that "
-                "Deployment, and OLM creates it again. `--repair deployment-immutable` does that."
-                if is_ours
-                else f"That Deployment belongs to {owner or 'something other than OLM'}. Use another namespace, or "
-                "uninstall that first.",
+                code="selector-changed",
             )
 
 
@@ -73,14 +75,14 @@ def _as_text(raw: Json) -> str:
     return ",".join(terms)
 
 
-def dry_runs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
+def dry_runs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
     for name, spec in _as_installed(csv, csv.name, snapshot).items():
         manifest = {"metadata": {"name": name}, "spec": spec.raw}
         why = trials.refusal(WholeDeployment.KIND, csv.namespace, manifest, "", snapshot)
         yield from trials.outcome(f"Deployment {name}", why)
 
 
-def needs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern | Unknown]:
+def needs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause | Unknown]:
     created = {(step.kind.removeprefix("Bundle"), step.name) for step in plan.steps} | _IN_EVERY_NAMESPACE
     wanted = {each: deployment for each, deployment in _needed(csv, csv.name, snapshot).items() if each not in created}
     services = [manifest_of(step, snapshot) for step in plan.steps if wanted and step.kind == "Service"]
@@ -95,10 +97,10 @@ def needs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Conc
             if (kind, name) in signed:
                 if not ((kind, name) in in_use or existing(ConfigMap, plan, "openshift-service-ca.crt", snapshot)):
                     summary = f"{need}, which only OpenShift's service CA creates. No sign of that was found."
-                    yield Concern("needs-service-ca", summary, [], advice)
+                    yield Cause(summary, advice, code="needs-service-ca")
             elif not snapshot.get(_VIEWS[kind], csv.namespace, name):
                 evidence = ["Neither the bundle nor OLM creates it"]
-                yield Concern("pod-needs-object", f"{need}, which does not exist.", evidence, advice)
+                yield Cause(f"{need}, which does not exist.", advice, evidence, code="pod-needs-object")
         except Unknown as gap:
             if (kind, name) not in in_use:
                 yield Unknown(f"whether {kind} {csv.namespace}/{name}, which the new pod needs, exists ({gap.reason})")

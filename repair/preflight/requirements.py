@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from semver import Version
 
 from repair.model.apiserver import APIService
+from repair.model.cause import Cause
 from repair.model.crds import CRD
 from repair.model.custom import CustomObject
 from repair.model.fields import Fields
@@ -12,7 +13,6 @@ from repair.model.olm import GROUP
 from repair.model.olm.csv import CSV, WholeCSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.operatorgroup import OperatorGroup
-from repair.model.report import Concern
 from repair.model.resource import Kind
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.words import some
@@ -30,7 +30,7 @@ class OperatorCondition(CustomObject):
     KIND = Kind("OperatorCondition", f"{GROUP}/v2", "operatorconditions")
 
 
-def apis(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
+def apis(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
     # Of the versions that it lists for one CRD, OLM looks only at the last that it owns.
     owned = csv.crds[: len(csv.owned_crds)]
     for name, version in (dict(csv.crds) | dict(owned)).items():
@@ -47,7 +47,7 @@ def apis(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Conce
             yield api_missing(f"{kind} in {group}/{version}", f"{csv.name} needs it")
 
 
-def kubernetes(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
+def kubernetes(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
     least = csv.min_kube_version.removeprefix("v")
     if least and not Version.is_valid(least):
         yield _invalid(csv, f"OLM cannot read its minKubeVersion {least}, which must have three numbers")
@@ -57,40 +57,40 @@ def kubernetes(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator
     if is_newer(least, proved or _OLDEST_KUBERNETES) and (running := kubernetes_version(snapshot)) < least:
         summary = f"{csv.name} needs Kubernetes {least} or later."
         evidence = [f"Its minKubeVersion is {least}, and the cluster runs {running}"]
-        yield Concern("kubernetes-too-old", summary, evidence, "Upgrade the cluster first.")
+        yield Cause(summary, "Upgrade the cluster first.", evidence, code="kubernetes-too-old")
 
 
-def operator_group(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
+def operator_group(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
     groups = snapshot.list(OperatorGroup, plan.namespace)
     if len(groups) != 1:
         summary = f"Namespace {plan.namespace} has {len(groups)} OperatorGroups, and OLM needs exactly one."
-        yield Concern("operatorgroup-unusable", summary, list(map(str, groups)), "Leave exactly one there.")
+        yield Cause(summary, "Leave exactly one there.", list(map(str, groups)), code="operatorgroup-unusable")
         return
     (group,) = groups
     if not group.targets:
-        yield Concern("operatorgroup-unusable", f"{group} selects no namespace.", [], "Correct its selector.")
+        yield Cause(f"{group} selects no namespace.", "Correct its selector.", code="operatorgroup-unusable")
     elif lacking := sorted(group.modes - {*csv.install_modes}):
-        yield Concern(
-            "install-mode-unsupported",
+        yield Cause(
             f"{csv.name} does not support the install mode {some(lacking)}, which {group} needs.",
-            [f"It supports {some(csv.install_modes) or 'none'}, and the group watches {group.watched}"],
             "Change the OperatorGroup's targets to a mode that both versions support, or install the operator anew.",
+            [f"It supports {some(csv.install_modes) or 'none'}, and the group watches {group.watched}"],
+            code="install-mode-unsupported",
         )
     if gained := csv.provides - group.provides:
         if group.static:
             summary = f"{group} has staticProvidedAPIs, which lack {some(sorted(gained), 3)}."
-            yield Concern("api-conflict", summary, [], "Add them to its annotation olm.providedAPIs.")
+            yield Cause(summary, "Add them to its annotation olm.providedAPIs.", code="api-conflict")
         for other in snapshot.seen(OperatorGroup):
             if other != group and other.intersects(group) and (shared := sorted(gained & other.provides)):
                 summary = f"{other} already provides {some(shared, 3)} to namespaces that {csv.name} would watch."
-                yield Concern("api-conflict", summary, [], "Remove one of the operators, or separate their targets.")
+                yield Cause(summary, "Remove one of the operators, or separate their targets.", code="api-conflict")
         if gap := snapshot.gap(OperatorGroup, None):
             raise gap
     if group.service_account:
         raise Unknown(f"OLM runs the plan as service account {group.service_account}, whose rights are not checked")
 
 
-def api_services(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
+def api_services(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
     """OLM takes one over only from the CSV that is replaced, or from one that is on its way out."""
     for api in (each for each in (snapshot.list(APIService) if csv.claims else ()) if each.name in csv.claims):
         is_ours = api.owner_namespace == csv.namespace and api.owner in (csv.name, csv.replaces)
@@ -98,10 +98,10 @@ def api_services(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterat
         if not (api.fully_labelled and (is_ours or (owner and owner.phase in ("Replacing", "Deleting")))):
             evidence = [f"It belongs to {owner or api.installed_by or 'no CSV that exists'}"]
             advice = "If it is this operator's, run a scan to have its labels put right. Otherwise uninstall its owner."
-            yield Concern("api-conflict", f"OLM will not let {csv.name} take over {api}.", evidence, advice)
+            yield Cause(f"OLM will not let {csv.name} take over {api}.", advice, evidence, code="api-conflict")
 
 
-def upgradeable(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
+def upgradeable(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
     found = snapshot.get(OperatorCondition, csv.namespace, csv.replaces)
     top = Fields(found.content if found else {})
     overrides, reported = top.child("spec").children("overrides"), top.child("status").children("conditions")
@@ -109,18 +109,18 @@ def upgradeable(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterato
     if said is None:
         return
     if said.text("status") == "False" or (said in overrides and said.text("status") != "True"):
-        yield Concern(
-            "not-upgradeable",
+        yield Cause(
             f"{found} says Upgradeable={said.text('status')}.",
-            [said.text("message") or said.text("reason")],
             "Do what the operator asks, or let it finish. If you are sure that the upgrade is safe, set "
             "Upgradeable=True in that object's spec.overrides.",
+            [said.text("message") or said.text("reason")],
+            code="not-upgradeable",
         )
     elif said not in overrides and said.number("observedGeneration") != top.child("metadata").number("generation"):
         raise Unknown(f"the Upgradeable condition of {found} is outdated")
 
 
-def definitions(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
+def definitions(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
     """OLM's own rules for webhooks and aggregated APIs."""
     spec = csv.spec.open()
     hooks = spec.children("webhookdefinitions")
@@ -147,5 +147,5 @@ def _is_forbidden(rule: Fields) -> bool:
     return bool(groups & {"*", GROUP} or ("admissionregistration.k8s.io" in groups and resources & _WEBHOOKS))
 
 
-def _invalid(csv: WholeCSV, why: str) -> Concern:
-    return Concern("csv-invalid", f"OLM refuses CSV {csv.name}.", [why], CORRECTED_BUNDLE)
+def _invalid(csv: WholeCSV, why: str) -> Cause:
+    return Cause(f"OLM refuses CSV {csv.name}.", CORRECTED_BUNDLE, [why], code="csv-invalid")

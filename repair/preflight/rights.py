@@ -5,11 +5,11 @@ from itertools import islice, product
 from typing import NamedTuple
 
 from repair.model import rbac
+from repair.model.cause import Cause
 from repair.model.fields import Fields
 from repair.model.grouping import grouped
 from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan
-from repair.model.report import Concern
 from repair.model.snapshot import Snapshot
 from repair.model.words import some
 from repair.preflight.contents import existing, is_made_by_olm, manifest_of, old_csv, step_for
@@ -46,7 +46,7 @@ class Permission(NamedTuple):
 _WIDEST = Permission(True, "*", "*", "*", "")
 
 
-def gained(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Concern]:
+def gained(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
     old = old_csv(csv, snapshot)
     rules, before, lines = _rules_of(csv), _rules_of(old) if old else [], []
     # OLM makes the other bindings from the CSV's own permissions.
@@ -67,7 +67,7 @@ def gained(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Con
     verbs = grouped((str(each), each.verb) for each in sorted(new, key=lambda each: (each.rank, each)))
     lines += [f"{'every verb (*)' if '*' in each else some(each)} on {what}" for what, each in verbs.items()]
     if lines:
-        yield Concern("rights-gained", f"{csv.name} gains rights.", lines, "Approve it only if it should have them.")
+        yield Cause(f"{csv.name} gains rights.", "Approve it only if it should have them.", lines, code="rights-gained")
 
 
 def _where(cluster_wide: bool) -> str:

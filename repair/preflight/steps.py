@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from repair.model import rbac
 from repair.model.apiserver import Service
+from repair.model.cause import Cause
 from repair.model.crds import CRD
 from repair.model.locks import ConfigMap
 from repair.model.olm import CSV_KIND
 from repair.model.olm.installplan import InstallPlan, Step
-from repair.model.report import Concern
 from repair.model.snapshot import Snapshot, Unknown
 from repair.preflight import crds
 from repair.preflight.apis import api_missing, served_kind, will_be_served
@@ -27,14 +27,14 @@ _OTHERS = (
 )
 
 
-def examine(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -> Iterator[Concern | Unknown]:
+def examine(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -> Iterator[Cause | Unknown]:
     if step.kind in _TYPED:
         yield from _typed(plan, step, dry_runs, snapshot)
     elif step.kind not in _NEVER_TRIED:
         yield from _by_discovery(plan, step, dry_runs, snapshot)
 
 
-def _typed(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -> Iterator[Concern]:
+def _typed(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -> Iterator[Cause]:
     binding = rbac.BINDINGS.get(step.kind)
     if not (dry_runs or binding) or is_made_by_olm(step, snapshot):
         return
@@ -45,11 +45,11 @@ def _typed(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) ->
         yield from outcome(str(step), refusal(_TYPED[step.kind], plan.namespace, manifest, "PATCH", snapshot))
 
 
-def _by_discovery(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -> Iterator[Concern | Unknown]:
+def _by_discovery(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -> Iterator[Cause | Unknown]:
     is_needed, holds = not step.raw.get("optional"), f"The bundle holds {step}"
     # A kind that OLM has looked for is one that it supports.
     if is_needed and step.kind not in (CRD.KIND.name, *_OTHERS) and f"Kind={step.kind} " not in plan.error:
-        yield Concern("kind-unsupported", f"OLM does not support {step.kind}.", [holds], CORRECTED_BUNDLE)
+        yield Cause(f"OLM does not support {step.kind}.", CORRECTED_BUNDLE, [holds], code="kind-unsupported")
     if not will_be_served(plan, step.group, step.version, step.kind, snapshot):
         if is_needed:
             yield api_missing(f"{step.kind} in {step.group}/{step.version}", holds)

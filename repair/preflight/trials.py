@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from repair.model.answers import DryRun
+from repair.model.cause import Cause
 from repair.model.fields import Fields, Json
 from repair.model.packed import Packed
-from repair.model.report import Concern
 from repair.model.resource import Kind
 from repair.model.snapshot import Snapshot, Unknown
 
@@ -39,12 +39,12 @@ def refusal(kind: Kind, namespace: str, manifest: Json, update: str, snapshot: S
     raise Unknown(f"the dry run of {kind.name} {meta.text('name')} failed: {answer.failure}")
 
 
-def outcome(what: str, why: str | None) -> Iterator[Concern]:
+def outcome(what: str, why: str | None) -> Iterator[Cause]:
     """`why` is as `refusal` gives it."""
     if why is None:
         summary = "The API server has not judged these objects, so only the known reasons for a refusal were checked."
         advice = "Run `olm-repair preflight` against the cluster, with the right to write them. It changes nothing."
-        yield Concern("not-tried", summary, [what], advice)
+        yield Cause(summary, advice, [what], code="not-tried")
     elif why:
         is_crd = what.startswith("CRD ")
         advice = "If a webhook, policy or quota refuses it, fix that. Otherwise only a corrected bundle helps."
@@ -52,4 +52,4 @@ def outcome(what: str, why: str | None) -> Iterator[Concern]:
             loss = "That deletes all its objects, so save them." if is_crd else "Save it before you do."
             advice = f"Wait for a corrected bundle, or delete {what} first. {loss}"
         summary = f"The API server refuses {'the new ' if is_crd else ''}{what}."
-        yield Concern("crd-refused" if is_crd else "object-refused", summary, [why], advice)
+        yield Cause(summary, advice, [why], code="crd-refused" if is_crd else "object-refused")

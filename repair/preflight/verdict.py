@@ -5,18 +5,19 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+from repair.model.cause import Cause
 from repair.model.crds import CRD
 from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan
-from repair.model.report import Concern, Preflight, Verdict
+from repair.model.report import Preflight, Verdict
 from repair.model.resource import Kind
 from repair.model.snapshot import NotLoaded, Query, Snapshot, Unknown
 from repair.preflight import crds, deployments, requirements, rights, side_effects, steps
 from repair.preflight.contents import new_csv
 
 #: It yields what it finds, and yields or raises what it cannot tell.
-Part = Callable[[], Iterable[Concern | Unknown]]
-OfCSV = Callable[[InstallPlan, WholeCSV, Snapshot], Iterable[Concern | Unknown]]
+Part = Callable[[], Iterable[Cause | Unknown]]
+OfCSV = Callable[[InstallPlan, WholeCSV, Snapshot], Iterable[Cause | Unknown]]
 
 _CSV_BLOCKERS: tuple[OfCSV, ...] = (
     requirements.operator_group,
@@ -38,8 +39,8 @@ _MOST_LINES = 8
 class PartResults:
     """What some parts have yielded, sorted out."""
 
-    def __init__(self, results: Sequence[Concern | Unknown]) -> None:
-        self.concerns = [each for each in results if isinstance(each, Concern)]
+    def __init__(self, results: Sequence[Cause | Unknown]) -> None:
+        self.concerns = [each for each in results if isinstance(each, Cause)]
         self.blockers = [each for each in self.concerns if each.code not in _NO_BLOCKERS]
         self.gaps = [each for each in results if isinstance(each, Unknown)]
 
@@ -48,9 +49,9 @@ class Outlook(NamedTuple):
     """For a plan that has begun."""
 
     #: Each of these fails the plan again.
-    blockers: list[Concern]
+    blockers: list[Cause]
     #: The plan can complete in spite of these, but its CSV will not succeed.
-    afterwards: list[Concern]
+    afterwards: list[Cause]
     #: The fields that existing objects would lose.
     erased: list[str]
     #: What could not be checked of the steps.
@@ -93,7 +94,7 @@ def _of_steps(plan: InstallPlan, dry_runs: bool, snapshot: Snapshot) -> list[Par
 
 
 def _of_csvs(plan: InstallPlan, checks: Iterable[OfCSV], snapshot: Snapshot) -> list[Part]:
-    def examine(check: OfCSV, name: str) -> Iterable[Concern | Unknown]:
+    def examine(check: OfCSV, name: str) -> Iterable[Cause | Unknown]:
         return check(plan, new_csv(plan, name, snapshot), snapshot)
 
     return [partial(examine, check, name) for name in plan.bundles for check in checks]
@@ -103,7 +104,7 @@ def _run(groups: list[list[Part]], key: object, snapshot: Snapshot) -> list[Part
     """What the parts lack is fetched together, and one that has finished does not run again. So the time is linear."""
     wanted: list[Query] = []
 
-    def results(part: Part, *place: int) -> list[Concern | Unknown]:
+    def results(part: Part, *place: int) -> list[Cause | Unknown]:
         try:
             return snapshot.derived(lambda: list(_to_the_end(part)), key, place)
         except NotLoaded as lack:
@@ -119,16 +120,16 @@ def _run(groups: list[list[Part]], key: object, snapshot: Snapshot) -> list[Part
     return found
 
 
-def _to_the_end(part: Part) -> Iterator[Concern | Unknown]:
+def _to_the_end(part: Part) -> Iterator[Cause | Unknown]:
     try:
         yield from part()
     except Unknown as gap:
         yield Unknown(gap.reason, gap.kind)
 
 
-def _merged(concerns: list[Concern], most: int | None = None) -> list[Concern]:
+def _merged(concerns: list[Cause], most: int | None = None) -> list[Cause]:
     """Those that say the same become one."""
-    alike: dict[str, tuple[Concern, dict[str, None]]] = {}
+    alike: dict[str, tuple[Cause, dict[str, None]]] = {}
     for each in concerns:
         alike.setdefault(each.summary, (each, {}))[1].update(dict.fromkeys(each.evidence))
     return [replace(first, evidence=crds.cut(list(lines), most or len(lines))) for first, lines in alike.values()]

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from repair.checks.check import Check, may
+from repair.model.cause import Cause
 from repair.model.change import patch
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
-from repair.model.report import Concern, Upgrade, Verdict
+from repair.model.report import Upgrade, Verdict
 from repair.model.snapshot import Snapshot
 from repair.olm.controllers import Controller
 from repair.olm.neighbours import neighbours_in
@@ -119,7 +120,7 @@ def _past_own_pin(sub: Subscription, own: Install) -> list[str]:
     return [f"Warning: its annotation {ANNOTATION} says {limit}"] if limit and not _is_up_to(own.version, limit) else []
 
 
-def _lines(label: str, concerns: Iterable[Concern]) -> Iterator[str]:
+def _lines(label: str, concerns: Iterable[Cause]) -> Iterator[str]:
     for each in concerns:
         yield f"{label}: {each.summary}"
         yield from each.evidence

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from repair.checks.check import Check, CheckSettings, Code, Right
 from repair.model.change import Change
+from repair.model.command import Hint
 from repair.model.report import Upgrade
 from repair.model.resource import Resource
 from repair.model.snapshot import R, Snapshot
@@ -85,6 +86,7 @@ class Steps:
     began: datetime | None = None
     #: How long after that to leave it alone at least, whatever `--min-age` says.
     patience: timedelta = timedelta(0)
+    hints: Sequence[Hint] = ()
 
 
 class Why(Enum):
@@ -100,9 +102,10 @@ class Why(Enum):
 class Refused(Exception):
     """A repair would not be safe. The engine makes the sentence."""
 
-    def __init__(self, why: Why, /, evidence: Sequence[str] = (), **facts: object) -> None:
+    def __init__(self, why: Why, /, evidence: Sequence[str] = (), hints: Sequence[Hint] = (), **facts: object) -> None:
         self.why = why
         self.evidence = evidence
+        self.hints = hints
         self.facts = facts
 
     def __str__(self) -> str:

@@ -8,9 +8,9 @@ from functools import partial
 
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.upgrades.requirements import RIGHTS, is_deleted, steps_for_rights
-from repair.model import kubectl
 from repair.model.apiserver import APIService
 from repair.model.change import Change, Wait, delete, patch
+from repair.model.command import Hint, olm_repair
 from repair.model.crds import CRD
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
@@ -61,6 +61,7 @@ def roll_back(sub: Subscription, context: Context) -> Steps:
             _reaction, old, binding.resolved(sub, [each for each in changes[-1:] if each.target == sub])
         ),
         affects=[old],
+        hints=[Hint("If none comes", [olm_repair("-n", sub.namespace)])],
     )
 
 
@@ -76,7 +77,6 @@ def _remove(new: CSV | None) -> list[Change]:
     gone = Wait(
         f"CSV {new.name} is gone",
         lambda snapshot: snapshot.get(CSV, new.namespace, new.name) is None,
-        kubectl.command("wait", new.KIND, new.namespace, new.name, "--for=delete", "--timeout=60s"),
     )
     # The garbage collector could otherwise take what the old CSV has only just found in place.
     collected = Wait(
@@ -117,7 +117,6 @@ def _restore(old: CSV, too_early_to_tell: bool, is_bound: bool, snapshot: Snapsh
     ended = Wait(
         f"OLM has run InstallPlan {plan.name} again",
         lambda look: resuming.plan_reaction(plan, look).sign not in (Sign.NONE, Sign.WORKING),
-        kubectl.command("wait", plan.KIND, plan.namespace, plan.name, "--for=condition=Installed", "--timeout=60s"),
     )
     # Which steps are needed shows only after the delete, and it is the same step whichever they are.
     return [replace(again, aim="what the old CSV needs", waits=(ended,))]
@@ -161,7 +160,7 @@ def _advice(sub: Subscription, versions: Versions) -> str:
     return (
         f"Go back to {versions.old.name}, with Manual approval. OLM then offers {bad} again in a plan that waits: do "
         f"not approve it. While that plan exists, OLM offers no later version. Once the catalog skips {bad}, delete "
-        f"the waiting InstallPlan, and approve the next one. If none comes, run `olm-repair -n {sub.namespace}`."
+        f"the waiting InstallPlan, and approve the next one."
     )
 
 

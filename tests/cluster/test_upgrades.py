@@ -299,13 +299,10 @@ def test_a_rollback_obeys_or_refuses(world, flag, status):
     assert world.writes() == []
 
 
-def test_the_command_to_paste_stops_at_the_first_precondition_that_fails(world):
-    world.load(u.edited(u.never_ready(), "Subscription", "alpha", {"spec": {"installPlanApproval": "Manual"}}))
-    lines = world.command(*ROLLBACK, "--dry-run", "-o", "json").report["findings"][0]["commands"]
-    world.admin.patch(o.csv(u.NEW), {"status": {"phase": "Succeeded"}}, "status")
-    assert world.shell("\n".join(lines), token=world.plane.tokens["repair"]).returncode != 0
-    assert world.writes() == [("delete", "clusterserviceversions", u.NEW)]
-    assert world.admin.get(o.csv(u.NEW))
+def test_the_command_to_paste_is_the_tool_itself_with_the_flags_of_the_cluster(world):
+    world.load(u.never_ready())
+    [line] = world.command(*ROLLBACK, "--dry-run", "-o", "json").report["findings"][0]["commands"]
+    assert line == f"olm-repair rollback alpha -n team-a {world.flags()[0]}"
 
 
 def test_a_namespace_that_opts_out_during_the_rewrite_gets_no_more_patches(world, proxy, monkeypatch):

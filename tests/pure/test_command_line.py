@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from repair.cli import arguments, rollback
-from repair.cli.flags import spelled
 from repair.cli.main import COMMANDS, main
 from repair.registry import CODES
+from repair.settings import spelled
 from tests.support.command import olm_repair
 from tests.support.scenes import CAPTURES
 from tools import generated_docs

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from repair.health.story import Happening, Link, Story
+from repair.model.cause import Cause
 from repair.model.gates import Gate
-from repair.model.report import Concern, Error, Preflight, Unchecked
+from repair.model.report import Error, Preflight, Unchecked
 from repair.output import markdown, tables, text, views
 from repair.output.terminal import Pen, printable
 from tests.support import scenes
@@ -25,7 +26,7 @@ STUCK = ["--from", scenes.CAPTURES / "status-lost.stuck.json"]
 def holding(word):
     result = report(scenes.three_faults())
     fields = {"name": word, "summary": word, "evidence": [word, word], "advice": word, "commands": [word]}
-    concern = Concern(word, word, [word], word)
+    concern = Cause(word, word, [word], code=word)
     return replace(
         Story(**vars(result)),
         chain=[Link("Pod", word, word, "broken", word, [word])],

@@ -187,7 +187,7 @@ def with_hidden(objects, hidden):
 
     results = Scan(snapshot, refuse, chosen, Instance(check_settings(chosen).scope)).everything()
     assert results.errors == []
-    return as_report(results, None, snapshot, "client")
+    return as_report(results, None, snapshot, settings)
 
 
 @given(clusters() | st.just(scenes.every_repair()))

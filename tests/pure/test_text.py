@@ -41,7 +41,7 @@ def test_a_finding_shows_its_victims_evidence_change_and_command():
     assert "  Blocks    Subscription team-a/beta\n" in shown
     assert "  Evidence  status.installedCSV is empty\n" in shown
     assert "  Change    status.installedCSV: (none) -> alpha.v1.0.0\n" in shown
-    assert f"  By hand   {result.findings[0].commands[0]}\n" in shown
+    assert f"  Run       {result.findings[0].commands[0]}\n" in shown
 
 
 def test_text_from_the_cluster_cannot_drive_the_terminal():
@@ -97,7 +97,7 @@ def test_a_repair_that_was_not_confirmed_says_so(confirmed):
 
 @pytest.mark.parametrize("reason", Reason)
 def test_every_reason_has_words(reason):
-    assert "\n  Left      " in render(changed(report(scenes.lost_status()), outcome="skipped", reason=reason), PLAIN)
+    assert "\n  Reason    " in render(changed(report(scenes.lost_status()), outcome="skipped", reason=reason), PLAIN)
 
 
 def test_several_steps_are_numbered_and_name_their_objects():

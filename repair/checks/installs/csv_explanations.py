@@ -121,7 +121,7 @@ def _invisible(csv: CSV, plural: str, name: str, message: str, snapshot: Snapsho
     label = kubectl.command("label", found.KIND, found.namespace, found.name, f"{_MANAGED}=true", "--overwrite")
     return Obstacle(
         f"OLM keeps trying to create {found}, which exists, but which it cannot see without the label {_MANAGED}",
-        f"If it is this operator's, and no other's of the same name, run `{label}`.",
+        f"If it is this operator's, and no other's of the same name, run `{label.line(())}`.",
     )
 
 

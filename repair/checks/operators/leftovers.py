@@ -1,10 +1,9 @@
 """Operators that were removed, and that OLM still lists."""
 
-import shlex
-
 from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model import kubectl
+from repair.model.command import Command, Hint
 from repair.model.olm import CSV_KIND, package_label
 from repair.model.olm.csv import CSV
 from repair.model.olm.operator import OperatorObject, OperatorSummary
@@ -47,17 +46,17 @@ def examine(summary: OperatorSummary, snapshot: Snapshot, settings: CheckSetting
         return None
     label = operator.label
     removed = "Its operator was removed, but OLM still lists it"
-    delete = kubectl.command("delete", operator.KIND, "", operator.name)
+    commands, advice = [kubectl.command("delete", operator.KIND, "", operator.name)], ""
     if operator.components:
         kinds = ",".join(operator.kinds)
-        unlabel = shlex.join(["kubectl", "label", "--all-namespaces", f"--selector={label}", "--", kinds, f"{label}-"])
+        commands.insert(
+            0, Command(["kubectl", "label", "--all-namespaces", f"--selector={label}", "--", kinds, f"{label}-"])
+        )
         removed += f", because of the label on {some(operator.components)}"
         advice = (
-            f"To remove the entry, run `{unlabel} && {delete}`. That deletes none of what is left. Deleting a "
-            "CRD would delete all its objects, also those of another copy of the operator."
+            "Removing the entry deletes none of what is left. Deleting a CRD would delete all its objects, also "
+            "those of another copy of the operator."
         )
-    else:
-        advice = f"To remove the entry, run `{delete}`."
     left = [f"{each} is left, and has that label" for each in operator.components[:50]]
     return Fault(
         LEFTOVER,
@@ -65,6 +64,7 @@ def examine(summary: OperatorSummary, snapshot: Snapshot, settings: CheckSetting
         f"{removed}.",
         [f"No Subscription or CSV has the label {label}", *left],
         advice,
+        hints=[Hint("To remove the entry", commands)],
         dated=False,
         state=None,
         home=home,

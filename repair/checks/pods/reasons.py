@@ -8,6 +8,7 @@ from repair.checks.check import may
 from repair.checks.pods.loops import LATELY, Since, keeps_restarting, losing_readiness_since, restarting_since
 from repair.checks.pods.policies import ALLOW_API, cut_off_from_api
 from repair.model import kubectl
+from repair.model.command import Command
 from repair.model.events import Event
 from repair.model.locks import ConfigMap
 from repair.model.network import NetworkPolicy
@@ -53,7 +54,7 @@ class PodFailure(NamedTuple):
     repeats: bool = False
 
     @property
-    def next_steps(self) -> list[str]:
+    def next_steps(self) -> list[Command]:
         pod, container = self.pod, self.container
         if pod is None:
             return []

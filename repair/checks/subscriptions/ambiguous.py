@@ -7,6 +7,7 @@ from repair.checks import symptoms
 from repair.checks.check import Fault
 from repair.checks.rollback_hint import rollback_command
 from repair.checks.subscriptions.faults import AMBIGUOUS, on_subscription
+from repair.model.command import Hint
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
@@ -91,10 +92,10 @@ def rolled_back(sub: Subscription, csv: CSV, recorded: Sequence[str], snapshot: 
         snapshot,
         f"An upgrade from {csv.name} seems to have been deleted, and binding to {csv.name} would install it again.",
         [why, attribute(csv, snapshot).evidence],
-        f"To stay on {csv.name}, finish the rollback with `{rollback_command(sub)}`. It sets Manual approval, so "
-        "you can try the upgrade again by approving its plan.",
+        "Finish the rollback. It sets Manual approval, so you can try the upgrade again by approving its plan.",
         [csv],
     )
+    fault = replace(fault, hints=[Hint(f"To stay on {csv.name}", [rollback_command(sub)])])
     # A scan's list of CSVs can be a moment older than its Subscriptions, and so lack a CSV that was just created.
     plan = snapshot.get(InstallPlan, sub.namespace, sub.plan, optional=True)
     return replace(fault, involves=[csv, plan]) if plan else fault

@@ -72,7 +72,7 @@ def with_outlook(fault: Fault, plan: InstallPlan, sub: Subscription, snapshot: S
     advice = [fault.advice, *(each.advice for each in (*more, *ahead.afterwards))]
     new = snapshot.get(CSV, sub.namespace, sub.current_csv, optional=True)
     if new and (old := snapshot.get(CSV, sub.namespace, new.replaces, optional=True)):
-        advice.append(way_back(old, sub))
+        fault = replace(fault, hints=[way_back(old, sub)])
     return replace(fault, evidence=[*fault.evidence, *evidence], advice=" ".join(dict.fromkeys(advice)))
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from repair.checks.services import outage
 from repair.model.apiserver import MutatingWebhookConfiguration, ServiceName, ValidatingWebhookConfiguration
+from repair.model.cause import Cause
 from repair.model.crds import CRD
 from repair.model.olm.installplan import InstallPlan
-from repair.model.report import Concern
 from repair.model.snapshot import Snapshot, Unknown
 from repair.preflight import crds
 from repair.preflight.apis import INSTALL_THE_API, crd_of_kind, is_served
@@ -113,7 +113,7 @@ def _step_again(plan: InstallPlan, name: str, snapshot: Snapshot) -> list[str]:
     return lines
 
 
-def as_lines(blockers: Sequence[Concern]) -> list[str]:
+def as_lines(blockers: Sequence[Cause]) -> list[str]:
     return [line for each in blockers for line in (each.summary.removesuffix("."), *each.evidence)]
 
 

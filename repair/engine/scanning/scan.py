@@ -44,12 +44,12 @@ class Results:
     states: list[tuple[Operator, Sequence[Group]]] = field(default_factory=list)
 
 
-def as_report(results: Results, cluster: str | None, snapshot: Snapshot, dry_run: str) -> Report:
-    findings = [case.finding() for case in results.cases]
+def as_report(results: Results, cluster: str | None, snapshot: Snapshot, settings: Settings) -> Report:
+    findings = [case.finding(settings, snapshot.live) for case in results.cases]
     return Report(
         cluster=cluster,
         now=snapshot.now,
-        dry_run=dry_run,
+        dry_run=settings.dry_run if cluster else "client",
         findings=sorted(findings, key=lambda each: (each.code, each.namespace or "", each.name, each.kind)),
         unchecked=sorted(results.unchecked, key=lambda each: (each.code, each.namespace or "", each.reason)),
         errors=sorted(set(results.errors), key=str),
