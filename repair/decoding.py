@@ -42,15 +42,18 @@ class Unreadable(ValueError):
         self.cause, self.line = cause, line
 
 
-def documents(data: bytes | str, most_values: int = VALUES) -> Iterator[Any]:
-    """Each document, as kubectl and OLM read it. Raises `Unreadable`. What aliases repeat is shared, not copied."""
+def documents(data: bytes | str, most_values: int = VALUES, unwanted: re.Pattern[str] | None = None) -> Iterator[Any]:
+    """Each document, as kubectl and OLM read it. Raises `Unreadable`. What aliases repeat is shared, not copied.
+
+    The parts of a YAML text that match `unwanted` have their syntax checked, and are left out, which is far quicker.
+    """
     if len(data) > most_values and _values_in(data) > most_values:
         raise Unreadable(f"it may hold more than {most_values:,} values, which is the limit")
     try:
         # libyaml is slower, and refuses the pairs of escapes that JSON has for an emoji.
         document = json.loads(data)
     except (ValueError, RecursionError):
-        yield from _yaml_documents(data)
+        yield from _yaml_documents(data, unwanted)
     else:
         yield require_shallow(document)
 
@@ -91,11 +94,14 @@ def _values_in(data: bytes | str) -> int:
     return sum(data.count(sign) if isinstance(data, str) else data.count(ord(sign)) for sign in ",:-?[{")
 
 
-def _yaml_documents(data: bytes | str) -> Iterator[Any]:
+def _yaml_documents(data: bytes | str, unwanted: re.Pattern[str] | None) -> Iterator[Any]:
     # Most runs in a cluster read no YAML, and should not pay for the import.
     import yaml
 
     try:
+        if unwanted and isinstance(data, str):
+            yaml.CSafeLoader(data).raw_parse()
+            data = unwanted.sub("", data)
         yield from _build(yaml, yaml.CSafeLoader(data).get_event)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from repair.model.fields import Json
@@ -41,6 +41,11 @@ class JsonStream:
         while not closed:
             each_item(self._value())
             closed = self._take(",]") == "]"
+
+    def values(self) -> Iterator[Any]:
+        """Reads values that follow one another with nothing between them, to the end of the text."""
+        while self._peek():
+            yield self._value()
 
     def finish(self) -> None:
         if self._peek():

@@ -22,6 +22,8 @@ class CatalogSource(Resource):
         self.state = connection.text("lastObservedState")
         self.phase_changed = connection.time("lastConnect")
         self.message = status.text("message")
+        #: OLM looks for a dependency in the catalog with the highest priority first.
+        self.priority = top.child("spec").number("priority") or 0
         #: When OLM last made its pod, or looked for a newer image.
         self.renewed = newest(status.child("registryService").time("createdAt"), status.time("latestImageRegistryPoll"))
 

@@ -184,3 +184,10 @@ class WholeCSV(CSV):
     def _read(self, top: Fields, meta: Fields) -> None:
         super()._read(top, meta)
         self.spec = Packed.of({key: top.child("spec").raw.get(key) for key in _INSTALLED})
+        #: What OLM's resolver knows of it, as JSON. Without that, the resolver goes by the APIs in the spec.
+        self.properties = self.annotations.get(PROPERTIES, "")
+        self.requires = [
+            f"{each.text('kind')}.{each.text('version')}.{each.text('group') or each.text('name').partition('.')[2]}"
+            for key in ("customresourcedefinitions", "apiservicedefinitions")
+            for each in top.child("spec").child(key).children("required")
+        ]

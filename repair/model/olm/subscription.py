@@ -43,11 +43,13 @@ class Subscription(Resource):
         self.binding: Json = {key: status.raw.get(key) for key in BINDING}
         #: OLM writes a status as soon as it sees a Subscription, whatever is wrong with it.
         self.touched = bool(status)
-        self.catalog_healthy = any(
-            each.flag("healthy") and (ref.text("namespace"), ref.text("name")) == (self.source_namespace, self.source)
+        #: The namespace and name of each CatalogSource that OLM may use for it, and whether that is healthy.
+        self.catalogs = {
+            (ref.text("namespace"), ref.text("name")): each.flag("healthy")
             for each in status.children("catalogHealth")
             for ref in [each.child("catalogSourceRef")]
-        )
+        }
+        self.catalog_healthy = self.catalogs.get((self.source_namespace, self.source), False)
         if not self.package:
             self._warn("names no package")
 
