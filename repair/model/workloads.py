@@ -27,6 +27,9 @@ class Pod(Resource):
         self.node = spec.text("nodeName")
         self.host_network = spec.flag("hostNetwork")
         self.hostname = spec.text("hostname")
+        of_job = any(ref.kind == "Job" for ref in self.owners)
+        #: It is meant to end, as the pod of a Job or of a workflow's step is.
+        self.runs_to_completion = of_job or spec.text("restartPolicy") in ("Never", "OnFailure")
         self.phase = status.text("phase")
         self.reason = status.text("reason")
         states = [

@@ -115,7 +115,7 @@ def _why_it_blocks(record: Record, now: datetime) -> str:
 
 
 def _search(holder: Holder, here: str, timed_out: bool, settings: CheckSettings) -> _Search | None:
-    """None if a live pod may be the holder."""
+    """None if a live pod may be the holder, or if a Job has left the lock to run its time."""
     home = holder.namespace or here
     pods = holder.possible_pods(here)
     if home != here and not alive(pods):
@@ -124,6 +124,9 @@ def _search(holder: Holder, here: str, timed_out: bool, settings: CheckSettings)
         return None
     # These are all in its home. A namesake that has ended in another namespace proves nothing about this holder.
     ended = next((pod for pod in pods if holder.is_pod(pod)), None)
+    # A Job may hold a long Lease on purpose, so that the next one does not run before it expires.
+    if ended and ended.runs_to_completion and not timed_out:
+        return None
     waiting = holder.replacement(home)
     # The proof of a vanished pod is that it is nowhere, so --namespace must not narrow that search.
     namespaces = (None,) if waiting and not (ended or timed_out) else settings.scope.lists

@@ -58,7 +58,8 @@ def owner_gone(lock: ConfigMapSummary, snapshot: Snapshot, settings: CheckSettin
     if owner is None or len(lock.owners) > 1:
         return None
     pod = snapshot.get(Pod, lock.namespace, owner.name)
-    if pod and not (pod.uid == owner.uid and pod.ended):
+    # A Job's pod that has ended is no dead leader. Its lock may be what keeps the work from being done twice.
+    if pod and (pod.runs_to_completion or not (pod.uid == owner.uid and pod.ended)):
         return None
     whole = _empty(lock, snapshot)
     if whole is None:

@@ -163,19 +163,17 @@ def _container(pod: Pod, container: ContainerStatus, snapshot: Snapshot) -> PodF
             return _with_policy(PodFailure(detail, detail, advice, pod, container, normal_at_first=True), pod, snapshot)
         if probe := (container.starting and container.probe("startup")) or container.probe("readiness"):
             return _probe_fails(pod, container, probe, snapshot)._replace(normal_at_first=True)
-    if container.waiting == "CrashLoopBackOff" or (last and last.failed and (container.restarts or _is_job(pod))):
+    if container.waiting == "CrashLoopBackOff" or (
+        last and last.failed and (container.restarts or pod.runs_to_completion)
+    ):
         return _ending(pod, container, snapshot)
     return None
-
-
-def _is_job(pod: Pod) -> bool:
-    return any(ref.kind == "Job" for ref in pod.owners)
 
 
 def _ending(pod: Pod, container: ContainerStatus, snapshot: Snapshot) -> PodFailure:
     """Why a container's runs end."""
     name, last, events = container.name, container.last_exit, _events(pod, container, snapshot)
-    restarts = "" if _is_job(pod) else counted(container.restarts, "restart")
+    restarts = "" if pod.runs_to_completion else counted(container.restarts, "restart")
     facts = ", ".join(filter(None, (container.waiting, str(last or ""), restarts)))
     words = f": {quoted(last.message)}" if last and last.message else ""
     if last and last.reason == "OOMKilled":
@@ -193,7 +191,7 @@ def _ending(pod: Pod, container: ContainerStatus, snapshot: Snapshot) -> PodFail
         why = _probe_fails(pod, container, probe, snapshot)
         why = why._replace(detail=f"{why.detail}, so the kubelet keeps restarting it ({facts}){words}")
     else:
-        verb = "failed" if _is_job(pod) else "keeps exiting" if last and not last.failed else "keeps crashing"
+        verb = "failed" if pod.runs_to_completion else "keeps exiting" if last and not last.failed else "keeps crashing"
         advice = "Read the log of the container's last run."
         # A program that the kubelet stops may exit with any code.
         unexplained = not words or (last and last.code in _SIGNALLED)

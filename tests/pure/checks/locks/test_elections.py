@@ -240,3 +240,20 @@ def test_a_lock_in_default_whose_holder_lives_elsewhere_is_misplaced():
     lock = o.lease(ns="default", renewed=NOW)
     assert verdicts(lock, o.pod()) == [("lock-misplaced", "reported")]
     assert findings(lock, o.pod(ns="default")) == findings(lock, DEAD) == findings(lock) == []
+
+
+FINISHED = {
+    "a Job's": owned_by("Job", "alpha-7d9f8c6b5", o.pod(phase="Succeeded")),
+    "a failed Job's": owned_by("Job", "alpha-7d9f8c6b5", DEAD),
+    "a workflow's": o.pod(phase="Succeeded", spec={"restartPolicy": "Never"}),
+}
+
+
+@pytest.mark.parametrize("pod", FINISHED.values(), ids=FINISHED)
+def test_the_locks_of_a_pod_that_was_meant_to_end_run_their_time(pod):
+    assert findings(o.lease(duration=86400, renewed=HOUR_AGO), o.config_map(owners=[pod]), pod, REPLACEMENT) == []
+    assert verdicts(o.lease(duration=86400), pod) == RELEASED
+
+
+def test_a_deployments_pod_does_not_replace_that_of_a_cronjob_of_the_same_name():
+    assert changes(unexpired("alpha-29876544-x2k4q"), REPLACEMENT) == []
