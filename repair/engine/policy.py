@@ -70,6 +70,9 @@ def _require_safe(fault: Fault, steps: Steps, repair: Repair, context: Context) 
     for controller in repair.needs if steps.changes else ():
         if deployment := down(controller, context.snapshot, context.settings.scope):
             raise Refused(Unsafe.CONTROLLER_DOWN, controller=deployment)
+    # A guard that can do without a read must not pass because that read failed. A repair that has begun goes on.
+    if context.snapshot.outage and context.snapshot.is_recheck and not (repair.default or context.written):
+        raise context.snapshot.outage
 
 
 def _refused(fault: Fault, refusal: Refused, repair: Repair) -> Fault:

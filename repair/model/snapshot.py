@@ -102,6 +102,8 @@ class Snapshot:
         self.is_at_hand: Callable[[Kind, str], bool] = lambda kind, namespace: False
         #: It is the look just before a write, which has to be quick.
         self.is_recheck = False
+        #: The last read that the server failed to answer. Unlike a refusal, it is no limit that someone has set.
+        self.outage: Unknown | None = None
         self._answers: dict[Query, dict[str, dict[str, Resource]]] = {}
         self._gaps: dict[Query, str] = {}
         self._derived: dict[Hashable, Any] = {}

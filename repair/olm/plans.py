@@ -52,7 +52,8 @@ def plans_in(snapshot: Snapshot, namespace: str) -> Plans:
 
 
 def _seen_plans(snapshot: Snapshot, namespace: str) -> Plans:
-    return snapshot.derived(lambda: Plans(snapshot.seen(InstallPlan, namespace, optional=True)), namespace)
+    """Saved files show what a person chose to save. On a cluster, a read that failed may hide a failed plan."""
+    return snapshot.derived(lambda: Plans(snapshot.seen(InstallPlan, namespace, optional=not snapshot.live)), namespace)
 
 
 def plan_that_matters(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None:
@@ -89,7 +90,7 @@ def _left_half_done(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None
     if not snapshot.seen(CSV, sub.namespace, optional=True):
         return None
     # After a restore no Subscription has a reference. One list of the failed plans spares a list in each namespace.
-    if sub.installed_csv and not snapshot.seen(FailedPlan, sub.namespace, optional=True):
+    if sub.installed_csv and not snapshot.seen(FailedPlan, sub.namespace, optional=not snapshot.live):
         return None
     plans = _seen_plans(snapshot, sub.namespace)
     plan = max(plans.concerning(sub.package, sub.recorded), key=lambda each: each.order, default=None)

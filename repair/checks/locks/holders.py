@@ -18,6 +18,8 @@ _WORD = re.compile(r"[a-z0-9]+")
 _RANDOM_PART = re.compile(r"[a-z0-9]{5}")
 #: Kubernetes leaves the vowels out of what it generates, so that it is never a word.
 _GENERATED = re.compile(r"[0-9bcdfghj-np-tv-xz]{5,10}")
+#: A CronJob names each Job after its time, in minutes since 1970. No ReplicaSet's hash has a 2 or a 3.
+_SCHEDULED_TIME = re.compile(r"[23][0-9]{7}")
 _PER_REVISION = ("pod-template-hash", "controller-revision-hash")
 
 
@@ -62,7 +64,7 @@ class Holder:
         """A running pod of the Deployment or DaemonSet that must have given it its name."""
         prefix, _, random_part = self.name.rpartition("-")
         deployment, _, revision = prefix.rpartition("-")
-        if not _RANDOM_PART.fullmatch(random_part):
+        if not _RANDOM_PART.fullmatch(random_part) or _SCHEDULED_TIME.fullmatch(revision):
             return None
         pods = _index(self._snapshot, namespace, _workloads)
         of_deployment = pods.get(f"Deployment/{deployment}", ()) if _GENERATED.fullmatch(revision) else ()
@@ -79,7 +81,8 @@ def naming_waiters(fault: Fault, holder_name: str, holder: Pod | None, snapshot:
     try:
         pods = _index(snapshot, fault.on.namespace, _marks, complete=False)
     except Unknown:
-        return fault
+        # Any pod of the holder's workload may be waiting, so its operator must not pass for healthy.
+        return replace(fault, explains=[symptoms.workload(fault.on.namespace, workload_of(holder_name))])
     marks = [holder.workload, _labels(holder)] if holder else [workload_of(holder_name)]
     found = {pod.name: pod for mark in (*marks, fault.on.name.removesuffix("-lock")) for pod in pods.get(mark, ())}
     waiting = [found[name] for name in sorted(found) if name != holder_name]

@@ -16,7 +16,7 @@ from repair.model.olm.installplan import FailedPlan
 from repair.model.report import Error
 from repair.model.resource import Kind, Namespace, Resource
 from repair.model.scope import Scope
-from repair.model.snapshot import Query, Snapshot, matching
+from repair.model.snapshot import Query, Snapshot, Unknown, matching
 from repair.model.workloads import Pod
 
 CONCURRENCY = 6
@@ -162,3 +162,5 @@ class Loader:
                 self._optional[view.KIND] = self._failed[read]
         elif not (excused or is_new_right or view.EXCUSED or isinstance(failure, Stopped)):
             self.errors.append(error)
+            if failure.status != 403:
+                self.snapshot.outage = Unknown(self._failed[read], view.KIND)
