@@ -16,6 +16,7 @@ from repair.model.scope import Scope
 from repair.model.times import parse_duration
 from repair.model.views import kind_called
 from repair.registry import CODES, REPAIRS
+from repair.repairs.accepting import checked_acceptance
 
 _YES, _NO = ("true", "1", "yes", "on"), ("false", "0", "no", "off")
 DRY_RUN_WORDS = ("client", "server", "none", *_YES, *_NO)
@@ -126,6 +127,10 @@ def _matching(globs: tuple[str, ...]) -> set[str]:
     return {name for name in CODES for glob in globs if fnmatchcase(name, glob)}
 
 
+def _acceptances(words: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(checked_acceptance, words))
+
+
 Duration = Annotated[timedelta, BeforeValidator(as_duration)]
 Words = Annotated[tuple[str, ...], BeforeValidator(_words)]
 
@@ -143,7 +148,7 @@ class Settings(BaseModel):
     repair: Annotated[Words, AfterValidator(_repairs)] = ("default",)
     only: Annotated[Words, AfterValidator(_objects)] = ()
     hold_upgrades: bool = False
-    accept: Words = ()
+    accept: Annotated[Words, AfterValidator(_acceptances)] = ()
     min_age: Duration = timedelta(minutes=5)
     lease_ttl: Annotated[Duration, AfterValidator(_positive)] = timedelta(hours=24)
     protect_lock: Annotated[Words, AfterValidator(_lock_globs)] = ()

@@ -19,4 +19,6 @@ class Cause:
     brief: str = field(default="", repr=False)
     #: It can end by itself, as a registry's outage does.
     retryable: bool = field(default=False, repr=False)
+    #: For a plan's blocker or warning, the name of the CSV whose bundle it is about. Empty if it is about them all.
+    csv: str = field(default="", repr=False)
     hints: Sequence[Hint] = field(default=(), repr=False)

@@ -1,15 +1,14 @@
 """Approves one InstallPlan on the way to a named version, if preflight passes it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from repair.checks.check import Check, may
-from repair.model.cause import Cause
 from repair.model.change import patch
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
-from repair.model.report import Upgrade, Verdict
+from repair.model.report import Upgrade
 from repair.model.snapshot import Snapshot
 from repair.olm.controllers import Controller
 from repair.olm.neighbours import neighbours_in
@@ -18,6 +17,7 @@ from repair.olm.semantic_versions import is_newer
 from repair.preflight.contents import Install, installs
 from repair.preflight.verdict import judge
 from repair.repairs import pinned_version, resolve_again, resuming
+from repair.repairs.accepting import evidence_of, require_accepted
 from repair.repairs.pinned_version import ANNOTATION, APPROVE, PINNED, Hop, OutOfReach, Pin, Stalled
 from repair.repairs.repair import Context, Refused, Repair, Steps, Why
 
@@ -33,7 +33,7 @@ class NotApproved(Why):
         "{csv} has been installed before and was removed, as by a rollback",
         "To try it again, approve the plan by hand or with `olm-repair approve`.",
     )
-    FAILS = "the plan would fail", "{what} The plan still waits."
+    FAILS = "the plan would fail", "{what} The plan still waits. {accept}"
     UNKNOWN = "it is not known whether the plan would succeed", "Make it possible to check that, or approve it by hand."
 
 
@@ -64,20 +64,18 @@ def approve(facts: Hop | Stalled | OutOfReach, context: Context) -> Steps:
         raise Refused(NotApproved.NOT_HEALTHY, trouble=trouble)
     # A job's refused dry runs would set off alarms, so only the command sends them.
     preflight = judge(plan, snapshot, dry_runs=not pin.is_annotation)
-    if preflight.verdict == Verdict.FAILS:
-        advice = " ".join(dict.fromkeys(each.advice for each in preflight.blockers))
-        raise Refused(NotApproved.FAILS, list(_lines("Blocker", preflight.blockers)), what=advice)
-    if preflight.verdict != Verdict.PASSES:
+    accepted = require_accepted(preflight.blockers, plan, context, NotApproved.FAILS)
+    if preflight.unknown:
         raise Refused(NotApproved.UNKNOWN, [f"Not checked: {each}" for each in preflight.unknown])
     replaced = [snapshot.get(CSV, sub.namespace, each.replaces) for each in moved]
     return Steps(
         [patch(plan, "spec", {"approved": False}, {"approved": True})],
-        f"Approve InstallPlan {plan.name}, on the way to version {pin.version}.",
+        f"Approve InstallPlan {plan.name}, on the way to version {pin.version}. {accepted}".strip(),
         [
-            "Preflight passes",
+            *(list(evidence_of("Accepted blocker", preflight.blockers)) or ["Preflight passes"]),
             *(f"It also installs the new dependency {each.csv}" for each in moved if each.is_dependency),
             *_past_own_pin(sub, own),
-            *_lines("Warning", preflight.warnings),
+            *evidence_of("Warning", preflight.warnings),
         ],
         aim=tuple(moved),
         # One hop for each namespace in a run.
@@ -118,12 +116,6 @@ def _require_allowed(other: Install, subs: Sequence[Subscription], pin: Pin) -> 
 def _past_own_pin(sub: Subscription, own: Install) -> list[str]:
     limit = pinned_version.pinned_at(sub)
     return [f"Warning: its annotation {ANNOTATION} says {limit}"] if limit and not _is_up_to(own.version, limit) else []
-
-
-def _lines(label: str, concerns: Iterable[Cause]) -> Iterator[str]:
-    for each in concerns:
-        yield f"{label}: {each.summary}"
-        yield from each.evidence
 
 
 def check_for(pin: Pin) -> Check:
