@@ -5,7 +5,7 @@ back over what it has read.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -23,6 +23,10 @@ _DEPENDENCY = (
 )
 _SUBSCRIBED = re.compile(rf"subscription (?P<sub>{_NAME}) requires (?P<bundle>{_NAME})")
 _RIVALS = re.compile(rf"(?<!\S)({_NAME}) and ({_NAME}) (provide|originate from package) ")
+_EXISTING = re.compile(r"@existing/[-a-z0-9]{1,63}//([-.a-z0-9]{0,252}[a-z0-9])")
+#: The channel with no name is no catalog's. It holds the CSVs that are installed in the namespace.
+_INSTALLED_CHAINS = r'replacement chains were found in channel "" of package "(?P<package>[^"]{1,253}+)": '
+_CSV_NAME = re.compile(r"(?<![^\s\"])[a-z0-9][-a-z0-9]*+(?:\.[-a-z0-9]++)*+(?![/:])")
 _CLASH = (
     "{csv} needs an operator {need}. {needed} would fit, but Subscription {sub} keeps that operator on {kept}.",
     "Set spec.channel in Subscription {sub} to one that leads to a version that fits, or choose a version of {csv} "
@@ -115,6 +119,11 @@ _TOPICS = {
         "Two different versions of package {package} are asked for at once.",
         "Bring the Subscriptions and the dependencies on that package to one channel.",
     ),
+    "two CSVs": (
+        _INSTALLED_CHAINS,
+        "Package {package} has several CSVs in the namespace, and OLM resolves nothing until only one is left.",
+        "Let its upgrade finish, or delete the CSV that should not run.",
+    ),
     "two heads": (
         r"a unique replacement chain within a channel is required|multiple channel heads|more than one head for",
         "A channel in the catalog has more than one head, so OLM cannot order its versions.",
@@ -142,6 +151,7 @@ def read(message: str) -> Reading:
         if match is None:
             continue
         parts = _in_plain_words(match.groupdict(""))
+        lasting = lasting and topic != "two CSVs"
         lasting = lasting or (topic in _OF_THE_CATALOG and "@existing" not in message)
         if topic in ("same API", "dependency") and (clash := _version_clash(message)):
             summary, advice, parts = *_CLASH, clash
@@ -192,6 +202,16 @@ def _with_origin(bundle: str) -> str:
 def unreferenced(message: str) -> list[str]:
     """The CSVs that, by this message, no Subscription records."""
     return _UNREFERENCED.findall(message)
+
+
+def installed(message: str, replaced: Container[str]) -> list[str]:
+    """The CSVs that it takes for installed. `replaced` has those that upgrades have replaced, for any other wording."""
+    reading = read(message)
+    named = [*unreferenced(message), *_EXISTING.findall(message)]
+    if reading.topic == "two CSVs":
+        return _CSV_NAME.findall(message.rpartition('": ')[2].replace("...", " "))
+    # What a lasting failure names is in a catalog.
+    return named + [name for name in _CSV_NAME.findall(message) if name in replaced and reading.transient]
 
 
 def rivals(message: str) -> Iterator[tuple[str, list[str]]]:

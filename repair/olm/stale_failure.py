@@ -4,15 +4,11 @@ The resolver fails for as long as both CSVs of an upgrade exist. If the new pod 
 look again when the old CSV has gone, so there is no next plan until its resync, 15 minutes later.
 """
 
-import re
-
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
 from repair.model.workloads import Job
-from repair.olm.resolver_messages import unreferenced
-
-_INSTALLED = re.compile(r"@existing/[-a-z0-9]{1,63}//([-.a-z0-9]{0,252}[a-z0-9])")
+from repair.olm.resolver_messages import installed
 
 
 def gone_csv(sub: Subscription, snapshot: Snapshot) -> str:
@@ -20,7 +16,7 @@ def gone_csv(sub: Subscription, snapshot: Snapshot) -> str:
     failure = sub.conditions.get("ResolutionFailed")
     if failure is None:
         return ""
-    named = (*unreferenced(failure.message), *_INSTALLED.findall(failure.message))
+    named = installed(failure.message, {each.replaces for each in snapshot.seen(CSV, sub.namespace, optional=True)})
     gone = next((name for name in named if snapshot.is_gone(CSV, sub.namespace, name)), "")
     return gone if gone and not unpacks_now(sub, snapshot) else ""
 

@@ -181,3 +181,36 @@ def test_a_message_that_the_objects_contradict_is_called_out_of_date(objects, fa
 )
 def test_a_message_that_may_still_hold_is_not(objects):
     assert "out of date" not in only(o.ground(), objects).summary
+
+
+def chains(channel_name, names=f"{V2}, {V1}"):
+    return (
+        "a unique replacement chain within a channel is required to determine the relative order between channel "
+        f'entries, but 2 replacement chains were found in channel "{channel_name}" of package "alpha": {names}'
+    )
+
+
+def upgraded(message, *more):
+    sub = o.subscription(installed=V2, conditions=[o.condition("ResolutionFailed", message)])
+    return only(o.ground(), sub, o.csv(V2, replaces=V1), *more, repair="resolution-failed")
+
+
+@pytest.mark.parametrize(
+    "message", [UNREFERENCED, chains(""), chains("", f"{V2}...alpha.v0.5.0, {V2}"), f"new words about {V1}, and more"]
+)
+def test_a_failure_that_names_a_csv_that_is_gone_is_stale_in_any_wording(message):
+    finding = upgraded(message)
+    assert (finding.outcome, "no longer exists" in finding.summary) == ("planned", True)
+
+
+@pytest.mark.parametrize(
+    "message", [chains("stable"), f"found duplicate entries for {V1} in c/n", f"new words about c/n/stable/{V1}"]
+)
+def test_a_catalog_may_still_have_the_csv_that_is_gone(message):
+    assert upgraded(message).changes == []
+
+
+def test_two_installed_csvs_are_not_blamed_on_the_catalog():
+    sub = o.subscription(installed=V2, conditions=[o.condition("ResolutionFailed", chains(""))])
+    finding = only(o.ground(), sub, o.csv(V2), o.csv(V1), checks="resolution-failed")
+    assert (finding.changes, "several CSVs" in finding.summary) == ([], True)
