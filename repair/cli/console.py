@@ -12,6 +12,7 @@ from loguru import logger
 
 from repair.cli import question, streams
 from repair.engine.observer import Observer
+from repair.model.masking import masked
 from repair.model.report import Report
 from repair.output.terminal import printable
 
@@ -64,7 +65,7 @@ class Console(Observer):
         self.clear()
         if self._json:
             own = {"time": moment, "level": level, "message": said}
-            line = json.dumps(own | record["extra"].get("fields", {}) | own, default=str)
+            line = json.dumps(masked(own | record["extra"].get("fields", {}) | own), default=str)
         else:
             prefix = "" if level == "info" else self._pen(f"{level}: ", "yellow" if level == "warning" else "red")
             line = (f"{moment} " if self._dated else "") + prefix + printable(said)

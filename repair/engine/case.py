@@ -7,6 +7,7 @@ from repair.checks.check import Check, Fault
 from repair.model import kubectl
 from repair.model.change import Change
 from repair.model.command import Command, olm_repair
+from repair.model.masking import masked
 from repair.model.report import Blocked, Finding, Outcome, Reason, State, Upgrade
 from repair.model.resource import Resource
 from repair.model.snapshot import Unknown
@@ -78,7 +79,8 @@ class Case:
         if not changes:
             return self.fault.next_steps or [kubectl.show(on)]
         # Saved files do not prove that what a delete rests on, such as a lock's pod, is gone. The tool checks first.
-        if len(changes) == 1 and (live or changes[0].verb == "patch"):
+        # A patch that holds a password cannot be shown.
+        if len(changes) == 1 and (live or changes[0].verb == "patch") and masked(changes[0].after) == changes[0].after:
             return [kubectl.write(changes[0])]
         if REPAIRS[code].commanded:
             return [olm_repair(code.name, on.name, "-n", on.namespace)]

@@ -50,7 +50,7 @@ def propose(case: Case, repair: Repair, context: Context) -> Case:
         fault,
         summary=steps.summary or fault.summary,
         advice=steps.advice or fault.advice,
-        evidence=[*fault.evidence, *steps.evidence],
+        evidence=[*fault.evidence, *steps.evidence, *steps.warnings],
         hints=steps.hints or fault.hints,
         cause=steps.one_for or fault.cause,
         began=steps.began or fault.began,

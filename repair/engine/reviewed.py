@@ -18,6 +18,7 @@ from repair.engine.live import Run
 from repair.engine.scanning.scan import Results, Scan
 from repair.model.change import Change, without_times
 from repair.model.fields import Json
+from repair.model.masking import masked, masked_text
 from repair.model.report import Finding, Outcome, Reason, Report
 from repair.model.snapshot import Snapshot
 from repair.registry import CODES, REPAIRS
@@ -57,6 +58,7 @@ class _Finding(_Object):
     code: str
     outcome: str
     summary: str = ""
+    evidence: list[str] = []
     changes: list[_Change] = []
     upgrades: list[_Upgrade] | None = None
     approval: str | None = None
@@ -133,12 +135,14 @@ def _was_there(case: Case, reviewed_at: datetime) -> bool:
 
 
 def _is_as_reviewed(case: Case, reviewed: _Finding) -> bool:
-    """Fewer steps are fine, since an earlier run may have been cut off."""
+    """Fewer steps are fine, since an earlier run may have been cut off. So are fewer warnings."""
+    if not set(map(masked_text, case.steps.warnings)) <= set(map(masked_text, reviewed.evidence)):
+        return False
     changes = set(map(_essence, case.steps.changes))
-    return bool(changes) and changes <= set(map(_essence, reviewed.changes)) and not _sets_more_free(case, reviewed)
+    return bool(changes) and changes <= set(map(_essence, reviewed.changes)) and not _starts_more(case, reviewed)
 
 
-def _sets_more_free(case: Case, reviewed: _Finding) -> bool:
+def _starts_more(case: Case, reviewed: _Finding) -> bool:
     """Whether it may start an upgrade that the review did not show. Older reports have no `approval`."""
     if not case.may_start_an_upgrade:
         return False
@@ -149,12 +153,13 @@ def _sets_more_free(case: Case, reviewed: _Finding) -> bool:
 
 
 def _essence(change: Change | _Change) -> str:
+    """Masked, since a report is, and an older one was not."""
     address = (change.verb, change.kind, change.namespace, change.name, change.uid, change.subresource)
-    after = change.after or {}
+    after = masked(change.after or {})
     if isinstance(status := after.get("status"), dict):
         # OLM keeps rewriting a status, so only what is to be written counts there.
         return without_times([address, {key: value for key, value in status.items() if key != "lastUpdated"}])
-    return without_times([address, after, change.before if after else None])
+    return without_times([address, after, masked(change.before) if after else None])
 
 
 def _not_found(reviewed: _Finding, report: Report) -> Finding:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from repair.model.fields import Json, plain
+from repair.model.masking import masked
 from repair.model.resource import Namespace, Resource, Whole
 from repair.model.scope import Scope
 from repair.model.snapshot import Snapshot
@@ -26,7 +27,7 @@ class Wait(NamedTuple):
 
 @dataclass(frozen=True)
 class Change:
-    """For a patch, `before` and `after` are merge patches. For a delete, `before` is the whole object."""
+    """For a patch, `before` and `after` are merge patches. For a delete, `before` is the whole object, masked."""
 
     verb: Literal["patch", "delete"]
     api_version: str
@@ -77,8 +78,8 @@ def patch(target: Resource, path: str, old: Json, new: Json) -> Change:
 
 def delete(whole: Whole) -> Change:
     kind = whole.view.KIND
-    # The items of a list come without these two, and `before` must be fit to create the object again.
-    before = plain(whole.raw | {"apiVersion": kind.api_version, "kind": kind.name})
+    # The items of a list come without these two.
+    before = masked(plain(whole.raw | {"apiVersion": kind.api_version, "kind": kind.name}))
     return Change("delete", *_address(whole.view), None, before, None, whole.view)
 
 

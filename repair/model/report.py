@@ -10,6 +10,7 @@ from typing import Any
 from repair.model.cause import Cause
 from repair.model.change import Change
 from repair.model.fields import Json
+from repair.model.masking import masked
 from repair.model.resource import Resource
 from repair.model.times import stamp
 from repair.version import __version__
@@ -192,7 +193,7 @@ class Report:
 
     def to_dict(self) -> Json:
         """The JSON report, as plain data."""
-        body: Json = _as_json(self)
+        body: Json = masked(_as_json(self))
         return {"schemaVersion": SCHEMA_VERSION, "toolVersion": __version__} | body
 
     def to_json(self) -> str:

@@ -3,13 +3,16 @@
 from collections.abc import Mapping
 from typing import TextIO
 
+from repair.model.masking import masked_text
+
 #: The longest line of prose.
 WIDTH = 110
 _CODES = {"bold": "1", "dim": "2", "red": "31", "green": "32", "yellow": "33", "cyan": "36"}
 
 
 def printable(text: str) -> str:
-    """Text from a cluster must not move the cursor, start a line or reverse one."""
+    """Text from a cluster must not move the cursor, start a line, reverse one or show a password."""
+    text = masked_text(text)
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)

@@ -71,8 +71,9 @@ def approve(facts: Hop | Stalled | OutOfReach, context: Context) -> Steps:
     return Steps(
         [patch(plan, "spec", {"approved": False}, {"approved": True})],
         f"Approve InstallPlan {plan.name}, on the way to version {pin.version}. {accepted}".strip(),
-        [
-            *(list(evidence_of("Accepted blocker", preflight.blockers)) or ["Preflight passes"]),
+        [] if preflight.blockers else ["Preflight passes"],
+        warnings=[
+            *evidence_of("Accepted blocker", preflight.blockers),
             *(f"It also installs the new dependency {each.csv}" for each in moved if each.is_dependency),
             *_past_own_pin(sub, own),
             *evidence_of("Warning", preflight.warnings),

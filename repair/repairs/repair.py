@@ -1,7 +1,7 @@
 """What a repair declares, and what it returns."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from enum import Enum, auto
 from typing import Any, NamedTuple
@@ -62,9 +62,12 @@ class Steps:
     """What is left to do. The dry run, the log, the Event and the commands to paste all come from here."""
 
     changes: Sequence[Change] = ()
-    #: What the steps do, if the fault's advice does not say that.
+    #: What the steps do, if the fault's advice does not say that. It goes into an Event, so it names nothing in
+    #: another namespace.
     advice: str = ""
     evidence: Sequence[str] = ()
+    #: Shown with the evidence, and part of what a person agrees to. With one more, it is another repair.
+    warnings: Sequence[str] = field(default=(), kw_only=True)
     #: In place of the fault's, where only the repair knows what is wrong.
     summary: str = ""
     #: What the repair rests on besides the values that it writes, such as the holder that a lock is taken from.
@@ -93,7 +96,7 @@ class Why(Enum):
     """The reasons for which a repair is refused. Both texts have `{fields}` for the facts of a refusal."""
 
     def __init__(self, because: str, advice: str = "{advice}") -> None:
-        #: Completes "It is not repaired, because ...".
+        #: Completes "It is not repaired, because ...". It goes into an Event, so it names nothing in another namespace.
         self.because = because
         #: What a person should do. `{advice}` stands for the fault's own.
         self.advice = advice

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import approvals, scenes
 from tests.support import objects as o
-from tests.support import scenes
 from tests.support import upgrades as u
 from tests.support.trees import as_list
 from tests.support.world import outcomes
@@ -163,3 +163,28 @@ def test_a_command_that_finds_the_lease_held_does_not_exit_0(world, command):
     )
     assert done[0].status == 1
     assert "holds the Lease" in done[0].err
+
+
+def gain_everything(world):
+    everything = [{"serviceAccountName": "a", "rules": [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}]}]
+    csv = approvals.release("2.0.0", replaces="1.0.0")
+    csv["spec"]["install"]["spec"]["clusterPermissions"] = everything
+    plan = approvals.waiting_plan("install-2", csv)
+    world.admin.patch(plan, {"status": plan["status"]}, "status")
+
+
+def test_an_approval_is_skipped_if_it_has_gained_a_warning_since_the_review(world):
+    world.load(approvals.waiting("2.0.0"))
+    path = reviewed(world, "--repair=approve-up-to")
+    gain_everything(world)
+    assert applied(world, path) == {("approve-up-to", "skipped", "changed")}
+    assert not world.admin.get(o.install_plan("install-2"))["spec"]["approved"]
+    world.command("apply", reviewed(world, "--repair=approve-up-to"), "--timeout=8s")
+    assert world.admin.get(o.install_plan("install-2"))["spec"]["approved"]
+
+
+def test_or_while_the_confirmation_prompt_was_open(world):
+    world.load(approvals.waiting("2.0.0"))
+    report = world.run(repair="approve-up-to", before_writing=lambda: gain_everything(world))
+    assert outcomes(report) == {"approve-up-to": "skipped: changed"}
+    assert not world.admin.get(o.install_plan("install-2"))["spec"]["approved"]

@@ -1,4 +1,8 @@
-"""Events that tell a namespace's owners what was done there."""
+"""Events that tell a namespace's owners what was done there.
+
+The run may read the whole cluster, and the readers of an Event only its namespace. So an Event holds no evidence,
+and describes a fault only if all its objects are in that namespace.
+"""
 
 import hashlib
 import json
@@ -11,8 +15,10 @@ from repair.engine.case import Case
 from repair.gateway.cluster import Cluster
 from repair.gateway.failure import ApiFailure
 from repair.model.change import Change
+from repair.model.command import olm_repair
 from repair.model.events import Event
 from repair.model.fields import Json
+from repair.model.masking import masked, masked_text
 from repair.model.report import Outcome
 from repair.model.resource import FIELD_MANAGER, Resource
 from repair.model.times import stamp
@@ -26,11 +32,13 @@ _LONGEST_BEFORE = 16384
 def record_repair(case: Case, access: Access) -> None:
     """With the values from before, whole or not at all: half of a JSON text is of no use."""
     fault, cluster = case.fault, access.cluster.closing()
-    before = json.dumps([values_before(change) for change in case.applied], separators=(",", ":"))
+    shown = [change for change in case.applied if _is_beside(change.target, fault.on)]
+    before = json.dumps([values_before(change) for change in shown], separators=(",", ":"))
     if len(before) > _LONGEST_BEFORE:
         before = "too long for an Event. It is in the log of the run, and under `changes` in its JSON report."
-    steps = ", ".join(f"{change.verb} {change.target}" for change in case.applied)
-    text = f"{fault.code.name}: {fault.summary} Repair: {fault.advice} Steps: {steps}."
+    steps = [f"{change.verb} {change.target}" for change in shown]
+    steps += sorted({f"{each.verb} {each.kind} objects elsewhere" for each in case.applied if each not in shown})
+    text = f"{_description(case, fault.on)} Steps: {', '.join(steps)}."
     identity = f"{fault.code.name} {fault.on.version} {cluster.transport.now()}"
     how = ("Normal", "Repaired") if case.outcome is Outcome.REPAIRED else ("Warning", "RepairFailed")
     message = f"{text[:_LONGEST_TEXT]} Before: {before}"
@@ -49,15 +57,33 @@ def warn_once(case: Case, access: Access) -> None:
     identity = " ".join([code.name, *sorted(each.uid for each in objects)])
     identity += f" {fault.summary} {case.refusal.why.name}" if case.refusal else ""
     reason = code.name.title().replace("-", "")
-    message = f"{code.name}: {fault.summary} {fault.advice}"
-    message = " ".join([message, *(case.refusal.evidence if case.refusal else ())])[:_LONGEST_TEXT]
     _, scan = access.look(consistent=True)
     for on in scan.open_to_writes(case, [each for each in objects if each.namespace in access.instance.scope]):
+        details = olm_repair("--dry-run", "-n", on.namespace).line(())
+        message = f"{_description(case, on)[:_LONGEST_TEXT]} For the details, run `{details}`."
         event = _event(on, identity, "Warning", reason, message, cluster.transport.now())
         namespace, name = event["metadata"]["namespace"], event["metadata"]["name"]
         with _only_logging_a_failure(on, access):
             if access.may_write() and cluster.get(Event.KIND, namespace, name) is None:
                 _create(cluster, event)
+
+
+def _description(case: Case, on: Resource) -> str:
+    fault, steps = case.fault, case.steps
+    objects = [fault.on, *fault.involves, *fault.blocks, *(change.target for change in steps.changes)]
+    if not all(_is_beside(each, on) for each in objects):
+        text = f"{fault.code.title}. {steps.advice or fault.code.remedy}"
+    elif case.refusal:
+        # Its advice may be that of a blocker, which can be about any namespace.
+        text = f"{fault.summary} {REPAIRS[fault.code].refused}, because {case.refusal}."
+    else:
+        text = f"{fault.summary} {fault.advice}"
+    return masked_text(f"{fault.code.name}: {text}".rstrip())
+
+
+def _is_beside(other: Resource, on: Resource) -> bool:
+    """Whether the readers of an Event on that object may know of the other."""
+    return other == on or other.namespace == on.namespace != ""
 
 
 @contextmanager
@@ -101,7 +127,7 @@ def _event(on: Resource, identity: str, severity: str, reason: str, message: str
 
 
 def values_before(change: Change) -> Json:
-    """For the log and the Events, without the bulk of `managedFields`."""
-    before = change.before
+    """For the log and the Events: masked, and without the bulk of `managedFields`."""
+    before: Json = masked(change.before)
     metadata = {key: value for key, value in before.get("metadata", {}).items() if key != "managedFields"}
     return before | {"metadata": metadata} if metadata else before

@@ -17,6 +17,7 @@ from repair.gateway.failure import ApiFailure, Stopped
 from repair.gateway.retry import Attempt
 from repair.model.change import Change, RewriteAll, Wait
 from repair.model.kubectl import guarded, preconditions
+from repair.model.masking import masked
 from repair.model.report import Outcome, Reason
 from repair.model.snapshot import Unknown
 from repair.repairs.repair import Reaction, Sign, Steps
@@ -130,16 +131,19 @@ class Execution:
         allowed = fresh.outcome is Outcome.PLANNED or (fresh.only_too_young and self.changed_something)
         old, new = ((each.fault.code, each.fault.on.uid, each.steps.aim) for each in (self.case, fresh))
         unplanned = _without(fresh.steps.changes, self.case.steps.changes)
-        sets_more_free = fresh.approval == "Automatic" and self.case.approval != "Automatic"
-        return allowed and old == new and not (unplanned or sets_more_free)
+        became_automatic = fresh.approval == "Automatic" and self.case.approval != "Automatic"
+        # Once it has begun, to stop half-way would be worse than any warning.
+        has_new_warning = set(fresh.steps.warnings) - set(self.case.steps.warnings) and not self._made
+        return allowed and old == new and not (unplanned or became_automatic or has_new_warning)
 
     def _send(self, change: Change, limits: Attempt) -> None:
         access, target = self._access, change.target
         what = f"{change.verb} {target}{f' ({change.subresource})' if change.subresource else ''}"
         what += " as a dry run" if access.dry else ""
-        log = partial(access.observer.info, code=self.case.fault.code.name, verb=change.verb, object=str(target))
-        before = values_before(change)
-        log(f"Sending {what}. Before: {json.dumps(before, separators=(',', ':'))}", write="sending", before=before)
+        before, after, code = values_before(change), masked(change.after), self.case.fault.code.name
+        log = partial(access.observer.info, code=code, verb=change.verb, object=str(target), before=before, after=after)
+        said = (f"Sending {what}.", self.steps.advice, f"Before: {json.dumps(before, separators=(',', ':'))}")
+        log(" ".join(filter(None, said)), write="sending")
         try:
             if isinstance(change, RewriteAll):
                 self.case.notes.append(rewrite_all(type(target), access))
@@ -151,13 +155,13 @@ class Execution:
         except ApiFailure as failure:
             unsure = failure.may_have_applied and not isinstance(change, RewriteAll)
             result = "No clear answer to" if unsure else "Could not"
-            log(f"{result} {what}: {failure.message}", write="unknown" if unsure else "refused", before=before)
+            log(f"{result} {what}: {failure.message}", write="unknown" if unsure else "refused")
             if unsure and not access.dry:
                 self._unanswered = change
             # The object has moved on or gone, and the next look will tell what is left to do.
             failure.retryable = failure.retryable or failure.status == 409 or failure.says_absent(change.name)
             raise
-        log(f"Done: {what}", write="done", before=before)
+        log(f"Done: {what}", write="done")
         self._note_made(change)
 
     def _fate_of_unanswered(self) -> Fate | None:

@@ -1,0 +1,45 @@
+"""Takes credentials out of whatever is shown: the report, the log and Events. Nothing that is sent is masked."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+MASK = "***"
+_CREDENTIALS = re.compile(
+    r"""://(?:
+        [^\s"/:\[]{0,256} : (?![0-9]+(?:[/?\#,]|\.\.\.|$))  # a user, and what follows is no port
+        (?: [^\s"]{0,512} (?=@(?!sha256:)) | [^\s"/@]{1,512} (?=\.\.\.$|\.\.\.\s) )  # a password, whole or cut off
+      | [^\s"/:@]{1,512} (?=@(?!sha256:))  # a token
+    )""",
+    re.VERBOSE,
+)
+
+
+def masked_text(text: str) -> str:
+    """Without the `user:password` of any URL."""
+    return _CREDENTIALS.sub(f"://{MASK}", text)
+
+
+def masked(value: Any) -> Any:
+    """A copy of JSON data without the values of environment variables, and with `masked_text` for all text."""
+    if isinstance(value, dict):
+        copy = {key: masked(each) for key, each in value.items()}
+        if isinstance(copy.get("env"), list):
+            copy["env"] = [_masked_variable(each) for each in copy["env"]]
+        return copy
+    if isinstance(value, list):
+        return [masked(each) for each in value]
+    if not isinstance(value, str):
+        return value
+    # Whole objects are also kept as text, as in kubectl's last-applied annotation and in a plan's steps.
+    if '"env"' in value:
+        with suppress(ValueError, RecursionError):
+            return json.dumps(masked(json.loads(value)), separators=(",", ":"))
+    return masked_text(value)
+
+
+def _masked_variable(variable: Any) -> Any:
+    if isinstance(variable, dict) and variable.get("value"):
+        return variable | {"value": MASK}
+    return variable
