@@ -136,7 +136,7 @@ class Finding:
 
 
 class Verdict(StrEnum):
-    """Of a plan that awaits approval."""
+    """Of a plan that awaits approval, or of an upgrade path."""
 
     PASSES = "passes"
     FAILS = "fails"
@@ -155,6 +155,23 @@ class Preflight:
     warnings: list[Cause]
     #: What could not be checked. A plan passes only if this is empty.
     unknown: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class UpgradePath:
+    """What OLM would do with a Subscription if its CatalogSource served another catalog."""
+
+    namespace: str
+    subscription: str
+    #: The installed CSV, and those that would follow it.
+    from_: str
+    hops: list[str]
+    verdict: str
+    blockers: list[Cause] = field(default_factory=list)
+    warnings: list[Cause] = field(default_factory=list)
+    unknown: list[str] = field(default_factory=list)
+    #: Those of `from_` and of `hops`. No part of the JSON.
+    versions: list[str] = field(default_factory=list, repr=False)
 
 
 @dataclass(frozen=True)
@@ -190,6 +207,8 @@ class Report:
     context: str | None = None
     #: The InstallPlans that await approval.
     plans: list[Preflight] = field(default_factory=list)
+    #: With `--catalog`: the installed Subscriptions of each namespace that uses a given catalog.
+    paths: list[UpgradePath] = field(default_factory=list)
 
     def to_dict(self) -> Json:
         """The JSON report, as plain data."""

@@ -1,0 +1,1 @@
+"""What OLM would do if a CatalogSource served another catalog."""

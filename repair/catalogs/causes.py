@@ -1,0 +1,131 @@
+"""The blockers and the warnings of an upgrade path, in words."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from repair.catalogs.bundles import Bundle
+from repair.catalogs.graph import BUNDLE, CHANNEL, PACKAGE, Package
+from repair.model.cause import Cause
+from repair.model.olm.subscription import Subscription
+from repair.model.openshift import objection
+from repair.model.words import some
+
+_STOPS_ALL = "That stops every install and upgrade in the namespace."
+AUTOMATIC = Cause(
+    "Approval is Automatic, so the hops would start as soon as the catalog changes.",
+    "To judge each hop first, set spec.installPlanApproval to Manual before that.",
+    code="automatic-approval",
+)
+
+
+def source_gone(sub: Subscription) -> Cause:
+    return Cause(
+        f"{sub} uses CatalogSource {sub.source_namespace}/{sub.source}, which OLM does not find. {_STOPS_ALL}",
+        "Set its spec.source and spec.sourceNamespace to a catalog in its own namespace, or in OLM's global one.",
+        code="catalog-gone",
+    )
+
+
+def package_gone(sub: Subscription) -> Cause:
+    return Cause(
+        f"Catalog {sub.source} has no package {sub.package}, which {sub} uses. {_STOPS_ALL}",
+        f"If this is a mirror, add {sub.package} to it. Otherwise, before the catalog changes, move that Subscription "
+        "to a catalog that has the package, or uninstall the operator.",
+        code="package-gone",
+    )
+
+
+def channel_gone(sub: Subscription, package: Package, current: Bundle) -> Cause:
+    return Cause(
+        f"Catalog {sub.source} has no channel {sub.channel} of {sub.package}, which {sub} uses. {_STOPS_ALL}",
+        f"If this is a mirror, add that channel to it. Otherwise, change the channel. {_way_on(sub, package, current)}",
+        [f"Its channels are {some(list(package.channels))}"],
+        "channel-gone",
+    )
+
+
+def unresolvable(reasons: Sequence[str]) -> Cause:
+    return Cause(
+        f"The namespace would not resolve, because {reasons[0]}. {_STOPS_ALL}",
+        "Add what is needed to the catalog. Or upgrade or uninstall that operator before the catalog changes.",
+        reasons[1:],
+        "unresolvable",
+    )
+
+
+def circle(path: Sequence[Bundle]) -> Cause:
+    return Cause(
+        f"OLM would go round in a circle, from {path[-2].name} back to {path[-1].name}.",
+        f"Ask the catalog's publisher to give the skipRange of {path[-1].name} an upper end. Until then, set "
+        "spec.installPlanApproval to Manual.",
+        code="upgrade-circle",
+    )
+
+
+def stops_short(sub: Subscription, package: Package, last: Bundle, denied: Sequence[str]) -> Cause:
+    channel = sub.channel or package.default_channel
+    head = package.head(channel)
+    summary = f"OLM would stop at {last.name}, short of {head.name} ({head.version}), the head of channel {channel}."
+    if denied:
+        advice = "Add what is needed to the catalog, or first upgrade or uninstall the operator that is in the way."
+        return Cause(summary, advice, denied[:3], "hop-blocked")
+    evidence = [f"No entry that OLM would install has {last.name} in its replaces, skips or skipRange"]
+    return Cause(summary, _way_on(sub, package, last), evidence, "no-upgrade-path")
+
+
+def _way_on(sub: Subscription, package: Package, at: Bundle) -> str:
+    """Another channel that leads on from there. Or else the oldest newer entry, from which every hop is there."""
+    onward = [
+        name
+        for name in package.channels
+        if package.head(name).name == at.name or any(hop.version > at.version for hop in package.successors(at, name))
+    ]
+    # With no channel, OLM has tried them all.
+    if onward and sub.channel:
+        return f"Set spec.channel of {sub} to a channel that leads on from {at.name}: {some(onward)}."
+    channel = next(name for name in (sub.channel, package.default_channel) if name in package.channels)
+    entries = package.channels[channel]
+    first = next((each for each in reversed(entries) if package.bundles[each.name].version > at.version), entries[0])
+    follows = dict.fromkeys(filter(None, (first.replaces, first.skip_range, *reversed(first.skips))))
+    return (
+        f"Channel {channel} goes on from {some([*follows, first.name], 4)}. On today's catalog, first reach one of "
+        f"those. If this is a mirror, add the bundles between {at.name} and {first.name} to it."
+    )
+
+
+def of_hops(sub: Subscription, package: Package, path: Sequence[Bundle]) -> Iterator[Cause]:
+    """`path` begins with what is installed."""
+    for before, after in pairwise(path):
+        if after.version < before.version:
+            yield Cause(f"The hop from {before.name} to {after.name} goes to a lower version.", code="lower-version")
+    default = {each.name for each in package.channels[package.default_channel]}
+    if not sub.channel and (outside := [each.name for each in path[1:] if each.name not in default]):
+        summary = f"The hop to {outside[0]} leaves the default channel {package.default_channel}."
+        yield Cause(summary, "Set spec.channel, so that OLM stays in one channel.", code="leaves-default-channel")
+    used = [(PACKAGE, ""), (CHANNEL, sub.channel or package.default_channel), *((BUNDLE, each.name) for each in path)]
+    for schema, name in filter(package.deprecations.__contains__, used):
+        message = package.deprecations[schema, name].strip()
+        summary = f"The catalog deprecates the {schema.removeprefix('olm.')} {name or package.name}."
+        yield Cause(summary, evidence=[message], code="deprecated")
+
+
+def of_dependencies(path: Sequence[Bundle], new: Sequence[Bundle]) -> Iterator[Cause]:
+    """`new` has all that OLM would add to the namespace, each after the bundle that needs it."""
+    users = list(path)
+    for bundle in new:
+        if user := next((each for each in users if any(need.is_met_by(bundle) for need in each.needs)), None):
+            users.append(bundle)
+            yield Cause(f"OLM would also install {bundle.name}, which {user.name} needs.", code="new-dependency")
+
+
+def of_openshift(path: Sequence[Bundle], target: str) -> Cause:
+    if allowed := next((each for each in path if not objection(each.openshift_limits, target)), None):
+        return Cause(
+            f"{allowed.name} is the first version on the path that allows OpenShift {target}.", code="openshift-allowed"
+        )
+    return Cause(
+        f"No version on the path allows OpenShift {target}.",
+        "Choose another channel, or uninstall the operator before you upgrade the cluster.",
+        [f"{path[-1].name}: {objection(path[-1].openshift_limits, target)}"],
+        "openshift-not-allowed",
+    )

@@ -1,0 +1,76 @@
+"""A namespace of the cluster as OLM's resolver sees it."""
+
+from collections.abc import Iterable, Sequence
+
+from semver import Version
+
+from repair.catalogs.bundles import Bundle, api_need, from_properties
+from repair.model.fields import embedded
+from repair.model.olm import PROPERTIES
+from repair.model.olm.catalogs import CatalogSource
+from repair.model.olm.csv import WholeCSV
+from repair.model.olm.operatorgroup import OperatorGroup
+from repair.model.olm.subscription import Subscription
+from repair.model.snapshot import Snapshot, Unknown
+from repair.olm.semantic_versions import parse_version
+
+#: The namespace and the name of a CatalogSource.
+Source = tuple[str, str]
+
+_NO_GLOBAL_CATALOGS = "olm.operatorframework.io/exclude-global-namespace-resolution"
+_NO_VERSION = Version(0)
+
+
+def source_of(sub: Subscription) -> Source:
+    return (sub.source_namespace, sub.source)
+
+
+def in_reach(namespace: str, subs: Sequence[Subscription], snapshot: Snapshot) -> list[Source]:
+    """The CatalogSources that OLM uses there, in its order of preference: the namespace's own, and the global ones.
+
+    No object says which namespace is the global one. But OLM lists those catalogs in each Subscription's status, and
+    that also serves a tenant who may not read them.
+    """
+    recorded = {source for sub in subs for source in sub.catalogs}
+    places = {namespace, *(place for place, _ in recorded or map(source_of, subs))}
+    groups = snapshot.seen(OperatorGroup, namespace, optional=True)
+    if any(each.annotations.get(_NO_GLOBAL_CATALOGS) == "true" for each in groups):
+        places = {namespace}
+    priorities = {source: 0 for source in recorded if source[0] in places}
+    for place in sorted(places):
+        found = snapshot.seen(CatalogSource, place, optional=True) if recorded else snapshot.list(CatalogSource, place)
+        priorities |= {(place, each.name): each.priority for each in found}
+    return sorted(priorities, key=lambda each: (-priorities[each], each[0] != namespace, each[1]))
+
+
+def installed(namespace: str, subs: Iterable[Subscription], snapshot: Snapshot) -> dict[str, Bundle]:
+    """Each CSV by its name."""
+    packages = {sub.installed_csv: sub.package for sub in subs}
+    return {csv.name: _bundle(csv, packages.get(csv.name, "")) for csv in snapshot.list(WholeCSV, namespace)}
+
+
+def require_no_upgrade(namespace: str, snapshot: Snapshot) -> None:
+    """With two CSVs of a package, OLM resolves nothing, whatever the catalog. Nothing says which of them will stay."""
+    csvs = {each.name: each for each in snapshot.list(WholeCSV, namespace)}
+    if csv := next((each for each in csvs.values() if each.replaces in csvs and each.replaces != each.name), None):
+        raise Unknown(f"{csv.name} is replacing {csv.replaces}, and OLM makes no hop here until that has ended")
+
+
+def awaited(sub: Subscription) -> Bundle:
+    """What stands in for the CSV of a Subscription that has none."""
+    why = f"OLM finds nothing to install for {sub}"
+    return Bundle(str(sub), sub.package, _NO_VERSION, prohibited=why, starting_csv=sub.starting_csv)
+
+
+def _bundle(csv: WholeCSV, subscribed: str) -> Bundle:
+    if csv.omitted or csv.damaged or csv.broken_properties:
+        raise Unknown(csv.omitted or f"{csv} has a value of the wrong type, or broken JSON in {PROPERTIES}")
+    try:
+        version = parse_version(csv.release or "0")
+    except ValueError:
+        raise Unknown(f"{csv} has a spec.version that is not a version") from None
+    if recorded := embedded(csv.properties):
+        package = min(csv.bundle.packages, default=subscribed)
+        return from_properties(csv.name, package, version, recorded.children("properties"))
+    needs = [api_need(each) for each in csv.requires]
+    return Bundle(csv.name, subscribed, version, csv.provides, needs, openshift_limits=csv.openshift_limits)
