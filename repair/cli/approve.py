@@ -10,6 +10,7 @@ from repair.cli.flags import Flag
 from repair.cli.one_repair import subscription_of
 from repair.cli.options import Options, UsageError
 from repair.model.report import Report
+from repair.olm.pins import Limit
 from repair.olm.semantic_versions import checked_version
 from repair.repairs.pinned_version import Pin
 from repair.settings import Words
@@ -25,7 +26,10 @@ class ApproveOptions(Options):
 def main(words: list[str], options: ApproveOptions) -> int:
     if options.to is None:
         raise UsageError("approve needs the version to upgrade to: approve SUBSCRIPTION -n NAMESPACE --to VERSION")
-    name, pin = subscription_of("approve", "starts upgrades", words, options), Pin(options.to, frozenset(options.also))
+    name, pin = (
+        subscription_of("approve", "starts upgrades", words, options),
+        Pin(Limit(options.to), frozenset(options.also)),
+    )
     from repair.cli import online
     from repair.engine.access import Connection
     from repair.engine.approving import approve
@@ -33,7 +37,7 @@ def main(words: list[str], options: ApproveOptions) -> int:
     def work(to: Connection) -> Report:
         report = approve(name, pin, to, options)
         if options.dry_run == "none" and not report.errors:
-            to.observer.info(f"{name} is healthy at version {pin.version}")
+            to.observer.info(f"{name} is healthy at version {pin.limit.text}")
         return report
 
     return reporting.run(options, lambda console: online.session(options, console, work))

@@ -31,7 +31,7 @@ class _Due:
 
     def judge(self, report: Report, snapshot: Snapshot) -> Sight:
         target = Target(self.name, self.settings.namespace[0], (Subscription,))
-        sight, sub = one_is_healthy(target, self.pin.version, report, snapshot), target.find(snapshot)
+        sight, sub = one_is_healthy(target, self.pin.limit.text, report, snapshot), target.find(snapshot)
         self.has_arrived = not sight.unmet
         if self.has_arrived or not isinstance(sub, Subscription):
             return replace(sight, unmet="")
@@ -59,13 +59,13 @@ def approve(name: str, pin: Pin, to: Connection, settings: Settings) -> Report:
         moved_on = any(each.reason == Reason.CHANGED for each in unwritten) or (run.stood_down and made)
         if to.budget.ended or ((report.errors or unwritten) and not moved_on):
             # Exit 0 means that the version runs, so a no at the question is an error too.
-            errors = report.errors or [_error(f"version {pin.version} was not reached")]
+            errors = report.errors or [_error(f"version {pin.limit.text} was not reached")]
             return replace(report, findings=[*made, *unwritten], errors=errors)
         to.budget.pause(0 if written else 1)
         sight = wait_for(due.judge, to, settings)
         report = replace(sight.report, dry_run="none")
         if sight.unmet:
-            why = f"version {pin.version} was not reached, since {to.budget.stopped or TIMED_OUT}: {sight.unmet}"
+            why = f"version {pin.limit.text} was not reached, since {to.budget.stopped or TIMED_OUT}: {sight.unmet}"
             return replace(report, findings=[*made, *report.findings], errors=[*report.errors, _error(why)])
         if due.has_arrived:
             return replace(report, findings=made, errors=[], unchecked=[], plans=[])
@@ -77,7 +77,7 @@ def _next_hop_only(due: _Due, to: Connection) -> Report:
     if report.findings or report.errors:
         return report
     sight = wait_for(due.judge, replace(to, budget=Budget(0)), due.settings)
-    to.observer.info(f"There is no hop to make: {sight.unmet or f'it is at version {due.pin.version}'}")
+    to.observer.info(f"There is no hop to make: {sight.unmet or f'it is at version {due.pin.limit.text}'}")
     return sight.report
 
 

@@ -28,7 +28,7 @@ def checked_acceptance(text: str) -> str:
 
 
 def require_accepted(blockers: Sequence[Cause], plan: InstallPlan, context: Context, why: Why) -> str:
-    """Raises `Refused` unless a person has accepted each blocker. `why` gets the fields `{what}` and `{accept}`.
+    """Raises `Refused` unless a person has accepted each blocker. `why` may use `{codes}`, `{what}` and `{accept}`.
 
     Returns the sentences that the `advice` of the steps has to include, so that the log and the Event have them.
     """
@@ -52,7 +52,8 @@ def require_accepted(blockers: Sequence[Cause], plan: InstallPlan, context: Cont
     if unused:
         evidence.append(f"These values accept nothing here: {some(sorted(repr(each[:100]) for each in unused))}")
     hints = [hint for each in left for hint in each.hints]
-    raise Refused(why, evidence, hints, what=_joined(each.advice for each in left), accept=_joined(missing))
+    codes, what = some(sorted({each.code for each in left})), _joined(each.advice for each in left)
+    raise Refused(why, evidence, hints, codes=codes, what=what, accept=_joined(missing))
 
 
 def evidence_of(label: str, causes: Iterable[Cause]) -> Iterator[str]:

@@ -1,122 +1,181 @@
-"""Approves one InstallPlan on the way to a named version, if preflight passes it."""
+"""Approves one InstallPlan within a version limit, if preflight passes it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from functools import partial
 
 from repair.checks.check import Check, may
 from repair.model.change import patch
+from repair.model.command import Hint, olm_repair
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
-from repair.model.report import Upgrade
+from repair.model.report import Preflight, Upgrade
 from repair.model.snapshot import Snapshot
+from repair.model.times import brief
 from repair.olm.controllers import Controller
 from repair.olm.neighbours import neighbours_in
+from repair.olm.pins import APPROVE_UP_TO, Limit, pin_of
 from repair.olm.plans import plans_in
-from repair.olm.semantic_versions import is_newer
 from repair.preflight.contents import Install, installs
 from repair.preflight.verdict import judge
 from repair.repairs import pinned_version, resolve_again, resuming
 from repair.repairs.accepting import evidence_of, require_accepted
-from repair.repairs.pinned_version import ANNOTATION, APPROVE, PINNED, Hop, OutOfReach, Pin, Stalled
+from repair.repairs.pinned_version import APPROVE, APPROVE_AFTER, PINNED, Hop, OutOfReach, Pin, Stalled
 from repair.repairs.repair import Context, Refused, Repair, Steps, Why
+
+#: The CSVs that a plan installs, each with its Subscriptions.
+Moves = Mapping[Install, Sequence[Subscription]]
+DANGEROUS = "admin-rights-gained"
 
 
 class NotApproved(Why):
-    OUT_OF_REACH = "{because}", "{what}"
-    NOT_HEALTHY = "what runs now is not healthy ({trouble})", "Put that right, or approve the plan by hand."
-    PAST = "OLM offers {offered}, which is not on the way to {version}", "Name a version that is offered, or {how}."
-    OUTDATED = "the plan also installs {csvs}, which OLM no longer offers", "Delete the plan, so that OLM plans again."
-    MOVES_OTHERS = "the plan also installs {csv}", "A plan is for its whole namespace. To allow that, {how}."
-    PAST_ITS_PIN = "the plan also installs {csv}, and {sub} is pinned at {version}", "Raise that pin, or wait."
-    WAS_REMOVED = (
-        "{csv} has been installed before and was removed, as by a rollback",
-        "To try it again, approve the plan by hand or with `olm-repair approve`.",
+    OUT_OF_REACH = "{because}"
+    NOT_HEALTHY = "operator {name} is not healthy now", "Put that right, or approve the plan by hand."
+    PAST = (
+        "OLM offers {offered}, which is not on the way to {limit}",
+        "Name a version that is offered, or use a channel that leads there.",
     )
-    FAILS = "the plan would fail", "{what} The plan still waits. {accept}"
+    STARTS_PAST = (
+        "a first install would start at {offered}, which is not on the way to {limit}",
+        "OLM starts at the head of the channel unless spec.startingCSV names a CSV. Set that, delete the "
+        "Subscription and InstallPlan {plan}, and create the Subscription again.",
+    )
+    OUTDATED = "the plan also installs {csvs}, which OLM no longer offers", "Delete the plan, so that OLM plans again."
+    MOVES_OTHERS = (
+        "the plan also installs {csvs}",
+        "OLM makes one plan for a whole namespace, so waiting does not help: these operators can only move together. "
+        "Either {how}, or give {name} a namespace of its own.",
+    )
+    BAD_DELAY = "the plan also moves {name}, whose annotation {annotation} is not a duration", "Write it like 3d."
+    WAS_REMOVED = "{csv} has been installed before and was removed, as by a rollback", ""
+    FAILS = "the plan would fail or destroy something ({codes})", "{what} The plan still waits. {accept}"
+    GAINS_RIGHTS = "a version range does not cover a hop that gains an administrator's rights", "{what} {accept}"
     UNKNOWN = "it is not known whether the plan would succeed", "Make it possible to check that, or approve it by hand."
 
 
 def approve(facts: Hop | Stalled | OutOfReach, context: Context) -> Steps:
     if isinstance(facts, OutOfReach):
-        raise Refused(NotApproved.OUT_OF_REACH, because=facts.because, what=facts.advice)
+        raise Refused(NotApproved.OUT_OF_REACH, because=facts.because)
     if isinstance(facts, Stalled):
         return resolve_again.touch(facts.sub, context)
-    (sub, pin, plan, trouble), snapshot = facts, context.snapshot
-    # Older releases of OLM also list the CSVs that stay as they are.
-    moved = [each for each in installs(plan, snapshot) if not snapshot.get(CSV, sub.namespace, each.csv)]
-    [own] = [each for each in moved if each.csv == sub.current_csv]
-    if not own.version:
-        raise Refused(NotApproved.UNKNOWN, [f"Not checked: the version of {own.csv} cannot be read"])
-    if not _is_up_to(own.version, pin.version):
-        how = "use a channel that leads there" if own.replaces else "subscribe again with spec.startingCSV"
-        raise Refused(NotApproved.PAST, offered=f"{own.csv} ({own.version})", version=pin.version, how=how)
+    (sub, pin, plan, unhealthy), snapshot = facts, context.snapshot
+    moves = _moves(plan, snapshot)
+    _require_within(sub, pin.limit, plan, moves)
     if csvs := pinned_version.outdated(plan, snapshot):
         raise Refused(NotApproved.OUTDATED, csvs=", ".join(csvs))
-    subs = {each: neighbours_in(snapshot, sub.namespace).recording(each.csv) for each in moved}
-    for each in moved:
-        if each != own:
-            _require_allowed(each, subs[each], pin)
-        # Git still pins the version that a person has just rolled back.
-        if pin.is_annotation and _was_installed(each.csv, sub.namespace, snapshot):
-            raise Refused(NotApproved.WAS_REMOVED, csv=each.csv)
-    if trouble:
-        raise Refused(NotApproved.NOT_HEALTHY, trouble=trouble)
+    _require_others_may_move(sub, pin, moves)
+    delay = _unattended_delay(sub, moves, snapshot) if pin.is_annotation else timedelta(0)
+    for name, cause in unhealthy.items():
+        raise Refused(NotApproved.NOT_HEALTHY, [f"{name}: {cause}"], name=name)
     # A job's refused dry runs would set off alarms, so only the command sends them.
     preflight = judge(plan, snapshot, dry_runs=not pin.is_annotation)
-    accepted = require_accepted(preflight.blockers, plan, context, NotApproved.FAILS)
+    accepted = _require_no_blocker(preflight, plan, _under_a_range(sub, pin, moves), context)
     if preflight.unknown:
         raise Refused(NotApproved.UNKNOWN, [f"Not checked: {each}" for each in preflight.unknown])
-    replaced = [snapshot.get(CSV, sub.namespace, each.replaces) for each in moved]
+    replaced = {each: snapshot.get(CSV, sub.namespace, each.replaces) for each in moves}
+    hops = ", ".join(_described(each, old) for each, old in replaced.items())
+    when = f" once it has waited for {brief(delay)}" if delay else ""
     return Steps(
         [patch(plan, "spec", {"approved": False}, {"approved": True})],
-        f"Approve InstallPlan {plan.name}, on the way to version {pin.version}. {accepted}".strip(),
+        f"Approve InstallPlan {plan.name}{when}: {hops}. The limit is {pin.limit}. {accepted}".strip(),
         [] if preflight.blockers else ["Preflight passes"],
         warnings=[
             *evidence_of("Accepted blocker", preflight.blockers),
-            *(f"It also installs the new dependency {each.csv}" for each in moved if each.is_dependency),
-            *_past_own_pin(sub, own),
+            *(f"It also installs the new dependency {each.csv}" for each in moves if each.is_dependency),
+            *_past_own_pin(sub, moves),
             *evidence_of("Warning", preflight.warnings),
         ],
-        aim=tuple(moved),
+        aim=tuple(moves),
         # One hop for each namespace in a run.
         one_for=sub.namespace,
         acceptance=partial(resuming.plan_reaction, plan),
-        affects=[*filter(None, replaced), *(other for each in moved for other in subs[each])],
-        starts=[
-            Upgrade(subs[each][0].name if subs[each] else each.package, each.replaces or None, each.csv, "Approved")
-            for each in moved
-        ],
+        affects=[*filter(None, replaced.values()), *(each for subs in moves.values() for each in subs)],
+        starts=[Upgrade(_name(each, moves), each.replaces or None, each.csv, "Approved") for each in moves],
+        began=(plan.created or snapshot.now) if delay else None,
+        patience=delay,
     )
 
 
-def _is_up_to(version: str, limit: str) -> bool:
-    return version.removeprefix("v") == limit or is_newer(limit, version)
+def require_way_to(version: Limit, sub: Subscription, plan: InstallPlan, context: Context) -> None:
+    """For `wait`. Raises `Refused` if the plan goes past the version, or has a blocker that nobody has accepted."""
+    moves, pin = _moves(plan, context.snapshot), Pin(pin_of(sub) or version, is_annotation=True)
+    _require_within(sub, version, plan, moves)
+    _require_no_blocker(judge(plan, context.snapshot), plan, _under_a_range(sub, pin, moves), context)
 
 
-def _was_installed(csv_name: str, namespace: str, snapshot: Snapshot) -> bool:
-    return any(plan.installed(csv_name) for plan in plans_in(snapshot, namespace).listing(csv_name))
+def _moves(plan: InstallPlan, snapshot: Snapshot) -> Moves:
+    """Older releases of OLM also list the CSVs that stay as they are."""
+    moved = [each for each in installs(plan, snapshot) if not snapshot.get(CSV, plan.namespace, each.csv)]
+    return {each: neighbours_in(snapshot, plan.namespace).recording(each.csv) for each in moved}
 
 
-def _require_allowed(other: Install, subs: Sequence[Subscription], pin: Pin) -> None:
-    limits = {each.name: limit for each in subs if (limit := pinned_version.pinned_at(each))}
-    for name, limit in limits.items():
-        if not _is_up_to(other.version, limit):
-            raise Refused(NotApproved.PAST_ITS_PIN, csv=other.csv, sub=name, version=limit)
-    if other.is_dependency and not subs:
-        return
-    if pin.is_annotation:
-        is_allowed, how = bool(limits), f"give its Subscription the annotation {ANNOTATION}"
-    else:
-        names = [*(each.name for each in subs), other.package]
-        is_allowed, how = not pin.also.isdisjoint(names), f"pass --also {names[0]}"
-    if not is_allowed:
-        raise Refused(NotApproved.MOVES_OTHERS, csv=other.csv, how=how)
+def _name(install: Install, moves: Moves) -> str:
+    return next((each.name for each in moves[install]), install.package)
 
 
-def _past_own_pin(sub: Subscription, own: Install) -> list[str]:
-    limit = pinned_version.pinned_at(sub)
-    return [f"Warning: its annotation {ANNOTATION} says {limit}"] if limit and not _is_up_to(own.version, limit) else []
+def _described(new: Install, old: CSV | None) -> str:
+    if old:
+        return f"upgrade {new.package} from {old.release} to {new.version}"
+    return f"install {new.package} {new.version}"
+
+
+def _require_within(sub: Subscription, limit: Limit, plan: InstallPlan, moves: Moves) -> None:
+    [own] = [each for each in moves if each.csv == sub.current_csv]
+    if not own.version:
+        raise Refused(NotApproved.UNKNOWN, [f"Not checked: the version of {own.csv} cannot be read"])
+    if not limit.allows(own.version):
+        why = NotApproved.PAST if sub.installed_csv else NotApproved.STARTS_PAST
+        raise Refused(why, offered=f"{own.csv} ({own.version})", limit=limit, plan=plan.name)
+
+
+def _require_others_may_move(sub: Subscription, pin: Pin, moves: Moves) -> None:
+    held = {}
+    for other, subs in moves.items():
+        if other.csv == sub.current_csv or (other.is_dependency and not subs):
+            continue
+        name, limits = _name(other, moves), list(filter(None, map(pin_of, subs)))
+        if too_low := [each for each in limits if not each.allows(other.version)]:
+            held[other.csv] = f"raise the pin of {name} from {too_low[0]} to {other.version}"
+        elif pin.is_annotation and not limits:
+            held[other.csv] = f"give {name} the annotation {APPROVE_UP_TO} with {other.version} or later"
+        elif not pin.is_annotation and pin.also.isdisjoint([other.package, *(each.name for each in subs)]):
+            held[other.csv] = f"pass --also {name}"
+    if held:
+        raise Refused(NotApproved.MOVES_OTHERS, csvs=", ".join(held), how=" and ".join(held.values()), name=sub.name)
+
+
+def _unattended_delay(sub: Subscription, moves: Moves, snapshot: Snapshot) -> timedelta:
+    """The longest that any operator of the plan asks for. A person at the command line is not kept waiting."""
+    longest = timedelta(0)
+    for each, subs in moves.items():
+        # Git still pins the version that a person has just rolled back.
+        if any(plan.installed(each.csv) for plan in plans_in(snapshot, sub.namespace).listing(each.csv)):
+            again = olm_repair("approve", _name(each, moves), "-n", sub.namespace, "--to", each.version)
+            raise Refused(NotApproved.WAS_REMOVED, hints=[Hint("To try it again", [again])], csv=each.csv)
+        for other in subs:
+            if (delay := pinned_version.delay_of(other)) is None:
+                raise Refused(NotApproved.BAD_DELAY, name=other.name, annotation=APPROVE_AFTER)
+            longest = max(longest, delay)
+    return longest
+
+
+def _under_a_range(sub: Subscription, pin: Pin, moves: Moves) -> set[str]:
+    """The CSVs for which nobody has named an exact version. One with no pin of its own goes by the given one."""
+    limits = {each.csv: [pin_of(other) for other in subs if other != sub] for each, subs in moves.items()}
+    return {csv for csv, own in limits.items() if not all((each or pin.limit).is_exact for each in own or [None])}
+
+
+def _require_no_blocker(preflight: Preflight, plan: InstallPlan, ranged: set[str], context: Context) -> str:
+    """Returns what a person has accepted."""
+    accepted = require_accepted(preflight.blockers, plan, context, NotApproved.FAILS)
+    gains = [each for each in preflight.warnings if each.code == DANGEROUS and each.csv in ranged]
+    return f"{accepted} {require_accepted(gains, plan, context, NotApproved.GAINS_RIGHTS)}".strip()
+
+
+def _past_own_pin(sub: Subscription, moves: Moves) -> list[str]:
+    limit, own = pin_of(sub), (each for each in moves if each.csv == sub.current_csv)
+    return [f"Warning: its pin is {limit}" for each in own if limit and not limit.allows(each.version)]
 
 
 def check_for(pin: Pin) -> Check:
@@ -126,7 +185,7 @@ def check_for(pin: Pin) -> Check:
 _repair = partial(
     Repair,
     steps=approve,
-    remedy="Approves the plan that OLM waits on, if preflight passes it, it does not go past the version, it moves no "
+    remedy="Approves the plan that OLM waits on, if preflight passes it, it is within the version limit, it moves no "
     "other operator that was not allowed, and the operator is healthy. If OLM makes no next plan after a hop, touches "
     "the Subscription's status. Preflight also needs the right to list the objects of the operator's CRDs.",
     risk="The operator is upgraded, with the rights that its new version asks for.",
@@ -137,6 +196,7 @@ _repair = partial(
     needs=(Controller.CATALOG_OPERATOR, Controller.OLM_OPERATOR),
 )
 REPAIRS = (
-    _repair(PINNED, check=Check((PINNED,), (Subscription,), pinned_version.examine_annotation)),
+    # Its steps take a whole preflight, which would delay every other repair and each poll of `wait`.
+    _repair(PINNED, check=Check((PINNED,), (Subscription,), pinned_version.examine_annotation), shown_while_off=False),
     _repair(APPROVE, commanded=True),
 )

@@ -1,30 +1,36 @@
-"""Subscriptions that should be at a named version, and what stands between them and it."""
+"""Subscriptions that have a version limit, and what stands between them and it."""
 
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
 from typing import NamedTuple
 
+from repair.checks import symptoms
 from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.health.subscriptions import judge_with_pods
 from repair.model import kubectl
+from repair.model.command import Hint, olm_repair
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.report import State
 from repair.model.snapshot import Snapshot
-from repair.model.times import LONG_AGO
+from repair.model.times import LONG_AGO, parse_duration
 from repair.olm.freed_upgrades import needs_approval
 from repair.olm.neighbours import neighbours_in
 from repair.olm.offers import offer
+from repair.olm.pins import APPROVE_UP_TO, Limit, pin_of
 from repair.olm.plans import plans_in
-from repair.olm.semantic_versions import checked_version, is_newer
+from repair.olm.semantic_versions import is_newer
 from repair.olm.stale_failure import gone_csv, only_waits_for_plans
-from repair.preflight.contents import installs
 
-ANNOTATION = "olm-repair/approve-up-to"
+APPROVE_AFTER = "olm-repair/approve-after"
+_SET_MANUAL = "Set spec.installPlanApproval to Manual."
 
 PINNED = Code(
     "approve-up-to",
     "An upgrade towards a Subscription's pinned version waits for approval",
-    symptom=f"The Subscription has the annotation {ANNOTATION}, runs an older version, and its InstallPlan is "
+    symptom=f"The Subscription has the annotation {APPROVE_UP_TO}, runs an older version, and its InstallPlan is "
     "RequiresApproval.",
     cause="OLM cannot pin a version. With Manual approval, each hop waits for someone to approve it.",
     reads=may("list", Subscription),
@@ -40,7 +46,7 @@ APPROVE = Code(
 
 
 class Pin(NamedTuple):
-    version: str
+    limit: Limit
     #: The other Subscriptions or packages that the command allows to move.
     also: frozenset[str] = frozenset()
     #: It is from the annotation, and not from the command. Each other Subscription then needs its own annotation.
@@ -52,8 +58,8 @@ class Hop(NamedTuple):
     pin: Pin
     #: The plan that OLM waits on.
     plan: InstallPlan
-    #: Why one of the operators that it moves is not healthy now. Empty if all are.
-    trouble: str
+    #: Those of the operators that it moves which are stuck now, each with the cause.
+    unhealthy: dict[str, str]
 
 
 class Stalled(NamedTuple):
@@ -66,71 +72,89 @@ class OutOfReach(NamedTuple):
     """No approval leads to the version."""
 
     because: str
-    advice: str
 
 
-def pinned_at(sub: Subscription) -> str:
-    """The version in its annotation. Empty if it has none, or that is no version."""
+def delay_of(sub: Subscription) -> timedelta | None:
+    """How long its plans have to wait. None if its annotation is no duration."""
     try:
-        return checked_version(sub.annotations.get(ANNOTATION, "").strip())
+        return parse_duration(sub.annotations.get(APPROVE_AFTER, "0").strip())
     except ValueError:
-        return ""
+        return None
 
 
 def examine_annotation(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    if ANNOTATION not in sub.annotations:
+    if sub.annotations.keys().isdisjoint((APPROVE_UP_TO, APPROVE_AFTER)):
         return None
-    if version := pinned_at(sub):
-        return _next(sub, Pin(version, is_annotation=True), snapshot, settings)
-    summary = f"Its annotation {ANNOTATION} is {sub.annotations[ANNOTATION]!r}, which is not a version."
-    return _fault(PINNED, sub, summary, OutOfReach("no version is named", "Write a CSV's spec.version, like 2.0.0."))
+    if delay_of(sub) is None:
+        return _bad_value(sub, APPROVE_AFTER, "duration", "Write it like 12h or 3d.")
+    if limit := pin_of(sub):
+        return _next(sub, Pin(limit, is_annotation=True), snapshot, settings)
+    return _bad_value(sub, APPROVE_UP_TO, "version limit", "Write it like 2.4.1, 2.4.x, 2.x or latest.")
+
+
+def _bad_value(sub: Subscription, annotation: str, wanted: str, advice: str) -> Fault:
+    summary = f"Its annotation {annotation} is {sub.annotations.get(annotation, '')[:100]!r}, which is not a {wanted}."
+    return _fault(PINNED, sub, summary, OutOfReach(f"no {wanted} is given"), advice)
 
 
 def examine_for(pin: Pin, sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    """The annotation is only a limit, but the command has to end at its very version."""
-    running, summary = _running(sub, snapshot), f"It is not at version {pin.version}."
-    if is_newer(running, pin.version):
-        return _fault(APPROVE, sub, summary, OutOfReach(f"it is at {running} already", "OLM does not downgrade."))
-    if running != pin.version:
+    """The annotation is only a limit, but the command has to end at its very version, if it names one."""
+    running, limit = running_version(sub, snapshot), pin.limit
+    refusal = partial(_fault, APPROVE, sub, f"It has not reached version {limit}.")
+    if limit.is_passed_by(running):
+        return refusal(OutOfReach(f"it is at {running} already"), "OLM does not downgrade.")
+    if not (limit.is_exact and limit.matches(running)):
         plan = snapshot.get(InstallPlan, sub.namespace, sub.plan)
         if plan and plan.phase == "Failed":
-            advice = f"Run `olm-repair describe {sub.name} -n {sub.namespace}` to see what can be done."
-            return _fault(APPROVE, sub, summary, OutOfReach(f"InstallPlan {plan.name} failed: {plan.error}", advice))
+            hint = Hint("To see what can be done", [olm_repair("describe", sub.name, "-n", sub.namespace)])
+            return replace(refusal(OutOfReach(f"InstallPlan {plan.name} failed: {plan.error}")), hints=[hint])
         channel = (offered := offer(sub, snapshot)) and offered.channel
-        if channel and is_newer(pin.version, channel.version):
-            ends = OutOfReach(f"channel {channel.name} ends at {channel.version}", "Check the version and the channel.")
-            return _fault(APPROVE, sub, summary, ends)
+        if channel and limit.is_exact and is_newer(limit.text, channel.version):
+            return refusal(OutOfReach(f"channel {channel.name} ends at {channel.version}"), "Check the version.")
     return _next(sub, pin, snapshot, settings)
 
 
 def _next(sub: Subscription, pin: Pin, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    """None while there is nothing to do: it has arrived, or OLM is at work."""
-    code, running = PINNED if pin.is_annotation else APPROVE, _running(sub, snapshot)
+    """None while there is nothing to do: it is at its pin, or OLM is at work."""
+    code, running = PINNED if pin.is_annotation else APPROVE, running_version(sub, snapshot)
     gone = "" if only_waits_for_plans(sub.namespace, snapshot) else gone_csv(sub, snapshot)
-    arrived = running == pin.version or is_newer(running, pin.version)
-    if not needs_approval(sub.namespace, snapshot) and (gone or not arrived or pin.is_annotation):
-        automatic = OutOfReach("its approval is Automatic", "Set spec.installPlanApproval to Manual.")
-        return _fault(code, sub, f"OLM would not stop at version {pin.version}.", automatic)
-    plan = None if arrived else _waiting_plan(sub, snapshot)
-    if plan is None:
-        summary = f"OLM has not looked at the namespace since CSV {gone} went."
-        return _fault(code, sub, summary, Stalled(sub)) if gone else None
+    has_arrived = pin.limit.holds_at(running, "")
+    if not needs_approval(sub.namespace, snapshot) and (gone or not has_arrived or pin.is_annotation):
+        summary = f"OLM upgrades it unchecked, whatever the limit {pin.limit}."
+        return _fault(code, sub, summary, OutOfReach("its approval is Automatic"), _SET_MANUAL)
+    plan = None if has_arrived else waiting_plan(sub, snapshot)
+    if plan is None or pin.limit.holds_at(running, plan.bundles[sub.current_csv].version):
+        # While this repair is off, the stall is left to resolution-failed.
+        is_mine = code.name in settings.repairs or not pin.is_annotation
+        return _stalled(code, sub, gone, snapshot) if gone and is_mine else None
     moved = [each for each in neighbours_in(snapshot, sub.namespace).all if each.current_csv in plan.bundles]
     healths = {each.name: judge_with_pods(each, snapshot, settings) for each in moved}
     if any(health.state is State.PROGRESSING for health in healths.values()):
         return None
-    trouble = next((f"{name}: {health.cause}" for name, health in healths.items() if health.state is State.STUCK), "")
+    unhealthy = {name: health.cause for name, health in healths.items() if health.state is State.STUCK}
     where = f"It is at {running}" if running else "Nothing is installed yet"
     summary = f"{where}, and InstallPlan {plan.name} for {sub.current_csv} waits for approval."
-    return _fault(code, sub, summary, Hop(sub, pin, plan, trouble), plan)
+    return replace(_fault(code, sub, summary, Hop(sub, pin, plan, unhealthy)), next_steps=[kubectl.show(plan)])
 
 
-def _running(sub: Subscription, snapshot: Snapshot) -> str:
+def _stalled(code: Code, sub: Subscription, gone: str, snapshot: Snapshot) -> Fault:
+    """It takes the place of resolution-failed, once for the namespace: two touches would each undo the other."""
+    return replace(
+        _fault(code, sub, f"OLM has not resolved the namespace since CSV {gone} was removed.", Stalled(sub)),
+        gist="OLM has not resolved the namespace since an upgrade",
+        state=State.STUCK,
+        blocks=neighbours_in(snapshot, sub.namespace).all,
+        cause=sub.namespace,
+        explains=[symptoms.resolution(sub.namespace)],
+    )
+
+
+def running_version(sub: Subscription, snapshot: Snapshot) -> str:
     csv = snapshot.get(CSV, sub.namespace, sub.installed_csv)
     return csv.release.removeprefix("v") if csv else ""
 
 
-def _waiting_plan(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None:
+def waiting_plan(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None:
     """OLM keeps the plans that nobody approved, and moves a Subscription's reference only when its own CSV changes."""
     if snapshot.get(CSV, sub.namespace, sub.current_csv):
         return None
@@ -148,23 +172,12 @@ def outdated(plan: InstallPlan, snapshot: Snapshot) -> list[str]:
     """Its CSVs whose Subscriptions have since been offered another."""
     neighbours = neighbours_in(snapshot, plan.namespace)
     return [
-        each.csv
-        for each in installs(plan, snapshot)
-        if not neighbours.recording(each.csv) and neighbours.of_package(each.package)
+        name
+        for name, bundle in plan.bundles.items()
+        if not neighbours.recording(name) and any(map(neighbours.of_package, bundle.packages))
     ]
 
 
-def _fault(code: Code, sub: Subscription, summary: str, facts: object, plan: InstallPlan | None = None) -> Fault:
-    return Fault(
-        code,
-        sub,
-        summary,
-        [],
-        "",
-        # OLM does nothing about it by itself, so it is never too young.
-        began=LONG_AGO,
-        dated=False,
-        state=None,
-        facts=facts,
-        next_steps=[kubectl.show(plan or sub)],
-    )
+def _fault(code: Code, sub: Subscription, summary: str, facts: object, advice: str = "") -> Fault:
+    # OLM does nothing about it by itself, so it is never too young.
+    return Fault(code, sub, summary, [], advice, began=LONG_AGO, dated=False, state=None, facts=facts)

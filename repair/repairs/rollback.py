@@ -20,9 +20,9 @@ from repair.model.snapshot import Snapshot
 from repair.model.workloads import Deployment
 from repair.olm.controllers import Controller
 from repair.olm.neighbours import neighbours_in
+from repair.olm.pins import APPROVE_UP_TO
 from repair.olm.plans import plans_in
 from repair.repairs import binding, resuming
-from repair.repairs.pinned_version import ANNOTATION
 from repair.repairs.repair import Acceptance, Context, Reaction, Repair, Sign, Steps
 from repair.repairs.rollback_refusals import Versions, obstacle, owned_only_by, taken_over, versions_of
 
@@ -142,8 +142,8 @@ def _side_effects(sub: Subscription, snapshot: Snapshot) -> list[str]:
         notes.append(
             f"With one Manual Subscription, every upgrade here waits for approval, also of {', '.join(others)}"
         )
-    if ANNOTATION in sub.annotations:
-        notes.append(f"Warning: set its annotation {ANNOTATION} back to the old version too")
+    if APPROVE_UP_TO in sub.annotations:
+        notes.append(f"Warning: set its annotation {APPROVE_UP_TO} back to the old version too")
     marks = [*sub.labels, *sub.annotations]
     managers = {tool for prefix, tool in _GITOPS.items() if any(prefix in each for each in marks)}
     # Argo CD's default mark is a label that Helm charts use too.

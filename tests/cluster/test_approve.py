@@ -10,6 +10,7 @@ from repair.engine.access import Connection
 from repair.engine.approving import approve
 from repair.gateway.budget import Budget
 from repair.gateway.client import transport_of
+from repair.olm.pins import Limit
 from repair.repairs.pinned_version import Pin
 from tests.support import approvals as a
 from tests.support import objects as o
@@ -33,7 +34,9 @@ def playing(world, proxy, *versions, **how):
 
 def upgrade(world, proxy, to, also=(), seconds=60, **settings):
     transport, settings = transport_of(world.client(proxy)), Settings(namespace=o.NS, **settings)
-    return approve("alpha", Pin(to, frozenset(also)), Connection(transport, Budget(seconds), pace=QUICK), settings)
+    return approve(
+        "alpha", Pin(Limit.parse(to), frozenset(also)), Connection(transport, Budget(seconds), pace=QUICK), settings
+    )
 
 
 def written(proxy):

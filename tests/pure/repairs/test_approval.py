@@ -26,7 +26,7 @@ def one(name="install-2"):
     return [(name, {"spec": {"approved": True}})]
 
 
-@pytest.mark.parametrize("pin", ["2.0.0", "v2.0.0", " 2.0.0\n", "2.5.0", "10.0.0"])
+@pytest.mark.parametrize("pin", ["2.0.0", "v2.0.0", " 2.0.0\n", "2.5.0", "10.0.0", "2.0.x", "2.x", "3.x", "latest"])
 def test_a_plan_up_to_the_version_is_approved(pin):
     assert approved(a.waiting(pin)) == one()
 
@@ -36,7 +36,7 @@ def test_nothing_is_approved_without_the_annotation_or_by_default():
     assert only(a.waiting("2.0.0")).reason == "not-enabled"
 
 
-@pytest.mark.parametrize("pin", ["1.0.0", "0.5.0"])
+@pytest.mark.parametrize("pin", ["1.0.0", "0.5.0", "1.0.x", "1.x", "0.x"])
 def test_an_operator_that_has_reached_its_pin_has_no_finding(pin):
     assert findings(a.waiting(pin), **ON) == []
 
@@ -45,17 +45,27 @@ def test_the_pin_does_not_change_the_operators_state():
     assert [each.state for each in report(a.waiting("1.5.0")).operators] == ["awaiting-approval"]
 
 
+def delayed(scene, by, name="alpha"):
+    return edited(scene, "Subscription", name, {"metadata": {"annotations": {"olm-repair/approve-after": by}}})
+
+
 REFUSED = {
     "alpha.v2.0.0 (2.0.0), which is not on the way to 1.5.0": a.waiting("1.5.0"),
     "not on the way to 2.0.0-rc.1": a.waiting("2.0.0-rc.1"),
     "not on the way to 2.0.0+other": a.waiting("2.0.0+other"),
-    "'latest', which is not a version": a.waiting("latest"),
+    "not on the way to 1.5.x": a.waiting("1.5.x"),
+    "'2.*', which is not a version": a.waiting("2.*"),
+    "'3 days', which is not a duration": delayed(a.waiting("2.0.0"), "3 days"),
+    "approve-up-to is '', which is not": delayed(a.waiting(), "3d"),
+    "moves beta, whose annotation": delayed(a.with_beta("2.0.0", "2.0.0"), "-1d", "beta"),
     "'2.0', which is not a version": a.waiting("2.0"),
     "'', which is not a version": a.waiting(""),
     "the plan would fail": a.waiting("2.0.0", installModes=[]),
     "it is not known whether": edited(a.waiting("2.0.0"), *PLAN, {"status": {"plan": None}}),
     "also installs beta.v2.0.0": a.with_beta("2.0.0"),
-    "beta is pinned at 1.0.0": a.with_beta("2.0.0", beta_pin="1.0.0"),
+    "raise the pin of beta from 1.0.0 to 2.0.0, or give alpha a namespace of its own": a.with_beta(
+        "2.0.0", beta_pin="1.0.0"
+    ),
     "its approval is Automatic": edited(a.waiting("2.0.0"), *SUB, {"spec": {"installPlanApproval": "Automatic"}}),
     "is not healthy": edited(a.waiting("2.0.0"), "Deployment", "alpha", workload(ready=0)),
 }
@@ -175,7 +185,7 @@ def test_nothing_is_approved_while_an_operator_that_the_plan_moves_crashes(name)
     crashing = pods.pod(pods.container(restarts=7, last=pods.run(361, 316), up=1), age=970, name=f"{name}-7d9f8c6b5-a")
     crashing["metadata"]["labels"] = {"app": name}
     assert all(
-        f"not healthy ({name}: " in each.advice for each in findings(a.with_beta("2.0.0", "2.0.0"), crashing, **ON)
+        f"{name} is not healthy" in each.advice for each in findings(a.with_beta("2.0.0", "2.0.0"), crashing, **ON)
     )
     assert approved(a.with_beta("2.0.0", "2.0.0"), crashing) == []
 
@@ -219,3 +229,44 @@ def test_after_an_approval_the_report_tells_what_olm_says_of_the_plan(status, si
     reaction = case.steps.acceptance(Snapshot.from_objects(after, now=o.NOW))
     assert reaction.sign.name == sign
     assert said in reaction.note
+
+
+def test_an_approval_names_both_versions():
+    assert "upgrade alpha from 1.0.0 to 2.0.0" in only(a.waiting("latest"), **ON).advice
+
+
+@pytest.mark.parametrize("name", ["alpha", "beta"])
+@pytest.mark.parametrize(("hours", "outcome"), [(71, "waiting"), (73, "planned")])
+def test_a_plan_waits_as_long_as_any_of_its_operators_asks(name, hours, outcome):
+    scene = edited(a.with_beta("2.x", "2.x"), *PLAN, {"metadata": {"creationTimestamp": o.ago(hours=hours)}})
+    assert only(delayed(scene, "3d", name), min_age="0s", **ON).outcome == outcome
+
+
+def test_a_blocker_is_reported_while_the_delay_still_runs():
+    finding = only(delayed(a.waiting("2.x", installModes=[]), "30d"), **ON)
+    assert (finding.outcome, finding.reason) == ("reported", "no-safe-repair")
+
+
+def test_a_first_install_past_the_pin_asks_for_a_starting_csv():
+    plan = a.waiting_plan("install-2", a.release("2.0.0", replaces="1.0.0"))
+    assert "spec.startingCSV" in only(o.ground(), a.manual(installed=None, pin="1.x"), plan, **ON).advice
+
+
+def test_while_the_repair_is_off_no_preflight_runs_for_it(monkeypatch):
+    monkeypatch.delattr("repair.repairs.approval.judge")
+    result = report(a.waiting("2.0.0"))
+    assert ([each.reason for each in result.findings], result.errors) == (["not-enabled"], [])
+
+
+@pytest.mark.parametrize(
+    ("repairs", "code"),
+    [
+        ("approve-up-to,resolution-failed", "approve-up-to"),
+        ("approve-up-to", "approve-up-to"),
+        ("resolution-failed", "resolution-failed"),
+    ],
+)
+def test_a_stall_is_one_finding_with_one_touch_for_its_namespace(repairs, code):
+    beta = a.manual("beta", offered=None, plan="install-1", pin="1.x", conditions=[a.stale_failure()])
+    finding = only(a.stalled("1.x"), beta, a.runs("beta"), repair=repairs)
+    assert (finding.code, finding.outcome, len(finding.changes)) == (code, "planned", 1)
