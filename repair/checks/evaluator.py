@@ -22,7 +22,7 @@ class Evaluator:
         #: The checks that crashed.
         self.errors: list[Error] = []
         self._load = load
-        self._stopped = stopped
+        snapshot.stopped = stopped
 
     def evaluate(self, tasks: Sequence[Callable[[], _T]]) -> list[_T | Unknown]:
         """The tasks' results, in order."""
@@ -40,8 +40,7 @@ class Evaluator:
             wanted: dict[Query, None] = {}
             for item in items:
                 try:
-                    if why := self._stopped():
-                        raise Unknown(why)
+                    self.snapshot.require_time()
                     result: _T | Unknown = work(item)
                 except NotLoaded as lack:
                     assert lack.query not in loaded, f"{lack.query} was neither answered nor given up"

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from copy import copy
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar, cast
@@ -104,6 +105,8 @@ class Snapshot:
         self.is_recheck = False
         #: The last read that the server failed to answer. Unlike a refusal, it is no limit that someone has set.
         self.outage: Unknown | None = None
+        #: Why the run is over, if it is.
+        self.stopped: Callable[[], str] = str
         self._answers: dict[Query, dict[str, dict[str, Resource]]] = {}
         self._gaps: dict[Query, str] = {}
         self._derived: dict[Hashable, Any] = {}
@@ -228,6 +231,11 @@ class Snapshot:
         loaded = any(each in self._answers for each in Query(view, namespace).wider())
         return loaded or self.is_at_hand(view.KIND, namespace)
 
+    def require_time(self) -> None:
+        """Raises `Unknown` once the run is stopped or has reached its timeout. For work that can take long."""
+        if why := self.stopped():
+            raise Unknown(why)
+
     def derived(self, compute: Callable[[], _T], *inputs: object) -> _T:
         """Computes an index once for these inputs, so that a check that compares objects stays linear.
 
@@ -235,12 +243,13 @@ class Snapshot:
         """
         key = (id(compute.__code__), *inputs)
         if key in self._underived:
-            raise self._underived[key].with_traceback(None)
+            raise copy(self._underived[key])
         if key not in self._derived:
             try:
                 self._derived[key] = compute()
             except (NotLoaded, Unknown) as lack:
-                self._underived[key] = lack
+                # A copy has no traceback, which would keep all that was being computed in memory.
+                self._underived[key] = copy(lack)
                 raise
         return cast(_T, self._derived[key])
 

@@ -47,10 +47,15 @@ def is_served(group: str, version: str, kind: str, snapshot: Snapshot) -> bool:
 
 def will_be_served(plan: InstallPlan, group: str, version: str, kind: str, snapshot: Snapshot) -> bool:
     """A CRD that the plan brings takes the place of the one that is there."""
-    for step in () if _OWN_GROUP.fullmatch(group) else reversed(plan.steps_left):
-        is_of_group = step.kind == CRD.KIND.name and step.name.partition(".")[2] == group
-        if is_of_group and (crd := crd_of(step, snapshot)).kind == kind:
-            return version in crd.served
+
+    def brought() -> dict[str, CRD]:
+        steps = (
+            each for each in plan.steps_left if each.kind == CRD.KIND.name and each.name.partition(".")[2] == group
+        )
+        return {crd.kind: crd for crd in (crd_of(each, snapshot) for each in steps)}
+
+    if not _OWN_GROUP.fullmatch(group) and (crd := snapshot.derived(brought, plan, group).get(kind)):
+        return version in crd.served
     return is_served(group, version, kind, snapshot)
 
 

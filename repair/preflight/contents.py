@@ -20,6 +20,9 @@ from repair.olm.neighbours import neighbours_in
 #: A megabyte of gzip can hold a gigabyte, and each of a thousand files can have its own aliases.
 _LARGEST_BUNDLE = 32 * decoding.MIB
 
+#: Each Deployment costs requests, and each container gets a copy of the Subscription's `config`.
+_MOST_CONTAINERS = 200
+
 Manifests = dict[tuple[str, str], Packed]
 
 
@@ -58,6 +61,10 @@ def new_csv(plan: InstallPlan, name: str, snapshot: Snapshot) -> WholeCSV:
         if step is None:
             raise Unknown(f"OLM has not unpacked the bundle of {name} yet")
         manifest = manifest_of(step, snapshot)
+        declared = manifest.child("spec").child("install").child("spec").children("deployments")
+        pods = (each.child("spec").child("template").child("spec") for each in declared)
+        if sum(len(each.children("containers")) or 1 for each in pods) > _MOST_CONTAINERS:
+            raise Unknown(f"CSV {name} has more than {_MOST_CONTAINERS} containers, which is the limit")
         # The catalog decides its properties and what it replaces, whatever the bundle says.
         meta, properties = manifest.child("metadata"), step.manifest.text("properties")
         annotations = meta.mapping("annotations") | ({PROPERTIES: properties} if properties else {})
@@ -74,8 +81,8 @@ def old_csv(new: WholeCSV, snapshot: Snapshot) -> WholeCSV | None:
 
 
 def existing(view: type[R], plan: InstallPlan, name: str, snapshot: Snapshot) -> R | None:
-    """Where the plan would create it. None too if it cannot be read."""
-    return snapshot.get(view, plan.namespace if view.KIND.namespaced else None, name, optional=True)
+    """Where the plan would create it. Raises `Unknown`."""
+    return snapshot.get(view, plan.namespace if view.KIND.namespaced else None, name)
 
 
 def crd_of(step: Step, snapshot: Snapshot) -> CRD:
@@ -124,15 +131,16 @@ def _unpacked(where: tuple[str, str], snapshot: Snapshot) -> tuple[Manifests, st
     bundle = snapshot.get(ConfigMap, *where)
     if bundle is None or not bundle.has_content:
         raise Unknown(f"ConfigMap {'/'.join(where)}, which held the bundle, is gone or empty")
-    return snapshot.derived(lambda: _unpack(bundle), where)
+    return snapshot.derived(lambda: _unpack(bundle, snapshot), where)
 
 
-def _unpack(bundle: ConfigMap) -> tuple[Manifests, str]:
+def _unpack(bundle: ConfigMap, snapshot: Snapshot) -> tuple[Manifests, str]:
     """With the reason why a file was passed over, if one was. OLM reads the first document of each."""
     found: Manifests = {}
     room, flaw = _LARGEST_BUNDLE, ""
     plain, packed = bundle.bundle_files
     for name, content in (plain | packed).items():
+        snapshot.require_time()
         try:
             # The API's own base64, around OLM's base64 of gzip.
             data = decoding.gunzip(b64decode(b64decode(content))) if name in packed else content.encode()

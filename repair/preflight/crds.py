@@ -1,8 +1,6 @@
 """What would fail the update of a CRD, and what a CRD loses by it."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
 
 from repair.model.cause import Cause
 from repair.model.crds import CRD
@@ -12,10 +10,11 @@ from repair.model.words import counted, some
 from repair.olm.crd_users import needing
 from repair.preflight.apis import kubernetes_version
 from repair.preflight.contents import crd_of, manifest_of, new_csv, old_csv
-from repair.preflight.objects import compared, count_of, losses
+from repair.preflight.objects import compared, count_of, erasure
+from repair.preflight.parts import PlanWarning, cut
 from repair.preflight.trials import outcome, refusal
 
-STORED_VERSION, ERASED = "stored-version-dropped", "fields-erased"
+STORED_VERSION = "stored-version-dropped"
 CORRECT_THEM = "Correct those objects. If the old schema does not allow that, save them, and delete them for now."
 _MOST_NAMED = 10
 
@@ -35,8 +34,7 @@ def examine(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -
     why = refusal(CRD.KIND, "", manifest_of(step, snapshot).raw, "PUT", snapshot) if dry_runs and not dropped else None
     if why is None:
         why = "; ".join(_known_refusals(old, new, snapshot)) or None
-    if why or not dropped:
-        yield from outcome(f"CRD {new.name}", why)
+    yield from outcome(f"CRD {new.name}", why)
 
 
 def stored_version(old: CRD, dropped: list[str], snapshot: Snapshot) -> Cause:
@@ -78,18 +76,15 @@ def _misfits(plan: InstallPlan, step: Step, old: CRD, new: CRD, snapshot: Snapsh
         yield conversion_down(old, gap)
         return
     misfits = list({each.full_name: f"It does not fit: {each}: {each.flaw}" for each in objects if each.flaw}.values())
-    concern = Cause(
-        f"The new schema of CRD {new.name} refuses {counted(len(misfits), 'existing object')}.",
-        CORRECT_THEM,
-        cut(misfits, _MOST_NAMED),
-        code="objects-do-not-fit",
-    )
+    summary = f"The new schema of CRD {new.name} refuses {counted(len(misfits), 'existing object')}."
     if not new.by_webhook:
-        yield from [concern] if misfits else []
+        yield from (
+            [Cause(summary, CORRECT_THEM, cut(misfits, _MOST_NAMED), code="objects-do-not-fit")] if misfits else []
+        )
         yield from (Unknown(f"{each} cannot be validated: {each.doubt}") for each in objects if each.doubt)
     elif misfits:
         advice = "OLM goes ahead, since the new CRD has a conversion webhook. Correct them, or later changes may fail."
-        yield replace(concern, code="objects-left-to-webhook", advice=advice)
+        yield PlanWarning(summary, advice, misfits, code="objects-left-to-webhook")
     if objects and not old.by_webhook and {*old.stored} - {new.storage} and _will_convert(plan, step, new, snapshot):
         yield Unknown(
             f"the objects of CRD {new.name} have to be converted to {new.storage} by a webhook that only the "
@@ -110,40 +105,25 @@ def _will_convert(plan: InstallPlan, step: Step, new: CRD, snapshot: Snapshot) -
     return new.by_webhook or new.name in new_csv(plan, step.resolving, snapshot).converts
 
 
-def cut(lines: list[str], most: int) -> list[str]:
-    return [*lines[:most], f"and {len(lines) - most} more"] if len(lines) > most else lines
-
-
 def lost_versions(plan: InstallPlan, step: Step, snapshot: Snapshot) -> Iterator[Cause]:
+    # Where the CRD cannot be read, the plan's step is unknown. The running CSV still lists the versions in use.
     new, old = crd_of(step, snapshot), snapshot.get(CRD, None, step.name, optional=True)
-    # A tenant may not read the CRD, but its running CSV lists the versions in use.
     running = None if old else old_csv(new_csv(plan, step.resolving, snapshot), snapshot)
     before = old.served if old else [version for name, version in (running.crds if running else ()) if name == new.name]
     if gone := [each for each in before if each not in new.served]:
         evidence = [f"{new.name} loses {some(gone)}", *([count_of(old, snapshot)] if old else [])]
-        with suppress(Unknown):
-            evidence += needing(new.name, gone, plan, snapshot)
         advice = "Move manifests and clients to a version that stays."
-        yield Cause("A CRD stops serving a version.", advice, evidence, code="versions-dropped")
+        yield PlanWarning("A CRD stops serving a version.", advice, evidence, code="versions-dropped")
+        if users := needing(new.name, gone, plan, snapshot):
+            advice = "OLM would stop those operators. First bring all users of the CRD to versions that agree on it."
+            yield Cause("A CRD loses a version that another operator needs.", advice, users, code="version-in-use")
 
 
 def erased_fields(plan: InstallPlan, step: Step, snapshot: Snapshot) -> Iterator[Cause]:
-    new, old = crd_of(step, snapshot), snapshot.get(CRD, None, step.name)
-    if old is None:
-        return
-    moves = [(each, new.schemas[each]) for each in old.served if each in new.served]
-    # Without a webhook, an object is stored as it is, less the fields that the storage version lacks.
-    if old.storage in old.served and new.storage not in ("", old.storage) and not new.by_webhook:
-        moves.append((old.storage, new.schemas[new.storage]))
-    lost, used = losses(old, moves, snapshot)
-    summary = "A CRD loses fields that no object uses."
-    if used is None:
-        used, summary = {}, "A CRD loses fields. Whether an object uses them could not be read."
-    # The operator writes the status again.
-    if erased := [each for each in used if not each.startswith("status.")]:
-        evidence = [f"{old.name} loses {some(erased, 5)}, as in {used[erased[0]]}"]
-        advice = "Save these objects first, and move the values to the fields that replace them."
-        yield Cause("Existing objects lose fields, without any error.", advice, evidence, code=ERASED)
-    if unused := [each for each in lost if each not in used]:
-        advice = "Take them out of the manifests that you apply later."
-        yield Cause(summary, advice, [f"{old.name} loses {some(unused, 3)}"], code="fields-dropped")
+    if old := snapshot.get(CRD, None, step.name):
+        new = crd_of(step, snapshot)
+        moves = [(each, new.schemas[each]) for each in old.served if each in new.served]
+        # Without a webhook, an object is stored as it is, less the fields that the storage version lacks.
+        if old.storage in old.served and new.storage not in ("", old.storage) and not new.by_webhook:
+            moves.append((old.storage, new.schemas[new.storage]))
+        yield from erasure(old, moves, snapshot)

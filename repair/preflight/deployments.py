@@ -1,6 +1,7 @@
 """What would keep the new version's pods from being created, or from starting."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from repair.model.cause import Cause
 from repair.model.fields import Fields, Json
@@ -16,6 +17,7 @@ from repair.olm.neighbours import neighbours_in
 from repair.olm.plans import stem
 from repair.preflight import trials
 from repair.preflight.contents import existing, manifest_of, old_csv
+from repair.preflight.parts import PlanWarning, Result
 
 #: The volumes that OLM gives a Deployment that serves a webhook or an API, each with its path.
 _CERTIFICATES = {
@@ -47,8 +49,8 @@ def changes_selector(wanted: Json, deployment: WholeDeployment) -> bool:
     return not deployment.deleting and set_parts(wanted) not in ({}, set_parts(deployment.selector))
 
 
-def selectors(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
-    for name, wanted in csv.deployments.items():
+def selectors(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Result]:
+    def examine(name: str, wanted: Json) -> Iterator[Cause]:
         running = snapshot.get(WholeDeployment, csv.namespace, name)
         if running and changes_selector(wanted, running):
             owner = running.labels.get(OWNER, "")
@@ -66,6 +68,8 @@ def selectors(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[
                 code="selector-changed",
             )
 
+    return (partial(examine, *each) for each in csv.deployments.items())
+
 
 def _as_text(raw: Json) -> str:
     selector = Fields(raw)
@@ -75,14 +79,16 @@ def _as_text(raw: Json) -> str:
     return ",".join(terms)
 
 
-def dry_runs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
-    for name, spec in _as_installed(csv, csv.name, snapshot).items():
+def dry_runs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Result]:
+    def examine(name: str, spec: Fields) -> Iterator[Cause]:
         manifest = {"metadata": {"name": name}, "spec": spec.raw}
         why = trials.refusal(WholeDeployment.KIND, csv.namespace, manifest, "", snapshot)
         yield from trials.outcome(f"Deployment {name}", why)
 
+    return (partial(examine, *each) for each in _as_installed(csv, csv.name, snapshot).items())
 
-def needs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause | Unknown]:
+
+def needs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Result]:
     created = {(step.kind.removeprefix("Bundle"), step.name) for step in plan.steps} | _IN_EVERY_NAMESPACE
     wanted = {each: deployment for each, deployment in _needed(csv, csv.name, snapshot).items() if each not in created}
     services = [manifest_of(step, snapshot) for step in plan.steps if wanted and step.kind == "Service"]
@@ -90,20 +96,23 @@ def needs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Caus
     # Few callers may ask for a Secret. A pod that runs with it shows that it has been made.
     old = old_csv(csv, snapshot)
     in_use = _needed(old, csv.name, snapshot) if old and old.phase == "Succeeded" else {}
-    for (kind, name), deployment in wanted.items():
+
+    def examine(kind: str, name: str, deployment: str) -> Iterator[Result]:
         need = f"The pod of Deployment {deployment} needs {kind} {name}"
         advice = f"Create it in namespace {csv.namespace}. The operator's documentation says what it must hold."
         try:
             if (kind, name) in signed:
                 if not ((kind, name) in in_use or existing(ConfigMap, plan, "openshift-service-ca.crt", snapshot)):
                     summary = f"{need}, which only OpenShift's service CA creates. No sign of that was found."
-                    yield Cause(summary, advice, code="needs-service-ca")
+                    yield PlanWarning(summary, advice, code="needs-service-ca")
             elif not snapshot.get(_VIEWS[kind], csv.namespace, name):
                 evidence = ["Neither the bundle nor OLM creates it"]
                 yield Cause(f"{need}, which does not exist.", advice, evidence, code="pod-needs-object")
         except Unknown as gap:
             if (kind, name) not in in_use:
                 yield Unknown(f"whether {kind} {csv.namespace}/{name}, which the new pod needs, exists ({gap.reason})")
+
+    return (partial(examine, *each, deployment) for each, deployment in wanted.items())
 
 
 def _needed(csv: WholeCSV, subscribed: str, snapshot: Snapshot) -> dict[tuple[str, str], str]:
@@ -146,9 +155,10 @@ def _as_installed(csv: WholeCSV, subscribed: str, snapshot: Snapshot) -> dict[st
     config = Fields(subs[0].config if subs else {})
     declared = spec.child("install").child("spec").children("deployments")
     found = {each.text("name"): each.child("spec") for each in declared}
+    serving = _serving(spec)
     for name, deployment in found.items():
         pod = deployment.child("template").child("spec")
-        for volume, path in _CERTIFICATES.items() if name in _serving(spec) else ():
+        for volume, path in _CERTIFICATES.items() if name in serving else ():
             _override(pod, "volumes", [Fields({"name": volume, "emptyDir": {}})])
             for container in pod.children("containers"):
                 _override(container, "volumeMounts", [Fields({"name": volume, "mountPath": path})], "mountPath")

@@ -1,10 +1,10 @@
 """The existing objects of a CRD, held against another schema while they are listed."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import lru_cache
 from typing import ClassVar
 
+from repair.model.cause import Cause
 from repair.model.crds import CRD
 from repair.model.custom import CustomObject
 from repair.model.fields import Fields
@@ -12,9 +12,11 @@ from repair.model.packed import Packed
 from repair.model.resource import Detail
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.words import counted, some
-from repair.preflight.pruning import lost_fields, pruned
+from repair.preflight.parts import PlanWarning
+from repair.preflight.pruning import in_use, lost_fields, pruned
 from repair.preflight.schemas import first_flaw
 
+ERASED = "fields-erased"
 _opened = lru_cache(maxsize=8)(Packed.open)
 
 
@@ -30,14 +32,15 @@ class Compared(CustomObject):
         self.flaw = self.doubt = ""
         self.erased: set[str] = set()
         content, wanted = top.raw, self.KIND.api_version
+        current = _opened(self.CURRENT.schemas[wanted.rpartition("/")[2]])
         try:
             # A saved object is there in one version only.
             if top.text("apiVersion") != wanted:
                 if self.CURRENT.by_webhook:
                     raise Unknown(f"only its conversion webhook can show it in {wanted}")
-                schema = _opened(self.CURRENT.schemas[wanted.rpartition("/")[2]])
-                content = pruned(content, schema, set()) | {"apiVersion": wanted}
-            pruned(content, _opened(self.SCHEMA), self.erased)
+                content = pruned(content, current, set()) | {"apiVersion": wanted}
+            # The operator writes the status again.
+            pruned(in_use(content | {"status": None}, current), _opened(self.SCHEMA), self.erased)
             self.flaw = first_flaw(content, self.SCHEMA)
         except Unknown as gap:
             self.doubt = gap.reason
@@ -71,30 +74,38 @@ def count_of(crd: CRD, snapshot: Snapshot) -> str:
         return f"The objects of CRD {crd.name} could not be counted"
 
 
-def losses(
-    crd: CRD, moves: list[tuple[str, Packed]], snapshot: Snapshot
-) -> tuple[list[str], dict[str, Compared] | None]:
-    """The fields that are lost as each version moves to its new schema.
-
-    And each field that would be erased, with an object that has it. None if the objects cannot be read.
-    """
+def erasure(crd: CRD, moves: list[tuple[str, Packed]], snapshot: Snapshot) -> list[Cause]:
+    """What is lost as the objects of each version get a new schema. Raises `Unknown` if values in use may be."""
     lost = {path: None for old, new in moves for path in lost_fields(crd.schemas[old].open(), new.open())}
-    with suppress(Unknown):
-        if all(old in crd.served for old, _ in moves):
-            objects = [each for old, new in moves for each in compared(crd, old, new, snapshot)]
-            return list(lost), {path: each for each in objects for path in sorted(each.erased)}
-    return list(lost), None
+    used: dict[str, Compared] = {}
+    try:
+        for old, new in moves:
+            if old not in crd.served:
+                raise Unknown(f"version {old} is not served")
+            used |= {path: each for each in compared(crd, old, new, snapshot) for path in sorted(each.erased)}
+    except Unknown as gap:
+        if at_risk := [each for each in lost if each.partition(".")[0] != "status"]:
+            why = f"CRD {crd.name} loses {some(at_risk, 3)}, and its objects could not be read: {gap.reason}"
+            raise Unknown(why, gap.kind) from None
+    unused = [each for each in lost if each not in used and not each.endswith("*")]
+    erased = Cause(
+        "Existing objects would lose values, without any error.",
+        "Save these objects, and move the values to the fields that replace them, or take them out.",
+        [f"{crd.name} loses {path}, as in {each}" for path, each in used.items()],
+        code=ERASED,
+    )
+    dropped = PlanWarning(
+        "A CRD loses fields that no object uses, outside its status.",
+        "Take them out of the manifests that you apply later.",
+        [f"{crd.name} loses {some(unused, 3)}"] if unused else [],
+        code="fields-dropped",
+    )
+    return [each for each in (erased, dropped) if each.evidence]
 
 
-def erased_by_rewrite(crd: CRD, snapshot: Snapshot) -> list[str]:
-    """Sentences on what is lost if every object is stored again. A conversion webhook decides that for itself."""
-    if crd.by_webhook or crd.storage not in crd.schemas:
-        return []
-    found, lacks = [], f"Version {crd.storage} of CRD {crd.name} lacks"
-    for version in (each for each in crd.stored if each != crd.storage and each in crd.schemas):
-        lost, used = losses(crd, [(version, crd.schemas[crd.storage])], snapshot)
-        if used is None and lost:
-            found.append(f"{lacks} {some(lost)}, so that is erased from any object that has it")
-        for path, each in (used or {}).items():
-            found.append(f"{lacks} {path}, so it is erased from {each} and any other that has it")
-    return found
+def erased_by_rewrite(crd: CRD, snapshot: Snapshot) -> list[Cause]:
+    """The blocker, if storing every object again erases values in use. Raises `Unknown` if it may."""
+    # A conversion webhook decides for itself what it keeps.
+    older = [] if crd.by_webhook else [each for each in crd.stored if each != crd.storage and each in crd.schemas]
+    found = erasure(crd, [(each, crd.schemas[crd.storage]) for each in older], snapshot)
+    return [each for each in found if each.code == ERASED]

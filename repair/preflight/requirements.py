@@ -1,6 +1,7 @@
 """What would keep the new CSV from being installed, after the plan has created it."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from semver import Version
 
@@ -19,6 +20,7 @@ from repair.model.words import some
 from repair.olm.semantic_versions import is_newer
 from repair.preflight.apis import api_missing, kubernetes_version, will_be_served
 from repair.preflight.contents import crd_of, new_csv, old_csv, step_for
+from repair.preflight.parts import Result
 from repair.preflight.trials import CORRECTED_BUNDLE
 
 #: What any cluster has that serves CRDs in `apiextensions.k8s.io/v1`.
@@ -30,21 +32,28 @@ class OperatorCondition(CustomObject):
     KIND = Kind("OperatorCondition", f"{GROUP}/v2", "operatorconditions")
 
 
-def apis(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
-    # Of the versions that it lists for one CRD, OLM looks only at the last that it owns.
-    owned = csv.crds[: len(csv.owned_crds)]
-    for name, version in (dict(csv.crds) | dict(owned)).items():
+def apis(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Result]:
+    def crd_version(name: str, version: str) -> Iterator[Cause]:
         step = step_for(plan, CRD.KIND.name, name, snapshot)
         crd = crd_of(step, snapshot) if step and not step.done else snapshot.get(CRD, None, name)
         if crd is None or version not in crd.served:
-            why = f"{csv.name} needs it, and the plan does not bring it"
-            yield api_missing(f"version {version} of CRD {name}", why)
+            yield api_missing(
+                f"version {version} of CRD {name}", f"{csv.name} needs it, and the plan does not bring it"
+            )
+
+    def other_api(group: str, version: str, kind: str) -> Iterator[Cause]:
+        claims = snapshot.derived(
+            lambda: {api for name in plan.bundles for api in new_csv(plan, name, snapshot).claims}, plan
+        )
+        if not (f"{version}.{group}" in claims or will_be_served(plan, group, version, kind, snapshot)):
+            yield api_missing(f"{kind} in {group}/{version}", f"{csv.name} needs it")
+
+    # Of the versions that it lists for one CRD, OLM looks only at the last that it owns.
+    owned = csv.crds[: len(csv.owned_crds)]
+    yield from (partial(crd_version, *each) for each in (dict(csv.crds) | dict(owned)).items())
     spec = csv.spec.open()
     for each in (*spec.children("nativeAPIs"), *spec.child("apiservicedefinitions").children("required")):
-        group, version, kind = map(each.text, ("group", "version", "kind"))
-        brought = any(f"{version}.{group}" in new_csv(plan, name, snapshot).claims for name in plan.bundles)
-        if not (brought or will_be_served(plan, group, version, kind, snapshot)):
-            yield api_missing(f"{kind} in {group}/{version}", f"{csv.name} needs it")
+        yield partial(other_api, *map(each.text, ("group", "version", "kind")))
 
 
 def kubernetes(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
@@ -123,7 +132,7 @@ def upgradeable(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterato
 def definitions(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
     """OLM's own rules for webhooks and aggregated APIs."""
     spec = csv.spec.open()
-    hooks = spec.children("webhookdefinitions")
+    hooks, owned = spec.children("webhookdefinitions"), set(csv.owned_crds)
     names = [each.text("generateName") for each in hooks]
     if len(set(names)) < len(names):
         yield _invalid(csv, "Two of its webhooks have the same generateName")
@@ -138,7 +147,7 @@ def definitions(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterato
         if hook.text("type") == "ConversionWebhook":
             if csv.install_modes != ["AllNamespaces"]:
                 yield _invalid(csv, f"With the conversion webhook {name}, it must support only AllNamespaces")
-            if not {*(hook.texts("conversionCRDs") or [""])} <= {*csv.owned_crds}:
+            if not {*(hook.texts("conversionCRDs") or [""])} <= owned:
                 yield _invalid(csv, f"The conversion webhook {name} must name CRDs that it owns")
 
 

@@ -10,9 +10,10 @@ from repair.model.fields import Fields
 from repair.model.grouping import grouped
 from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan
-from repair.model.snapshot import Snapshot
+from repair.model.snapshot import R, Snapshot
 from repair.model.words import some
-from repair.preflight.contents import existing, is_made_by_olm, manifest_of, old_csv, step_for
+from repair.preflight.contents import is_made_by_olm, manifest_of, old_csv, step_for
+from repair.preflight.parts import PlanWarning
 
 #: A rule of a few kilobytes can stand for a billion.
 _MOST_RIGHTS = 50_000
@@ -55,10 +56,10 @@ def gained(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cau
             continue
         view = rbac.BINDINGS[step.kind]
         (kind, name), cluster_wide = view(manifest_of(step, snapshot).raw).role, not view.KIND.namespaced
-        is_bound = existing(view, plan, step.name, snapshot)
+        is_bound = _present(view, plan, step.name, snapshot)
         if kind in rbac.ROLES and (role := step_for(plan, kind, name, snapshot)):
             rules += [(each, cluster_wide) for each in manifest_of(role, snapshot).children("rules")]
-            if is_bound and (now := existing(rbac.ROLES[kind], plan, name, snapshot)):
+            if is_bound and (now := _present(rbac.ROLES[kind], plan, name, snapshot)):
                 before += [(each, cluster_wide) for each in now.rules]
         elif not is_bound:
             lines.append(f"all that {kind} {name} allows, {_where(cluster_wide)}")
@@ -67,7 +68,14 @@ def gained(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cau
     verbs = grouped((str(each), each.verb) for each in sorted(new, key=lambda each: (each.rank, each)))
     lines += [f"{'every verb (*)' if '*' in each else some(each)} on {what}" for what, each in verbs.items()]
     if lines:
-        yield Cause(f"{csv.name} gains rights.", "Approve it only if it should have them.", lines, code="rights-gained")
+        yield PlanWarning(
+            f"{csv.name} gains rights.", "Approve it only if it should have them.", lines, code="rights-gained"
+        )
+
+
+def _present(view: type[R], plan: InstallPlan, name: str, snapshot: Snapshot) -> R | None:
+    """None too if it cannot be read. That can only add to the rights that count as new."""
+    return snapshot.get(view, plan.namespace if view.KIND.namespaced else None, name, optional=True)
 
 
 def _where(cluster_wide: bool) -> str:

@@ -12,6 +12,7 @@ from repair.model.words import some
 from repair.olm.crd_users import newer_copies
 from repair.olm.neighbours import neighbours_in
 from repair.preflight.contents import installs, old_csv
+from repair.preflight.parts import PlanWarning
 
 
 def operators(plan: InstallPlan, snapshot: Snapshot) -> Iterator[Cause]:
@@ -19,7 +20,7 @@ def operators(plan: InstallPlan, snapshot: Snapshot) -> Iterator[Cause]:
     neighbours, found = neighbours_in(snapshot, plan.namespace), installs(plan, snapshot)
     for each in found:
         if not (each.is_dependency or neighbours.recording(each.csv) or neighbours.of_package(each.package)):
-            yield Cause(
+            yield PlanWarning(
                 f"The plan installs {each.csv}, although its Subscription has been removed.",
                 "It would run again with all its rights, and get no upgrades. Delete that CSV after the plan has run.",
                 [],
@@ -31,10 +32,10 @@ def operators(plan: InstallPlan, snapshot: Snapshot) -> Iterator[Cause]:
             + (", as a dependency" if each.is_dependency else "")
             for each in found
         ]
-        yield Cause("The plan moves several operators.", "Review each of them.", lines, code="several-operators")
+        yield PlanWarning("The plan moves several operators.", "Review each of them.", lines, code="several-operators")
     if plan.name not in neighbours.plans:
         advice = "Approve the plan that the Subscription's status.installPlanRef names."
-        yield Cause("No Subscription waits for this plan.", advice, code="plan-stale")
+        yield PlanWarning("No Subscription waits for this plan.", advice, code="plan-stale")
 
 
 def extensions(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
@@ -42,7 +43,7 @@ def extensions(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator
     had = set(_extensions(old) if old else ())
     if lines := [each for each in _extensions(csv) if each not in had]:
         summary = f"{csv.name} adds webhooks or aggregated APIs."
-        yield Cause(
+        yield PlanWarning(
             summary, "The requests that they handle can fail while its pod is down.", lines, code="webhooks-added"
         )
 
@@ -61,7 +62,7 @@ def openshift(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[
     before = next(iter(old.openshift_limits if old else ()), "")
     now, was = parse_release(limit), parse_release(before)
     if now and (was is None or now <= was):
-        yield Cause(
+        yield PlanWarning(
             f"{csv.name} keeps OpenShift from being upgraded past {limit}.",
             "Upgrade OpenShift first, or check that a later version of the operator lifts the limit.",
             [f"Its olm.maxOpenShiftVersion is {limit}. The running version has {before or 'none'}"],
@@ -71,7 +72,7 @@ def openshift(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[
 
 def shared_crds(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
     if csv.owned_crds and (copies := newer_copies(csv, plan.bundles[csv.name].packages, snapshot)):
-        yield Cause(
+        yield PlanWarning(
             f"The plan takes the shared CRD {some(csv.owned_crds, 3)} back to that of {csv.name}.",
             "Bring this copy of the operator to the same version, without the steps between.",
             [f"{each} is newer, and uses the same" for each in copies],

@@ -9,6 +9,7 @@ from repair.model.fields import Fields, Json
 from repair.model.packed import Packed
 from repair.model.resource import Kind
 from repair.model.snapshot import Snapshot, Unknown
+from repair.preflight.parts import PlanWarning
 
 #: Any other 403 is about the caller's rights, which are not OLM's.
 _REFUSES_ANYONE = re.compile("denied (the )?request|exceeded quota|failed calling webhook|cannot be handled as")
@@ -43,8 +44,8 @@ def outcome(what: str, why: str | None) -> Iterator[Cause]:
     """`why` is as `refusal` gives it."""
     if why is None:
         summary = "The API server has not judged these objects, so only the known reasons for a refusal were checked."
-        advice = "Run `olm-repair preflight` against the cluster, with the right to write them. It changes nothing."
-        yield Cause(summary, advice, [what], code="not-tried")
+        advice = "Preflight tries them in a dry run if it runs against the cluster, and may write them."
+        yield PlanWarning(summary, advice, [what], code="not-tried")
     elif why:
         is_crd = what.startswith("CRD ")
         advice = "If a webhook, policy or quota refuses it, fix that. Otherwise only a corrected bundle helps."

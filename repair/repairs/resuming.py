@@ -20,6 +20,7 @@ from repair.olm.neighbours import neighbours_in
 from repair.olm.plans import plans_in
 from repair.olm.replacement_chains import chains_in
 from repair.olm.victims import fails_forward
+from repair.preflight.objects import ERASED
 from repair.preflight.verdict import outlook
 from repair.repairs.attempts import count_attempt
 from repair.repairs.repair import Context, Reaction, Refused, Sign, Steps, Why, as_it_is_now
@@ -152,10 +153,10 @@ def require_steps_can_pass(plan: InstallPlan, context: Context, but: str = "") -
     if context.written:
         return []
     ahead = outlook(plan, context.snapshot)
-    if any(each.code != but for each in ahead.blockers):
+    if any(each.code not in (but, ERASED) for each in ahead.blockers):
         raise Refused(NotRun.BOUND_TO_FAIL)
-    if ahead.erased:
-        raise Refused(NotRun.ERASES_FIELDS, ahead.erased[:10])
+    if erased := [line for each in ahead.blockers if each.code == ERASED for line in each.evidence]:
+        raise Refused(NotRun.ERASES_FIELDS, erased[:10])
     reasons = list(dict.fromkeys(gap.reason for gap in ahead.gaps))
     return [f"Not every step that is left could be checked: {some(reasons, 2)}"] if reasons else []
 

@@ -62,8 +62,10 @@ def migrate(facts: DroppedVersions, context: Context) -> Steps:
     changes = [change for crd in dropped for change in _migration(crd)]
     first = "Store every object again, take the old versions out of storedVersions, and resume" if changes else "Resume"
     erased = [] if snapshot.is_recheck else [each for crd in dropped for each in erased_by_rewrite(crd, snapshot)]
+    if erased:
+        raise Refused(resuming.NotRun.ERASES_FIELDS, [line for each in erased for line in each.evidence][:_MOST_NAMED])
     changes += resume.changes
-    return replace(resume, changes=changes, advice=f"{first} the plan.", evidence=[*erased, *unchecked])
+    return replace(resume, changes=changes, advice=f"{first} the plan.", evidence=unchecked)
 
 
 def _migration(crd: CRD) -> list[Change]:

@@ -14,6 +14,7 @@ from tests.support import objects as o
 from tests.support import upgrades as u
 from tests.support import waiting as w
 from tests.support.planning import merged
+from tests.support.proxy import status
 from tests.support.world import QUICK
 
 KEYS = {"containers": [o.container(envFrom=[{"secretRef": {"name": "keys"}}])]}
@@ -88,9 +89,18 @@ def test_what_the_caller_may_not_read_is_unknown_and_no_error(world):
     assert [each.code for each in result.warnings] == ["not-tried"]
 
 
+def test_a_binding_that_cannot_be_read_is_not_taken_to_be_absent(world, proxy):
+    binding = u.rights()["RoleBinding"]
+    world.load([*w.waiting(merged(binding, {"roleRef": {"name": "another"}})), binding])
+    proxy.rule = lambda seen: status(503) if "/rolebindings" in seen.path else None
+    [result] = preflight(world, via=proxy).plans
+    assert result.verdict == "unknown"
+    assert "503" in result.unknown[0]
+
+
 def test_a_binding_whose_role_the_plan_brings_is_only_not_tried(world):
     world.load(w.waiting(u.rights()["Role"], u.rights()["RoleBinding"]))
-    world.grant([*READS, {"apiGroups": [u.RBAC], "resources": ["roles", "rolebindings"], "verbs": ["create"]}])
+    world.grant([*READS, {"apiGroups": [u.RBAC], "resources": ["roles", "rolebindings"], "verbs": ["get", "create"]}])
     assert judged(world, token=world.plane.tokens["limited"]).verdict == "passes"
 
 

@@ -12,6 +12,7 @@ from repair import Settings, Snapshot, plan
 from repair.cli.main import GC_THRESHOLD
 from tests.support import objects as o
 from tests.support import upgrades as u
+from tests.support import waiting as w
 from tests.support.saved import from_path
 from tests.support.trees import as_list, as_yaml
 from tools.bench.measure import goal
@@ -80,6 +81,29 @@ def crds_of_a_failed_plan(size, folder):
     return planning(objects, "crd-stored-version", 1)
 
 
+def judging(scene, verdict, count=1):
+    def run():
+        report = plan(Snapshot.from_objects(scene, now=o.NOW), Settings())
+        if report.errors or (verdicts := [each.verdict for each in report.plans]) != [verdict] * count:
+            raise RuntimeError(f"expected {count} times {verdict}, and got {report.errors or verdicts}")
+
+    return run
+
+
+def deployments_and_webhooks(size, folder, deployments=None, verdict="unknown"):
+    """Past the limit on containers, unless `deployments` is small."""
+    hook = {"type": "ValidatingAdmissionWebhook", "sideEffects": "None", "admissionReviewVersions": ["v1"]}
+    hooks = [hook | {"generateName": f"h{index}.example.test", "deploymentName": "d0"} for index in range(size)]
+    declared = [{"name": f"d{index}", "spec": {}} for index in range(deployments or size)]
+    new = w.csv(webhookdefinitions=hooks, install={"spec": {"deployments": declared}})
+    return judging(w.waiting(new=new), verdict)
+
+
+def waiting_plans(size, folder):
+    scenes = (w.waiting(*large_crds(2, fields=40), ns=f"team-{index}") for index in range(size))
+    return judging([each for scene in scenes for each in scene], "passes", size)
+
+
 def reading(text, folder):
     path = folder / "saved"
     path.write_text(text)
@@ -112,6 +136,9 @@ INPUTS = (
     ("clauses in a resolver message", clauses, 6_000),
     ("plans that failed on a schema", plans_failed_on_a_schema, 30),
     ("CRDs in a failed plan", crds_of_a_failed_plan, 20),
+    ("Deployments in a bundle, and as many webhooks", deployments_and_webhooks, 2_000),
+    ("webhooks of 200 Deployments", partial(deployments_and_webhooks, deployments=200, verdict="passes"), 2_000),
+    ("waiting plans", waiting_plans, 20),
     ("bytes of ESC]0; on a line", terminal_codes, 160_000),
     ("saved namespaces, each with a silent Lease", saved_leases, 300),
     ("JSON objects on one line", one_line_of_json, 1_000),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from repair.checks.services import outage
@@ -14,8 +15,8 @@ from repair.preflight import crds
 from repair.preflight.apis import INSTALL_THE_API, crd_of_kind, is_served
 from repair.preflight.contents import step_for
 from repair.preflight.objects import compared
+from repair.preflight.parts import run
 from repair.preflight.trials import CORRECTED_BUNDLE
-from repair.preflight.verdict import PartResults
 
 STORED_VERSION = re.compile(r'risk of data loss updating "?([-a-z0-9.]{1,253})"?: new CRD removes version (\w{1,63}) ')
 _SCHEMA = re.compile(r"""error validating existing CRs again?st new CRD's schema(?: for|:) "?([-a-z0-9.]{1,253})""")
@@ -106,7 +107,7 @@ def _step_again(plan: InstallPlan, name: str, snapshot: Snapshot) -> list[str]:
         return []
     if step is None:
         raise Unknown(f"the new schema of CRD {name} cannot be read from the plan's bundle")
-    found = PartResults(list(crds.examine(plan, step, False, snapshot)))
+    found = run([(step.resolving, partial(crds.examine, plan, step, False, snapshot))], (plan, name), snapshot)
     lines = as_lines([each for each in found.blockers if each.code != crds.STORED_VERSION])
     if found.gaps and not lines:
         raise found.gaps[0]

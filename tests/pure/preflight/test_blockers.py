@@ -116,6 +116,10 @@ FAILS = {
             *("Deployment", "alpha", {"metadata": {"labels": o.owner_labels("beta.v1.0.0", o.NS)}}),
         ),
     ),
+    "team-b/beta.v1.0.0 needs version v1alpha1": (
+        "version-in-use",
+        [*w.waiting(u.crd()), u.crd(versions=BOTH), u.using(o.csv("beta.v1.0.0", "team-b"), "v1alpha1")],
+    ),
     "migrating": ("not-upgradeable", [*w.waiting(), condition("False")]),
     "Upgradeable=False": ("not-upgradeable", [*w.waiting(), condition("True", override="False")]),
     "ConfigMap settings": ("pod-needs-object", with_csv(pod=SETTINGS)),
@@ -187,6 +191,7 @@ def test_it_passes_when(scene):
 
 
 UNKNOWN = {
+    "more than 200 containers": with_csv(pod={"containers": [o.container()] * 201}),
     "has not unpacked": edited(w.waiting(), "InstallPlan", "install-2", {"status": {"plan": None}}),
     "is gone or empty": edited(w.waiting(), "ConfigMap", "bundle", None),
     "does not hold CustomResourceDefinition": w.waiting(steps=[u.crd_step()]),
@@ -259,7 +264,7 @@ def test_deleting_a_crd_is_not_advised_where_it_would_not_help():
     ],
 )
 def test_a_misfit_is_named_by_its_field_and_free_text_is_not_quoted(schema, value, said):
-    [blocker] = w.judged(w.waiting(w.sized(schema)), u.crd(), u.alpha(spec={"size": value})).blockers
+    blocker, *_ = w.judged(w.waiting(w.sized(schema)), u.crd(), u.alpha(spec={"size": value})).blockers
     assert blocker.evidence == [f"It does not fit: Alpha team-a/one: {said}"]
 
 

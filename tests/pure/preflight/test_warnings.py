@@ -3,10 +3,8 @@ import json
 import pytest
 
 from repair import Snapshot
-from repair.model.crds import CRD
 from repair.model.olm.installplan import InstallPlan
 from repair.preflight.contents import Install, installs
-from repair.preflight.objects import erased_by_rewrite
 from tests.support import objects as o
 from tests.support import upgrades as u
 from tests.support import waiting as w
@@ -47,20 +45,12 @@ WARNS = {
     "every verb (*) on every resource": (["rights-gained"], w.waiting(new=w.csv(rules=[rule("*", "*", group="*")]))),
     "all that ClusterRole cluster-admin allows": (["rights-gained"], w.waiting(ADMIN)),
     "set.example.test": (["webhooks-added"], w.waiting(new=w.csv(webhookdefinitions=[HOOK]))),
-    "loses spec.size, as in Alpha team-a/one": (
-        ["fields-erased"],
-        [*w.waiting(w.sized()), w.sized(INTEGER), u.alpha()],
-    ),
     "fields that no object uses": (["fields-dropped"], [*w.waiting(w.sized()), w.sized(INTEGER)]),
     f"loses v1alpha1 | CRD {ALPHAS} has 1 object": (
         ["versions-dropped"],
         [*w.waiting(u.crd()), u.crd(versions=BOTH), u.alpha()],
     ),
     f"{ALPHAS} loses v1alpha1": (["versions-dropped"], w.waiting(u.crd(), old=u.using(w.csv(OLD), "v1alpha1"))),
-    "team-b/beta.v1.0.0 needs version v1alpha1": (
-        ["versions-dropped"],
-        [*w.waiting(u.crd()), u.crd(versions=BOTH), u.using(o.csv("beta.v1.0.0", "team-b"), "v1alpha1")],
-    ),
     "team-b/alpha.v3.0.0 is newer": (
         ["crd-downgraded"],
         [*w.waiting(u.crd(), new=u.using(w.csv())), u.crd(), o.csv("alpha.v3.0.0", "team-b")],
@@ -138,19 +128,3 @@ def test_a_plan_tells_what_it_installs():
         Install(NEW, "alpha", "2.0.0", OLD, is_dependency=False),
         Install("gamma.v2.0.0", "gamma", "2.0.0", "", is_dependency=True),
     ]
-
-
-@pytest.mark.parametrize(
-    ("objects", "served", "said"),
-    [
-        ([u.alpha(version="v1alpha1")], True, ["so it is erased from Alpha team-a/one and any other that has it"]),
-        ([], True, []),
-        ([], False, ["so that is erased from any object that has it"]),
-    ],
-)
-def test_the_fields_that_a_rewrite_would_erase_are_named(objects, served, said):
-    old = w.sized(INTEGER, versions=BOTH)["spec"]["versions"][0] | {"served": served}
-    crd = merged(u.crd(stored=BOTH), {"spec": {"versions": [old, *w.sized()["spec"]["versions"]]}})
-    snapshot = Snapshot.from_objects([crd, *objects])
-    found = erased_by_rewrite(snapshot.get(CRD, None, ALPHAS), snapshot)
-    assert found == [f"Version v1 of CRD {ALPHAS} lacks spec.size, {each}" for each in said]

@@ -160,7 +160,7 @@ PATTERN = f"{u.MISFIT}: spec.size: Invalid value: \"big\": spec.size in body sho
 )
 def test_it_is_resumed_only_if_every_object_fits_the_new_schema(size, value, fits):
     finding = only(u.stricter(size, PATTERN), u.alpha("two", "team-b", spec={"size": value}), **ON)
-    assert (bool(finding.changes), "Alpha team-b/two: spec.size" in finding.evidence[-1]) == (fits, not fits)
+    assert (bool(finding.changes), "Alpha team-b/two: spec.size" in str(finding.evidence)) == (fits, not fits)
 
 
 def test_a_bundle_that_was_unpacked_as_compressed_yaml_is_read():
