@@ -3,11 +3,8 @@
 from typing import Any
 
 from kubernetes.client import ApiClient as ApiClient
-from kubernetes.client import Configuration
-from kubernetes.config import load_kube_config_from_dict
 
-from repair.gateway.transport import Credentials, Transport
-from repair.model.fields import Json
+from repair.gateway.transport import Transport
 
 
 def transport_of(api_client: ApiClient) -> Transport:
@@ -19,21 +16,7 @@ def transport_of(api_client: ApiClient) -> Transport:
     def headers() -> list[tuple[str, str]]:
         return list((client.default_headers | ({"Cookie": client.cookie} if client.cookie else {})).items())
 
-    server, pool = client.configuration.host, client.rest_client.pool_manager
-    return Transport(server, pool, _authorization(client.configuration), headers)
+    def authorization(renew: bool) -> str:
+        return str(client.configuration.auth_settings().get("BearerToken", {}).get("value") or "")
 
-
-def from_auth_provider(user: Json) -> Credentials:
-    """For `gcp`, which kubectl has dropped and the client still has."""
-    configuration = Configuration()
-    document = {
-        "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
-        "clusters": [{"name": "it", "cluster": {}}],
-        "users": [{"name": "it", "user": user}],
-    }
-    load_kube_config_from_dict(document, "it", configuration, persist_config=False)  # type: ignore[no-untyped-call]
-    return _authorization(configuration)
-
-
-def _authorization(configuration: Any) -> Credentials:
-    return lambda renew: str(configuration.auth_settings().get("BearerToken", {}).get("value") or "")
+    return Transport(client.configuration.host, client.rest_client.pool_manager, authorization, headers)

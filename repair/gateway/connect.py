@@ -1,6 +1,5 @@
 """Connects the command, from a kubeconfig or from the pod's service account."""
 
-from base64 import b64encode
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -13,6 +12,14 @@ from repair.model.fields import Fields, Json
 from repair.model.urls import is_http
 
 IN_CLUSTER = "in-cluster"
+_OTHER_CREDENTIALS = (
+    "token",
+    "tokenFile",
+    "username",
+    "auth-provider",
+    "client-certificate",
+    "client-certificate-data",
+)
 _SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 
 
@@ -52,54 +59,44 @@ def connect(context: KubeContext, budget: Budget, say: Callable[[str], None] = l
 
     `say` is given warnings, and what a credential plugin prints for the user.
     """
-    user, headers = dict(context.user), impersonation.headers(context)
-    url = urlsplit(context.cluster["server"])
+    cluster, user, headers = context.cluster, context.user, impersonation.headers(context)
+    url = urlsplit(cluster["server"])
     if url.username and not user.keys() & {"token", "tokenFile", "username", "exec", "auth-provider"}:
-        user |= {"username": unquote(url.username), "password": unquote(url.password or "")}
-    if user and url.scheme == "http" and not proxies.is_loopback(url.hostname or ""):
-        say(f"The server of context {context.name} is not https, so its credentials travel unencrypted")
-    credentials = _credentials(user, context, budget, say)
+        user = user | {"username": unquote(url.username), "password": unquote(url.password or "")}
+    if url.scheme == "http":
+        if user:
+            say(f"The server of context {context.name} is not https, so no credentials are sent to it")
+        # No file is loaded and no plugin is run, but a proxy may still speak TLS.
+        cluster, user = {pools.INSECURE: cluster.get(pools.INSECURE)}, {}
+
+    def use_certificate(pem: bytes) -> None:
+        pools.load_client_certificate(tls, pem)
+        # The connections that are open have shown the last one.
+        pool.clear()
+
     try:
-        # Without TLS to the server no file is loaded, but a proxy may still speak TLS.
-        plain = {pools.INSECURE: context.cluster.get(pools.INSECURE)}
-        tls = pools.tls_context(context.cluster, user) if url.scheme == "https" else pools.tls_context(plain, {})
+        tls = pools.tls_context(cluster, user)
+        pool = pools.pool_manager(tls, Fields(cluster).text("tls-server-name"), context.proxy)
+        credentials = _static_credentials(user, context.name)
+        # kubectl does not run a plugin either when there is another credential.
+        if (spec := Fields(user).child("exec")) and user.keys().isdisjoint(_OTHER_CREDENTIALS):
+            credentials = tokens.ExecPlugin(spec, cluster, budget, say, use_certificate).authorization
     except (OSError, ValueError, TypeError) as error:
-        raise _unloadable(context, error) from None
-    try:
-        pool = pools.pool_manager(tls, Fields(context.cluster).text("tls-server-name"), context.proxy)
-    except (ImportError, ValueError):
-        raise BadConfig(f"the proxy for context {context.name!r} cannot be used") from None
+        raise BadConfig(f"the credentials or the proxy of context {context.name!r} cannot be loaded: {error}") from None
     return Transport(context.cluster["server"], pool, credentials, lambda: headers)
 
 
-def _credentials(user: Json, context: KubeContext, budget: Budget, say: Callable[[str], None]) -> Credentials:
-    """A plugin's client certificate is added to `user`."""
-    provider, plugin_spec = Fields(user).child("auth-provider"), Fields(user).child("exec")
-    token, token_file = str(user.get("token", "")), user.get("tokenFile")
-    if token_file and Path(str(token_file)).is_file():
+def _static_credentials(user: Json, context: str) -> Credentials:
+    provider, token, token_file = Fields(user).child("auth-provider"), str(user.get("token", "")), user.get("tokenFile")
+    if token_file and Path(token_file).is_file():
         return lambda renew: tokens.from_file(Path(token_file))
     if token_file and not token:
-        raise BadConfig(f"the token file {token_file} of context {context.name!r} does not exist")
+        raise BadConfig(f"the token file {token_file} of context {context!r} does not exist")
     if provider.text("name") == "oidc":
-        token = token or tokens.oidc_token(provider.child("config"), context.name)
-    # kubectl does not run a plugin either when there is another credential.
-    if plugin_spec and not (token or user.keys() & {"username", "client-certificate", "client-certificate-data"}):
-        plugin = tokens.ExecPlugin(plugin_spec, context.cluster, budget, say)
-        for key, field in (("client-certificate-data", "clientCertificateData"), ("client-key-data", "clientKeyData")):
-            if pem := plugin.status.text(field):
-                user[key] = b64encode(pem.encode()).decode()
-        return plugin.authorization
-    if provider.text("name") == "gcp":
-        from repair.gateway.client import from_auth_provider
-
-        try:
-            return from_auth_provider({"auth-provider": provider.raw})
-        except Exception as error:  # The client's loader raises whatever a wrong value happens to cause.
-            raise _unloadable(context, error) from None
+        token = token or tokens.oidc_token(provider.child("config"), context)
+    elif provider:
+        name = provider.text("name")
+        raise BadConfig(f"context {context!r} uses the auth-provider {name!r}, which kubectl has dropped; use `exec`")
     if not token and {"username", "password"} <= user.keys():
         return lambda renew: pools.basic_auth(user["username"], user["password"])
     return lambda renew: tokens.bearer(token)
-
-
-def _unloadable(context: KubeContext, error: Exception) -> BadConfig:
-    return BadConfig(f"the credentials of context {context.name!r} cannot be loaded: {error}")

@@ -33,13 +33,17 @@ def tls_context(cluster: Json, user: Json) -> ssl.SSLContext:
         warnings.simplefilter("ignore", InsecureRequestWarning)
     certificate, key = _pem(user, "client-certificate"), _pem(user, "client-key")
     if user.keys() & {"client-certificate-data", "client-key-data"} and certificate is not None:
-        # OpenSSL takes a key only from a file.
-        with TemporaryDirectory() as folder:
-            Path(folder, "client.pem").write_bytes(certificate + b"\n" + (key or b""))
-            tls.load_cert_chain(Path(folder, "client.pem"), password="")
+        load_client_certificate(tls, certificate + b"\n" + (key or b""))
     elif certificate is not None:
         tls.load_cert_chain(user["client-certificate"], user.get("client-key"), password="")
     return tls
+
+
+def load_client_certificate(tls: ssl.SSLContext, pem: bytes) -> None:
+    """OpenSSL takes a key only from a file."""
+    with TemporaryDirectory() as folder:
+        Path(folder, "client.pem").write_bytes(pem)
+        tls.load_cert_chain(Path(folder, "client.pem"), password="")
 
 
 def _pem(entry: Json, key: str) -> bytes | None:

@@ -20,17 +20,12 @@ def from_environment(server: str, environ: Mapping[str, str]) -> str:
     url = urlsplit(server)
     host, port = url.hostname or "", str(url.port or (443 if url.scheme == "https" else 80))
     address, proxy = _address(host), variable(f"{url.scheme}_proxy")
-    if not proxy or is_loopback(host):
+    if not proxy or host == "localhost" or (address and address.is_loopback):
         return ""
     rules = [rule.strip().lower() for rule in variable("no_proxy").split(",")]
     if any(_excludes(rule, host, address, port) for rule in rules if rule):
         return ""
     return proxy if "://" in proxy else f"http://{proxy}"
-
-
-def is_loopback(host: str) -> bool:
-    address = _address(host)
-    return host == "localhost" or bool(address and address.is_loopback)
 
 
 def checked(proxy: object, context: str) -> str:

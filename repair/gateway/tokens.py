@@ -68,33 +68,33 @@ def from_file(path: Path) -> str:
 class ExecPlugin:
     """A credential plugin. The client's own runner has no time-out, and goes on without credentials if it fails."""
 
-    def __init__(self, spec: Fields, cluster: Json, budget: Budget, say: Callable[[str], None]) -> None:
-        self._say = say
-        self._spec = spec
-        self._cluster = cluster
-        self._budget = budget
-        self._renewals_left = 2
-        self.status = self._run()
+    def __init__(
+        self, spec: Fields, cluster: Json, budget: Budget, say: Callable[[str], None], use: Callable[[bytes], None]
+    ) -> None:
+        """`use` is given each client certificate that the plugin prints, with its key."""
+        self._spec, self._cluster, self._budget, self._say, self._use = spec, cluster, budget, say, use
+        self._run()
 
     def authorization(self, renew: bool) -> str:
-        expiry = self.status.time("expirationTimestamp")
-        # Bounded, or a wrong clock or a revoked user would run the plugin for every request.
-        if self._renewals_left and (renew or (expiry and expiry <= datetime.now(UTC))):
-            self._renewals_left -= 1
-            self.status = self._run()
-        return bearer(self.status.text("token"))
+        if renew or (self._expiry and self._expiry <= datetime.now(UTC)):
+            self._run()
+        return bearer(self._token)
 
-    def _run(self) -> Fields:
+    def _run(self) -> None:
         command, mode = self._spec.text("command"), self._spec.text("interactiveMode")
         interactive = bool(sys.stdin and sys.stdin.isatty()) and mode != "Never"
         if mode == "Always" and not interactive:
             raise ApiFailure(f"the credential plugin {command} needs a terminal: its interactiveMode is Always")
         with _TERMINAL if interactive else nullcontext():
-            printed = self._output(command, interactive)
-        status = _credential(printed).child("status")
-        if not (status.text("token") or (status.text("clientCertificateData") and status.text("clientKeyData"))):
+            status = _credential(self._output(command, interactive)).child("status")
+        pems = (status.text("clientCertificateData"), status.text("clientKeyData"))
+        if all(pems):
+            self._use("\n".join(pems).encode())
+        elif not status.text("token"):
             raise ApiFailure(f"the credential plugin {command} printed no credential")
-        return status
+        self._token, expiry = status.text("token"), status.time("expirationTimestamp")
+        # If it has expired already, a clock is wrong, and trusting that would run the plugin for every request.
+        self._expiry = expiry if expiry and expiry > datetime.now(UTC) else None
 
     def _output(self, command: str, interactive: bool) -> str:
         info = {"apiVersion": self._spec.text("apiVersion"), "kind": "ExecCredential", "spec": self._about(interactive)}

@@ -29,6 +29,8 @@ _T = TypeVar("_T")
 Credentials = Callable[[bool], str]
 #: Gives the further headers of a request. A name may come several times, and a caller may renew a value.
 Headers = Callable[[], Sequence[tuple[str, str]]]
+#: While the server refuses every credential, as for a revoked user, a new one is asked for this often, in seconds.
+_RENEWAL_INTERVAL = 30
 _CHUNK = 1 << 18
 _LONGEST_ERROR_PAGE = 1 << 16
 
@@ -58,13 +60,15 @@ def in_background(work: Callable[[], _T]) -> Future[_T]:
 
 class Transport:
     def __init__(self, server: str, pool: PoolManager, credentials: Credentials, headers: Headers) -> None:
-        self._host = server.rstrip("/")
-        self.server = without_credentials(self._host)
+        self.server = without_credentials(server.rstrip("/"))
+        # As with kubectl, no credential travels unencrypted, even on loopback.
+        self._is_https = self.server.startswith("https://")
         self._pool = pool
         self._credentials = credentials
         self._common_headers = headers
         # Refreshing credentials is not thread-safe.
-        self._refreshing = threading.Lock()
+        self._refreshing = threading.RLock()
+        self._next_renewal = 0.0
         self._clock = ServerClock()
 
     def now(self) -> datetime:
@@ -87,7 +91,7 @@ class Transport:
         return exchange.result()
 
     def _exchange(self, request: Request, attempt: Attempt, deadline: float, read: Callable[[Iterator[str]], _T]) -> _T:
-        authorization = self._authorization()
+        authorization = self._authorization() if self._is_https else ""
         if time.monotonic() >= deadline:
             # The caller has walked away, and must not be surprised by a late write.
             raise self._timed_out()
@@ -95,7 +99,7 @@ class Transport:
         try:
             response = self._pool.request(
                 request.method,
-                self._host + request.path + (f"?{urlencode(request.query)}" if request.query else ""),
+                self.server + request.path + (f"?{urlencode(request.query)}" if request.query else ""),
                 body=None if request.body is None else json.dumps(request.body).encode(),
                 headers=self._headers(request, authorization),
                 timeout=Timeout(connect=attempt.silence, read=attempt.silence),
@@ -105,7 +109,7 @@ class Transport:
             )
             if not 200 <= response.status < 300:
                 raise self._refusal(response, authorization)
-            received = time.monotonic()
+            received, self._next_renewal = time.monotonic(), 0.0
             result = read(self._text(response, deadline, "watch" in request.query))
             if not self._clock.observe(response.headers.get("Date", ""), received):
                 raise ValueError("it has no Date header")
@@ -124,6 +128,8 @@ class Transport:
 
     def _headers(self, request: Request, authorization: str) -> HTTPHeaderDict:
         headers = HTTPHeaderDict(self._common_headers())
+        for name in () if self._is_https else ("Authorization", "Cookie"):
+            headers.discard(name)
         headers.update({"User-Agent": f"olm-repair/{__version__}", "Accept": request.accept, "Accept-Encoding": "gzip"})
         if request.body is not None:
             headers["Content-Type"] = f"application/{'merge-patch+json' if request.method == 'PATCH' else 'json'}"
@@ -144,6 +150,14 @@ class Transport:
             raise ApiFailure("the token holds characters that a header cannot carry")
         return value
 
+    def _is_renewed(self, refused: str) -> bool:
+        """Whether there is another credential to try. Requests that were refused together share one renewal."""
+        with self._refreshing:
+            is_due = self._authorization() == refused and time.monotonic() >= self._next_renewal
+            if is_due:
+                self._next_renewal = time.monotonic() + _RENEWAL_INTERVAL
+            return self._authorization(renew=is_due) != refused
+
     def _text(self, response: BaseHTTPResponse, deadline: float, as_it_comes: bool) -> Iterator[str]:
         decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         read = response.read1 if as_it_comes else response.read
@@ -160,10 +174,11 @@ class Transport:
             self._clock.observe(response.headers.get("Date", ""), time.monotonic())
         else:
             body = None
+        if status == 401 and not self._is_https:
+            return ApiFailure(f"{self.server} answered 401 Unauthorized: credentials are sent only over https", 401)
         if status == 401:
-            rotated = self._authorization(renew=True) != authorization
             message = f"{self.server} refused the credentials (401 Unauthorized): the token has expired or is invalid"
-            return ApiFailure(message, status, retryable=rotated)
+            return ApiFailure(message, status, retryable=self._is_renewed(authorization))
         said = body.text("message") if body else f"{response.reason}, and not from the Kubernetes API"
         retry_after = response.headers.get("Retry-After", "")
         return ApiFailure(

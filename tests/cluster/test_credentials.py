@@ -10,11 +10,17 @@ from ipaddress import ip_address
 from pathlib import Path
 
 import pytest
+import time_machine
 import yaml
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from repair import run
+from repair.gateway.budget import Budget, Pace
+from repair.gateway.cluster import Cluster
+from repair.gateway.connect import connect, find_context
+from repair.model.resource import Namespace
 from tests.controlplane.binaries import binary
 from tests.controlplane.server import free_ports
 from tests.support import proxy as faults
@@ -143,9 +149,16 @@ def test_a_relative_path_starts_at_its_kubeconfig_and_loopback_is_never_proxied(
     assert dry_run(kubeconfig, HTTPS_PROXY=f"http://127.0.0.1:{free_ports(1)[0]}").status == 0
 
 
+def signing_in(world, proxy):
+    """As `kubectl proxy`, which takes plain requests and adds its own credentials."""
+    proxy.rule = lambda seen: seen.headers.update(Authorization=f"Bearer {world.plane.tokens['repair']}")
+
+
 def test_a_proxy_url_is_used(world, proxy):
+    signing_in(world, proxy)
+
     def through(document):
-        document["clusters"][0]["cluster"] = {"server": "http://127.0.0.1:1", "proxy-url": proxy.url}
+        document["clusters"][0]["cluster"] = {"server": "http://127.0.0.1:1", "proxy-url": f"http://{proxy.address}"}
 
     assert dry_run(edited(world, "proxied", through), NO_PROXY="*").status == 0
     assert proxy.seen
@@ -225,7 +238,7 @@ def encoded(pem):
 
 
 def behind_tls(world, proxy, issuer, verifies_clients=False):
-    """The proxy's new address."""
+    """The proxy's address."""
     leaf, key = as_pem(certificate("server", issuer, is_authority=False))
     (world.folder / "server.pem").write_bytes(key + leaf + as_pem(issuer)[0])
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -233,8 +246,8 @@ def behind_tls(world, proxy, issuer, verifies_clients=False):
     if verifies_clients:
         tls.verify_mode = ssl.CERT_REQUIRED
         tls.load_verify_locations(cadata=as_pem(issuer)[0].decode())
-    proxy.socket = tls.wrap_socket(proxy.socket, server_side=True)
-    return proxy.url.replace("http:", "https:")
+    proxy.tls = tls
+    return proxy.url
 
 
 def test_an_intermediate_certificate_is_trusted_and_its_sibling_is_not(world, proxy):
@@ -283,15 +296,17 @@ def test_the_servers_certificate_goes_unchecked_only_if_the_kubeconfig_says_so(w
 
 @pytest.mark.parametrize(("insecure", "status"), [(True, 0), (False, 1)])
 def test_the_same_holds_for_a_proxy_in_front_of_a_plain_server(world, proxy, insecure, status):
+    signing_in(world, proxy)
     address = behind_tls(world, proxy, certificate("root"))
     cluster = {"server": "http://127.0.0.1:1", "proxy-url": address, "insecure-skip-tls-verify": insecure}
     kubeconfig = edited(world, "proxied", lambda document: document["clusters"][0].update(cluster=cluster))
     assert dry_run(kubeconfig).status == status
 
 
-def test_the_token_of_a_gcp_provider_is_used(world):
-    config = {"access-token": world.plane.tokens["repair"]}
-    assert dry_run(as_user(world, {"auth-provider": {"name": "gcp", "config": config}})).status == 0
+def test_a_provider_that_kubectl_has_dropped_is_refused_and_nothing_is_sent(world, proxy):
+    done = dry_run(as_user(world, {"auth-provider": {"name": "gcp", "config": {"access-token": "t"}}}, proxy.url))
+    assert (done.status, proxy.seen) == (2, [])
+    assert "'gcp', which kubectl has dropped" in done.err
 
 
 def oidc(seconds_left, issuer):
@@ -384,11 +399,80 @@ def test_a_user_and_password_in_the_servers_address_are_sent_and_never_shown(wor
     assert "s3%40cret" not in done.out + done.err
 
 
-def test_credentials_for_a_server_that_is_not_https_get_a_warning(world):
-    nothing_there = f"http://127.0.0.1:{free_ports(1)[0]}"
-    done = dry_run(as_user(world, {"token": "t"}, "http://cluster.invalid"), "--timeout=1s", HTTP_PROXY=nothing_there)
-    assert "travel unencrypted" in done.err
-    assert "travel unencrypted" not in dry_run(as_user(world, {"token": "t"}, nothing_there), "--timeout=1s").err
+@pytest.mark.parametrize(
+    ("user", "login"), [({"token": "t"}, ""), (plugin("raise SystemExit('it ran')"), ""), ({"as": "me"}, "me:pw@")]
+)
+def test_no_credential_is_sent_to_a_server_that_is_not_https(world, proxy, user, login):
+    done = dry_run(as_user(world, user, f"http://{login}{proxy.address}"))
+    assert {each.headers.get("Authorization") for each in proxy.seen} == {None}
+    assert done.status == 1, done.err
+    assert "is not https, so no credentials are sent to it" in done.err
+
+
+def test_the_library_sends_none_there_either(world, proxy):
+    client = world.client()
+    client.configuration.host, client.cookie = f"http://{proxy.address}", "session=s3cr3t"
+    client.set_default_header("authorization", "Bearer s3cr3t")
+    proxy.rule = lambda seen: faults.status(401)
+    assert "sent only over https" in run(client).errors[0].message
+    assert {key.lower() for each in proxy.seen for key in each.headers}.isdisjoint({"authorization", "cookie"})
+
+
+def plugin_with_a_log(world, proxy, **cluster):
+    """A read through a plugin that prints a file, a way to say what it prints, and its runs so far."""
+    printed, log = world.folder / "printed", world.folder / "runs"
+    user = {"exec": {"command": "sh", "args": ["-c", f"cat {printed}; printf x >> {log}"]}}
+    printed.write_text(json.dumps({"status": {"token": "first"}}))
+    context = find_context(as_user(world, user, proxy.url), None, {})
+    api = Cluster(connect(context._replace(cluster=context.cluster | cluster), Budget(60)), Budget(60), Pace(0.001))
+    return (
+        lambda: api.get(Namespace.KIND, None, "default"),
+        lambda **status: printed.write_text(json.dumps({"status": status})),
+        lambda: len(log.read_text()),
+    )
+
+
+def accepting(world, proxy, is_valid):
+    def rule(seen):
+        valid = is_valid(seen)
+        seen.headers["Authorization"] = f"Bearer {world.plane.tokens['repair']}"
+        return None if valid else faults.status(401)
+
+    proxy.rule = rule
+
+
+def test_a_plugin_is_run_once_for_each_token_that_is_refused_however_many_there_are(world, proxy):
+    read, prints, runs = plugin_with_a_log(world, proxy)
+    for token in "abcdef":
+        prints(token=token)
+        accepting(world, proxy, lambda seen, token=token: seen.headers["Authorization"] == f"Bearer {token}")
+        assert read()
+    assert runs() == 7
+
+
+def test_a_plugins_certificate_is_replaced_each_time_that_it_expires(world, proxy):
+    root, shown = certificate("root"), []
+    behind_tls(world, proxy, root, verifies_clients=True)
+    proxy.tls.verify_mode = ssl.CERT_OPTIONAL
+    read, prints, runs = plugin_with_a_log(world, proxy, **{"certificate-authority-data": encoded(as_pem(root)[0])})
+    accepting(world, proxy, lambda seen: (peer := seen.handler.connection.getpeercert()) and not shown.append(peer))
+    with time_machine.travel(datetime.now(UTC)) as clock:
+        for name in "abcde":
+            public, private = (each.decode() for each in as_pem(certificate(name, root, is_authority=False)))
+            expiry = (datetime.now(UTC) + timedelta(minutes=5)).isoformat()
+            prints(clientCertificateData=public, clientKeyData=private, expirationTimestamp=expiry)
+            assert read() and read()
+            assert shown[-1]["subject"] == ((("commonName", name),),)
+            clock.shift(timedelta(minutes=6))
+    assert runs() == 6
+
+
+def test_a_revoked_user_or_a_wrong_clock_does_not_run_the_plugin_for_every_request(world):
+    log = world.folder / "runs"
+    status = "{'token': os.urandom(8).hex(), 'expirationTimestamp': '2001-01-01T00:00:00Z'}"
+    program = f"import json, os; open({str(log)!r}, 'a').write('x'); print(json.dumps({{'status': {status}}}))"
+    assert dry_run(as_user(world, plugin(program))).status == 1
+    assert log.read_text() == "xx"
 
 
 def test_a_kubeconfig_in_json_may_hold_an_escaped_emoji(world):

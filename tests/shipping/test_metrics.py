@@ -74,7 +74,7 @@ def test_a_run_with_errors_keeps_the_time_of_the_last_complete_one(world, gatewa
 
 def test_a_dead_gateway_costs_a_warning_and_shows_no_password(world, proxy):
     proxy.rule = lambda seen: faults.hang
-    for address in (f"127.0.0.1:{free_ports(1)[0]}", proxy.url.removeprefix("http://")):
+    for address in (f"127.0.0.1:{free_ports(1)[0]}", proxy.address):
         done = world.command(f"--pushgateway=http://user:s3cr3t@{address}")
         assert done.status == 0, done.err
         assert "warning: Metrics were not pushed" in done.err

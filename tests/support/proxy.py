@@ -3,6 +3,7 @@
 import gzip
 import json
 import socket
+import ssl
 import struct
 import threading
 from contextlib import contextmanager, suppress
@@ -17,6 +18,16 @@ class Exchange(BaseHTTPRequestHandler):
 
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
+
+    def setup(self):
+        """It speaks TLS to a client that does, since credentials are sent in no other way."""
+        if self.request.recv(1, socket.MSG_PEEK) == b"\x16":
+            self.request = self.server.tls.wrap_socket(self.request, server_side=True)
+        super().setup()
+
+    def finish(self):
+        super().finish()
+        self.request.close()
 
     def handle_any(self):
         parts = urlsplit(self.path)
@@ -161,7 +172,10 @@ class Proxy(ThreadingHTTPServer):
 
     def __init__(self, plane):
         super().__init__(("127.0.0.1", 0), Exchange)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.address = f"127.0.0.1:{self.server_port}"
+        self.url = f"https://{self.address}"
+        self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self.tls.load_cert_chain(plane.ca, plane.ca.with_suffix(".key"))
         self.upstream = plane.url
         self.pool = urllib3.PoolManager(ca_certs=str(plane.ca), retries=False, timeout=120, maxsize=16)
         self.rule = lambda seen: None
