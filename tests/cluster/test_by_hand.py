@@ -110,3 +110,25 @@ def test_the_line_that_collects_what_a_dump_lacks_works(world):
         collect = report["collect"]
     assert world.shell(report["findings"][0]["commands"][0]).returncode == 0
     assert world.run(dry_run=True).findings == []
+
+
+def test_the_line_that_collects_saves_no_env_value_but_those_that_checks_read(world):
+    secrets = {"DB_PASSWORD": 's3cr3t "a" \\', "LEADER_ELECTION_TOKEN": "s3cr3t", "NOT_WATCH_NAMESPACE": "s3cr3t"}
+    containers = [o.container(watch=each, env=secrets | {"SHARD": ""}) for each in ("", "team-b", "$(DB_PASSWORD)")]
+    deployments = [o.deployment(f"team-{ns}", each) for ns, each in zip("abc", containers, strict=True)]
+    sub, csv = o.subscription(), o.csv()
+    sub["spec"]["config"] = {"env": containers[0]["env"]}
+    csv["spec"]["install"]["spec"] = {"deployments": [{"name": "widgets", "spec": deployments[0]["spec"]}]}
+    objects = [*deployments, sub, csv, o.pod(spec={"initContainers": [containers[0] | {"name": "first"}]})]
+    for each in objects:
+        copies = {"kubectl.kubernetes.io/last-applied-configuration": "s3cr3t", "a.test/copy": json.dumps(each)}
+        each["metadata"]["annotations"] = each["metadata"].get("annotations", {}) | copies
+    world.load(objects)
+    first = "kubectl get namespaces -o json > first.json && olm-repair --from first.json -o json"
+    collect = json.loads(world.shell(first).stdout)["collect"].replace("kubectl get ", "kubectl get pods,", 1)
+    done = world.shell(f"{collect} > more.json && olm-repair --from more.json --checks=operator-overlap -o json")
+    saved = (world.folder / "more.json").read_text()
+    assert "s3cr3t" not in saved
+    assert saved.count('"name": "DB_PASSWORD"') == len(objects)
+    [live] = world.run(dry_run=True, checks="operator-overlap").findings
+    assert [each["summary"] for each in json.loads(done.stdout)["findings"]] == [live.summary]
