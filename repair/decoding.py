@@ -4,6 +4,7 @@ Data is built from libyaml's events. PyYAML's own loaders put no bound on aliase
 and read `=`, times and `12:30` as Kubernetes does not.
 """
 
+import gc
 import gzip
 import io
 import json
@@ -16,6 +17,8 @@ from typing import Any
 
 MIB = 1 << 20
 NESTING = 200
+#: The key that marks an object whose values beyond `NESTING` were dropped.
+TRUNCATED = "olm-repair/truncated"
 #: What the aliases of one text may add to it. Each value counts as `_VALUE_SIZE` bytes more than its text.
 ALIAS_EXPANSION = 8 * MIB
 GUNZIPPED_SIZE = 16 * MIB
@@ -42,7 +45,9 @@ class Unreadable(ValueError):
         self.cause, self.line = cause, line
 
 
-def documents(data: bytes | str, most_values: int = VALUES, unwanted: re.Pattern[str] | None = None) -> Iterator[Any]:
+def documents(
+    data: bytes | str, most_values: int = VALUES, unwanted: re.Pattern[str] | None = None, nesting: int = NESTING
+) -> Iterator[Any]:
     """Each document, as kubectl and OLM read it. Raises `Unreadable`. What aliases repeat is shared, not copied.
 
     The parts of a YAML text that match `unwanted` have their syntax checked, and are left out, which is far quicker.
@@ -53,14 +58,16 @@ def documents(data: bytes | str, most_values: int = VALUES, unwanted: re.Pattern
         # libyaml is slower, and refuses the pairs of escapes that JSON has for an emoji.
         document = json.loads(data)
     except (ValueError, RecursionError):
-        yield from _yaml_documents(data, unwanted)
+        yield from _yaml_documents(data, unwanted, nesting)
     else:
-        yield require_shallow(document)
+        if _beyond(nesting, document):
+            raise too_deep()
+        yield document
 
 
-def first_document(data: bytes | str, most_values: int = VALUES) -> Any:
+def first_document(data: bytes | str, most_values: int = VALUES, nesting: int = NESTING) -> Any:
     """None if there is none. Raises `Unreadable`."""
-    return next(documents(data, most_values), None)
+    return next(documents(data, most_values, nesting=nesting), None)
 
 
 def gunzip(data: bytes, limit: int = GUNZIPPED_SIZE) -> bytes:
@@ -74,15 +81,26 @@ def gunzip(data: bytes, limit: int = GUNZIPPED_SIZE) -> bytes:
     return unpacked
 
 
-def require_shallow(value: Any) -> Any:
-    """Code that walks deeper data would run out of stack."""
-    level = [value] if isinstance(value, dict | list) else []
-    for _ in range(NESTING + 1):
+def truncated(raw: dict[str, Any]) -> dict[str, Any]:
+    """Drops what is nested too deep for code to walk, in place, and marks the object if there was any.
+
+    Whoever may edit an object can make it that deep, so refusing it would cost every namespace its list.
+    """
+    for each in _beyond(NESTING, raw):
+        each.clear()
+        raw[TRUNCATED] = True
+    return raw
+
+
+def _beyond(nesting: int, value: Any) -> list[Any]:
+    """The lists and dicts that are inside so many others. Only for decoded data, which refers to nothing else."""
+    level = [value]
+    for _ in range(nesting):
+        # A scan does this for every object, and a loop in Python would take as long as the parsing.
+        level = gc.get_referents(*level)
         if not level:
-            return value
-        groups = (each.values() if isinstance(each, dict) else each for each in level)
-        level = [child for group in groups for child in group if isinstance(child, dict | list)]
-    raise too_deep()
+            break
+    return [each for each in level if isinstance(each, dict | list)]
 
 
 def too_deep(line: int | None = None) -> Unreadable:
@@ -94,7 +112,7 @@ def _values_in(data: bytes | str) -> int:
     return sum(data.count(sign) if isinstance(data, str) else data.count(ord(sign)) for sign in ",:-?[{")
 
 
-def _yaml_documents(data: bytes | str, unwanted: re.Pattern[str] | None) -> Iterator[Any]:
+def _yaml_documents(data: bytes | str, unwanted: re.Pattern[str] | None, nesting: int) -> Iterator[Any]:
     # Most runs in a cluster read no YAML, and should not pay for the import.
     import yaml
 
@@ -102,7 +120,7 @@ def _yaml_documents(data: bytes | str, unwanted: re.Pattern[str] | None) -> Iter
         if unwanted and isinstance(data, str):
             yaml.CSafeLoader(data).raw_parse()
             data = unwanted.sub("", data)
-        yield from _build(yaml, yaml.CSafeLoader(data).get_event)
+        yield from _build(yaml, yaml.CSafeLoader(data).get_event, nesting)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         if "nesting depth" in str(error.problem):  # Recent builds of libyaml have a limit of their own.
@@ -112,7 +130,7 @@ def _yaml_documents(data: bytes | str, unwanted: re.Pattern[str] | None) -> Iter
         raise Unreadable(f"it is not valid YAML: {getattr(error, 'reason', error)}") from None
 
 
-def _build(yaml: Any, next_event: Any) -> Iterator[Any]:
+def _build(yaml: Any, next_event: Any, nesting: int) -> Iterator[Any]:
     """`values` has the children of the innermost open node: for a mapping, its keys and values in turn."""
     values: list[Any] = []
     parents: list[tuple[list[Any], str | None]] = []
@@ -126,7 +144,7 @@ def _build(yaml: Any, next_event: Any) -> Iterator[Any]:
             if event.implicit[0] or event.tag in _TYPED_TAGS:
                 value = _WORDS[value] if value in _WORDS else value if value[0] > "9" else _number(value)
         elif sort in starts:
-            if len(parents) >= NESTING:
+            if len(parents) >= nesting:
                 raise too_deep(event.start_mark.line + 1)
             parents.append((values, event.anchor))
             values = []

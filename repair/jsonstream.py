@@ -5,10 +5,14 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from repair.decoding import NESTING
 from repair.model.fields import Json
 
 _BLANK = re.compile(r"[ \t\r\n]*")
 _DECODER = json.JSONDecoder()
+_TOKEN = re.compile(r""""(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++|.""", re.DOTALL)
+#: Within what the decoder can take, and still too deep for `decoding.truncated` to miss.
+_DEEPEST = 2 * NESTING
 
 
 class JsonStream:
@@ -25,13 +29,13 @@ class JsonStream:
         self._take("{")
         closed = self._peek() == "}" and self._take("}") == "}"
         while not closed:
-            key = str(self._value())
+            key = str(self.read_value())
             self._take(":")
             if key in list_keys and self._peek() == "[":
                 envelope[key] = []
                 self.read_array(lambda item: each_item(item, envelope))
             else:
-                envelope[key] = self._value()
+                envelope[key] = self.read_value()
             closed = self._take(",}") == "}"
         return envelope
 
@@ -39,13 +43,13 @@ class JsonStream:
         self._take("[")
         closed = self._peek() == "]" and self._take("]") == "]"
         while not closed:
-            each_item(self._value())
+            each_item(self.read_value())
             closed = self._take(",]") == "]"
 
     def values(self) -> Iterator[Any]:
         """Reads values that follow one another with nothing between them, to the end of the text."""
         while self._peek():
-            yield self._value()
+            yield self.read_value()
 
     def finish(self) -> None:
         if self._peek():
@@ -73,11 +77,11 @@ class JsonStream:
         self.position += 1
         return char
 
-    def _value(self) -> Any:
+    def read_value(self) -> Any:
         self._peek()
         while True:
             try:
-                value, end = _DECODER.raw_decode(self._text, self.position)
+                value, end = _decode(self._text, self.position)
             except json.JSONDecodeError:
                 if not self._more():
                     raise
@@ -86,3 +90,21 @@ class JsonStream:
                 if end < len(self._text) or not self._more():
                     self.position = end
                     return value
+
+
+def _decode(text: str, start: int) -> tuple[Any, int]:
+    """The value and its end. The API server stores ten times as many levels as Python decodes, so those become null."""
+    try:
+        return _DECODER.raw_decode(text, start)
+    except RecursionError:
+        kept, depth = [], 0
+    for token in _TOKEN.finditer(text, start):
+        opens = token[0] in "[{"
+        if depth + opens <= _DEEPEST:
+            kept.append(token[0])
+        elif depth == _DEEPEST:
+            kept.append("null")
+        depth += opens - (token[0] in "]}")
+        if not depth:
+            return json.loads("".join(kept)), token.end()
+    raise json.JSONDecodeError("Unterminated value", text, len(text))

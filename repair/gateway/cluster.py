@@ -1,18 +1,19 @@
 """The requests that the tool makes."""
 
-import json
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from copy import copy
 from typing import TypeVar
 
+from repair.decoding import truncated
 from repair.gateway.budget import Budget, Pace
 from repair.gateway.failure import ApiFailure, Stopped
-from repair.gateway.listing import Page, accept, read_page
+from repair.gateway.listing import Filter, Page, accept, read_page
 from repair.gateway.questions import ask
 from repair.gateway.retry import Attempt, retrying
 from repair.gateway.transport import Request, Transport
+from repair.jsonstream import JsonStream
 from repair.model.answers import Answer
 from repair.model.fields import Fields, Json
 from repair.model.resource import FIELD_MANAGER, Detail, Kind, Resource
@@ -65,10 +66,10 @@ class Cluster:
         self._failures[topic] = 0
         return result
 
-    def read(self, query: Query, cached: bool, selector: str = "") -> list[Resource]:
+    def read(self, query: Query, cached: bool, selector: str = "", wanted: Filter = bool) -> list[Resource]:
         """All that matches. A list may come from the server's cache if `cached`; one object never does."""
         try:
-            return self._read(query, cached, selector)
+            return self._read(query, cached, selector, wanted)
         except ApiFailure as failure:
             view = query.view
             # Nothing is ever concluded from the absence of an optional kind, so it needs no proof.
@@ -81,14 +82,14 @@ class Cluster:
                         raise Unserved from None
             raise
 
-    def _read(self, query: Query, cached: bool, selector: str) -> list[Resource]:
+    def _read(self, query: Query, cached: bool, selector: str, wanted: Filter) -> list[Resource]:
         view = query.view
         if issubclass(view, Answer):
             return [ask(view, query.name or "", self._ask)]
         if query.name and query.is_one_object:
             raw = self.get(view.KIND, query.namespace, query.name, view.DETAIL)
             return [view(raw)] if raw and view.matters(raw) else []
-        return self._list(query, cached, selector)
+        return self._list(query, cached, selector, wanted)
 
     def _ask(self, request: Request) -> Json:
         return self.retry(f"ask {request.path}", lambda attempt: self.send(request, attempt, _object))
@@ -103,17 +104,26 @@ class Cluster:
                 return None
             raise
 
-    def _list(self, query: Query, cached: bool, selector: str, starts: int = _LIST_STARTS) -> list[Resource]:
+    def _list(
+        self, query: Query, cached: bool, selector: str, wanted: Filter, starts: int = _LIST_STARTS
+    ) -> list[Resource]:
         try:
-            return [each for page in self.pages(query, query.view.DETAIL, cached, selector) for each in page]
+            return [each for page in self.pages(query, query.view.DETAIL, cached, selector, wanted) for each in page]
         except ApiFailure as failure:
             # The list's version has expired. Pages of two versions do not make one list.
             if failure.status != 410 or starts == 1:
                 raise
-        return self._list(query, cached, selector, starts - 1)
+        return self._list(query, cached, selector, wanted, starts - 1)
 
     def pages(
-        self, query: Query, detail: Detail, cached: bool, selector: str = "", *, slowly: bool = False
+        self,
+        query: Query,
+        detail: Detail,
+        cached: bool,
+        selector: str = "",
+        wanted: Filter = bool,
+        *,
+        slowly: bool = False,
     ) -> Iterator[list[Resource]]:
         """If `slowly`, it goes on when the list's version has expired. Its pages are then of different moments."""
         view, namespace, name, labels = query
@@ -126,7 +136,7 @@ class Cluster:
             try:
                 page = self.retry(
                     f"list {view.KIND.plural}",
-                    lambda attempt: self.send(request, attempt, lambda text: read_page(view, text)),  # noqa: B023
+                    lambda attempt: self.send(request, attempt, lambda text: read_page(view, wanted, text)),  # noqa: B023
                 )
             except ApiFailure as failure:
                 token = failure.body.child("metadata").text("continue") if failure.body else ""
@@ -202,10 +212,12 @@ def _write_options(dry: bool) -> dict[str, str]:
 
 
 def _object(text: Iterator[str]) -> Json:
-    value = json.loads("".join(text))
+    stream = JsonStream(text)
+    value = stream.read_value()
+    stream.finish()
     if not isinstance(value, dict):
         raise ValueError("it is not an object")
-    return value
+    return truncated(value)
 
 
 def _named(name: str) -> Callable[[Iterator[str]], Json]:

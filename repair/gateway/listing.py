@@ -1,11 +1,15 @@
 """Turns the pages of a list into views, one object at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from repair.decoding import truncated
 from repair.jsonstream import JsonStream
 from repair.model.fields import Fields, Json
 from repair.model.resource import Detail, Resource
+
+#: Whether to keep an item, where a label selector cannot say it exactly.
+Filter = Callable[[Json], bool]
 
 
 class Page(NamedTuple):
@@ -19,14 +23,14 @@ def accept(detail: Detail, listed: bool) -> str:
     return f"application/json;as=PartialObjectMetadata{'List' if listed else ''};g=meta.k8s.io;v=v1,application/json"
 
 
-def read_page(view: type[Resource], text: Iterator[str]) -> Page:
+def read_page(view: type[Resource], wanted: Filter, text: Iterator[str]) -> Page:
     objects: dict[tuple[str, str], Resource] = {}
 
     def take(item: Any, envelope: Json) -> None:
         if not isinstance(item, dict):
             raise ValueError("an item is not an object")
-        if view.matters(item):
-            each = view(item)
+        if view.matters(item) and wanted(item):
+            each = view(truncated(item))
             objects[each.namespace, each.key] = each
 
     stream = JsonStream(text)

@@ -4,6 +4,13 @@ from repair.model.fields import Fields
 from repair.model.resource import Kind, Resource
 from repair.model.times import LONG_AGO
 
+#: The limit of the newer Events API for a message. The older one has none, for any field.
+_LONGEST_TEXT = 1024
+
+
+def _short(fields: Fields, key: str) -> str:
+    return fields.text(key).strip()[:_LONGEST_TEXT]
+
 
 class Event(Resource):
     """It only ever adds to what objects show: Events expire, and the kubelet drops some when there are many."""
@@ -12,13 +19,15 @@ class Event(Resource):
     OPTIONAL = True
 
     def _read(self, top: Fields, meta: Fields) -> None:
+        # A namespace's whole list is kept, and most of it is about other things.
+        self.labels, self.annotations, self.owners, self.finalizers = {}, {}, (), ()
         about, series = top.child("involvedObject"), top.child("series")
-        self.about_kind, self.about_name, self.about_uid = about.text("kind"), about.text("name"), about.text("uid")
+        self.about_kind, self.about_name, self.about_uid = (_short(about, key) for key in ("kind", "name", "uid"))
         #: From a path such as `spec.containers{manager}`.
-        self.container = about.text("fieldPath").partition("{")[2].removesuffix("}")
+        self.container = _short(about, "fieldPath").partition("{")[2].removesuffix("}")
         self.warning = top.text("type") == "Warning"
-        self.reason = top.text("reason")
-        self.message = top.text("message").strip()
+        self.reason = _short(top, "reason")
+        self.message = _short(top, "message")
         self.count = series.number("count") or top.number("count") or 1
         self.first = top.time("firstTimestamp") or top.time("eventTime") or self.created or LONG_AGO
         self.last = series.time("lastObservedTime") or top.time("lastTimestamp") or self.first

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
+from repair.decoding import TRUNCATED
 from repair.model.fields import Fields, Json
 from repair.model.resource import Detail, Resource
 from repair.model.times import LONG_AGO
@@ -52,7 +53,7 @@ def read_as(view: type[Resource], raw: Json) -> Resource | None:
         meta = dict(Fields(raw).child("metadata").raw)
         if isinstance(meta.get("annotations"), dict):
             meta["annotations"] = {key: value for key, value in meta["annotations"].items() if key != _LAST_APPLIED}
-        raw = {"apiVersion": raw["apiVersion"], "kind": raw["kind"], "metadata": meta}
+        raw = {key: raw[key] for key in ("apiVersion", "kind", TRUNCATED) if key in raw} | {"metadata": meta}
     return view(raw) if view.matters(raw) else None
 
 

@@ -6,12 +6,14 @@ from enum import Enum
 from typing import ClassVar, NamedTuple
 from urllib.parse import quote
 
+from repair.decoding import NESTING, TRUNCATED
 from repair.model.fields import Fields, Json
 from repair.model.times import newest
 
 IGNORE = "olm-repair/ignore"
 FIELD_MANAGER = "olm-repair"
 _LONGEST_KEPT_ANNOTATION = 256
+_NO = ("false", "no", "off", "0")
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +118,7 @@ class Resource:
     phase_changed: datetime | None = None
     #: For a cluster-scoped object: the namespace that it serves. No check gets it if that is out of the run's scope.
     home: str | None = None
-    #: Says what was left out when it was saved, if anything was. No check can judge it then.
+    #: Says what was left out of it, if anything was. No check can judge it then, but it is known to exist.
     omitted = ""
 
     def __init__(self, raw: Json) -> None:
@@ -143,8 +145,11 @@ class Resource:
             if len(value) > _LONGEST_KEPT_ANNOTATION:
                 self.annotations[key] = ""
         #: A field has the wrong type, so the view may say something that the object does not.
-        self.damaged = bool(top.mistyped)
-        if self.damaged:
+        self.damaged = bool(top.mistyped) or TRUNCATED in raw
+        if TRUNCATED in raw:
+            self.omitted = f"{self} is nested more than {NESTING} levels deep, which is the limit"
+            self.warnings += (self.omitted,)
+        if top.mistyped:
             self._warn(f"has a value of the wrong type in {', '.join(sorted(set(top.mistyped)))}")
 
     def _read(self, top: Fields, meta: Fields) -> None:
@@ -170,7 +175,9 @@ class Resource:
 
     @property
     def opted_out(self) -> bool:
-        return self.annotations.get(IGNORE, "").strip().lower() == "true"
+        """Whoever tried to opt out has opted out. So an empty value counts, and a long one is kept as that."""
+        marks = (*self.annotations.items(), *self.labels.items())
+        return any(key.lower() == IGNORE and value.strip().lower() not in _NO for key, value in marks)
 
     @property
     def changed(self) -> datetime | None:

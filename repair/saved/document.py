@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
 
+from repair.decoding import truncated
 from repair.model import objects
 from repair.model.apiserver import APIService
 from repair.model.fields import Fields, Json
@@ -89,7 +90,7 @@ class Document:
         if not meta.text("name"):
             raise BadInput(f"a {view.KIND.name} has no metadata.name, so the file may be cut off")
         self._meet(view.KIND, meta.text("namespace") if view.KIND.namespaced else "")
-        if resource := objects.read_as(view, item):
+        if resource := objects.read_as(view, truncated(item)):
             if self.hint.omitted and not item.get("status"):
                 resource.omitted = self.hint.omitted
             self.objects.append(Saved(resource, _latest(item)))

@@ -27,6 +27,9 @@ _PART_OF_AN_OBJECT = re.compile(
 _PART_OF_A_DOCUMENT = re.compile(r"\A[a-z][A-Za-z]*\Z|^[ \t]++[^\s#]", re.MULTILINE)
 _ANCHOR = re.compile(r" &(?<=[-:] &)[-\w]++\s")
 _REDACTED = "***HIDDEN***"
+#: libyaml gives up at this depth, so lines end short of it. Their object is still too deep, and is marked as such.
+_NESTING = 1000
+_DEEP_LINE = re.compile(r"(\n(?:[ -] ){450}).*")
 
 
 def as_text(data: bytes) -> str:
@@ -93,7 +96,7 @@ def _read_json(text: str, start: int, document: Document) -> int:
     stream = JsonStream((), text, start)
 
     def take(item: Any, envelope: Json | None = None) -> None:
-        if isinstance(decoding.require_shallow(item), dict):
+        if isinstance(item, dict):
             document.take(item, envelope)
         else:
             refuse_wrapped(item)
@@ -103,14 +106,14 @@ def _read_json(text: str, start: int, document: Document) -> int:
             stream.read_array(take)
             document.finish_json(None)
         else:
-            document.finish_json(decoding.require_shallow(stream.read_object(take, "items")))
+            document.finish_json(stream.read_object(take, "items"))
     except json.JSONDecodeError as error:
         rest = text[error.pos :].rstrip()
         cut = error.msg.startswith("Unterminated string") or not ("\n" in rest or rest.endswith(("}", "]")))
         raise BadInput("it is cut off" if cut else f"it is not valid JSON: {error.msg}", error.lineno) from None
     except RecursionError:
         raise BadInput(decoding.too_deep().cause) from None
-    except (BadInput, decoding.Unreadable) as bad:
+    except BadInput as bad:
         raise BadInput(bad.cause, _line_at(text, stream.position)) from None
     except ValueError as error:
         raise BadInput(f"it is not valid JSON: {error}") from None
@@ -158,7 +161,7 @@ def _is_copy(text: str, start: int, end: int, indent: str, document: Document) -
 def _parse(text: str, start: int, end: int, without: tuple[int, int] | None = None) -> Any:
     piece = text[start : without[0]] + text[without[1] : end] if without else text[start:end]
     try:
-        return decoding.first_document(piece, sys.maxsize)
+        return decoding.first_document(_DEEP_LINE.sub(r"\1", piece), sys.maxsize, _NESTING)
     except decoding.Unreadable as bad:
         lines = piece.rstrip().split("\n")
         line, cause = min(bad.line or 1, len(lines)), bad.cause

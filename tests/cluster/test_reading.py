@@ -4,6 +4,8 @@ import json
 
 from repair.engine.scanning.loader import CONCURRENCY
 from repair.gateway import cluster
+from repair.model.events import Event
+from repair.model.workloads import Pod
 from tests.support import objects as o
 from tests.support import proxy as faults
 from tests.support import scenes
@@ -130,3 +132,21 @@ def test_a_namespace_needs_rights_there_alone(world):
 
 def test_a_misspelt_namespace_does_not_read_as_healthy(world):
     assert [each.message for each in world.run(namespace="taem-a").errors] == ["namespace taem-a does not exist"]
+
+
+def test_pods_that_only_share_a_label_with_an_operator_are_not_kept(world, monkeypatch):
+    built, read = [], Pod._read
+    monkeypatch.setattr(Pod, "_read", lambda pod, *fields: built.append(pod.name) or read(pod, *fields))
+    world.load(
+        [*o.ground(), *running(), o.pod(labels={"app": "alpha"}), o.pod("stranger", "team-b", labels={"app": "alpha"})]
+    )
+    assert world.run(dry_run=True).findings == []
+    assert built and "stranger" not in built
+
+
+def test_little_is_kept_of_a_large_event():
+    large = "x" * 24_000
+    about = dict.fromkeys(("kind", "name", "uid", "fieldPath"), large)
+    raw = o.make("v1", "Event", "large", o.NS, {"message": large, "reason": large, "involvedObject": about})
+    raw["metadata"]["labels"] = {f"key-{index}": "value" for index in range(1000)}
+    assert len(repr(vars(Event(raw)))) < 8000

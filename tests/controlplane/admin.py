@@ -142,7 +142,9 @@ class Admin:
         response = self.request("DELETE", path, {"gracePeriodSeconds": 0, "propagationPolicy": "Background"})
         if "/customresourcedefinitions/" in path:
             self.wait_for(path, 404)
-        elif response.status < 300 and response.json()["metadata"].get("finalizers"):
+        elif (
+            response.status < 300 and b'"finalizers"' in response.data and response.json()["metadata"].get("finalizers")
+        ):
             self.request("PATCH", path, {"metadata": {"finalizers": None}})
 
     def wipe(self):

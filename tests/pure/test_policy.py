@@ -28,8 +28,19 @@ def test_an_object_or_its_namespace_can_opt_out(objects):
     assert (finding.outcome, finding.reason, finding.needs_attention) == ("skipped", "opted-out", False)
 
 
-def test_only_true_opts_out():
-    assert only(o.namespace(annotations={"olm-repair/ignore": "false"}), STUCK).outcome == "planned"
+@pytest.mark.parametrize("field", ["annotations", "labels"])
+@pytest.mark.parametrize("value", ["yes", "1", "", None, True, "until the audit ends " * 20, "not now", "falsely"])
+def test_whoever_tried_to_opt_out_has_opted_out(field, value):
+    mark = {field: {"olm-repair/ignore": value}}
+    assert only(o.namespace(**mark), STUCK).reason == "opted-out"
+    assert only(o.ground(), o.installed(bound=False, **mark)).reason == "opted-out"
+
+
+@pytest.mark.parametrize("value", ["false", " False ", False, "no", "off", "0"])
+def test_only_a_clear_no_does_not_opt_out(value):
+    no = {"olm-repair/ignore": value}
+    assert only(o.namespace(annotations=no, labels=no), STUCK).outcome == "planned"
+    assert only(o.namespace(annotations=no, labels=o.IGNORE), STUCK).reason == "opted-out"
 
 
 @pytest.mark.parametrize("repair", ["none", "lock-abandoned"])

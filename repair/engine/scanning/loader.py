@@ -9,6 +9,7 @@ from repair.engine.rights import is_basic_read
 from repair.engine.scanning.selectors import covering
 from repair.gateway.cluster import Cluster, Unserved
 from repair.gateway.failure import ApiFailure, Stopped
+from repair.model.fields import Fields, Json
 from repair.model.grouping import grouped
 from repair.model.olm.catalogs import CATALOG_NAMESPACE, PackageManifest
 from repair.model.olm.csv import CSV
@@ -48,6 +49,8 @@ class Loader:
         self._optional: dict[Kind, str] = {}
         #: The pods that were found by their labels, by namespace and name.
         self._selected: dict[str | None, dict[str, Resource]] = {}
+        #: The labels that pods were looked up by, in each namespace.
+        self._pod_labels: dict[str | None, list[dict[str, str]]] = {}
 
     def load(self, queries: Collection[Query]) -> None:
         sources = {query: self._source_of(query) for query in queries}
@@ -56,6 +59,7 @@ class Loader:
         for source, asked in grouped((sources[each], each) for each in sources if _selects_pods(each)).items():
             reads += [_Read(source, selector) for selector in covering(each.labels for each in asked)]
             self._selected = {each.namespace: {} for each in asked} | self._selected
+        self._pod_labels = grouped((each.namespace, dict(each.labels)) for each in sources if _selects_pods(each))
         # One read shows whether an optional kind can be read at all, which spares the others.
         optional = [each for each in reads if each.query.view.OPTIONAL and each.query not in self._failed]
         trials = {each.query.view: each for each in optional if each.query.view.KIND not in self._optional}
@@ -114,7 +118,15 @@ class Loader:
 
     def _read(self, read: _Read) -> list[Resource]:
         cluster = self._cluster.impatient() if read.query.view.OPTIONAL else self._cluster
-        return cluster.read(self._within_rights(read.query), not self._consistent, read.selector or "")
+        if read.selector is None:
+            return cluster.read(self._within_rights(read.query), not self._consistent)
+        return cluster.read(read.query, not self._consistent, read.selector, self._is_asked_for)
+
+    def _is_asked_for(self, pod: Json) -> bool:
+        """A selector also finds any number of pods that only share one label with an operator's."""
+        meta = Fields(pod).child("metadata")
+        labels = meta.child("labels").raw.items()
+        return any(wanted.items() <= labels for wanted in self._pod_labels.get(meta.text("namespace"), ()))
 
     def _within_rights(self, read: Query) -> Query:
         """The package server shows a global catalog's packages in every namespace, so a tenant asks in its own."""
@@ -139,7 +151,7 @@ class Loader:
         if read.selector is None:
             self.snapshot.learn(query, found)
         else:
-            for pod in (each for each in found if each.namespace in self._selected):
+            for pod in found:
                 self._selected[pod.namespace][pod.name] = pod
 
     def _fail(self, read: Query, failure: ApiFailure) -> None:
