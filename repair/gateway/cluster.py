@@ -180,9 +180,16 @@ class Cluster:
         request = Request("PATCH", path, _write_options(dry), body, _answer_for(target))
         return self._write(request, attempt, _named(target.name))
 
-    def delete(self, target: Resource, preconditions: Json, attempt: Attempt, dry: bool = False) -> None:
+    def delete(
+        self,
+        target: Resource,
+        preconditions: Json,
+        attempt: Attempt,
+        dry: bool = False,
+        propagation: str = "Background",
+    ) -> None:
         # A Job's pods would be orphaned by default.
-        body: Json = {"preconditions": preconditions, "propagationPolicy": "Background"}
+        body: Json = {"preconditions": preconditions, "propagationPolicy": propagation}
         # With a body, the API server ignores dryRun in the URL and deletes for real.
         body |= {"kind": "DeleteOptions", "apiVersion": "v1"} | ({"dryRun": ["All"]} if dry else {})
         path = target.KIND.path(target.namespace, target.name)
