@@ -10,6 +10,7 @@ from repair.model.fields import Fields
 from repair.model.grouping import grouped
 from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan
+from repair.model.resource import Resource
 from repair.model.snapshot import R, Snapshot
 from repair.model.words import some
 from repair.preflight.contents import is_made_by_olm, manifest_of, old_csv, step_for
@@ -17,6 +18,16 @@ from repair.preflight.parts import PlanWarning
 
 #: A rule of a few kilobytes can stand for a billion.
 _MOST_RIGHTS = 50_000
+ADMIN_RIGHTS = "admin-rights-gained"
+_TOO_MANY = "more than can be compared"
+_ADMIN_VERBS = ("escalate", "bind", "impersonate", _TOO_MANY)
+_ADMIN_TARGETS = (
+    *product(["rbac.authorization.k8s.io"], ["roles", "clusterroles"]),
+    *product([""], ["users", "groups", "serviceaccounts"]),
+)
+
+#: Each with whether it is cluster-wide.
+Rules = list[tuple[Fields, bool]]
 
 
 class Permission(NamedTuple):
@@ -37,10 +48,15 @@ class Permission(NamedTuple):
         return f"{'every resource (*.*)' if what == '*.*' else what}, {_where(self.cluster_wide)}"
 
     @property
+    def is_admin(self) -> bool:
+        """It lets its holder take other rights. `*` on roles includes `escalate`, and on accounts `impersonate`."""
+        targets = (self._replace(group=group, resource=resource) for group, resource in _ADMIN_TARGETS)
+        return self.verb in _ADMIN_VERBS or (self.verb == "*" and any(self in each.wider() for each in targets))
+
+    @property
     def rank(self) -> tuple[bool, ...]:
-        """Sorts first what lets its holder take any other right."""
-        lifts = self.verb in ("escalate", "bind", "impersonate")
-        marks = (self.resource == "*", self.group == "*", self.resource == "secrets", lifts, self.verb == "*")
+        """Sorts the most dangerous first."""
+        marks = (self.resource == "*", self.group == "*", self.resource == "secrets", self.verb == "*")
         return tuple(not each for each in (*marks, self.cluster_wide))
 
 
@@ -49,28 +65,49 @@ _WIDEST = Permission(True, "*", "*", "*", "")
 
 def gained(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
     old = old_csv(csv, snapshot)
-    rules, before, lines = _rules_of(csv), _rules_of(old) if old else [], []
-    # OLM makes the other bindings from the CSV's own permissions.
-    for step in plan.steps:
-        if step.kind not in rbac.BINDINGS or step.resolving != csv.name or is_made_by_olm(step, snapshot):
-            continue
-        view = rbac.BINDINGS[step.kind]
-        (kind, name), cluster_wide = view(manifest_of(step, snapshot).raw).role, not view.KIND.namespaced
-        is_bound = _present(view, plan, step.name, snapshot)
-        if kind in rbac.ROLES and (role := step_for(plan, kind, name, snapshot)):
-            rules += [(each, cluster_wide) for each in manifest_of(role, snapshot).children("rules")]
-            if is_bound and (now := _present(rbac.ROLES[kind], plan, name, snapshot)):
-                before += [(each, cluster_wide) for each in now.rules]
-        elif not is_bound:
-            lines.append(f"all that {kind} {name} allows, {_where(cluster_wide)}")
-    had, has = set(_expanded(before)), set(_expanded(rules))
-    new = (each for each in has if had.isdisjoint(each.wider()) and has.intersection(each.wider()) == {each})
-    verbs = grouped((str(each), each.verb) for each in sorted(new, key=lambda each: (each.rank, each)))
-    lines += [f"{'every verb (*)' if '*' in each else some(each)} on {what}" for what, each in verbs.items()]
-    if lines:
-        yield PlanWarning(
-            f"{csv.name} gains rights.", "Approve it only if it should have them.", lines, code="rights-gained"
-        )
+    before, after = _rules_of(old) if old else [], _rules_of(csv)
+    # OLM makes the other roles and bindings from the CSV's own permissions.
+    shipped = (each for each in plan.steps if each.resolving == csv.name and each.kind in rbac.ROLES | rbac.BINDINGS)
+    for step in (each for each in shipped if not is_made_by_olm(each, snapshot)):
+        manifest = manifest_of(step, snapshot)
+        if step.kind == "ClusterRole" and _is_view_role(rbac.ClusterRole(manifest.raw)):
+            now = _present(rbac.ClusterRole, plan, step.name, snapshot)
+            had = [(each, True) for each in now.rules] if now and _is_view_role(now) else []
+            yield from _gain(csv, had, [(each, True) for each in manifest.children("rules")], ", for the view role")
+        elif view := rbac.BINDINGS.get(step.kind):
+            (kind, name), cluster_wide = view(manifest.raw).role, not view.KIND.namespaced
+            is_bound = _present(view, plan, step.name, snapshot)
+            if kind in rbac.ROLES and (role := step_for(plan, kind, name, snapshot)):
+                after += [(each, cluster_wide) for each in manifest_of(role, snapshot).children("rules")]
+                if is_bound and (held := _present(rbac.ROLES[kind], plan, name, snapshot)):
+                    before += [(each, cluster_wide) for each in held.rules]
+            elif not is_bound:
+                # A role that cannot be read may allow anything.
+                bound = _present(rbac.ROLES.get(kind, rbac.Role), plan, name, snapshot)
+                rights = _expanded((each, cluster_wide) for each in bound.rules) if bound else [_WIDEST]
+                line = f"all that {kind} {name} allows, {_where(cluster_wide)}"
+                yield _warning(csv, line, is_admin=any(each.is_admin for each in rights))
+    yield from _gain(csv, before, after)
+
+
+def _is_view_role(role: Resource) -> bool:
+    """All who have the role `view` get its rules, and so may this tool's own job. OLM adds the label `olm.managed`."""
+    return role.labels.get("rbac.authorization.k8s.io/aggregate-to-view") == "true"
+
+
+def _gain(csv: WholeCSV, before: Rules, after: Rules, holder: str = "") -> Iterator[Cause]:
+    had, has = {each for each in _expanded(before) if each.verb != _TOO_MANY}, set(_expanded(after))
+    new = (each for each in has - had if had.isdisjoint(each.wider()) and has.intersection(each.wider()) == {each})
+    ranked = sorted(new, key=lambda each: (each.rank, each))
+    for (what, is_admin), verbs in grouped(((str(each), each.is_admin), each.verb) for each in ranked).items():
+        yield _warning(csv, f"{'every verb (*)' if '*' in verbs else some(verbs)} on {what}{holder}", is_admin=is_admin)
+
+
+def _warning(csv: WholeCSV, line: str, *, is_admin: bool) -> Cause:
+    advice = "Approve it only if it should have them."
+    if is_admin:
+        return PlanWarning(f"{csv.name} gains rights that let it take others.", advice, [line], code=ADMIN_RIGHTS)
+    return PlanWarning(f"{csv.name} gains rights.", advice, [line], code="rights-gained")
 
 
 def _present(view: type[R], plan: InstallPlan, name: str, snapshot: Snapshot) -> R | None:
@@ -82,8 +119,7 @@ def _where(cluster_wide: bool) -> str:
     return "cluster-wide" if cluster_wide else "where it watches"
 
 
-def _rules_of(csv: WholeCSV) -> list[tuple[Fields, bool]]:
-    """Each with whether it is cluster-wide."""
+def _rules_of(csv: WholeCSV) -> Rules:
     install = csv.spec.open().child("install").child("spec")
     return [
         (rule, field == "clusterPermissions")
@@ -106,4 +142,4 @@ def _expanded(rules: Iterable[tuple[Fields, bool]]) -> Iterator[Permission]:
     )
     yield from islice(every, _MOST_RIGHTS)
     if next(every, None):
-        yield _WIDEST._replace(verb="more than can be compared")
+        yield _WIDEST._replace(verb=_TOO_MANY)

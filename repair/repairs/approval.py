@@ -18,6 +18,7 @@ from repair.olm.neighbours import neighbours_in
 from repair.olm.pins import APPROVE_UP_TO, Limit, pin_of
 from repair.olm.plans import plans_in
 from repair.preflight.contents import Install, installs
+from repair.preflight.rights import ADMIN_RIGHTS
 from repair.preflight.verdict import judge
 from repair.repairs import pinned_version, resolve_again, resuming
 from repair.repairs.accepting import evidence_of, require_accepted
@@ -26,7 +27,6 @@ from repair.repairs.repair import Context, Refused, Repair, Steps, Why
 
 #: The CSVs that a plan installs, each with its Subscriptions.
 Moves = Mapping[Install, Sequence[Subscription]]
-DANGEROUS = "admin-rights-gained"
 
 
 class NotApproved(Why):
@@ -169,7 +169,7 @@ def _under_a_range(sub: Subscription, pin: Pin, moves: Moves) -> set[str]:
 def _require_no_blocker(preflight: Preflight, plan: InstallPlan, ranged: set[str], context: Context) -> str:
     """Returns what a person has accepted."""
     accepted = require_accepted(preflight.blockers, plan, context, NotApproved.FAILS)
-    gains = [each for each in preflight.warnings if each.code == DANGEROUS and each.csv in ranged]
+    gains = [each for each in preflight.warnings if each.code == ADMIN_RIGHTS and each.csv in ranged]
     return f"{accepted} {require_accepted(gains, plan, context, NotApproved.GAINS_RIGHTS)}".strip()
 
 

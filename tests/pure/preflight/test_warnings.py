@@ -35,6 +35,9 @@ def with_gamma(*kinds):
 ADMIN = merged(u.rights()["ClusterRoleBinding"], {"roleRef": {"name": "cluster-admin"}})
 BOUND = u.rights()["ClusterRoleBinding"]
 READER = u.rights()["ClusterRole"] | {"rules": [rule("secrets", "get")]}
+VIEWER = merged(READER, {"metadata": {"labels": {"rbac.authorization.k8s.io/aggregate-to-view": "true"}}})
+EVERYTHING = [rule("*", "*", group="*")]
+ESCALATES = ["admin-rights-gained"]
 SIGNED = w.waiting(
     o.service(annotations={"service.beta.openshift.io/serving-cert-secret-name": "keys"}),
     new=w.csv(pod={"containers": [o.container(envFrom=[{"secretRef": {"name": "keys"}}])]}),
@@ -42,8 +45,17 @@ SIGNED = w.waiting(
 WARNS = {
     "get on secrets": (["rights-gained"], [*w.waiting(BOUND, READER), BOUND, u.rights()["ClusterRole"]]),
     "only OpenShift's service CA": (["needs-service-ca"], SIGNED),
-    "every verb (*) on every resource": (["rights-gained"], w.waiting(new=w.csv(rules=[rule("*", "*", group="*")]))),
-    "all that ClusterRole cluster-admin allows": (["rights-gained"], w.waiting(ADMIN)),
+    "every verb (*) on every resource": (ESCALATES, w.waiting(new=w.csv(rules=[rule("*", "*", group="*")]))),
+    "impersonate on users": (ESCALATES, w.waiting(new=w.csv(rules=[rule("users", "impersonate")]))),
+    "(*) on clusterroles": (ESCALATES, w.waiting(new=w.csv(rules=[rule("clusterroles", "*", group=u.RBAC)]))),
+    "get on every resource": (["rights-gained"], w.waiting(new=w.csv(rules=[rule("*", "get", group="*")]))),
+    "all that ClusterRole cluster-admin allows": (ESCALATES, w.waiting(ADMIN)),
+    "all that ClusterRole alpha-team-a allows": (["rights-gained"], [*w.waiting(BOUND), READER]),
+    "get on secrets, cluster-wide, for the view role": (["rights-gained"], [*w.waiting(VIEWER), READER]),
+    "(*.*), cluster-wide, for the view role": (
+        ESCALATES,
+        w.waiting(VIEWER | {"rules": EVERYTHING}, new=w.csv(rules=EVERYTHING), old=w.csv(OLD, rules=EVERYTHING)),
+    ),
     "set.example.test": (["webhooks-added"], w.waiting(new=w.csv(webhookdefinitions=[HOOK]))),
     "fields that no object uses": (["fields-dropped"], [*w.waiting(w.sized()), w.sized(INTEGER)]),
     f"loses v1alpha1 | CRD {ALPHAS} has 1 object": (
@@ -82,6 +94,8 @@ def test_it_passes_and_warns(words, codes, scene):
 
 QUIET = {
     "the bundle's role stays as it is": [*w.waiting(BOUND, READER), BOUND, READER],
+    "the view role stays as it is": [*w.waiting(VIEWER), VIEWER],
+    "nobody is bound to the bundle's role": w.waiting(READER),
     "the service CA is there": [*SIGNED, o.config_map("openshift-service-ca.crt")],
     "a wildcard covered the right": w.waiting(
         new=w.csv(rules=[rule("secrets", "get")]), old=w.csv(OLD, rules=[rule("*", "get")])
@@ -104,7 +118,6 @@ def test_the_most_dangerous_rights_come_first_and_the_list_stays_short():
     harmless = [rule(f"a{index}", "get") for index in range(20)]
     rules = [
         *harmless,
-        rule("roles", "bind", group=u.RBAC),
         rule("secrets", "list", "get"),
         rule("*", "get", group="x"),
     ]
@@ -112,9 +125,9 @@ def test_the_most_dangerous_rights_come_first_and_the_list_stays_short():
     assert [each.removesuffix(", cluster-wide") for each in warning.evidence[:3]] == [
         "get on *.x",
         "get, list on secrets",
-        f"bind on roles.{u.RBAC}",
+        "get on a0",
     ]
-    assert warning.evidence[8:] == ["and 15 more"]
+    assert warning.evidence[8:] == ["and 14 more"]
 
 
 def test_a_right_that_a_new_wildcard_covers_is_left_out():
