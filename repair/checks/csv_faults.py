@@ -3,22 +3,22 @@
 from repair.checks import symptoms
 from repair.checks.check import Code, Fault
 from repair.model import kubectl
+from repair.model.cause import Cause
 from repair.model.olm.csv import CSV
 from repair.model.snapshot import Snapshot
 from repair.olm.victims import blocked_by, is_upgrade
 
 
-def on_csv(
-    code: Code, csv: CSV, summary: str, evidence: list[str], advice: str, gist: str, snapshot: Snapshot
-) -> Fault:
+def on_csv(code: Code, csv: CSV, cause: Cause, snapshot: Snapshot) -> Fault:
     half_done = [symptoms.mid_upgrade(csv.namespace)] if is_upgrade(csv, snapshot) else []
     return Fault(
         code,
         csv,
-        summary,
-        evidence,
-        advice,
-        gist=gist,
+        cause.summary,
+        cause.evidence,
+        cause.advice,
+        gist=cause.brief,
+        hints=cause.hints,
         began=csv.unsettled_since,
         dated=csv.dated,
         blocks=blocked_by(csv, snapshot),

@@ -6,13 +6,14 @@ back over what it has read.
 
 import re
 from collections.abc import Container, Iterator
+from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple
 
+from repair.model.cause import Cause
+from repair.olm.messages import filled, quoted
 from repair.olm.plans import stem
 
 _NAME = r"[^\s,]{1,1100}+"
-_LONGEST_QUOTE = 200
 _LASTING = re.compile(r"no operators found|catalogsource|resolver cache|replacement chain|channel heads|using catalog")
 _REFERENCED = rf" in the catalog referenced by subscription (?P<sub>{_NAME})"
 _IN_CHANNEL = rf"in channel (?P<channel>\S{{0,253}}+) of package (?P<package>{_NAME}){_REFERENCED}"
@@ -24,144 +25,195 @@ _DEPENDENCY = (
 _SUBSCRIBED = re.compile(rf"subscription (?P<sub>{_NAME}) requires (?P<bundle>{_NAME})")
 _RIVALS = re.compile(rf"(?<!\S)({_NAME}) and ({_NAME}) (provide|originate from package) ")
 _EXISTING = re.compile(r"@existing/[-a-z0-9]{1,63}//([-.a-z0-9]{0,252}[a-z0-9])")
-#: The channel with no name is no catalog's. It holds the CSVs that are installed in the namespace.
-_INSTALLED_CHAINS = r'replacement chains were found in channel "" of package "(?P<package>[^"]{1,253}+)": '
 _CSV_NAME = re.compile(r"(?<![^\s\"])[a-z0-9][-a-z0-9]*+(?:\.[-a-z0-9]++)*+(?![/:])")
-_CLASH = (
+_CLASH = Cause(
     "{csv} needs an operator {need}. {needed} would fit, but Subscription {sub} keeps that operator on {kept}.",
     "Set spec.channel in Subscription {sub} to one that leads to a version that fits, or choose a version of {csv} "
     "that works with {kept}.",
+    brief="{csv} does not work with {kept}",
 )
 _BROKEN_CATALOG = "The catalog is broken. Its publisher has to fix the channel's upgrade graph."
 
 
-class Reading(NamedTuple):
-    #: Which message it is, for a check that compares it with the objects.
-    topic: str
-    summary: str
-    advice: str
-    #: The resolver says such things for a while in every healthy upgrade, as long as both CSVs exist.
-    transient: bool
-    #: The names that it gives.
-    parts: dict[str, str]
-
-
-#: Each has its patterns, a summary and advice. The most telling comes first, since a message
-#: lists its clauses in no useful order.
-_TOPICS = {
-    "starting CSV": (
+#: Each cause with its patterns. The most telling comes first, since a message lists its clauses in no useful order.
+_KNOWN = (
+    (
+        Cause(
+            "Subscription {sub} starts from {csv}, which is not in channel {channel} of package {package}.",
+            "Correct or remove spec.startingCSV in Subscription {sub}.",
+            code="starting CSV",
+            brief="startingCSV {csv} is not in channel {channel}",
+        ),
         rf"no operators found with name (?P<csv>{_NAME}) {_IN_CHANNEL}",
-        "Subscription {sub} starts from {csv}, which is not in channel {channel} of package {package}.",
-        "Correct or remove spec.startingCSV in Subscription {sub}.",
     ),
-    "channel": (
+    (
+        Cause(
+            "Subscription {sub} asks for channel {channel}, which package {package} does not have.",
+            "Set spec.channel in Subscription {sub} to one of the package's channels.",
+            code="channel",
+            brief="package {package} has no channel {channel}",
+        ),
         rf"no operators found {_IN_CHANNEL}",
-        "Subscription {sub} asks for channel {channel}, which package {package} does not have.",
-        "Set spec.channel in Subscription {sub} to one of the package's channels.",
     ),
-    "package": (
+    (
+        Cause(
+            "Subscription {sub} asks for package {package}, which is not in its catalog.",
+            "Correct spec.name or spec.source in Subscription {sub}, or add the package to the catalog.",
+            code="package",
+            brief="package {package} is not in its catalog",
+        ),
         rf"no operators found in package (?P<package>{_NAME}){_REFERENCED}",
-        "Subscription {sub} asks for package {package}, which is not in its catalog.",
-        "Correct spec.name or spec.source in Subscription {sub}, or add the package to the catalog.",
     ),
-    "empty catalog": (
+    (
+        Cause(
+            "Subscription {sub} gets nothing from catalog {namespace}/{catalog}.",
+            "Make sure that the catalog exists, and that it is in this namespace or in OLM's global one.",
+            code="empty catalog",
+            brief="catalog {namespace}/{catalog} offers nothing",
+        ),
         rf"no operators found from catalog (?P<catalog>{_NAME}) in namespace (?P<namespace>{_NAME})"
         rf" referenced by subscription (?P<sub>{_NAME})",
-        "Subscription {sub} gets nothing from catalog {namespace}/{catalog}.",
-        "Make sure that the catalog exists, and that it is in this namespace or in OLM's global one.",
     ),
-    "no match": (
-        rf"(?:no operators found matching the criteria of subscription|potential bundles for subscription:) "
+    (
+        Cause(
+            "Nothing in its catalog fits Subscription {sub}.",
+            "Check spec.name, spec.channel, spec.source and spec.startingCSV in Subscription {sub}.",
+            code="no match",
+            brief="nothing fits Subscription {sub}",
+        ),
+        r"(?:no operators found matching the criteria of subscription|potential bundles for subscription:) "
         rf"(?P<sub>{_NAME})",
-        "Nothing in its catalog fits Subscription {sub}.",
-        "Check spec.name, spec.channel, spec.source and spec.startingCSV in Subscription {sub}.",
     ),
-    "catalog down": (
+    (
+        Cause(
+            "Catalog {catalog} does not answer, and OLM resolves nothing while any catalog that it can use is down.",
+            "Fix or remove that CatalogSource, even if no Subscription here uses it.",
+            code="catalog down",
+            brief="catalog {catalog} does not answer",
+        ),
         r"(?:error using catalogsource|failed to populate resolver cache from source|"
         r"no registry client established for catalogsource) (?P<catalog>[^\s:]{1,600}+)",
         rf"error using catalog (?P<name>{_NAME}) \(in namespace (?P<namespace>[^\s)]{{1,253}}+)\)",
-        "Catalog {catalog} does not answer, and OLM resolves nothing while any catalog that it can use is down.",
-        "Fix or remove that CatalogSource, even if no Subscription here uses it.",
     ),
-    "groups": (
+    (
+        Cause(
+            "OLM does not find exactly one OperatorGroup in the namespace.",
+            "Create one OperatorGroup, or delete all but one.",
+            code="groups",
+            brief="not exactly one OperatorGroup",
+        ),
         r"found [0-9]{1,9} operatorGroups, expected 1|expected 1 OperatorGroup in the namespace",
-        "OLM does not find exactly one OperatorGroup in the namespace.",
-        "Create one OperatorGroup, or delete all but one.",
     ),
-    "same API": (
+    (
+        Cause(
+            "{one} and {other} both provide the API {api}, and only one operator in a namespace may.",
+            "Remove one of the two operators from the namespace.",
+            code="same API",
+            brief="{one} and {other} provide the same API",
+        ),
         rf"(?<!\S)(?P<one>{_NAME}) and (?P<other>{_NAME}) provide (?P<api>\S{{1,253}}+ \([^)]{{0,600}}+\))",
         rf"(?<!\S)gvkunique/(?P<api>{_NAME}) permits at most 1 of (?P<one>{_NAME}), (?P<other>{_NAME})",
-        "{one} and {other} both provide the API {api}, and only one operator in a namespace may.",
-        "Remove one of the two operators from the namespace.",
     ),
-    "unreferenced": (
+    (
+        Cause(
+            "CSV {csv} belongs to no Subscription, and conflicts with what the Subscriptions ask for.",
+            "Subscribe to the package of {csv}, or delete that CSV if it is left over.",
+            brief="CSV {csv} belongs to no Subscription",
+        ),
         _UNREFERENCED.pattern,
-        "CSV {csv} belongs to no Subscription, and conflicts with what the Subscriptions ask for.",
-        "Subscribe to the package of {csv}, or delete that CSV if it is left over.",
     ),
-    "dependency": (
+    (
+        Cause(
+            "{csv} needs an operator {need}, and no catalog that the namespace can see offers one that fits.",
+            "Add a catalog that has the dependency, or choose a version of {csv} that does not need it.",
+            code="dependency",
+            brief="{csv} needs an operator {need}",
+        ),
         _DEPENDENCY,
-        "{csv} needs an operator {need}, and no catalog that the namespace can see offers one that fits.",
-        "Add a catalog that has the dependency, or choose a version of {csv} that does not need it.",
     ),
-    "no candidates": (
+    (
+        Cause(
+            "No catalog that the namespace can see offers what {wanting} needs.",
+            "For a Subscription, check its package, channel and catalog. For a CSV, add a catalog that has its "
+            "dependency.",
+            code="catalog",
+            brief="no catalog has what {wanting} needs",
+        ),
         rf"(?<!\S)(?P<wanting>{_NAME}) has a dependency without any candidates to satisfy it",
-        "No catalog that the namespace can see offers what {wanting} needs.",
-        "For a Subscription, check its package, channel and catalog. For a CSV, add a catalog that has its dependency.",
     ),
-    "deprecated": (
+    (
+        Cause(
+            "The catalog marks {bundle} as deprecated, so OLM does not install it.",
+            "Choose another channel or spec.startingCSV in its Subscription.",
+            code="catalog",
+            brief="{bundle} is deprecated",
+        ),
         rf"bundle (?P<bundle>{_NAME}) is deprecated",
-        "The catalog marks {bundle} as deprecated, so OLM does not install it.",
-        "Choose another channel or spec.startingCSV in its Subscription.",
     ),
-    "same package": (
+    (
+        Cause(
+            "Two different versions of package {package} are asked for at once.",
+            "Bring the Subscriptions and the dependencies on that package to one channel.",
+            brief="two versions of package {package} are asked for",
+        ),
         rf"(?:originate from package |pkgunique/)(?P<package>{_NAME})",
-        "Two different versions of package {package} are asked for at once.",
-        "Bring the Subscriptions and the dependencies on that package to one channel.",
     ),
-    "two CSVs": (
-        _INSTALLED_CHAINS,
-        "Package {package} has several CSVs in the namespace, and OLM resolves nothing until only one is left.",
-        "Let its upgrade finish, or delete the CSV that should not run.",
+    (
+        Cause(
+            "Package {package} has several CSVs in the namespace, and OLM resolves nothing until only one is left.",
+            "Let its upgrade finish, or delete the CSV that should not run.",
+            code="two CSVs",
+            brief="package {package} has several CSVs",
+        ),
+        # The channel with no name is no catalog's. It holds the CSVs that are installed in the namespace.
+        r'replacement chains were found in channel "" of package "(?P<package>[^"]{1,253}+)": ',
     ),
-    "two heads": (
+    (
+        Cause(
+            "A channel in the catalog has more than one head, so OLM cannot order its versions.",
+            _BROKEN_CATALOG,
+            code="catalog",
+            brief="a channel has more than one head",
+        ),
         r"a unique replacement chain within a channel is required|multiple channel heads|more than one head for",
-        "A channel in the catalog has more than one head, so OLM cannot order its versions.",
-        _BROKEN_CATALOG,
     ),
-    "no head": (
+    (
+        Cause(
+            "A channel in the catalog has no head, or its versions replace each other in a circle.",
+            _BROKEN_CATALOG,
+            code="catalog",
+            brief="a channel has no head",
+        ),
         r"a cycle exists in the chain of replacement|no channel heads|head of channel not found|no replacement chains",
-        "A channel in the catalog has no head, or its versions replace each other in a circle.",
-        _BROKEN_CATALOG,
     ),
-    "duplicate": (
+    (
+        Cause(
+            "A catalog lists {csv} twice.",
+            "The catalog is broken. Its publisher has to remove one of the two.",
+            code="catalog",
+            brief="a catalog lists {csv} twice",
+        ),
         rf"found duplicate entries for (?P<csv>{_NAME})",
-        "A catalog lists {csv} twice.",
-        "The catalog is broken. Its publisher has to remove one of the two.",
     ),
-}
-#: An upgrade's two CSVs can cause these too, but then the message names one of them.
-_OF_THE_CATALOG = ("dependency", "no candidates", "deprecated", "two heads", "no head", "duplicate")
+    (Cause("OLM cannot work out what to install here: {message}.", "Read its whole message.", brief="{message}"), ""),
+)
 
 
-def read(message: str) -> Reading:
-    lasting = bool(_LASTING.search(message))
-    for topic, (*patterns, summary, advice) in _TOPICS.items():
-        match = next(filter(None, (re.search(each, message) for each in patterns)), None)
-        if match is None:
-            continue
-        parts = _in_plain_words(match.groupdict(""))
-        lasting = lasting and topic != "two CSVs"
-        lasting = lasting or (topic in _OF_THE_CATALOG and "@existing" not in message)
-        if topic in ("same API", "dependency") and (clash := _version_clash(message)):
-            summary, advice, parts = *_CLASH, clash
-        elif topic == "same API" and _csv_name(match["one"]) == _csv_name(match["other"]):
-            advice = "Have the Subscriptions that need this operator take it from one catalog, by spec.source."
-        return Reading(topic, summary.format_map(parts), advice.format_map(parts), not lasting, parts)
-    gist = message.removeprefix("constraints not satisfiable: ")
-    gist = gist if len(gist) <= _LONGEST_QUOTE else f"{gist[:_LONGEST_QUOTE]}..."
-    summary = f"OLM cannot work out what to install here: {gist}"
-    return Reading("", summary, "Read the resolver's whole message.", not lasting, {})
+def read(message: str) -> tuple[Cause, dict[str, str]]:
+    """With the names that it gives. It is `retryable` if every healthy upgrade says so while both its CSVs exist."""
+    cause, match = next(
+        (cause, found) for cause, *known in _KNOWN for each in known if (found := re.search(each, message))
+    )
+    names = _in_plain_words(match.groupdict(""))
+    # An upgrade's two CSVs can look like a fault of the catalog, but then the message names one of them.
+    of_catalog = cause.code in ("dependency", "catalog") and "@existing" not in message
+    retryable = cause.code == "two CSVs" or not (of_catalog or _LASTING.search(message))
+    if cause.code in ("same API", "dependency") and (clash := _version_clash(message)):
+        cause, names = _CLASH, clash
+    elif cause.code == "same API" and _csv_name(match["one"]) == _csv_name(match["other"]):
+        cause = replace(cause, advice="Have the Subscriptions that need it take it from one catalog, by spec.source.")
+    said = quoted(message.removeprefix("constraints not satisfiable: "))
+    return filled(replace(cause, retryable=retryable), names | {"message": said}), names
 
 
 def _version_clash(message: str) -> dict[str, str] | None:
@@ -206,12 +258,12 @@ def unreferenced(message: str) -> list[str]:
 
 def installed(message: str, replaced: Container[str]) -> list[str]:
     """The CSVs that it takes for installed. `replaced` has those that upgrades have replaced, for any other wording."""
-    reading = read(message)
-    named = [*unreferenced(message), *_EXISTING.findall(message)]
-    if reading.topic == "two CSVs":
+    cause, _ = read(message)
+    if cause.code == "two CSVs":
         return _CSV_NAME.findall(message.rpartition('": ')[2].replace("...", " "))
     # What a lasting failure names is in a catalog.
-    return named + [name for name in _CSV_NAME.findall(message) if name in replaced and reading.transient]
+    others = [name for name in _CSV_NAME.findall(message) if name in replaced and cause.retryable]
+    return [*unreferenced(message), *_EXISTING.findall(message), *others]
 
 
 def rivals(message: str) -> Iterator[tuple[str, list[str]]]:

@@ -5,14 +5,34 @@ from repair.checks.ages import is_young
 from repair.checks.apiservices.claims import claimants, served_by
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model import kubectl
-from repair.model.apiserver import APIService, Service, ServiceName
+from repair.model.apiserver import APIService, Service
+from repair.model.cause import Cause
 from repair.model.olm.csv import CSV
-from repair.model.resource import Condition
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
 from repair.model.workloads import Pod
+from repair.olm.messages import explain
 
 _NO_ENDPOINTS = ("MissingEndpoints", "EndpointsNotFound")
+_RENEW = (
+    "Delete Secret {name}-cert in {namespace}, so that OLM issues a new certificate. Then restart the operator's pod "
+    "if it does not restart by itself."
+)
+#: By the reason and the message of the condition Available.
+_KNOWN = {
+    f"^({'|'.join(_NO_ENDPOINTS)}):": Cause(
+        "Its Service {namespace}/{name} has no ready endpoints.",
+        "Get the operator's pod running and ready.",
+        brief="no ready endpoints",
+    ),
+    "certificate has expired": Cause("Its certificate has expired.", _RENEW, brief="its certificate has expired"),
+    "x509": Cause("Its certificate is not trusted.", _RENEW, brief="its certificate is not trusted"),
+    "^ServicePortError:": Cause(
+        "Its Service {namespace}/{name} lacks its port.",
+        "Delete Service {namespace}/{name}, so that OLM makes it again.",
+        brief="its Service lacks its port",
+    ),
+}
 
 UNAVAILABLE = Code(
     "apiservice-unavailable",
@@ -35,39 +55,25 @@ def examine(api: APIService, snapshot: Snapshot, settings: CheckSettings) -> Fau
     # Every API starts without endpoints.
     if not owners or (condition.reason in _NO_ENDPOINTS and is_young(began, snapshot, settings)):
         return None
-    cause, advice = _diagnosis(condition, service)
+    said = f"{condition.reason}: {condition.message}"
+    cause = explain(said, _KNOWN, **service._asdict()) or Cause(
+        f"The API server cannot reach it through Service {service}.",
+        "Read the operator's log. Make sure that no NetworkPolicy or firewall keeps the API server from its pod.",
+        brief="the API server cannot reach it",
+    )
     home = api.owner_namespace or service.namespace
     return Fault(
         UNAVAILABLE,
         api,
-        f"It is not available, because {cause}. That breaks discovery, and hangs the deletion of every namespace.",
-        [f"{condition.reason}: {condition.message}", f"It belongs to CSV {home}/{', '.join(owners)}"],
-        advice,
-        gist=f"its API is down: {cause}",
+        f"It is not available, which breaks discovery and hangs the deletion of every namespace. {cause.summary}",
+        [said, f"It belongs to CSV {home}/{', '.join(owners)}"],
+        cause.advice,
+        gist=f"its API is down: {cause.brief}",
         began=began,
         dated=bool(condition.since),
         next_steps=[kubectl.show(api), kubectl.listing(Pod.KIND, service.namespace)],
         explains=[key(home, name) for name in owners for key in (symptoms.not_ready, symptoms.operator)],
         explained_by=[symptoms.api(api.name)],
-    )
-
-
-def _diagnosis(condition: Condition, service: ServiceName) -> tuple[str, str]:
-    renew = (
-        f"Delete Secret {service.name}-cert in {service.namespace}, so that OLM issues a new certificate. "
-        "Then restart the operator's pod if it does not restart by itself."
-    )
-    if condition.reason in _NO_ENDPOINTS:
-        return f"its Service {service} has no ready endpoints", "Get the operator's pod running and ready."
-    if "certificate has expired" in condition.message:
-        return "its certificate has expired", renew
-    if "x509" in condition.message:
-        return "its certificate is not trusted", renew
-    if condition.reason == "ServicePortError":
-        return f"its Service {service} lacks its port", f"Delete Service {service}, so that OLM makes it again."
-    return (
-        f"the API server cannot reach it through Service {service}",
-        "Read the operator's log. Make sure that no NetworkPolicy or firewall keeps the API server from its pod.",
     )
 
 

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from repair.checks.check import CheckSettings
-from repair.checks.extensions.failures import Explanation
+from repair.model.cause import Cause
 from repair.model.olm import OWNER
 from repair.model.olm.subscription import Subscription
 from repair.model.olm_v1 import ClusterExtension, owning_extension
@@ -32,7 +32,7 @@ class _Existing(NamedTuple):
     owner: str = ""
 
 
-def explain_collision(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Explanation | None:
+def explain_collision(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Cause | None:
     existing = _named_in(extension.error)
     if existing is None:
         return None
@@ -50,7 +50,7 @@ def explain_collision(extension: ClusterExtension, snapshot: Snapshot, settings:
         advice += " Deleting the CRD would delete all its objects."
     whose = f"belongs to {owner}" if owner else "does not belong to this extension"
     summary = f"{full_name(kind, namespace, name)} already exists, and {whose}."
-    return Explanation(f"{kind} {name} already exists", summary, advice)
+    return Cause(summary, advice, brief=f"{kind} {name} already exists")
 
 
 def _named_in(message: str) -> _Existing | None:

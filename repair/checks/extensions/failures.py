@@ -3,26 +3,17 @@
 import re
 from collections.abc import Hashable
 from datetime import datetime
-from typing import NamedTuple
 
 from repair.model.olm_v1 import ClusterExtension
 from repair.model.times import newest
 
+_LONGEST_EVIDENCE = 4000
 _CATALOG = re.compile(r'error getting package "[^"]{1,253}" from catalog "([^"]{1,253})": ')
 #: OpenShift 4.18 and 4.19 name the bundle after the error, and later releases before it.
 _PENDING = re.compile(
     r"another operation \(install/upgrade/rollback\) is in progress"
     r'(?: for resolved bundle "[^"]{1,253}" with version "[^"]{1,253}")?$'
 )
-
-
-class Explanation(NamedTuple):
-    #: A few words.
-    gist: str
-    summary: str
-    advice: str
-    #: It can pass by itself, as a registry's outage does.
-    retryable: bool = False
 
 
 def release_is_pending(extension: ClusterExtension) -> bool:
@@ -64,12 +55,8 @@ def seen(extension: ClusterExtension) -> list[str]:
     """The controller's own words, and what still runs."""
     lines = []
     if progressing := extension.progressing:
-        said = cut(extension.error or progressing.message, 4000)
+        said = (extension.error or progressing.message)[:_LONGEST_EVIDENCE]
         lines.append(f"Progressing is {progressing.status} ({progressing.reason}): {said}")
     if extension.is_installed and extension.bundle:
         lines.append(f"{extension.bundle} is installed")
     return lines
-
-
-def cut(text: str, length: int) -> str:
-    return text if len(text) <= length else f"{text[:length]}..."

@@ -17,7 +17,7 @@ _CACHES = "olm.operatorframework.io/cleanup-"
 
 STUCK = Code(
     "extension-stuck",
-    "A ClusterExtension does not install, upgrade or go",
+    "A ClusterExtension does not install or upgrade, or is stuck terminating",
     symptom='Its Progressing condition has the reason Retrying, Blocked or InvalidConfiguration, and says "no bundles '
     'found for package", "error upgrading from currently installed version", "validating upgrade for CRD", "has a '
     'dependency declared", "already exists in namespace" or "is forbidden". Or it stays after its deletion, or its '
@@ -38,23 +38,23 @@ def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSett
         return None
     if failures.release_is_pending(extension) and "extension-release-pending" in settings.codes:
         return None
-    explanation = explain_failure(extension, snapshot, settings)
+    cause = explain_failure(extension, snapshot, settings)
     rolling_out = extension.failure.reason == "RollingOut"
-    began, dated = failures.failing_since(extension, explanation.retryable or rolling_out)
-    causes = [failures.catalog_fails(failures.unreadable_catalog(extension))]
+    began, dated = failures.failing_since(extension, cause.retryable or rolling_out)
+    roots = [failures.catalog_fails(failures.unreadable_catalog(extension))]
     if rolling_out or extension.failure.reason == "ProgressDeadlineExceeded":
-        causes.append(failures.pods_fail(extension))
+        roots.append(failures.pods_fail(extension))
     return Fault(
         STUCK,
         extension,
-        explanation.summary,
+        cause.summary,
         failures.seen(extension),
-        explanation.advice,
-        gist=explanation.gist,
+        cause.advice,
+        gist=cause.brief,
         began=began,
         dated=dated,
         next_steps=[kubectl.show(extension)],
-        explained_by=causes,
+        explained_by=roots,
     )
 
 
@@ -71,19 +71,18 @@ def _deletion_hangs(extension: ClusterExtension, snapshot: Snapshot, settings: C
             f"{' and '.join(own)} by hand, which skips only the clean-up of the controller's own caches."
         )
     elif "foregroundDeletion" in extension.finalizers:
-        advice = "It waits for the objects that it installed. Find the one that does not go, often a CRD with objects."
+        advice = "It waits for the objects that it installed. Find the one that remains, often a CRD with objects."
     else:
         advice = "Find the controller that removes that finalizer. Removing it by hand skips that one's clean-up."
     if own and extension.failure:
-        explanation = explain_failure(extension, snapshot, settings)
-        summary += f" The controller does not get to remove it. {explanation.summary}"
+        summary += f" The controller fails first. {explain_failure(extension, snapshot, settings).summary}"
     return Fault(
         STUCK,
         extension,
         summary,
         failures.seen(extension) or ["It has no status"],
         advice,
-        gist="its deletion hangs",
+        gist="it is stuck terminating",
         began=extension.deleted,
         explained_by=[Controller.OPERATOR_CONTROLLER] if own else [],
     )

@@ -7,7 +7,7 @@ from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.csv_faults import on_csv
 from repair.checks.installs.install_modes import operators_in, shared_modes, targets_for
 from repair.model import kubectl
-from repair.model.grouping import grouped
+from repair.model.cause import Cause
 from repair.model.olm.csv import CSV
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
@@ -15,6 +15,7 @@ from repair.model.scope import Scope
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
 from repair.model.words import some
+from repair.olm.indexes import indexed
 from repair.olm.victims import is_replaced
 
 #: By the reason of a Failed CSV.
@@ -46,7 +47,7 @@ def examine_csv(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault 
     problem, advice = _diagnosis(csv, group, snapshot, settings.scope)
     evidence = [f"{csv.reason}: {csv.message}", *([f"{group} targets {group.watched}"] if group else [])]
     return replace(
-        on_csv(MISMATCH, csv, f"{problem}.", evidence, advice, _GISTS[csv.reason], snapshot),
+        on_csv(MISMATCH, csv, Cause(f"{problem}.", advice, evidence, brief=_GISTS[csv.reason]), snapshot),
         next_steps=[kubectl.listing(OperatorGroup.KIND, csv.namespace, "-o", "yaml")],
         explained_by=[symptoms.every_csv(csv.namespace)],
     )
@@ -116,13 +117,14 @@ def _install_mode(csv: CSV, group: str, targets: str, snapshot: Snapshot, scope:
 
 def _providers(csv: CSV, snapshot: Snapshot, scope: Scope) -> list[OperatorGroup]:
     """The groups elsewhere that list one of its APIs, as far as they can be seen."""
-
-    def by_api() -> dict[str, list[OperatorGroup]]:
-        groups = [each for place in scope.lists for each in snapshot.seen(OperatorGroup, place, optional=True)]
-        return grouped((api, each) for each in groups for api in each.provides)
-
-    index = snapshot.derived(by_api)
-    return [each for api in csv.provides for each in index.get(api, ()) if each.namespace != csv.namespace]
+    indexes = [indexed(snapshot, OperatorGroup, at, lambda group: group.provides, optional=True) for at in scope.lists]
+    return [
+        each
+        for index in indexes
+        for api in csv.provides
+        for each in index.get(api, ())
+        if each.namespace != csv.namespace
+    ]
 
 
 def examine_group(group: OperatorGroup, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:

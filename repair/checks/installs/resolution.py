@@ -4,12 +4,13 @@ OLM clears a message only some time after its cause, so each is checked against 
 """
 
 from contextlib import suppress
-from datetime import datetime
+from dataclasses import replace
 
 from repair.checks import symptoms
 from repair.checks.ages import is_unpacking, is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model import kubectl
+from repair.model.cause import Cause
 from repair.model.olm.catalogs import CatalogSource, PackageManifest
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import UNPACK_DEADLINE, InstallPlan
@@ -21,7 +22,6 @@ from repair.model.workloads import Job
 from repair.olm import resolver_messages
 from repair.olm.neighbours import neighbours_in
 from repair.olm.offers import offer
-from repair.olm.resolver_messages import Reading
 from repair.olm.stale_failure import gone_csv, only_waits_for_plans
 from repair.olm.victims import is_replaced, is_upgrade
 
@@ -46,41 +46,40 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     if condition is None:
         return None
     message = condition.message
-    reading = snapshot.derived(lambda: _checked(message, namespace, snapshot), namespace, message)
-    if reading.transient and snapshot.derived(lambda: _upgrading(sub, snapshot, settings), namespace):
+    cause = snapshot.derived(lambda: _checked(message, namespace, snapshot), namespace, message)
+    if cause.retryable and snapshot.derived(lambda: _upgrading(sub, snapshot, settings), namespace):
         return None
     gone = snapshot.derived(lambda: gone_csv(sub, snapshot), namespace, message)
     if gone and only_waits_for_plans(namespace, snapshot):
         return None
     if gone:
         advice = (
-            "OLM makes no new plan here until it looks again, within 15 minutes. Any change to the Subscription, such "
-            "as a new annotation, makes it look at once."
+            "OLM makes no new plan here until its next resync, within 15 minutes. Any change to the Subscription, such "
+            "as a new annotation, makes it resolve at once."
         )
-        reading = _outdated(reading, f"CSV {gone} no longer exists")._replace(advice=advice)
-    elif reading.topic == "outdated" and is_unpacking(sub, snapshot, settings):
+        cause = replace(_outdated(cause, f"CSV {gone} no longer exists"), advice=advice)
+    elif cause.code == "outdated" and is_unpacking(sub, snapshot, settings):
         return None
     subs = snapshot.seen(Subscription, namespace, optional=True)
     half_done = (symptoms.mid_upgrade(namespace), symptoms.failed_plan(namespace))
-
-    def last_newcomer() -> datetime | None:
-        return newest(*(each.created for each in (*subs, *snapshot.seen(CSV, namespace, optional=True))))
-
+    csvs = snapshot.seen(CSV, namespace, optional=True)
     return Fault(
         RESOLUTION_FAILED,
         sub,
-        reading.summary,
+        cause.summary,
         [f"ResolutionFailed: {message}"],
-        reading.advice,
-        gist=reading.summary.rstrip("."),
-        began=newest(condition.since, snapshot.derived(last_newcomer, namespace)),
+        cause.advice,
+        gist=cause.brief,
+        began=newest(
+            condition.since, snapshot.derived(lambda: newest(*(each.created for each in (*subs, *csvs))), namespace)
+        ),
         # OLM gives this condition no time.
         dated=condition.since is not None,
         blocks=subs,
         next_steps=[kubectl.listing(Subscription.KIND, namespace)],
         facts=sub if gone else None,
         cause=namespace,
-        explained_by=[symptoms.resolution(namespace), *(half_done if reading.transient else ())],
+        explained_by=[symptoms.resolution(namespace), *(half_done if cause.retryable else ())],
     )
 
 
@@ -101,50 +100,49 @@ def _upgrading(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -
     )
 
 
-def _checked(message: str, namespace: str, snapshot: Snapshot) -> Reading:
-    reading = resolver_messages.read(message)
-    if reading.topic in _NOT_FOUND:
-        return _with_subscription(reading, namespace, snapshot)
-    if reading.topic == "catalog down":
-        return _with_catalog_down(reading, namespace, snapshot)
+def _checked(message: str, namespace: str, snapshot: Snapshot) -> Cause:
+    cause, names = resolver_messages.read(message)
+    if cause.code in _NOT_FOUND:
+        return _with_subscription(cause, names, namespace, snapshot)
+    if cause.code == "catalog down":
+        return _with_catalog_down(cause, names["catalog"], namespace, snapshot)
     with suppress(Unknown):
-        if reading.topic == "groups" and len(snapshot.list(OperatorGroup, namespace)) == 1:
-            return _outdated(reading, "it has one OperatorGroup now")
-    for name in resolver_messages.unreferenced(message) if reading.transient else ():
-        if better := _with_csv(reading, name, namespace, snapshot):
-            return better
-    return reading
+        if cause.code == "groups" and len(snapshot.list(OperatorGroup, namespace)) == 1:
+            return _outdated(cause, "it has one OperatorGroup now")
+    unreferenced = resolver_messages.unreferenced(message) if cause.retryable else ()
+    return next(filter(None, (_with_csv(cause, name, namespace, snapshot) for name in unreferenced)), cause)
 
 
-def _outdated(reading: Reading, fact: str) -> Reading:
-    return reading._replace(
-        topic="outdated",
-        summary=f"OLM still shows a failure of its resolver, but the message is out of date: {fact}.",
-        advice="Change nothing because of this message. OLM clears it after its next resolution, which waits for any "
+def _outdated(cause: Cause, fact: str) -> Cause:
+    return Cause(
+        f"OLM still shows a failure of its resolver, but the message is out of date: {fact}.",
+        "Change nothing because of this message. OLM clears it after its next resolution, which waits for any "
         "bundle that is being unpacked. Any change to the Subscription, such as a new annotation, starts one. If it "
         "stays, read the log of OLM's catalog-operator.",
+        code="outdated",
+        brief=f"ResolutionFailed is out of date: {fact}",
+        retryable=cause.retryable,
     )
 
 
-def _with_subscription(reading: Reading, namespace: str, snapshot: Snapshot) -> Reading:
-    name = reading.parts["sub"]
-    if snapshot.is_gone(Subscription, namespace, name):
-        return _outdated(reading, f"Subscription {name} no longer exists")
-    sub = snapshot.get(Subscription, namespace, name, optional=True)
-    if sub and (fact := _changed_since(reading, sub, snapshot)):
-        return _outdated(reading, fact)
-    if reading.topic == "empty catalog":
-        return _with_empty_catalog(reading, namespace, bool(sub and sub.catalog_healthy), snapshot)
-    if sub and reading.topic in ("channel", "no match") and (offered := offer(sub, snapshot)) and offered.channels:
+def _with_subscription(cause: Cause, names: dict[str, str], namespace: str, snapshot: Snapshot) -> Cause:
+    if snapshot.is_gone(Subscription, namespace, names["sub"]):
+        return _outdated(cause, f"Subscription {names['sub']} no longer exists")
+    sub = snapshot.get(Subscription, namespace, names["sub"], optional=True)
+    if sub and (fact := _changed_since(names, sub, snapshot)):
+        return _outdated(cause, fact)
+    if cause.code == "empty catalog":
+        return _with_empty_catalog(names, namespace, bool(sub and sub.catalog_healthy), snapshot) or cause
+    if sub and cause.code in ("channel", "no match") and (offered := offer(sub, snapshot)) and offered.channels:
         listed = ", ".join(sorted(offered.channels)[:_MOST_CHANNELS])
-        return reading._replace(advice=f"{reading.advice} Package {sub.package} has the channels {listed}.")
-    return reading
+        return replace(cause, advice=f"{cause.advice} Package {sub.package} has the channels {listed}.")
+    return cause
 
 
-def _changed_since(reading: Reading, sub: Subscription, snapshot: Snapshot) -> str:
+def _changed_since(names: dict[str, str], sub: Subscription, snapshot: Snapshot) -> str:
     asked = {"package": sub.package, "channel": sub.channel, "catalog": sub.source, "namespace": sub.source_namespace}
     for key, value in asked.items():
-        if value and reading.parts.get(key, "") not in ("", value):
+        if value and names.get(key, "") not in ("", value):
             return f"Subscription {sub.name} now asks for {key} {value}"
     # The package server also shows catalogs that this namespace may not use. Its catalogHealth does not.
     offered = offer(sub, snapshot) if sub.catalog_healthy else None
@@ -153,60 +151,62 @@ def _changed_since(reading: Reading, sub: Subscription, snapshot: Snapshot) -> s
     return ""
 
 
-def _with_empty_catalog(reading: Reading, namespace: str, is_usable: bool, snapshot: Snapshot) -> Reading:
-    parts = reading.parts
-    catalog = snapshot.get(CatalogSource, parts["namespace"], parts["catalog"], optional=True)
+def _with_empty_catalog(names: dict[str, str], namespace: str, is_usable: bool, snapshot: Snapshot) -> Cause | None:
+    catalog = snapshot.get(CatalogSource, names["namespace"], names["catalog"], optional=True)
     if catalog is None or catalog.state != "READY":
-        return reading
+        return None
     if is_usable or catalog.namespace == namespace:
-        return reading._replace(
-            summary=f"Catalog {catalog.full_name} is READY now, but had no operator at all when OLM last looked.",
-            advice="That may be out of date, so annotate the Subscription. If it stays, check the catalog's image and "
-            "log.",
+        return Cause(
+            f"Catalog {catalog.full_name} is READY now, but had no operator at all when OLM last resolved.",
+            "That may be out of date, so annotate the Subscription. If it stays, check the catalog's image and log.",
+            brief=f"catalog {catalog.full_name} was empty",
         )
-    return reading._replace(
-        summary=f"Catalog {catalog.full_name} is READY, but Subscription {parts['sub']} gets nothing from it. OLM uses "
-        "only the catalogs in the Subscription's own namespace and in its global one.",
-        advice=f"Create the CatalogSource in {namespace} or in OLM's global namespace (olm, or openshift-marketplace), "
-        f"and set spec.sourceNamespace to that. If {catalog.namespace} is the global one, the catalog is empty.",
+    return Cause(
+        f"Catalog {catalog.full_name} is READY, but Subscription {names['sub']} gets nothing from it. OLM uses only "
+        "the catalogs in the Subscription's own namespace and in its global one.",
+        f"Create the CatalogSource in {namespace} or in OLM's global namespace (olm, or openshift-marketplace), and "
+        f"set spec.sourceNamespace to that. If {catalog.namespace} is the global one, the catalog is empty.",
+        brief=f"catalog {catalog.full_name} is in another namespace",
     )
 
 
-def _with_catalog_down(reading: Reading, namespace: str, snapshot: Snapshot) -> Reading:
+def _with_catalog_down(cause: Cause, catalog: str, namespace: str, snapshot: Snapshot) -> Cause:
     # OLM has written it both as namespace/name and as name/namespace.
-    one, _, other = reading.parts["catalog"].partition("/")
+    one, _, other = catalog.partition("/")
     # Only where Subscriptions here look, since the wrong half is no namespace at all.
     known = {namespace, *(each.source_namespace for each in neighbours_in(snapshot, namespace).all)}
     places = [place for place in ((one, other), (other, one)) if place[0] in known]
     found = [each for place in places if (each := snapshot.get(CatalogSource, *place, optional=True))]
     if places and all(snapshot.is_gone(CatalogSource, *place) for place in places):
-        return _outdated(reading, f"catalog {reading.parts['catalog']} no longer exists")
+        return _outdated(cause, f"catalog {catalog} no longer exists")
     if found and all(each.state == "READY" for each in found):
-        return reading._replace(
+        return replace(
+            cause,
             summary=f"OLM could not read catalog {found[0].full_name}, although that is READY now.",
-            advice="If this stays, read the log of the catalog's pod, which may be restarting again and again.",
+            advice="If this stays, read the log of the catalog's pod, which may be in a restart loop.",
         )
-    return reading
+    return cause
 
 
-def _with_csv(reading: Reading, name: str, namespace: str, snapshot: Snapshot) -> Reading | None:
+def _with_csv(cause: Cause, name: str, namespace: str, snapshot: Snapshot) -> Cause | None:
     """None if the CSV really has no Subscription. Otherwise, removing it would stop an operator that is wanted."""
     neighbours = neighbours_in(snapshot, namespace)
     if holder := next((each for each in neighbours.recording(name) if each.installed_csv == name), None):
-        return _outdated(reading, f"Subscription {holder.name} does record CSV {name}")
+        return _outdated(cause, f"Subscription {holder.name} does record CSV {name}")
+    cause = replace(cause, brief=f"no Subscription records CSV {name}")
     try:
         csv = snapshot.get(CSV, namespace, name)
     except Unknown:
         advice = f"Look at CSV {name}. If it is a Subscription's operator, run olm-repair on the cluster to bind it."
-        return reading._replace(summary=f"OLM finds no Subscription that records CSV {name}.", advice=advice)
+        return replace(cause, summary=f"OLM finds no Subscription that records CSV {name}.", advice=advice)
     if csv is None:
-        return _outdated(reading, f"CSV {name} no longer exists")
+        return _outdated(cause, f"CSV {name} no longer exists")
     if csv.terminating or is_replaced(csv, snapshot):
-        summary = f"CSV {name} is on its way out, and OLM resolves nothing here until it has gone."
-        return reading._replace(summary=summary, advice="Find out why its upgrade or its removal does not finish.")
+        summary = f"CSV {name} is being replaced or deleted, and OLM resolves nothing here until it is gone."
+        return replace(cause, summary=summary, advice="Find out why its upgrade or its removal does not finish.")
     if sub := next((sub for package in sorted(csv.bundle.packages) for sub in neighbours.of_package(package)), None):
         summary = f"Subscription {sub.name} does not record CSV {name}, which is of its package."
-        return reading._replace(summary=summary, advice="Run the subscription-* checks, which say how to bind it.")
+        return replace(cause, summary=summary, advice="Run the subscription-* checks, which say how to bind it.")
     return None
 
 

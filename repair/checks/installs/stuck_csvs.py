@@ -7,9 +7,10 @@ from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.csv_faults import on_csv
-from repair.checks.installs.csv_explanations import LOOK_AT_PODS, Obstacle, explain
+from repair.checks.installs.csv_explanations import explain_csv
 from repair.checks.pods.loops import HANDOVER, LATELY
 from repair.model import kubectl
+from repair.model.cause import Cause
 from repair.model.crds import CRD
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
@@ -25,14 +26,16 @@ from repair.olm.replacement_chains import Chains, seen_chains
 from repair.olm.victims import blocked_by, is_upgrade
 
 _STUCK = ("Pending", "InstallReady", "Installing", "Replacing", "Failed")
-#: A CSV goes round its phases if it has left Succeeded this often lately, and has not rested for that long since.
+_LOOK_AT_PODS = "Look at the operator's pods and their logs."
+_FIND_WHO_UNDOES = "Find what keeps undoing OLM's work on the object that the message names, such as a GitOps tool."
+#: A CSV is flapping if it has left Succeeded this often lately, and has not rested for that long since.
 _ROUNDS, _REST = 3, timedelta(minutes=2)
 
 STUCK = Code(
     "csv-stuck",
     "A CSV does not reach Succeeded, or does not stay there",
     symptom='The CSV stays Pending, Installing, Replacing or Failed, with RequirementsNotMet, "CRD version not '
-    'served", "already exists", InstallCheckFailed or "install timeout". Or it goes round its phases.',
+    'served", "already exists", InstallCheckFailed or "install timeout". Or it is flapping between phases.',
     cause="A CRD, an API or a permission that it requires is missing, or its Deployment does not become ready. Or an "
     "older CSV is in the way, an object lacks the label olm.managed, or a certificate has expired.",
     remedy="Follow the finding, which names the requirement, the other CSV or the object.",
@@ -51,7 +54,7 @@ def examine(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | No
     if csv.phase == "Replacing":
         # Its successor may be among the CSVs that were not saved.
         snapshot.require(CSV, namespace)
-    return _looping(csv, snapshot, settings) or _unsettled(csv, snapshot, settings)
+    return _flapping(csv, snapshot, settings) or _unsettled(csv, snapshot, settings)
 
 
 def _unsettled(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
@@ -61,11 +64,11 @@ def _unsettled(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault |
     # Between two failures, its message says only that OLM tries again.
     failure = next((each for each in reversed(csv.failures) if each and each != "install timeout"), "")
     message = (failure if not csv.dated else "") or csv.message or csv.reason or "OLM gives no reason"
-    circling = [] if csv.dated else ["It goes round its phases, and OLM's history of it shows no success"]
-    return _stuck(csv, f"is stuck in {csv.phase}", explain(csv, message, snapshot), circling, snapshot)
+    flapping = [] if csv.dated else ["It is flapping between phases, and OLM's history of it shows no success"]
+    return _stuck(csv, f"stuck in {csv.phase}", explain_csv(csv, message, _LOOK_AT_PODS, snapshot), flapping, snapshot)
 
 
-def _looping(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+def _flapping(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     """It is Succeeded for a moment in each round, and only its history says what ends that."""
     now = snapshot.now
     rounds = [each for each in csv.departures if now - each.time < LATELY]
@@ -77,13 +80,12 @@ def _looping(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | N
     if len(rounds) < _ROUNDS or is_young(csv.created, snapshot, settings):
         return None
     last = rounds[-1]
-    why, advice = explain(csv, last.message or last.reason, snapshot)
-    if advice == LOOK_AT_PODS and not last.is_outage:
-        advice = "Find what keeps undoing OLM's work on the object that the message names, such as a GitOps tool."
+    cause = explain_csv(
+        csv, last.message or last.reason, _LOOK_AT_PODS if last.is_outage else _FIND_WHO_UNDOES, snapshot
+    )
     seen = f"It has left Succeeded {len(rounds)} times in {brief(now - rounds[0].time)}, last with {last.reason}"
-    fault = _stuck(csv, "goes round its phases", Obstacle(why, advice), [seen], snapshot)
     # It has overwritten the record of when that began.
-    return replace(fault, began=csv.created, dated=False, gist=f"CSV goes round its phases: {why}")
+    return replace(_stuck(csv, "flapping", cause, [seen], snapshot), began=csv.created, dated=False)
 
 
 def _pods_steady_since(csv: CSV, snapshot: Snapshot) -> datetime | None:
@@ -155,7 +157,7 @@ def _left_behind(csv: CSV, chains: Chains, snapshot: Snapshot, settings: CheckSe
     )
 
 
-def _stuck(csv: CSV, how: str, explanation: Obstacle, seen: list[str], snapshot: Snapshot) -> Fault:
+def _stuck(csv: CSV, how: str, cause: Cause, seen: list[str], snapshot: Snapshot) -> Fault:
     namespace, upgrade = csv.namespace, is_upgrade(csv, snapshot)
     unready = [symptoms.not_ready(namespace, csv.name), *(symptoms.workload(namespace, n) for n in csv.deployments)]
     evidence = [
@@ -164,9 +166,14 @@ def _stuck(csv: CSV, how: str, explanation: Obstacle, seen: list[str], snapshot:
         *([f"CSV {csv.replaces}, which it replaces, is still there"] if upgrade else []),
         *seen,
     ]
-    why, advice = explanation
+    cause = replace(
+        cause,
+        summary=f"It is {how}. {cause.summary}",
+        evidence=[*evidence, *cause.evidence],
+        brief=f"CSV is {how}: {cause.brief}",
+    )
     return replace(
-        on_csv(STUCK, csv, f"It {how}: {why.rstrip('.')}.", evidence, advice, f"CSV is {csv.phase}: {why}", snapshot),
+        on_csv(STUCK, csv, cause, snapshot),
         explains=[symptoms.mid_upgrade(namespace)] if upgrade or csv.phase == "Replacing" else [],
         explained_by=[
             symptoms.csv(namespace, csv.name),

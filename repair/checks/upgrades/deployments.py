@@ -8,6 +8,7 @@ from typing import NamedTuple
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.csv_faults import on_csv
 from repair.model import kubectl
+from repair.model.cause import Cause
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
@@ -28,8 +29,8 @@ class OldSelectors(NamedTuple):
 IMMUTABLE = Code(
     "deployment-immutable",
     "An upgrade changes the selector of the operator's Deployment",
-    symptom='The new CSV goes round Pending, InstallReady and Failed, with InstallComponentFailed: "Deployment.apps '
-    '... is invalid: spec.selector" and "field is immutable".',
+    symptom="The new CSV is flapping between Pending, InstallReady and Failed, with InstallComponentFailed: "
+    '"Deployment.apps ... is invalid: spec.selector" and "field is immutable".',
     cause="A Deployment's selector cannot be changed, and OLM only ever updates the Deployment that is there.",
     reads=may("list", CSV, Subscription, WholeDeployment),
 )
@@ -43,11 +44,14 @@ def examine(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | No
     # While the old operator holds the upgrade back, OLM installs nothing, and would not create the Deployment again.
     if csv.is_held:
         return None
-    summary = "It changes the selector of the operator's Deployment, which Kubernetes does not allow."
-    advice = "Delete the Deployment that the message names, and OLM creates it again. The operator restarts."
-    gist = "the upgrade changes its Deployment's selector"
-    fault = on_csv(IMMUTABLE, csv, summary, [f"OLM says: {csv.failures[-1]}"], advice, gist, snapshot)
-    fault = replace(fault, next_steps=[kubectl.listing(WholeDeployment.KIND, csv.namespace, "-o", "wide")])
+    cause = Cause(
+        "It changes the selector of the operator's Deployment, which Kubernetes does not allow.",
+        "Delete the Deployment that the message names, and OLM creates it again. The operator restarts.",
+        [f"OLM says: {csv.failures[-1]}"],
+        brief="the upgrade changes its Deployment's selector",
+    )
+    steps = [kubectl.listing(WholeDeployment.KIND, csv.namespace, "-o", "wide")]
+    fault = replace(on_csv(IMMUTABLE, csv, cause, snapshot), next_steps=steps)
     try:
         found = in_the_way(csv, snapshot)
     except Unknown as gap:

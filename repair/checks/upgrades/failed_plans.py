@@ -1,13 +1,15 @@
 """InstallPlans that failed, and that a Subscription still waits on."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from repair.checks import services, symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.rollback_hint import way_back
-from repair.checks.upgrades.plan_failures import WEBHOOKS, as_lines, cause_of
+from repair.checks.upgrades.plan_failures import WEBHOOKS, as_lines, cause_of, remaining
 from repair.model import kubectl
+from repair.model.cause import Cause
 from repair.model.crds import CRD
 from repair.model.locks import ConfigMap
 from repair.model.olm.csv import CSV
@@ -22,7 +24,7 @@ from repair.preflight.verdict import outlook
 
 PLAN_FAILED = Code(
     "installplan-failed",
-    "A Subscription's InstallPlan failed, or OLM retries it without end",
+    "A Subscription's InstallPlan failed, or OLM retries it forever",
     symptom='InstallPlanFailed or InstallComponentFailed on the Subscription, "Upgrade failed" in the console, or a '
     'plan that stays Installing with "retrying execution due to error".',
     cause="The API server refused one of the plan's steps: an API was missing, a webhook was down, or existing objects "
@@ -48,45 +50,50 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     if plan is None:
         return None
     cause = cause_of(plan.error)
-    fault = on_plan(PLAN_FAILED, sub, plan, cause.because, cause.advice, snapshot)
+    fault = on_plan(PLAN_FAILED, sub, plan, cause, snapshot)
     # With no usable OperatorGroup, OLM retries every plan. One that has failed for good is a fault of its own.
     causes = [symptoms.plan(plan.namespace, plan.name), *([symptoms.plans(plan.namespace)] if plan.under_way else [])]
     fault = replace(fault, explained_by=causes)
     if plan.under_way:
         return replace(fault, advice=f"{cause.advice} OLM then carries on by itself.")
     try:
-        remains = cause.remains(plan, snapshot) if cause.remains else []
+        remains = remaining(cause, plan, snapshot)
     except Unknown as gap:
-        return with_outlook(replace(fault, unknown=gap), plan, sub, snapshot)
-    facts = Resumable(plan, bool(remains) if cause.remains else None) if cause.can_pass else None
-    return with_outlook(replace(fault, evidence=[*fault.evidence, *remains], facts=facts), plan, sub, snapshot)
+        return with_outlook(replace(fault, unknown=gap), cause, plan, sub, snapshot)
+    if cause.retryable:
+        fault = replace(fault, facts=Resumable(plan, None if remains is None else bool(remains)))
+    return with_outlook(fault, cause, plan, sub, snapshot, remains or ())
 
 
-def with_outlook(fault: Fault, plan: InstallPlan, sub: Subscription, snapshot: Snapshot) -> Fault:
-    """Adds what would fail next, of which OLM says nothing yet, and the way back."""
+def with_outlook(
+    fault: Fault, cause: Cause, plan: InstallPlan, sub: Subscription, snapshot: Snapshot, remains: Sequence[str] = ()
+) -> Fault:
+    """Adds what shows that the cause `remains`, what would fail next, and the way back."""
     if snapshot.is_recheck:
-        return fault
-    ahead, said = outlook(plan, snapshot), set(fault.evidence)
-    more = [each for each in ahead.blockers if said.isdisjoint(as_lines([each])[:2])]
-    evidence = [*as_lines(more), *(f"After the plan: {each.summary.removesuffix('.')}" for each in ahead.afterwards)]
-    advice = [fault.advice, *(each.advice for each in (*more, *ahead.afterwards))]
+        return replace(fault, evidence=[*fault.evidence, *remains])
+    ahead = outlook(plan, snapshot)
+    others = [each for each in ahead.blockers if each.code != cause.code]
+    # Where preflight finds the same cause, it says the same and more.
+    same = as_lines([each for each in ahead.blockers if each.code == cause.code]) or remains
+    evidence = [*same, *as_lines(others), *(f"After the plan: {each.summary}" for each in ahead.afterwards)]
+    advice = [fault.advice, *(each.advice for each in (*others, *ahead.afterwards))]
     new = snapshot.get(CSV, sub.namespace, sub.current_csv, optional=True)
     if new and (old := snapshot.get(CSV, sub.namespace, new.replaces, optional=True)):
         fault = replace(fault, hints=[way_back(old, sub)])
     return replace(fault, evidence=[*fault.evidence, *evidence], advice=" ".join(dict.fromkeys(advice)))
 
 
-def on_plan(code: Code, sub: Subscription, plan: InstallPlan, because: str, advice: str, snapshot: Snapshot) -> Fault:
+def on_plan(code: Code, sub: Subscription, plan: InstallPlan, cause: Cause, snapshot: Snapshot) -> Fault:
     what = f"The plan for {', '.join(plan.bundles) or sub.package}"
     stopped = [f"It stopped at the step for {step}" for step in plan.steps_left[:1]]
     return Fault(
         code,
         plan,
-        f"{what} {'fails again and again' if plan.under_way else 'failed'}, because {because}.",
-        [*stopped, f"Its message is: {plan.error}" if plan.error else "It gives no message"],
-        advice,
+        f"{what} {'keeps failing' if plan.under_way else 'failed'}. {cause.summary}",
+        [*stopped, f"Its message is: {plan.error}" if plan.error else "It gives no message", *cause.evidence],
+        cause.advice,
         began=plan.started if plan.under_way else None,
-        gist=f"its plan failed: {because}",
+        gist=f"its plan failed: {cause.brief}",
         blocks=[sub],
         next_steps=[kubectl.command("describe", plan.KIND, plan.namespace, plan.name)],
         cause=plan.full_name,
@@ -106,7 +113,7 @@ def _by_the_condition(sub: Subscription, gap: Unknown) -> Fault:
     return Fault(
         PLAN_FAILED,
         sub,
-        f"Its InstallPlan {sub.plan} failed, because {cause.because}.",
+        f"Its InstallPlan {sub.plan} failed. {cause.summary}",
         [f"InstallPlanFailed: {condition.message or condition.reason}"],
         cause.advice,
         began=condition.since,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.csv_faults import on_csv
+from repair.model.cause import Cause
 from repair.model.crds import CRD
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan, Step
@@ -51,11 +52,13 @@ def examine(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | No
         return None
     listed = ", ".join(map(str, gone))
     lost_objects = " A CRD comes back without its objects." if any(each.kind == CRD.KIND.name for each in gone) else ""
-    summary = f"It is {csv.phase}, because something that it requires was deleted: {listed}."
-    evidence = [*(f"Unmet requirement: {each}" for each in csv.unmet), f"InstallPlan {plan.name} created {listed}"]
-    advice = f"Create what was deleted again, from a backup or from the operator's bundle.{lost_objects}"
-    fault = on_csv(DELETED, csv, summary, evidence, advice, f"{gone[0]} was deleted", snapshot)
-    return replace(fault, facts=Deleted(csv, plan, gone), unknown=gap)
+    cause = Cause(
+        f"It is {csv.phase}, because something that it requires was deleted: {listed}.",
+        f"Create what was deleted again, from a backup or from the operator's bundle.{lost_objects}",
+        [*(f"Unmet requirement: {each}" for each in csv.unmet), f"InstallPlan {plan.name} created {listed}"],
+        brief=f"{gone[0]} was deleted",
+    )
+    return replace(on_csv(DELETED, csv, cause, snapshot), facts=Deleted(csv, plan, gone), unknown=gap)
 
 
 def steps_for_rights(csv: CSV, plan: InstallPlan) -> list[Step]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.upgrades.failed_plans import on_plan, with_outlook
-from repair.checks.upgrades.plan_failures import STORED_VERSION, cause_of
+from repair.checks.upgrades.plan_failures import STORED_VERSION, as_lines, cause_of, remaining
 from repair.model.crds import CRD
 from repair.model.locks import ConfigMap
 from repair.model.olm.csv import CSV
@@ -45,11 +45,11 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     named, cause = STORED_VERSION.search(plan.error), cause_of(plan.error)
     # Any webhook can put words into the message. Only a step shows that the CRD is this plan's.
     said = (named[1], named[2]) if named and named[1] in _crds_left(plan) else None
-    fault = on_plan(DROPPED, sub, plan, cause.because, _ADVICE, snapshot)
+    fault = on_plan(DROPPED, sub, plan, replace(cause, advice=_ADVICE), snapshot)
     fault = replace(fault, explains=[*fault.explains, symptoms.plan(plan.namespace, plan.name)])
     try:
         # A plan that failed on something else is not resumed while it would fail on this next.
-        if not said and (plan.under_way or not cause.remains or cause.remains(plan, snapshot)):
+        if not said and (plan.under_way or remaining(cause, plan, snapshot) != []):
             return None
         dropped = _dropped_versions(plan, said, snapshot)
     except Unknown as gap:
@@ -59,12 +59,11 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     if not (dropped or has_to_finish):
         return None
     fault = replace(fault, involves=list(dropped), began=plan.changed, facts=DroppedVersions(plan, dropped))
-    for crd, versions in dropped.items():
-        concern = crds.stored_version(crd, versions, snapshot)
-        evidence = [*([] if said else [f"That cause has passed. {concern.summary[:-1]}"]), *concern.evidence]
-        advice = concern.advice if crd.storage in versions else fault.advice
-        fault = replace(fault, evidence=[*fault.evidence, *evidence], advice=advice)
-    return with_outlook(_with_newer_copies(fault, plan, dropped, snapshot), plan, sub, snapshot)
+    stored = {crd: crds.stored_version(crd, versions, snapshot) for crd, versions in dropped.items()}
+    advice = next((stored[crd].advice for crd in dropped if crd.storage in dropped[crd]), fault.advice)
+    fault = replace(fault, evidence=[*fault.evidence, *([] if said else ["That cause has passed"])], advice=advice)
+    fault, lines = _with_newer_copies(fault, plan, dropped, snapshot), as_lines(list(stored.values()))
+    return with_outlook(fault, replace(cause, code=crds.STORED_VERSION), plan, sub, snapshot, lines)
 
 
 def _with_newer_copies(fault: Fault, plan: InstallPlan, dropped: dict[CRD, list[str]], snapshot: Snapshot) -> Fault:

@@ -37,7 +37,7 @@ def test_the_messages_of_every_version_are_understood(message, said):
 @pytest.mark.parametrize("piece", ["a/", "a, ", "x and y originate from package p, ", "bundle a requires an operator "])
 def test_a_huge_message_is_read_and_quoted_briefly(piece):
     message = piece * 60_000
-    assert len(resolver_messages.read(message).summary) < 1000
+    assert len(resolver_messages.read(message)[0].summary) < 1000
     assert sum(len(bundles) for _, bundles in resolver_messages.rivals(message)) <= len(message)
 
 
@@ -137,7 +137,7 @@ def test_a_dependency_that_a_subscription_keeps_on_another_version_points_to_tha
         "bundle app.v1 requires an operator with package: db and with version in range: >=2.0.0",
         f"@existing/n//db.v1 and c/n/fast/db.v2 {clause}",
     ]
-    reading = resolver_messages.read(", ".join(order(clauses)))
+    reading, _ = resolver_messages.read(", ".join(order(clauses)))
     assert reading.summary == (
         "app.v1 needs an operator with package: db and with version in range: >=2.0.0. db.v2 (catalog n/c, channel "
         "fast) would fit, but Subscription database keeps that operator on db.v1."

@@ -43,7 +43,7 @@ def test_a_healthy_cluster_is_silent():
             "Catalog community/olm does not answer, and OLM resolves nothing while any catalog that it can use is "
             "down.",
         ),
-        ("{odd} words", "OLM cannot work out what to install here: {odd} words"),
+        ("{odd} words", "OLM cannot work out what to install here: {odd} words."),
     ],
 )
 def test_the_resolvers_message_is_put_into_plain_words_once(message, summary):

@@ -72,7 +72,7 @@ NO_RESUME = {
         u.step("PodDisruptionBudget", "p", "Unknown", group="policy", version="v1beta1"),
     ),
     "Only a corrected bundle helps": u.failed('ConfigMap "Not_A_Name" is invalid: metadata.name: Invalid value'),
-    "still lists v1alpha1": u.stored_version(),
+    "drops version v1alpha1": u.stored_version(),
     "carries on by itself": u.failed("retrying execution due to error: roles is forbidden", phase="Installing"),
 }
 
@@ -231,7 +231,7 @@ def test_a_record_of_attempts_with_any_one_flaw_allows_no_attempt(record):
     [("configmaps is forbidden: exceeded quota", True), ('webhook "a" denied the request', True), ("timeout", False)],
 )
 def test_a_refusal_by_a_quota_or_a_policy_is_named_as_that(message, by_policy):
-    assert ("a quota, a policy" in only(u.failed(message), **ON).summary) == by_policy
+    assert ("A quota, a policy" in only(u.failed(message), **ON).summary) == by_policy
 
 
 def test_nobody_is_told_to_keep_a_plan_that_can_never_succeed():
@@ -242,7 +242,7 @@ def test_a_kind_that_olm_does_not_support_never_passes():
     scene = u.failed("the InstallPlan contains invalid data", u.step("Certificate", "a", "UnsupportedResource"))
     finding = only(scene, **ON)
     assert finding.changes == []
-    assert "OLM does not support Certificate" in finding.evidence
+    assert "OLM does not support Certificate." in finding.evidence
 
 
 def test_a_newer_plan_for_the_same_package_takes_its_place_whatever_its_csv_is_called():
