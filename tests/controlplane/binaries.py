@@ -1,4 +1,4 @@
-"""Finds the control plane's programs and Helm, and installs them from conda-forge on first use."""
+"""Finds the control plane's programs, Helm and Argo CD, and installs them from conda-forge on first use."""
 
 import asyncio
 import fcntl
@@ -9,6 +9,7 @@ from pathlib import Path
 
 VERSION = os.environ.get("KUBERNETES_VERSION", "1.34")
 HELM_VERSION = os.environ.get("HELM_VERSION", "3")
+ARGOCD_VERSION = os.environ.get("ARGOCD_VERSION", "3.4")
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "olm-repair"
 PACKAGES = {
     "kube-apiserver": f"kubernetes-server {VERSION}.*",
@@ -30,6 +31,10 @@ def binary(name):
 def helm():
     """In a folder of its own, so that it serves every version of Kubernetes and goes with KUBEBUILDER_ASSETS too."""
     return _installed(f"helm-{HELM_VERSION}", f"kubernetes-helm {HELM_VERSION}.*") + "/bin/helm"
+
+
+def argocd():
+    return _installed(f"argocd-{ARGOCD_VERSION}", f"argocd-cli {ARGOCD_VERSION}.*") + "/bin/argocd"
 
 
 def _installed(folder, *packages):
