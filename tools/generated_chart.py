@@ -32,9 +32,14 @@ def manifest(path):
     return list(yaml.safe_load_all((MANIFESTS / path).read_text()))
 
 
-def fits_a_tenant(repair):
-    """Whoever may patch a plan's status can make OLM create anything. OLM v1's Secrets are in another namespace."""
-    return all(each.kind.namespaced and each.plural not in ("installplans/status", "secrets") for each in repair.writes)
+def why_not_for_tenants(repair):
+    """Empty if a tenant's job can make the repair."""
+    if repair.reads_as_a_scan:
+        return "its preflight reads CRDs and their objects in the whole cluster, so it would approve nothing"
+    if any(each.plural == "installplans/status" for each in repair.writes):
+        return "whoever may patch installplans/status can make OLM create anything"
+    outside = [each.plural for each in repair.writes if each.plural == "secrets" or not each.kind.namespaced]
+    return f"it writes {outside[0]} outside the namespace" if outside else ""
 
 
 def chart_rights():
@@ -48,12 +53,15 @@ def chart_rights():
             repairs[name] = {"default": repair.default, "cluster": rules(added - secrets)}
             if secrets:
                 repairs[name]["olmV1Namespace"] = rules(secrets)
-            if fits_a_tenant(repair):
+            if why := why_not_for_tenants(repair):
+                repairs[name]["notForTenants"] = why
+            else:
                 repairs[name]["tenant"] = rules(added - LEFT_OUT_FOR_TENANTS)
     return {
         "look": {"cluster": rules(look), "tenant": rules(look & rights(manifest("tenant/rbac.yaml")))},
         "events": rules(EVENTS),
         "lease": manifest("own-lease/rbac.yaml")[0]["rules"],
+        "operatorView": manifest("components/approve-up-to/rbac.yaml")[0]["aggregationRule"],
         "repairs": repairs,
     }
 

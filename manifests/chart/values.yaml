@@ -5,6 +5,14 @@ repairs: []
 # Look only at the release's namespace, with a Role and no cluster-scoped object.
 tenant: false
 
+# Preflight has to list the objects of an operator's CRDs. Without that right, its verdict is `unknown`.
+preflight:
+  # With the repair approve-up-to, bind the view roles that OLM makes for each CRD. A bundle can add to those roles, so
+  # they are not sure to be read-only.
+  aggregateViewRoles: true
+  # API groups whose objects the job may list, such as cert-manager.io. For a job that only observes.
+  apiGroups: []
+
 # Where OLM v1's controller runs. The repair extension-release-pending gets rights on the Secrets there, and nowhere else.
 # On OpenShift it is openshift-operator-controller.
 olmV1Namespace: olmv1-system

@@ -6,12 +6,18 @@ import yaml
 from repair.registry import CODES, REPAIRS
 from tests.support import objects as o
 from tests.support import scenes
+from tests.support import upgrades as u
+from tests.support import waiting as w
 from tests.support.chart import render, run_helm
 from tests.support.manifests import CHART, MANIFESTS, Job, build, pod_spec, rights
 from tools import generated_chart
 
 COMPONENTS = sorted(path.name for path in (MANIFESTS / "components").iterdir() if path.name != "alerts")
 GATEWAY = "http://pushgateway.monitoring:9091"
+
+
+def selectors(role):
+    return role.get("aggregationRule", {}).get("clusterRoleSelectors", [])
 
 
 def grants(objects):
@@ -22,7 +28,9 @@ def grants(objects):
         [subject], where = binding["subjects"], binding["metadata"].get("namespace")
         assert (subject["kind"], subject["namespace"], subject["name"]) in roles
         assert subject["name"] == pod_spec(objects)["serviceAccountName"]
-        for rule in roles[binding["roleRef"]["kind"], where, binding["roleRef"]["name"]]["rules"]:
+        role = roles[binding["roleRef"]["kind"], where, binding["roleRef"]["name"]]
+        granted |= {(where, str(sorted(each["matchLabels"].items()))) for each in selectors(role)}
+        for rule in role.get("rules", ()):
             granted |= {(where, *right, *rule.get("resourceNames", ())) for right in rights([{"rules": [rule]}])}
     return granted
 
@@ -74,9 +82,9 @@ def test_its_rights_for_a_repair_are_those_of_the_component(world, component):
 def test_a_tenant_has_the_rights_of_the_kustomize_tenant_and_nothing_cluster_scoped(world, component):
     added = [component] if component else []
     values = {"tenant": True, "repairs": ["default", *added]}
-    if component and not generated_chart.fits_a_tenant(REPAIRS[CODES[component]]):
+    if component and (why := generated_chart.why_not_for_tenants(REPAIRS[CODES[component]])):
         done = run_helm(world, "template", CHART, values=values)
-        assert f"{component} needs rights that a tenant may not have" in done.stderr
+        assert f"{component} needs rights that a tenant may not have: {why}" in done.stderr
         return
     built, rendered = build(world, "tenant", "ops", *added), render(world, **values)
     assert outside_the_lease(grants(rendered)) == grants(built)
@@ -105,6 +113,10 @@ def test_its_pod_is_the_kustomize_one(world):
         ({"repair": ["default"]}, "repair"),
         ({"tenant": "false"}, "tenant"),
         ({"extraArgs": ["--repair=lock-unused"]}, "extraArgs"),
+        ({"tenant": True, "repairs": ["approve-up-to"]}, "it would approve nothing"),
+        ({"tenant": True, "preflight": {"apiGroups": ["example.test"]}}, "of no use to a tenant"),
+        ({"preflight": {"apiGroups": ["*"]}}, "apiGroups"),
+        ({"preflight": {"apiGroups": [""]}}, "apiGroups"),
         ({"alerts": {"enabled": True}}, "alerts.enabled needs pushgateway"),
     ],
 )
@@ -176,3 +188,24 @@ def test_rights_on_secrets_hold_only_where_olm_v1_runs(world):
     rendered = render(world, repairs=["default", "extension-release-pending"], olmV1Namespace="elsewhere")
     assert {each[0] for each in grants(rendered) if "secrets" in each} == {"elsewhere"}
     assert "--olm-v1-namespace=elsewhere" in pod_spec(rendered)["containers"][0]["args"]
+
+
+def test_olms_view_roles_are_bound_only_with_approve_up_to_and_can_be_switched_off(world):
+    def aggregating(**values):
+        return [each for each in render(world, **values) if selectors(each)]
+
+    [role] = aggregating(repairs=["approve-up-to"])
+    labels = {"rbac.authorization.k8s.io/aggregate-to-view": "true", "olm.managed": "true"}
+    assert selectors(role) == [{"matchLabels": labels}]
+    assert "rules" not in role
+    assert aggregating() == aggregating(repairs=["default", "resolution-failed"]) == []
+    assert aggregating(repairs=["approve-up-to"], preflight={"aggregateViewRoles": False}) == []
+
+
+@pytest.mark.parametrize(("groups", "verdict"), [([], "unknown"), (["example.test"], "passes")])
+def test_a_job_that_observes_gets_verdicts_for_the_api_groups_that_it_may_list(world, groups, verdict):
+    world.load([o.namespace("ops"), *w.waiting(w.sized({"type": "integer"})), u.crd(), u.alpha()])
+    rendered = render(world, preflight={"apiGroups": groups})
+    world.load(rendered)
+    assert [each["verdict"] for each in Job(world, "ops", pod_spec(rendered)).run().report["plans"]] == [verdict]
+    assert {verb for verb, *_ in rights(rendered)} == {"get", "list"}

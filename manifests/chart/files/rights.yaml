@@ -152,6 +152,9 @@ lease:
   resources: [leases]
   verbs: [patch]
   resourceNames: [olm-repair]
+operatorView:
+  clusterRoleSelectors:
+  - matchLabels: {rbac.authorization.k8s.io/aggregate-to-view: 'true', olm.managed: 'true'}
 repairs:
   subscription-unbound:
     default: true
@@ -207,12 +210,14 @@ repairs:
     - apiGroups: [apiregistration.k8s.io]
       resources: [apiservices]
       verbs: [get, patch]
+    notForTenants: it writes apiservices outside the namespace
   apiservice-dead:
     default: false
     cluster:
     - apiGroups: [apiregistration.k8s.io]
       resources: [apiservices]
       verbs: [delete, get]
+    notForTenants: it writes apiservices outside the namespace
   lock-owner-gone:
     default: true
     cluster:
@@ -312,6 +317,7 @@ repairs:
     - apiGroups: [operators.coreos.com]
       resources: [installplans/status]
       verbs: [patch]
+    notForTenants: whoever may patch installplans/status can make OLM create anything
   requirement-deleted:
     default: false
     cluster:
@@ -321,6 +327,7 @@ repairs:
     - apiGroups: [operators.coreos.com]
       resources: [installplans/status]
       verbs: [patch]
+    notForTenants: whoever may patch installplans/status can make OLM create anything
   deployment-immutable:
     default: false
     cluster:
@@ -341,6 +348,7 @@ repairs:
     - apiGroups: ['']
       resources: [secrets]
       verbs: [delete, list]
+    notForTenants: it writes secrets outside the namespace
   approve-up-to:
     default: false
     cluster:
@@ -353,13 +361,5 @@ repairs:
     - apiGroups: [operators.coreos.com]
       resources: [subscriptions/status]
       verbs: [patch]
-    tenant:
-    - apiGroups: [operators.coreos.com]
-      resources: [installplans]
-      verbs: [get, patch]
-    - apiGroups: [operators.coreos.com]
-      resources: [subscriptions]
-      verbs: [get]
-    - apiGroups: [operators.coreos.com]
-      resources: [subscriptions/status]
-      verbs: [patch]
+    notForTenants: its preflight reads CRDs and their objects in the whole cluster,
+      so it would approve nothing

@@ -1,15 +1,17 @@
 # Opt-in: approves upgrades up to the version in a Subscription's annotation olm-repair/approve-up-to.
-# Whoever may edit a Subscription can then start its upgrade. Preflight also needs the right to list the operator's
-# own kinds, which only you know: see docs/upgrades.md.
+# Whoever may edit a Subscription can then start its upgrade. It is not for the tenant flavour, since preflight
+# has to read CRDs and their objects in the whole cluster.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
+resources:
+  - rbac.yaml
 patches:
   - target: {kind: CronJob, name: olm-repair}
     patch: |-
       - op: add
         path: /spec/jobTemplate/spec/template/spec/containers/0/args/-
         value: --repair=approve-up-to
-  - target: {kind: "Role|ClusterRole", name: olm-repair}
+  - target: {kind: ClusterRole, name: olm-repair}
     patch: |-
       - op: add
         path: /rules/-
