@@ -14,7 +14,7 @@ from repair.gateway.questions import ask
 from repair.gateway.retry import Attempt, retrying
 from repair.gateway.transport import Request, Transport
 from repair.jsonstream import JsonStream
-from repair.model.answers import Answer
+from repair.model.answers import Answer, Question
 from repair.model.fields import Fields, Json
 from repair.model.resource import FIELD_MANAGER, Detail, Kind, Resource
 from repair.model.snapshot import Query
@@ -84,12 +84,13 @@ class Cluster:
 
     def _read(self, query: Query, cached: bool, selector: str, wanted: Filter) -> list[Resource]:
         view = query.view
-        if issubclass(view, Answer):
-            return [ask(view, query.name or "", self._ask)]
         if query.name and query.is_one_object:
             raw = self.get(view.KIND, query.namespace, query.name, view.DETAIL)
             return [view(raw)] if raw and view.matters(raw) else []
         return self._list(query, cached, selector, wanted)
+
+    def ask(self, question: Question) -> Answer:
+        return ask(question, self._ask)
 
     def _ask(self, request: Request) -> Json:
         return self.retry(f"ask {request.path}", lambda attempt: self.send(request, attempt, _object))

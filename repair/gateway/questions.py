@@ -1,49 +1,40 @@
-"""Asks an API server for its version, for the kinds that it serves, and whether it would accept an object."""
+"""Sends the requests that answer a `Question`."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from urllib.parse import quote
 
-from repair.gateway.failure import ApiFailure, Stopped
+from repair.gateway.failure import ApiFailure
 from repair.gateway.transport import Request
-from repair.model.answers import Answer, Discovery, DryRun
+from repair.model.answers import Answer, DryRun, Get, Question
 from repair.model.fields import Fields, Json
 from repair.model.resource import FIELD_MANAGER
 
 Send = Callable[[Request], Json]
 
+#: Without dryRun, this would install the bundle. Fields that the server does not know are dropped, as for OLM.
+_DRY_RUN = {"dryRun": "All", "fieldManager": FIELD_MANAGER, "fieldValidation": "Ignore"}
 
-def ask(view: type[Answer], name: str, send: Send) -> Answer:
-    """A refusal is an answer too."""
+
+def ask(question: Question, send: Send) -> Answer:
     try:
-        if issubclass(view, DryRun):
-            raw = _dry_run(view, name, send)
-        elif view is Discovery:
-            version, _, group = quote(name, safe="").partition(".")
-            raw = send(Request("GET", f"/apis/{group}/{version}" if group else f"/api/{version}"))
-        else:
-            raw = send(Request("GET", "/version"))
-    except Stopped:
-        raise
+        if isinstance(question, Get):
+            return Answer(Fields(send(Request("GET", question.path, accept=question.accept))))
+        _dry_run(question, send)
     except ApiFailure as failure:
-        raw = {"failure": failure.message, "status": failure.status}
-    return view(raw | {"metadata": {"name": name}})
+        return Answer(failure.body or Fields({}), failure.message, failure.status)
+    return Answer(Fields({}))
 
 
-def _dry_run(view: type[DryRun], name: str, send: Send) -> Json:
-    """As OLM does, it tries to create the object first."""
-    body, path = view.BODY.open().raw, view.TARGET.path(view.NAMESPACE, name)
-    # Without dryRun, this would install the bundle. Fields that the server does not know are dropped, as for OLM.
-    options = {"dryRun": "All", "fieldManager": FIELD_MANAGER, "fieldValidation": "Ignore"}
-    create = Request("POST", view.TARGET.path(view.NAMESPACE), options, body)
+def _dry_run(question: DryRun, send: Send) -> None:
+    kind, namespace, packed, (method, *others) = question
+    body = packed.open().raw
+    path = kind.path(namespace, None if method == "POST" else body["metadata"]["name"])
+    if method == "PUT":
+        body["metadata"]["resourceVersion"] = (
+            Fields(send(Request("GET", path))).child("metadata").text("resourceVersion")
+        )
     try:
-        send(create)
+        send(Request(method, path, _DRY_RUN, body))
     except ApiFailure as failure:
-        if failure.status != 409:
+        if failure.status != 409 or not others:
             raise
-        if view.UPDATE == "PUT":
-            version = Fields(send(Request("GET", path))).child("metadata").text("resourceVersion")
-            body["metadata"]["resourceVersion"] = version
-        if view.UPDATE:
-            send(replace(create, method=view.UPDATE, path=path, body=body))
-    return {}
+        _dry_run(question._replace(methods=tuple(others)), send)

@@ -1,45 +1,36 @@
-"""What only an API server can tell. A snapshot looks these up as it does objects."""
+"""Questions that only an API server can answer. None of them changes anything."""
 
-from typing import ClassVar
+from typing import NamedTuple
 
 from repair.model.fields import Fields
 from repair.model.packed import Packed
-from repair.model.resource import Kind, Resource
+from repair.model.resource import Kind
 
 
-class Answer(Resource):
-    KIND = Kind("Answer", "", "answers of an API server", namespaced=False)
+class Get(NamedTuple):
+    """A document that is no object, such as `/version`."""
 
-    def _read(self, top: Fields, meta: Fields) -> None:
-        #: Why the request did not succeed, with its HTTP status if it has one.
-        self.failure, self.status = top.text("failure"), top.number("status")
-
-
-class ServerVersion(Answer):
-    def _read(self, top: Fields, meta: Fields) -> None:
-        super()._read(top, meta)
-        self.release = top.text("gitVersion")
+    path: str
+    accept: str = "application/json"
 
 
-class Discovery(Answer):
-    """Its name is `version.group`, as that of an APIService."""
+class DryRun(NamedTuple):
+    """Whether it would accept an object."""
 
-    def _read(self, top: Fields, meta: Fields) -> None:
-        super()._read(top, meta)
-        self.kinds = {
-            each.text("kind"): Kind(
-                each.text("kind"), top.text("groupVersion"), each.text("name"), each.flag("namespaced")
-            )
-            for each in top.children("resources")
-            if "/" not in each.text("name")
-        }
+    kind: Kind
+    namespace: str
+    body: Packed
+    #: Each is tried while the answer is 409, as `POST` and then `PUT` for an object that may exist.
+    methods: tuple[str, ...]
 
 
-class DryRun(Answer):
-    """Of creating an object. Each object has a subclass of its own."""
+Question = Get | DryRun
 
-    TARGET: ClassVar[Kind]
-    NAMESPACE: ClassVar[str]
-    BODY: ClassVar[Packed]
-    #: The method to try next if the object exists, if any.
-    UPDATE: ClassVar[str]
+
+class Answer(NamedTuple):
+    """A refusal is an answer too."""
+
+    body: Fields
+    #: Why the request did not succeed, with its HTTP status if it has one.
+    failure: str = ""
+    status: int | None = None

@@ -12,7 +12,7 @@ from repair.model.resource import Detail, Kind, Resource, read_conditions
 
 _MARKS_OF_OLM = ("olm.managed", "olm.owner", f"{GROUP}/", "operatorframework.io/installed-alongside-")
 #: Kinds are compared by identity.
-_kind = cache(Kind)
+kind_of = cache(Kind)
 
 
 def _is_pem(encoded: str) -> bool:
@@ -68,4 +68,4 @@ class CRD(CRDSummary):
 
     def objects(self, version: str) -> type[CustomObject]:
         """The view of its objects, as read in that version."""
-        return CustomObject.of(_kind(self.kind, f"{self.group}/{version}", self.plural, self.namespaced))
+        return CustomObject.of(kind_of(self.kind, f"{self.group}/{version}", self.plural, self.namespaced))

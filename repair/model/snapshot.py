@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar, cast
 
+from repair.model.answers import Answer, Question
 from repair.model.custom import CustomObject
 from repair.model.fields import Json
 from repair.model.grouping import grouped
@@ -66,9 +67,10 @@ def by_name(groups: Iterable[Mapping[str, Resource]]) -> dict[str, list[Mapping[
 class NotLoaded(Exception):
     """The lookup has not been fetched yet. Checks never catch this: the scan fetches it and runs them again."""
 
-    def __init__(self, query: Query, *more: Query) -> None:
+    def __init__(self, query: Query | None = None, *more: Query) -> None:
+        """Without a query, it waits for the answer to a question."""
         self.query = query
-        self.queries = (query, *more)
+        self.queries = (query, *more) if query else ()
 
 
 class Unknown(Exception):
@@ -108,6 +110,7 @@ class Snapshot:
         #: Why the run is over, if it is.
         self.stopped: Callable[[], str] = str
         self._answers: dict[Query, dict[str, dict[str, Resource]]] = {}
+        self._questions: dict[Question, Answer | None] = {}
         self._gaps: dict[Query, str] = {}
         self._derived: dict[Hashable, Any] = {}
         #: Indexes that cannot be computed until more is known, so that each subject does not try again.
@@ -151,6 +154,18 @@ class Snapshot:
     def give_up(self, query: Query, reason: str) -> None:
         """Records that a lookup cannot be answered."""
         self._gaps[query] = reason
+        self._underived.clear()
+
+    def ask(self, question: Question) -> Answer:
+        """Only for a `live` snapshot."""
+        if answer := self._questions.setdefault(question):
+            return answer
+        raise NotLoaded
+
+    def answer_questions(self, ask_all: Callable[[Sequence[Question]], Iterable[Answer]]) -> None:
+        """Records the answers to those that have been asked since."""
+        unanswered = [question for question, answer in self._questions.items() if answer is None]
+        self._questions.update(zip(unanswered, ask_all(unanswered), strict=True))
         self._underived.clear()
 
     def get(self, view: type[R], namespace: str | None, name: str, *, optional: bool = False) -> R | None:

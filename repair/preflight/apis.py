@@ -4,10 +4,10 @@ import re
 
 from semver import Version
 
-from repair.model.answers import Discovery, ServerVersion
+from repair.model.answers import Get
 from repair.model.apiserver import APIService
 from repair.model.cause import Cause
-from repair.model.crds import CRD, CRDSummary
+from repair.model.crds import CRD, CRDSummary, kind_of
 from repair.model.olm.installplan import InstallPlan
 from repair.model.resource import Kind
 from repair.model.snapshot import Snapshot, Unknown
@@ -26,10 +26,14 @@ def served_kind(group: str, version: str, kind: str, snapshot: Snapshot) -> Kind
     """By the API server's discovery."""
     if not re.fullmatch(r"[a-z0-9]+ ([a-z0-9][-.a-z0-9]*)?", f"{version} {group}"):
         return None
-    (answer,) = snapshot.list(Discovery, name=f"{version}.{group}")
+    api_version = f"{group}/{version}".removeprefix("/")
+    answer = snapshot.ask(Get(f"/{'apis' if group else 'api'}/{api_version}"))
     if answer.failure and answer.status != 404:
-        raise Unknown(f"the kinds of {group}/{version} could not be read: {answer.failure}")
-    return answer.kinds.get(kind)
+        raise Unknown(f"the kinds of {api_version} could not be read: {answer.failure}")
+    found = (
+        each for each in answer.body.children("resources") if each.text("kind") == kind and "/" not in each.text("name")
+    )
+    return next((kind_of(kind, api_version, each.text("name"), each.flag("namespaced")) for each in found), None)
 
 
 def is_served(group: str, version: str, kind: str, snapshot: Snapshot) -> bool:
@@ -73,8 +77,8 @@ def crd_of_kind(group: str, kind: str, snapshot: Snapshot) -> CRD | None:
 def kubernetes_version(snapshot: Snapshot) -> Version:
     if not snapshot.live:
         raise Unknown("only the cluster can tell its version of Kubernetes")
-    (answer,) = snapshot.list(ServerVersion, name="version")
+    answer = snapshot.ask(Get("/version"))
     try:
-        return parse_version(answer.release.partition("-")[0])
+        return parse_version(answer.body.text("gitVersion").partition("-")[0])
     except ValueError:
-        raise Unknown(f"the version of Kubernetes could not be read: {answer.failure or answer.release}") from None
+        raise Unknown(f"the version of Kubernetes could not be read: {answer.failure or 'it is no version'}") from None

@@ -1,6 +1,7 @@
 """What would fail the update of a CRD, and what a CRD loses by it."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from repair.model.cause import Cause
 from repair.model.crds import CRD
@@ -11,30 +12,30 @@ from repair.olm.crd_users import needing
 from repair.preflight.apis import kubernetes_version
 from repair.preflight.contents import crd_of, manifest_of, new_csv, old_csv
 from repair.preflight.objects import compared, count_of, erasure
-from repair.preflight.parts import PlanWarning, cut
-from repair.preflight.trials import outcome, refusal
+from repair.preflight.parts import PlanWarning, Result, cut
+from repair.preflight.trials import dry_run, not_tried, refused
 
 STORED_VERSION = "stored-version-dropped"
 CORRECT_THEM = "Correct those objects. If the old schema does not allow that, save them, and delete them for now."
 _MOST_NAMED = 10
 
 
-def examine(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -> Iterator[Cause | Unknown]:
+def examine(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -> Iterator[Result]:
     old, new = snapshot.get(CRD, None, step.name), crd_of(step, snapshot)
-    dropped = [each for each in old.stored if each not in new.versions] if old else []
+    dropped = old and [each for each in old.stored if each not in new.versions]
     if old and dropped:
         yield stored_version(old, dropped, snapshot)
-    try:
-        yield from _misfits(plan, step, old, new, snapshot) if old else ()
-    except Unknown as gap:
-        yield Unknown(gap.reason, gap.kind)
+    if old:
+        yield partial(_misfits, plan, step, old, new, snapshot)
     if old and old.deleting:
         yield Unknown(f"CRD {old.name} is being deleted")
+    if known := "; ".join(_known_refusals(old, new, snapshot)):
+        yield refused(CRD.KIND, new.name, known)
     # The API server would only repeat that a stored version is dropped.
-    why = refusal(CRD.KIND, "", manifest_of(step, snapshot).raw, "PUT", snapshot) if dry_runs and not dropped else None
-    if why is None:
-        why = "; ".join(_known_refusals(old, new, snapshot)) or None
-    yield from outcome(f"CRD {new.name}", why)
+    elif dry_runs and not dropped:
+        yield from dry_run(CRD.KIND, "", manifest_of(step, snapshot).raw, ("POST", "PUT"), snapshot)
+    else:
+        yield not_tried(CRD.KIND, new.name)
 
 
 def stored_version(old: CRD, dropped: list[str], snapshot: Snapshot) -> Cause:

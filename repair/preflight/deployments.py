@@ -82,8 +82,7 @@ def _as_text(raw: Json) -> str:
 def dry_runs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Result]:
     def examine(name: str, spec: Fields) -> Iterator[Cause]:
         manifest = {"metadata": {"name": name}, "spec": spec.raw}
-        why = trials.refusal(WholeDeployment.KIND, csv.namespace, manifest, "", snapshot)
-        yield from trials.outcome(f"Deployment {name}", why)
+        yield from trials.dry_run(WholeDeployment.KIND, csv.namespace, manifest, ("POST",), snapshot)
 
     return (partial(examine, *each) for each in _as_installed(csv, csv.name, snapshot).items())
 

@@ -43,7 +43,7 @@ def run(parts: Iterable[tuple[str, Part]], key: object, snapshot: Snapshot) -> R
 
     items: list[tuple[str, Result]] = snapshot.derived(lambda: list(parts), key)
     items[:] = [(csv, each) for csv, item in items for each in expanded(item)]
-    if wanted:
+    if any(callable(each) for _, each in items):
         raise NotLoaded(*wanted)
     causes = [replace(each, csv=csv) for csv, each in items if isinstance(each, Cause)]
     return Results(

@@ -70,13 +70,13 @@ def test_what_the_api_server_refuses_or_lacks_is_a_blocker(world):
     world.load([*w.waiting(*bundle, new=new), u.crd(), binding])
     assert [each.summary for each in judged(world).blockers] == [
         f"The API server refuses the new CRD {u.ALPHAS}.",
-        "The API server refuses RoleBinding alpha-team-a.",
-        "The API server refuses Service Not_A_Name.",
-        "The API server refuses ConfigMap numbers.",
+        "The API server refuses the new RoleBinding alpha-team-a.",
+        "The API server refuses the new Service Not_A_Name.",
+        "The API server refuses the new ConfigMap numbers.",
         "The cluster does not serve PodDisruptionBudget in policy/v1beta1.",
         "alpha.v2.0.0 needs Kubernetes 2.0.0 or later.",
         "The pod of Deployment alpha needs Secret keys, which does not exist.",
-        "The API server refuses Deployment alpha.",
+        "The API server refuses the new Deployment alpha.",
     ]
 
 
@@ -142,25 +142,16 @@ def test_a_subscription_that_is_ambiguous_or_absent_is_an_error(world, name, sai
     assert said in error.message
 
 
-UUID = "123e4567-e89b-42d3-a456-426614174000"
 FORMATS = {
-    "bsonobjectid": ["507f1f77bcf86cd799439011", "507f"],
     "byte": ["YQ==", "YWJj", "YQ", "", "a b="],
-    "cidr": ["10.0.0.0/8", "010.0.0.0/8", "10.0.0.0/33", "::/64", "10.0.0.0"],
     "date": ["2024-02-29", "2023-02-29", "20240229"],
     "date-time": ["2024-02-29T12:00:00Z", "2024-02-29t12:00:00.5+01:00", "2024-02-29T24:00:00Z", "2024-02-29", ""],
     "duration": ["1h30m", "1.5s", "0", "3 days", "2w", "5", "soon", "5x", ""],
     "email": ["a.b@example.test", "nobody"],
-    "hexcolor": ["#fff", "a0b1c2", "#ffff"],
-    "hostname": ["example.test", "localhost", "a-b", "my-long-host", "a.b", "-a.test", "a_b.test", ""],
     "ipv4": ["192.0.2.1", "192.000.2.1", "192.0.2.256", "::1"],
     "ipv6": ["::1", "fe80::1%eth0", "192.0.2.1"],
-    "mac": ["00:11:22:33:44:55", "0011.2233.4455", "00:11:22"],
-    "rgbcolor": ["rgb(0, 128,255)", "rgb(0,0,256)"],
     "unheard-of": ["anything"],
     "uri": ["https://example.test/a?b", "/path", "mailto:a", "example.test", "http://a b/", ""],
-    "uuid": [UUID, UUID.replace("-", ""), UUID[1:]],
-    "uuid4": [UUID, UUID.replace("-42", "-32")],
 }
 SAMPLES = [
     *(({"type": "string", "format": name}, values) for name, values in FORMATS.items()),

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from functools import partial
 from typing import NamedTuple
 
 from repair.engine.observer import Observer
@@ -72,6 +73,8 @@ class Loader:
                 self.snapshot.give_up(query, self._failed[source])
             elif _selects_pods(query):
                 self.snapshot.learn(query, matching(query, self._selected[query.namespace]))
+        with ThreadPoolExecutor(CONCURRENCY) as pool:
+            self.snapshot.answer_questions(partial(pool.map, self._cluster.ask))
         self.snapshot.now = self._cluster.transport.now()
 
     def _source_of(self, query: Query) -> Query:

@@ -191,6 +191,7 @@ def test_it_passes_when(scene):
 
 
 UNKNOWN = {
+    "only the API server": [*w.waiting(w.sized(TEXT | {"format": "ssn"})), u.crd(), u.alpha(spec={"size": "1"})],
     "more than 200 containers": with_csv(pod={"containers": [o.container()] * 201}),
     "has not unpacked": edited(w.waiting(), "InstallPlan", "install-2", {"status": {"plan": None}}),
     "is gone or empty": edited(w.waiting(), "ConfigMap", "bundle", None),
