@@ -1,13 +1,20 @@
 """Whether a Service has anything behind it."""
 
+from enum import StrEnum
+
 from repair.checks.check import may
 from repair.model.apiserver import EndpointSlice, Service, ServiceName
 from repair.model.locks import Endpoints
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.workloads import Deployment
 
-GONE, NO_ENDPOINTS = "is gone", "has no ready endpoints"
 READS = may("get", Service, Endpoints) + may("list", EndpointSlice)
+
+
+class Outage(StrEnum):
+    GONE = "is gone"
+    NO_ENDPOINTS = "has no ready endpoints"
+    WRONG_ANSWER = "has ready endpoints that do not convert"
 
 
 def service_of(deployment: Deployment) -> str:
@@ -15,17 +22,15 @@ def service_of(deployment: Deployment) -> str:
     return f"{deployment.name.replace('.', '-')}-service"
 
 
-def outage(name: ServiceName, snapshot: Snapshot) -> str:
-    """`GONE`, `NO_ENDPOINTS`, or nothing if it may answer."""
+def outage(name: ServiceName, snapshot: Snapshot) -> Outage | None:
+    """None if it may answer."""
     service = snapshot.get(Service, *name)
     if service is None:
-        return GONE
-    if service.external:
-        return ""
-    # Every Role may get Endpoints. They are deprecated, so the slices have the last word.
+        return Outage.GONE
+    # Endpoints are deprecated, so the slices have the last word. Saved files often have only one of the two.
     endpoints = snapshot.get(Endpoints, *name, optional=True)
-    if endpoints and endpoints.serving:
-        return ""
+    if service.external or (endpoints and endpoints.serving):
+        return None
     try:
         slices = snapshot.list(EndpointSlice, name.namespace, labels={EndpointSlice.SERVICE: name.name})
     except Unknown:
@@ -33,5 +38,5 @@ def outage(name: ServiceName, snapshot: Snapshot) -> str:
             raise
         slices = ()
     if any(each.serving for each in slices):
-        return ""
-    return NO_ENDPOINTS if endpoints or slices or service.selects_pods else ""
+        return None
+    return Outage.NO_ENDPOINTS if endpoints or slices or service.selects_pods else None

@@ -37,7 +37,7 @@ def stalled(on: Resource, sign: str, controller: Controller, began: datetime | N
         STALLED,
         on,
         f"{olm} is not working: {sign}.",
-        [sign[0].upper() + sign[1:]],
+        [f"The symptom is that {sign}"],
         f"Make sure that {olm}'s Deployment {name} runs. If it does, read its log and restart it.",
         gist=f"{olm} is not working",
         began=began,
@@ -59,11 +59,11 @@ def with_controllers(
         steps = [kubectl.logs(each.namespace, f"deployment/{each.name}", "--tail=100") for each in own]
         return replace(fault, evidence=[*fault.evidence, *seen], next_steps=[*fault.next_steps, *steps])
     first = stopped[0]
-    reasons = [f"{each} is not available{_because(each, snapshot)}" for each in stopped]
+    reasons = [f"{each} is not available.{_because(each, snapshot)}" for each in stopped]
     return replace(
         fault,
         on=first if first.namespace in settings.scope else fault.on,
-        summary=f"OLM is not working: {reasons[0].rstrip('.')}.",
+        summary=f"OLM is not working: {reasons[0]}",
         evidence=[*fault.evidence, *reasons],
         advice=f"Get the pod of {first} running. OLM then catches up by itself.",
         began=fault.since,
@@ -78,4 +78,4 @@ def _because(deployment: Deployment, snapshot: Snapshot) -> str:
         why = why_not_running(deployment, snapshot)
     except Unknown:
         return ""
-    return f", because {why.detail}" if why else ""
+    return f" {why.cause.summary}" if why else ""

@@ -30,6 +30,9 @@ class Probe(NamedTuple):
         period = timedelta(seconds=probe.number("periodSeconds") or 10)
         return cls(kind, action, period, probe.number("failureThreshold") or 3)
 
+    def is_failure(self, event_message: str) -> bool:
+        return event_message.startswith(f"{self.kind.title()} probe")
+
     def __str__(self) -> str:
         return f"{self.kind} probe ({self.action})"
 
@@ -39,7 +42,7 @@ class Exit(NamedTuple):
 
     reason: str
     code: int
-    #: Its last words, or why it could not be started.
+    #: Its termination message, or why it could not be started.
     message: str
     started: datetime | None
     finished: datetime | None
@@ -55,6 +58,11 @@ class Exit(NamedTuple):
     @property
     def failed(self) -> bool:
         return bool(self.code) or self.reason == "OOMKilled"
+
+    @property
+    def signalled(self) -> bool:
+        """SIGKILL or SIGTERM has ended it."""
+        return self.code in (137, 143)
 
     def __str__(self) -> str:
         return f"{self.reason}, exit code {self.code}"

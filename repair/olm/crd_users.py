@@ -2,22 +2,18 @@
 
 from collections.abc import Sequence
 
-from repair.model.grouping import grouped
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.snapshot import Snapshot
+from repair.olm.indexes import indexed
 from repair.olm.plans import stem
 from repair.olm.semantic_versions import is_newer
 
 
 def users_of(crd_name: str, snapshot: Snapshot) -> Sequence[CSV]:
-    """The CSVs that own or require it, and are not on their way out."""
-
-    def index() -> dict[str, list[CSV]]:
-        staying = (csv for csv in snapshot.list(CSV) if csv.phase != "Replacing" and not csv.terminating)
-        return grouped((name, csv) for csv in staying for name in dict(csv.crds))
-
-    return snapshot.derived(index).get(crd_name, ())
+    """The CSVs that own or require it, and are not being replaced or deleted."""
+    users = indexed(snapshot, CSV, None, lambda csv: dict(csv.crds), complete=True).get(crd_name, ())
+    return [csv for csv in users if csv.phase != "Replacing" and not csv.terminating]
 
 
 def needing(crd_name: str, versions: Sequence[str], plan: InstallPlan, snapshot: Snapshot) -> list[str]:
@@ -34,9 +30,6 @@ def needing(crd_name: str, versions: Sequence[str], plan: InstallPlan, snapshot:
 
 def newer_copies(new: CSV, packages: frozenset[str], snapshot: Snapshot) -> list[CSV]:
     """Later versions of the same operator, which share its CRDs."""
-
-    def index() -> dict[str, list[CSV]]:
-        return grouped((name, csv) for csv in snapshot.seen(CSV) for name in csv.bundle.packages or [stem(csv.name)])
-
-    copies = (csv for name in {*packages, stem(new.name)} for csv in snapshot.derived(index).get(name, ()))
+    by_package = indexed(snapshot, CSV, None, lambda csv: csv.bundle.packages or [stem(csv.name)])
+    copies = (csv for name in {*packages, stem(new.name)} for csv in by_package.get(name, ()))
     return sorted((csv for csv in copies if is_newer(csv.release, new.release) and not csv.terminating), key=str)

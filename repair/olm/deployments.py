@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from repair.model.grouping import grouped
 from repair.model.olm import CSV_KIND, OWNER_KIND
 from repair.model.olm.csv import CSV
 from repair.model.snapshot import Snapshot
 from repair.model.workloads import Deployment
+from repair.olm.indexes import indexed
 
 
 class Deployments(NamedTuple):
@@ -18,12 +18,8 @@ class Deployments(NamedTuple):
 def deployments_of(csv: CSV, snapshot: Snapshot) -> Deployments:
     """Those that it declares. If it declares none, those that have OLM's labels."""
     namespace = csv.namespace
-
-    def by_owner() -> dict[str, list[Deployment]]:
-        seen = snapshot.seen(Deployment, namespace)
-        return grouped((each.owner, each) for each in seen if each.labels.get(OWNER_KIND, CSV_KIND) == CSV_KIND)
-
     if not csv.deployments:
-        return Deployments(snapshot.derived(by_owner, namespace).get(csv.name, []))
+        owned = indexed(snapshot, Deployment, namespace, lambda each: [each.owner]).get(csv.name, ())
+        return Deployments([each for each in owned if each.labels.get(OWNER_KIND, CSV_KIND) == CSV_KIND])
     named = {name: snapshot.get(Deployment, namespace, name) for name in csv.deployments if name not in csv.dormant}
     return Deployments([each for each in named.values() if each], [name for name, each in named.items() if not each])

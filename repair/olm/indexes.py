@@ -18,13 +18,13 @@ def indexed(
     complete: bool = False,
     optional: bool = False,
 ) -> Mapping[_K, Sequence[R]]:
-    """The objects that `Snapshot.seen` gives, or `list` if `complete`, under each of their keys.
+    """The objects that `Snapshot.seen` gives, or `list` if `complete`, under each of their keys that is not empty.
 
     It is built once for the place where `keys` is defined, so the keys must depend on the object alone.
     """
 
     def build() -> dict[_K, list[R]]:
         found = snapshot.list(view, namespace) if complete else snapshot.seen(view, namespace, optional=optional)
-        return grouped((key, each) for each in found for key in dict.fromkeys(keys(each)))
+        return grouped((key, each) for each in found for key in dict.fromkeys(keys(each)) if key)
 
     return snapshot.derived(build, id(keys.__code__), view, namespace, complete, optional)

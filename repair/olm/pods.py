@@ -3,12 +3,13 @@
 from collections.abc import Hashable, Iterable, Sequence
 
 from repair.model.events import Event
-from repair.model.grouping import grouped
 from repair.model.olm.catalogs import CatalogSource
+from repair.model.pods import ContainerStatus
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import LONG_AGO
 from repair.model.workloads import Deployment, Job, Pod
+from repair.olm.indexes import indexed
 
 CATALOG_LABEL = "olm.catalogSource"
 
@@ -23,7 +24,7 @@ def pods_of(deployment: Deployment, snapshot: Snapshot) -> list[Pod]:
         selected = snapshot.list(Pod, namespace, labels=deployment.pod_labels)
         return _in_order(pod for pod in selected if pod.workload == deployment.name or not pod.replica_set)
     try:
-        pods = _index(namespace, snapshot)
+        pods = indexed(snapshot, Pod, namespace, _keys)
     except Unknown:
         if snapshot.live:
             raise
@@ -34,18 +35,12 @@ def pods_of(deployment: Deployment, snapshot: Snapshot) -> list[Pod]:
 
 
 def leaving_pods(deployment: Deployment, snapshot: Snapshot) -> list[Pod]:
-    return [pod for pod in _index(deployment.namespace, snapshot).get(deployment.name, ()) if pod.deleting]
+    return [pod for pod in indexed(snapshot, Pod, deployment.namespace, _keys).get(deployment.name, ()) if pod.deleting]
 
 
-def _index(namespace: str, snapshot: Snapshot) -> dict[Hashable, list[Pod]]:
-    """By workload and by label. Operators often share labels, so a pod that has a ReplicaSet is told by that alone."""
-
-    def index() -> dict[Hashable, list[Pod]]:
-        pods = snapshot.seen(Pod, namespace)
-        by_label = [(label, pod) for pod in pods if not pod.replica_set for label in pod.labels.items()]
-        return grouped([*by_label, *((pod.workload, pod) for pod in pods)])
-
-    return snapshot.derived(index, namespace)
+def _keys(pod: Pod) -> list[Hashable]:
+    """Its workload and labels. Operators often share labels, so a pod that has a ReplicaSet is told by that alone."""
+    return [pod.workload, *(() if pod.replica_set else pod.labels.items())]
 
 
 def catalog_pods(catalog: CatalogSource, snapshot: Snapshot) -> list[Pod]:
@@ -55,12 +50,10 @@ def catalog_pods(catalog: CatalogSource, snapshot: Snapshot) -> list[Pod]:
 
 def job_pods(job: Job, snapshot: Snapshot) -> list[Pod]:
     """Those that can be seen, the oldest first."""
-
-    def by_owner() -> dict[tuple[str, str], list[Pod]]:
-        pods = snapshot.seen(Pod, job.namespace, optional=True)
-        return grouped(((ref.name, ref.uid), pod) for pod in pods for ref in pod.owners)
-
-    return _in_order(snapshot.derived(by_owner, job.namespace).get((job.name, job.uid), ()))
+    owned = indexed(
+        snapshot, Pod, job.namespace, lambda pod: [(ref.name, ref.uid) for ref in pod.owners], optional=True
+    )
+    return _in_order(owned.get((job.name, job.uid), ()))
 
 
 def _in_order(pods: Iterable[Pod]) -> list[Pod]:
@@ -71,10 +64,12 @@ def events_about(subject: Resource, snapshot: Snapshot, view: type[Event] = Even
     """Those that can be seen, in order of time. Not those about an earlier object of the same name."""
     # Kubernetes puts the Events of a cluster-scoped object there.
     namespace = subject.namespace or "default"
-
-    def index() -> dict[tuple[str, str], list[Event]]:
-        events = sorted(snapshot.seen(view, namespace, optional=True), key=lambda each: each.last)
-        return grouped(((each.about_kind, each.about_name), each) for each in events)
-
-    named = snapshot.derived(index, view, namespace).get((subject.KIND.name, subject.name), ())
+    events = indexed(snapshot, view, namespace, lambda each: [(each.about_kind, each.about_name)], optional=True)
+    named = sorted(events.get((subject.KIND.name, subject.name), ()), key=lambda each: each.last)
     return [each for each in named if not (each.about_uid and subject.uid) or each.about_uid == subject.uid]
+
+
+def container_events(
+    pod: Pod, container: ContainerStatus, snapshot: Snapshot, view: type[Event] = Event
+) -> list[Event]:
+    return [each for each in events_about(pod, snapshot, view) if each.container in ("", container.name)]

@@ -1,13 +1,14 @@
 """A failure of the resolver that an upgrade has left behind.
 
 The resolver fails for as long as both CSVs of an upgrade exist. If the new pod is slow to start, nothing makes it
-look again when the old CSV has gone, so there is no next plan until its resync, 15 minutes later.
+resolve again when the old CSV has gone, so there is no next plan until its resync, 15 minutes later.
 """
 
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
 from repair.model.workloads import Job
+from repair.olm.neighbours import neighbours_in
 from repair.olm.resolver_messages import installed
 
 
@@ -23,11 +24,8 @@ def gone_csv(sub: Subscription, snapshot: Snapshot) -> str:
 
 def only_waits_for_plans(namespace: str, snapshot: Snapshot) -> bool:
     """OLM does not resolve then, and so does not clear a failure, whatever is written."""
-
-    def all_pending() -> bool:
-        return all(each.state == "UpgradePending" and each.plan for each in snapshot.seen(Subscription, namespace))
-
-    return snapshot.derived(all_pending, namespace)
+    subs = neighbours_in(snapshot, namespace).all
+    return snapshot.derived(lambda: all(each.state == "UpgradePending" and each.plan for each in subs), namespace)
 
 
 def unpacks_now(sub: Subscription, snapshot: Snapshot) -> bool:

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from repair.model.apiserver import APIService, ServiceName
-from repair.model.grouping import grouped
 from repair.model.olm import CSV_KIND
 from repair.model.olm.csv import CSV
 from repair.model.scope import Scope
 from repair.model.snapshot import Snapshot, Unknown
+from repair.olm.indexes import indexed
 
 
 def served_by(api: APIService) -> ServiceName | None:
@@ -16,13 +16,8 @@ def served_by(api: APIService) -> ServiceName | None:
 
 
 def claimants(api: APIService, snapshot: Snapshot, namespaces: Iterable[str | None]) -> list[CSV]:
-    return [csv for namespace in namespaces for csv in _by_claim(snapshot, namespace).get(api.name, ())]
-
-
-def _by_claim(snapshot: Snapshot, namespace: str | None) -> dict[str, list[CSV]]:
-    return snapshot.derived(
-        lambda: grouped((claim, csv) for csv in snapshot.list(CSV, namespace) for claim in csv.claims), namespace
-    )
+    indexes = [indexed(snapshot, CSV, namespace, lambda csv: csv.claims, complete=True) for namespace in namespaces]
+    return [csv for index in indexes for csv in index.get(api.name, ())]
 
 
 def require_owner_in_scope(api: APIService, scope: Scope) -> None:

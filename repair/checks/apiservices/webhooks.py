@@ -5,6 +5,7 @@ from dataclasses import replace
 from repair.checks import services, symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.services import Outage
 from repair.model import kubectl
 from repair.model.apiserver import MutatingByOLM, Service, ServiceName, ValidatingByOLM, WebhookConfiguration
 from repair.model.crds import CRD, CRDSummary
@@ -17,7 +18,6 @@ from repair.model.times import newest
 from repair.model.workloads import Deployment, Pod
 
 _CONFIGURATIONS = (ValidatingByOLM, MutatingByOLM)
-_WRONG_ANSWER = "has ready endpoints that do not convert"
 
 DEAD = Code(
     "webhook-dead",
@@ -69,7 +69,7 @@ def examine_conversion(summary: CRDSummary, snapshot: Snapshot, settings: CheckS
     service = crd.converter
     outage = _outage(service, crd, snapshot, settings)
     refusal = "" if outage else _failed_list(crd, service, snapshot, settings)
-    outage = _WRONG_ANSWER if refusal else outage
+    outage = Outage.WRONG_ANSWER if refusal else outage
     if not outage:
         return None
     return _dead(
@@ -109,9 +109,9 @@ def _failed_list(crd: CRD, service: ServiceName, snapshot: Snapshot, settings: C
     return ""
 
 
-def _outage(service: ServiceName, hook: Resource, snapshot: Snapshot, settings: CheckSettings) -> str:
-    outage = services.outage(service, snapshot) if service.namespace in settings.scope else ""
-    if outage != services.NO_ENDPOINTS:
+def _outage(service: ServiceName, hook: Resource, snapshot: Snapshot, settings: CheckSettings) -> Outage | None:
+    outage = services.outage(service, snapshot) if service.namespace in settings.scope else None
+    if outage is not Outage.NO_ENDPOINTS:
         return outage
     # A Service has no endpoints for a moment whenever its only pod starts: in an install, an upgrade or a restart.
     backend = snapshot.get(Service, *service)
@@ -123,11 +123,11 @@ def _outage(service: ServiceName, hook: Resource, snapshot: Snapshot, settings: 
         service.namespace,
     )
     began = newest(hook.created, backend.created if backend else None, down_since.get(service.name))
-    return "" if is_young(began, snapshot, settings) else outage
+    return None if is_young(began, snapshot, settings) else outage
 
 
-def _dead(on: Resource, service: ServiceName, outage: str, summary: str, evidence: list[str], if_gone: str) -> Fault:
-    gone = outage == services.GONE
+def _dead(on: Resource, service: ServiceName, outage: Outage, summary: str, evidence: list[str], if_gone: str) -> Fault:
+    gone = outage is Outage.GONE
     return Fault(
         DEAD,
         on,

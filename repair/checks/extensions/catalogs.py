@@ -3,10 +3,10 @@
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.extensions import failures
 from repair.model import kubectl
-from repair.model.grouping import grouped
 from repair.model.olm_v1 import ClusterCatalog, ClusterExtension
 from repair.model.snapshot import Snapshot
 from repair.olm.controllers import Controller
+from repair.olm.indexes import indexed
 
 UNAVAILABLE = Code(
     "clustercatalog-unavailable",
@@ -23,7 +23,10 @@ UNAVAILABLE = Code(
 def examine(catalog: ClusterCatalog, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     if catalog.disabled:
         return None
-    blocked = [each for each in _blaming(catalog, snapshot) if each.install_namespace in settings.scope]
+    blaming = indexed(snapshot, ClusterExtension, None, lambda each: [failures.unreadable_catalog(each)], optional=True)
+    blocked = [
+        each for each in blaming.get(catalog.name, ()) if each.install_namespace in settings.scope and not each.deleting
+    ]
     if catalog.is_served:
         # "Not being served" is then a message from before, which the controller will replace.
         blocked = [each for each in blocked if "is not being served" not in each.error]
@@ -56,16 +59,6 @@ def examine(catalog: ClusterCatalog, snapshot: Snapshot, settings: CheckSettings
         # With an error of its own, the catalog would fail under a running catalogd too.
         explained_by=[Controller.CATALOGD] if catalog.is_served or not evidence else [],
     )
-
-
-def _blaming(catalog: ClusterCatalog, snapshot: Snapshot) -> list[ClusterExtension]:
-    """The extensions that say that they fail on this catalog. One that is not served is a fault without them."""
-
-    def index() -> dict[str, list[ClusterExtension]]:
-        extensions = snapshot.seen(ClusterExtension, optional=True)
-        return grouped((failures.unreadable_catalog(each), each) for each in extensions if not each.deleting)
-
-    return snapshot.derived(index).get(catalog.name, [])
 
 
 CHECKS = (Check((UNAVAILABLE,), (ClusterCatalog,), examine),)

@@ -11,6 +11,7 @@ from repair.model.olm_v1 import ClusterExtension, owning_extension
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot
 from repair.model.words import full_name
+from repair.olm.indexes import indexed
 from repair.olm.named_objects import named_object
 
 _EXISTS = (
@@ -76,8 +77,10 @@ def _owner(
         return f"Helm release {release}", False
     if owner := existing.owner or next((f"{ref.kind} {ref.name}" for ref in (found.owners if found else ())), ""):
         return owner, False
-    if sub := _subscription_to(extension.package, snapshot, settings):
-        return f"OLM v0, it seems, where {sub} installs the same package", True
+    for namespace in settings.scope.lists:
+        subs = indexed(snapshot, Subscription, namespace, lambda sub: [sub.package], optional=True)
+        if extension.package in subs:
+            return f"OLM v0, it seems, where {subs[extension.package][0]} installs the same package", True
     return "", False
 
 
@@ -88,11 +91,3 @@ def _v0_operator(found: Resource) -> str:
         return f"CSV {', '.join(csvs)}"
     components = sorted(key.removeprefix(_COMPONENT_OF) for key in found.labels if key.startswith(_COMPONENT_OF))
     return f"operator {', '.join(components)}" if components else ""
-
-
-def _subscription_to(package: str, snapshot: Snapshot, settings: CheckSettings) -> Subscription | None:
-    def by_package() -> dict[str, Subscription]:
-        subs = (sub for each in settings.scope.lists for sub in snapshot.seen(Subscription, each, optional=True))
-        return {sub.package: sub for sub in subs}
-
-    return snapshot.derived(by_package).get(package)

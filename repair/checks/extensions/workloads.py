@@ -9,17 +9,14 @@ from repair.model.olm_v1 import ClusterExtension
 from repair.model.snapshot import Snapshot
 from repair.olm.extension_deployments import deployments_of
 
-_CONFIG = "the ClusterExtension's spec.config.inline.deploymentConfig"
+_CONFIG = "Set that in the ClusterExtension's spec.config.inline.deploymentConfig."
 
 
 def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    deployments = deployments_of(extension, snapshot)
-    faults = [fault for each in deployments if (fault := pod_failing(each, snapshot, settings, _CONFIG))]
-    if not faults:
+    fault = pod_failing(deployments_of(extension, snapshot), snapshot, settings, _CONFIG)
+    if fault is None:
         return None
-    fault = min(faults, key=lambda each: each.state is None)
-    others = [f"{each.on}: {each.summary}" for each in faults if each is not fault]
-    fault = replace(fault, evidence=[*fault.evidence, f"{extension} installed it", *others])
+    fault = replace(fault, evidence=[*fault.evidence, f"{extension} installed it"])
     return replace(fault, blocks=[extension], explains=[failures.pods_fail(extension)]) if fault.state else fault
 
 

@@ -6,9 +6,11 @@ from datetime import datetime
 from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.pods.failure import FailingPod
 from repair.checks.pods.policies import cut_off_from_olm
-from repair.checks.pods.reasons import READS, PodFailure, why_failing
+from repair.checks.pods.reasons import READS, why_failing
 from repair.model import kubectl
+from repair.model.cause import Cause
 from repair.model.olm.catalogs import CatalogSource
 from repair.model.olm.subscription import Subscription
 from repair.model.scope import Scope
@@ -38,13 +40,13 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         catalog = snapshot.get(CatalogSource, sub.source_namespace, sub.source)
     except Unknown:
         if complaint := _complaint(sub):
-            fault = _unavailable(sub, None, f"is {complaint}", snapshot)
+            fault = _unavailable(sub, None, f"is {complaint}", snapshot, is_gone=complaint == "missing")
             return replace(fault, evidence=[f"CatalogSourcesUnhealthy: {sub.conditions[_UNHEALTHY].message}"])
         if vouches_for_catalog(sub, settings.scope):
             return None
         raise
     if catalog is None:
-        return _unavailable(sub, None, "does not exist", snapshot)
+        return _unavailable(sub, None, "does not exist", snapshot, is_gone=True)
     if catalog.state == "READY":
         return None
     fault = _unavailable(sub, catalog, f"is {catalog.state or 'not connected'}", snapshot)
@@ -70,29 +72,33 @@ def _complaint(sub: Subscription) -> str:
     return word if subject == f"targeted catalogsource {sub.source_namespace}/{sub.source}" else ""
 
 
-def _why(catalog: CatalogSource, snapshot: Snapshot, settings: CheckSettings) -> PodFailure | None:
+def _why(catalog: CatalogSource, snapshot: Snapshot, settings: CheckSettings) -> FailingPod | None:
     pods = catalog_pods(catalog, snapshot)
     why = why_failing(pods, snapshot)
     if why and why.pod and not (why.normal_at_first and is_young(why.pod.created, snapshot, settings)):
-        return why._replace(detail=f"Its pod {why.pod.name} does not work: {why.detail}")
+        return why._replace(
+            cause=replace(why.cause, summary=f"Its pod {why.pod.name} does not work. {why.cause.summary}")
+        )
     pod = next((each for each in pods if each.ready), None)
     if pod is None:
         return None
     if cut := cut_off_from_olm(pod, snapshot):
         advice = f"Add a NetworkPolicy in {pod.namespace} that lets OLM's catalog-operator reach the catalog's pod."
-        return PodFailure("a NetworkPolicy keeps OLM out", f"Its pod {pod.name} is ready, but {cut}", advice, pod)
+        return FailingPod(
+            Cause(f"Its pod {pod.name} is ready, but {cut}.", advice, brief="a NetworkPolicy blocks OLM"), pod
+        )
     advice = f"Check Service {catalog.full_name}, DNS and any proxy, and read the log of OLM's catalog-operator."
-    detail = f"Its pod {pod.name} is ready, so the fault is on the way to it"
-    return PodFailure("OLM cannot reach its pod", detail, advice, pod)
+    summary = f"Its pod {pod.name} is ready, so the fault is on the way to it."
+    return FailingPod(Cause(summary, advice, brief="OLM cannot reach its pod"), pod)
 
 
-def _with_cause(fault: Fault, sub: Subscription, why: PodFailure) -> Fault:
+def _with_cause(fault: Fault, sub: Subscription, why: FailingPod) -> Fault:
     fault = replace(
         fault,
-        summary=f"{fault.summary} {why.detail.rstrip('.')}.",
-        evidence=[*fault.evidence, *why.evidence],
-        advice=why.advice.replace("{config}", "the CatalogSource's spec.grpcPodConfig"),
-        gist=f"catalog {sub.source}: {why.gist}",
+        summary=f"{fault.summary} {why.cause.summary}",
+        evidence=[*fault.evidence, *why.cause.evidence],
+        advice=why.advice("Set that in the CatalogSource's spec.grpcPodConfig."),
+        gist=f"catalog {sub.source}: {why.cause.brief}",
         next_steps=why.next_steps,
     )
     # OLM connects between two crashes, so its own times stay young.
@@ -100,9 +106,11 @@ def _with_cause(fault: Fault, sub: Subscription, why: PodFailure) -> Fault:
     return replace(fault, began=began, dated=False) if began and fault.began and began < fault.began else fault
 
 
-def _unavailable(sub: Subscription, catalog: CatalogSource | None, state: str, snapshot: Snapshot) -> Fault:
+def _unavailable(
+    sub: Subscription, catalog: CatalogSource | None, state: str, snapshot: Snapshot, is_gone: bool = False
+) -> Fault:
     name = f"{sub.source_namespace}/{sub.source}"
-    if state not in ("does not exist", "is missing"):
+    if not is_gone:
         advice = "Find out why the catalog's pod does not serve, or why OLM's catalog-operator cannot reach it."
         steps = [kubectl.listing(Pod.KIND, sub.source_namespace, "-l", f"{CATALOG_LABEL}={sub.source}")]
     else:

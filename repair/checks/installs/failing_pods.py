@@ -12,19 +12,18 @@ from repair.model.snapshot import Snapshot
 from repair.olm.deployments import deployments_of
 from repair.olm.victims import blocked_by, csv_names, is_replaced, is_upgrade
 
+_CONFIG = "Set that in the Subscription's spec.config, since OLM undoes changes to the Deployment."
+
 
 def examine(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     if csv.terminating:
         return None
-    namespace, config = csv.namespace, "the Subscription's spec.config"
+    namespace = csv.namespace
     # The two CSVs of an upgrade name the same Deployment. Its pods are those of the one that OLM has labelled.
     found = deployments_of(csv, snapshot).found
     own = [each for each in found if each.owner == csv.name or each.owner not in csv_names(snapshot, namespace)]
-    faults = [fault for each in own if (fault := pod_failing(each, snapshot, settings, config, csv))]
-    if not faults:
-        return None
-    fault = min(faults, key=lambda each: each.state is None)
-    if fault.state is None and csv.phase == "Succeeded":
+    fault = pod_failing(own, snapshot, settings, _CONFIG, csv)
+    if fault is None or (fault.state is None and csv.phase == "Succeeded"):
         return fault
     unsettled = csv.unsettled_since if csv.phase not in ("Succeeded", "Replacing") else None
     if unsettled and is_young(fault.began, snapshot, settings) and not is_young(unsettled, snapshot, settings):
@@ -33,11 +32,7 @@ def examine(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | No
     holds_upgrade = is_upgrade(csv, snapshot) and not is_replaced(csv, snapshot)
     return replace(
         fault,
-        evidence=[
-            *fault.evidence,
-            f"CSV {csv.name} is {csv.phase or 'new'}",
-            *(f"{each.on}: {each.summary}" for each in faults if each is not fault),
-        ],
+        evidence=[*fault.evidence, f"CSV {csv.name} is {csv.phase or 'new'}"],
         involves=[csv],
         state=State.STUCK,
         blocks=blocked_by(csv, snapshot),

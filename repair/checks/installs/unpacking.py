@@ -7,17 +7,21 @@ from typing import NamedTuple
 
 from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.pods.containers import CHECK_IMAGE
+from repair.checks.pods.failure import FailingPod
 from repair.checks.pods.policies import ALLOW_API, cut_off_from_api
-from repair.checks.pods.reasons import CHECK_IMAGE, READS, PodFailure, quoted, why_failing
+from repair.checks.pods.reasons import READS, why_failing
 from repair.model import kubectl
+from repair.model.cause import Cause
 from repair.model.events import Event
-from repair.model.grouping import grouped
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import LONG_AGO, newest
 from repair.model.workloads import Job
+from repair.olm.indexes import indexed
+from repair.olm.messages import quoted
 from repair.olm.plans import unsettled_plan
 from repair.olm.pods import events_about, job_pods
 
@@ -35,7 +39,8 @@ _OTHER_REASONS = {
 }
 #: A pod's name is this much of its Job's, or a little more, and five random characters.
 _STEM = 57
-#: Last words that may be different next time.
+_CONFIG = "An unpack Job has no settings of its own, so use the namespace's defaults."
+#: A termination message that may be different next time.
 _PASSING = re.compile(
     r"timeout|timed out|deadline exceeded|connection|dial tcp|no such host|\bEOF\b|unavailable|unable to handle"
     r'|too many requests|etcdserver|internal error|forbidden|unauthorized|" not found|has been modified|no space',
@@ -98,9 +103,9 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         fault, evidence=[*fault.evidence, *(line for job in failed for line in _evidence(job, failures[job]))]
     )
     if why := next(filter(None, failures.values()), None):
-        advice = f"{why.advice} Then delete the failed unpack Jobs in {', '.join(sources)}, so that OLM tries again."
+        advice = f"{why.advice(_CONFIG)} Then delete the failed unpack Jobs in {', '.join(sources)}, and OLM retries."
         steps = [*fault.next_steps, *why.next_steps]
-        fault = replace(fault, advice=advice, gist=f"cannot unpack a bundle: {why.gist}", next_steps=steps)
+        fault = replace(fault, advice=advice, gist=f"cannot unpack a bundle: {why.cause.brief}", next_steps=steps)
     jobs = [job for job in failed if job.namespace in settings.scope]
     if not jobs:
         return fault
@@ -110,18 +115,17 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         began=newest(fault.began, *(job.created if job.expires else job.changed for job in jobs)),
         dated=True,
         involves=jobs,
-        facts=FailedJobs(sub, [job for job in jobs if not ((why := failures[job]) and why.repeats)], listed),
+        facts=FailedJobs(sub, [job for job in jobs if not ((why := failures[job]) and _would_fail_again(why))], listed),
     )
 
 
-def _failure(job: Job, snapshot: Snapshot) -> PodFailure | None:
-    why = snapshot.derived(lambda: _failure_of(job, snapshot), job)
-    return why and why._replace(advice=why.advice.replace("{config}", "the namespace's defaults"))
+def _failure(job: Job, snapshot: Snapshot) -> FailingPod | None:
+    return snapshot.derived(lambda: _failure_of(job, snapshot), job)
 
 
-def _evidence(job: Job, why: PodFailure | None) -> list[str]:
+def _evidence(job: Job, why: FailingPod | None) -> list[str]:
     what = f"{job} {'failed' if job.failed else 'still tries'} to unpack {job.bundle_image or 'a bundle'}"
-    return [f"{what}: {why.detail}", *why.evidence] if why else [what]
+    return [f"{what}. {why.cause.summary}", *why.cause.evidence] if why else [what]
 
 
 def _still_trying(sub: Subscription, snapshot: Snapshot) -> Fault | None:
@@ -141,14 +145,16 @@ def _still_trying(sub: Subscription, snapshot: Snapshot) -> Fault | None:
     if job is None or not (failure or cannot_pull):
         return None
     # OLM blames the bundle for any image of the pod, and two of the three are its own.
-    why = failure or PodFailure("cannot pull a bundle", "an image of its pod cannot be pulled", CHECK_IMAGE)
+    why = failure or FailingPod(
+        Cause("An image of its pod cannot be pulled.", CHECK_IMAGE, brief="cannot pull a bundle")
+    )
     return Fault(
         UNPACK_FAILED,
         sub,
-        f"OLM cannot unpack a bundle, and installs nothing in the namespace until it can: {why.detail.rstrip('.')}.",
-        [*_evidence(job, None), *(why.evidence if failure else [f"BundleUnpacking: {condition.message}"])],
-        f"{why.advice} OLM then carries on by itself.",
-        gist=why.gist,
+        f"OLM cannot unpack a bundle, and installs nothing in the namespace until it can. {why.cause.summary}",
+        [*_evidence(job, None), *(why.cause.evidence if failure else [f"BundleUnpacking: {condition.message}"])],
+        f"{why.advice(_CONFIG)} OLM then carries on by itself.",
+        gist=why.cause.brief,
         began=newest(sub.created, job.created),
         dated=False,
         blocks=snapshot.seen(Subscription, sub.namespace, optional=True),
@@ -158,7 +164,7 @@ def _still_trying(sub: Subscription, snapshot: Snapshot) -> Fault | None:
     )
 
 
-def _oldest_running(namespace: str, snapshot: Snapshot) -> tuple[Job | None, PodFailure | None]:
+def _oldest_running(namespace: str, snapshot: Snapshot) -> tuple[Job | None, FailingPod | None]:
     """Of those whose pod is seen to fail, if any is."""
     running = [(job, _failure(job, snapshot)) for job in snapshot.list(Job, namespace) if job.unpacks and job.running]
     return min(running, key=lambda each: (not each[1], each[0].created or LONG_AGO), default=(None, None))
@@ -188,8 +194,8 @@ def _on_the_plan(sub: Subscription, snapshot: Snapshot) -> Fault | None:
     )
 
 
-def _failure_of(job: Job, snapshot: Snapshot) -> PodFailure | None:
-    """Why it does not finish, and whether another try can help. None if neither its pods nor their Events say."""
+def _failure_of(job: Job, snapshot: Snapshot) -> FailingPod | None:
+    """Why it does not finish. None if neither its pods nor their Events say."""
     pods = job_pods(job, snapshot)
     why = why_failing(pods, snapshot)
     if why is None or why.normal_at_first:
@@ -197,37 +203,41 @@ def _failure_of(job: Job, snapshot: Snapshot) -> PodFailure | None:
     if why is None and (job.failed or not pods):
         why = _from_events(job, snapshot)
     if why and (why.unrelated_to_olm or why.container is None):
-        return why._replace(repeats=bool(why.container and why.container.waiting == "InvalidImageName"))
+        return why
     labels = pods[-1].labels if pods else job.pod_labels
     if (why or job.failed) and (cut := cut_off_from_api(job.namespace, labels, snapshot)):
-        return (why or PodFailure("a NetworkPolicy cuts its pod off", cut, ""))._replace(advice=ALLOW_API, repeats=True)
+        return _lasting(why or FailingPod(Cause(f"{cut}.", brief="a NetworkPolicy cuts its pod off")), ALLOW_API)
     last = why.container.last_exit if why and why.container else None
     if why and last and last.message and not _PASSING.search(last.message):
         advice = "Fix what the message names. If it is about the bundle's content, tell the operator's publisher."
-        return why._replace(advice=advice, repeats=True)
+        return _lasting(why, advice)
     return why
 
 
-def _from_events(job: Job, snapshot: Snapshot) -> PodFailure | None:
+def _lasting(why: FailingPod, advice: str) -> FailingPod:
+    return why._replace(cause=replace(why.cause, advice=advice, code="lasting"), needs_settings=False)
+
+
+def _would_fail_again(why: FailingPod) -> bool:
+    return why.cause.code == "lasting" or bool(why.container and why.container.waiting == "InvalidImageName")
+
+
+def _from_events(job: Job, snapshot: Snapshot) -> FailingPod | None:
     """A Job that runs out of time takes its pod with it."""
-
-    def by_stem() -> dict[str, list[Event]]:
-        warnings = [each for each in snapshot.seen(Event, job.namespace, optional=True) if each.warning]
-        return grouped(
-            (each.about_name[:-5].removesuffix("-")[:_STEM], each) for each in warnings if each.about_kind == "Pod"
-        )
-
+    by_stem = indexed(
+        snapshot, Event, job.namespace, lambda each: [each.about_name[:-5].removesuffix("-")[:_STEM]], optional=True
+    )
     events = [each for each in events_about(job, snapshot) if each.reason == "FailedCreate"]
-    events += snapshot.derived(by_stem, job.namespace).get(job.name[:_STEM], [])
+    events += [each for each in by_stem.get(job.name[:_STEM], ()) if each.warning and each.about_kind == "Pod"]
     # OLM gives each try at a bundle the same name.
     events = [each for each in events if each.last >= (job.created or LONG_AGO)]
     if not events:
         return None
     told = max(events, key=lambda each: (each.message.startswith("Failed to pull"), each.last))
-    detail = f"an Event says {quoted(told.message)}"
+    summary = f"An Event says {quoted(told.message)}."
     if told.message.startswith("Failed to pull"):
-        return PodFailure("cannot pull an image", detail, CHECK_IMAGE)
-    return PodFailure(told.reason, detail, "Fix what the Event names.")
+        return FailingPod(Cause(summary, CHECK_IMAGE, brief="cannot pull an image"))
+    return FailingPod(Cause(summary, "Fix what the Event names.", brief=told.reason))
 
 
 CHECKS = (Check((UNPACK_FAILED,), (Subscription,), examine),)

@@ -1,15 +1,15 @@
 """The pods behind a lock: the one that holds it, and those that wait for it."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 
 from repair.checks import symptoms
 from repair.checks.check import Fault
-from repair.model.grouping import grouped
 from repair.model.locks import host_of
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.workloads import Pod, workload_of
+from repair.olm.indexes import indexed
 
 _HOSTNAME_LENGTH = 63
 _LONGEST_HOLDER = 512
@@ -44,7 +44,10 @@ class Holder:
 
     def possible_pods(self, namespace: str) -> list[Pod]:
         """The pods there that any part of it names. Generous, since a match only ever prevents a write."""
-        pods, text = _index(self._snapshot, namespace, _aliases), self._identity[:_LONGEST_HOLDER].lower()
+        pods, text = (
+            indexed(self._snapshot, Pod, namespace, _aliases, complete=True),
+            self._identity[:_LONGEST_HOLDER].lower(),
+        )
         words = list(_WORD.finditer(text))
         starts = [word.start() for word in words if not text.endswith("-", 0, word.start())]
         return [pod for start in starts for word in words for pod in pods.get(text[start : word.end()], ())]
@@ -52,7 +55,7 @@ class Holder:
     def live_namesakes(self, namespace: str | None) -> list[Pod]:
         """Those that were seen. Only a name that may have been cut needs a list of all pods."""
         if len(self.name) in (_HOSTNAME_LENGTH - 1, _HOSTNAME_LENGTH):
-            return alive(_index(self._snapshot, namespace, _host_names, complete=False).get(self.name, ()))
+            return alive(indexed(self._snapshot, Pod, namespace, _host_names).get(self.name, ()))
         return alive(self._snapshot.seen(Pod, namespace, self.name)) if self.name else []
 
     def require_all_namesakes(self, namespace: str | None) -> None:
@@ -66,7 +69,7 @@ class Holder:
         deployment, _, revision = prefix.rpartition("-")
         if not _RANDOM_PART.fullmatch(random_part) or _SCHEDULED_TIME.fullmatch(revision):
             return None
-        pods = _index(self._snapshot, namespace, _workloads)
+        pods = indexed(self._snapshot, Pod, namespace, _workloads, complete=True)
         of_deployment = pods.get(f"Deployment/{deployment}", ()) if _GENERATED.fullmatch(revision) else ()
         of_daemon_set = pods.get(f"DaemonSet/{prefix}", ()) if _GENERATED.fullmatch(random_part) else ()
         return next(iter(of_deployment or of_daemon_set), None)
@@ -79,7 +82,7 @@ def alive(pods: Iterable[Pod]) -> list[Pod]:
 def naming_waiters(fault: Fault, holder_name: str, holder: Pod | None, snapshot: Snapshot) -> Fault:
     """Adds the live pods of the holder's workload as victims. The fault stands without them."""
     try:
-        pods = _index(snapshot, fault.on.namespace, _marks, complete=False)
+        pods = indexed(snapshot, Pod, fault.on.namespace, _marks)
     except Unknown:
         # Any pod of the holder's workload may be waiting, so its operator must not pass for healthy.
         return replace(fault, explains=[symptoms.workload(fault.on.namespace, workload_of(holder_name))])
@@ -87,18 +90,6 @@ def naming_waiters(fault: Fault, holder_name: str, holder: Pod | None, snapshot:
     found = {pod.name: pod for mark in (*marks, fault.on.name.removesuffix("-lock")) for pod in pods.get(mark, ())}
     waiting = [found[name] for name in sorted(found) if name != holder_name]
     return replace(fault, blocks=waiting, explains=[symptoms.workload(pod.namespace, pod.workload) for pod in waiting])
-
-
-def _index(
-    snapshot: Snapshot, namespace: str | None, keys: Callable[[Pod], Iterable[str]], complete: bool = True
-) -> dict[str, list[Pod]]:
-    """Built once, since comparing each lock with each pod takes too long in a large namespace."""
-
-    def build() -> dict[str, list[Pod]]:
-        pods = snapshot.list(Pod, namespace) if complete else snapshot.seen(Pod, namespace)
-        return grouped((key, pod) for pod in pods for key in set(keys(pod)) if key)
-
-    return snapshot.derived(build, keys, namespace, complete)
 
 
 def _host_names(pod: Pod) -> tuple[str, str]:

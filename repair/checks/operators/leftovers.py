@@ -4,7 +4,7 @@ from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model import kubectl
 from repair.model.command import Command, Hint
-from repair.model.olm import CSV_KIND, package_label
+from repair.model.olm import package_label
 from repair.model.olm.csv import CSV
 from repair.model.olm.operator import OperatorObject, OperatorSummary
 from repair.model.olm.subscription import Subscription
@@ -40,9 +40,7 @@ def examine(summary: OperatorSummary, snapshot: Snapshot, settings: CheckSetting
     if (namespace := snapshot.get(Namespace, None, home, optional=True)) and namespace.terminating:
         return None
     operator = snapshot.get(OperatorObject, None, summary.name)
-    if operator is None or not operator.has_status:
-        return None
-    if any(each.startswith((f"{CSV_KIND} ", "Subscription ")) for each in operator.components):
+    if operator is None or not operator.has_status or operator.is_installed:
         return None
     label = operator.label
     removed = "Its operator was removed, but OLM still lists it"

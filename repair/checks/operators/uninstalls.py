@@ -1,4 +1,4 @@
-"""CSVs and namespaces that were deleted, and do not go."""
+"""CSVs and namespaces that are stuck terminating."""
 
 import re
 
@@ -6,10 +6,10 @@ from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model import kubectl
-from repair.model.grouping import grouped
 from repair.model.olm.csv import CSV
 from repair.model.resource import TerminatingNamespace
 from repair.model.snapshot import Snapshot, Unknown
+from repair.olm.indexes import indexed
 
 _CLEANUP = "operators.coreos.com/csv-cleanup"
 #: The finalizers of Kubernetes and OpenShift themselves, which no operator removes.
@@ -27,7 +27,7 @@ _RESOURCE = re.compile(r"(?<!\S)(\S+) has [0-9]+ resource instances")
 
 UNINSTALL_STUCK = Code(
     "uninstall-stuck",
-    "A deleted CSV or namespace does not go",
+    "A CSV or a namespace is stuck terminating",
     symptom=f"A CSV stays after its deletion, with the finalizer {_CLEANUP}. Or a namespace stays Terminating, with "
     'NamespaceFinalizersRemaining: "Some content in the namespace has finalizers remaining".',
     cause="OLM does not run, or was replaced by a version that does not know its finalizer. Or an operator was "
@@ -61,7 +61,7 @@ def examine_csv(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault 
         held,
         [f"It is {csv.phase or 'new'}", *(f"It has the finalizer {each}" for each in csv.finalizers)],
         advice,
-        gist=f"CSV {csv.name} does not go",
+        gist=f"CSV {csv.name} is stuck terminating",
         began=began,
         explains=[symptoms.mid_upgrade(csv.namespace)],
     )
@@ -99,7 +99,7 @@ def examine_namespace(namespace: TerminatingNamespace, snapshot: Snapshot, setti
         [*(each.message for each in namespace.obstacles.values()), *owners],
         f"{advice} Removing the finalizer by hand would leave behind whatever was made for those objects outside "
         "the namespace, such as volumes, cloud resources and cluster-wide objects.",
-        gist="its namespace does not go",
+        gist="its namespace is stuck terminating",
         began=namespace.deleted,
         next_steps=[
             kubectl.show(namespace),
@@ -110,11 +110,8 @@ def examine_namespace(namespace: TerminatingNamespace, snapshot: Snapshot, setti
 
 
 def _has_operator(crd: str, namespace: str, snapshot: Snapshot, settings: CheckSettings) -> bool:
-    def by_crd() -> dict[str, list[CSV]]:
-        csvs = [csv for listed in settings.scope.lists for csv in snapshot.list(CSV, listed) if not csv.terminating]
-        return grouped((name, csv) for csv in csvs for name in csv.owned_crds)
-
-    return any(csv.watches(namespace) for csv in snapshot.derived(by_crd).get(crd, ()))
+    owners = [indexed(snapshot, CSV, each, lambda csv: csv.owned_crds, complete=True) for each in settings.scope.lists]
+    return any(csv.watches(namespace) and not csv.terminating for index in owners for csv in index.get(crd, ()))
 
 
 CHECKS = (

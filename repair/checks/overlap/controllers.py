@@ -32,6 +32,13 @@ _TARGETS_FIELD = re.compile(r"metadata\.annotations\[['\"]olm\.targetNamespaces[
 ALL = "*"
 
 
+class Identity(NamedTuple):
+    """An OLM package, or else an image's repository."""
+
+    name: str
+    is_image: bool = False
+
+
 class LockSetting(NamedTuple):
     namespace: str
     name: str
@@ -63,14 +70,18 @@ class RunningCopy:
         return bool(self.deployment.packages or _CONTROLLER.search(names) or re.search("watch|leader", settings))
 
     @cached_property
-    def identities(self) -> list[str]:
+    def identities(self) -> list[Identity]:
         """Two controllers that share one of these are the same operator."""
         try:
-            packages = [f"OLM package {name}" for name in sorted(self.packages)]
+            packages = [Identity(name) for name in sorted(self.packages)]
         except Unknown:
             packages = []  # The image may still show that it is the same operator.
         repository = _repository(self._container)
-        return [*packages, f"image {repository}"] if repository and not _GENERIC.search(repository) else packages
+        return (
+            [*packages, Identity(repository, is_image=True)]
+            if repository and not _GENERIC.search(repository)
+            else packages
+        )
 
     @property
     def packages(self) -> frozenset[str]:

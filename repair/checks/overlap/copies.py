@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.overlap.controllers import ALL, RunningCopy, controller_of
+from repair.checks.overlap.controllers import ALL, Identity, RunningCopy, controller_of
 from repair.model import kubectl
 from repair.model.grouping import grouped
 from repair.model.locks import ConfigMap, Lease, host_of
 from repair.model.olm.csv import CSV
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.workloads import Deployment, workload_of
+from repair.olm.indexes import indexed
 
 OVERLAP = Code(
     "operator-overlap",
@@ -31,7 +32,7 @@ OVERLAP = Code(
 _MOST_COMPARED = 20
 
 #: The controllers that are the same operator, by what makes them so.
-_Groups = dict[str, list[RunningCopy]]
+_Groups = dict[Identity, list[RunningCopy]]
 
 
 def examine(deployment: Deployment, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
@@ -105,9 +106,9 @@ def _rank(controller: RunningCopy) -> tuple[bool, int, str]:
     return (ALL not in controller.watched, -len(controller.watched), controller.deployment.full_name)
 
 
-def _fight(one: RunningCopy, other: RunningCopy, identity: str, snapshot: Snapshot) -> bool:
+def _fight(one: RunningCopy, other: RunningCopy, identity: Identity, snapshot: Snapshot) -> bool:
     """Raises `Unknown` if they do, unless something that could not be read keeps them apart."""
-    if identity.startswith("image ") and one.program and other.program and one.program != other.program:
+    if identity.is_image and one.program and other.program and one.program != other.program:
         return False
     if one.is_sharded or other.is_sharded:
         return False
@@ -133,8 +134,8 @@ def _share_a_lock(one: RunningCopy, other: RunningCopy, snapshot: Snapshot) -> b
     if ours.namespace == theirs.namespace:
         return ours.name == theirs.name or not (ours.name and theirs.name)
     # A lock namespace may be compiled in. Then the only Lease that either holds is somewhere else.
-    held = snapshot.derived(lambda: _lease_namespaces(snapshot))
-    held_in = held.get(one.deployment.name, set()) | held.get(other.deployment.name, set())
+    held = indexed(snapshot, Lease, None, lambda each: [workload_of(host_of(each.record.holder))])
+    held_in = {lease.namespace for each in (one, other) for lease in held.get(each.deployment.name, ())}
     if not held_in.isdisjoint({ours.namespace, theirs.namespace}):
         return False
     if not held_in.isdisjoint({"default", "kube-system"}):
@@ -144,13 +145,7 @@ def _share_a_lock(one: RunningCopy, other: RunningCopy, snapshot: Snapshot) -> b
     return False
 
 
-def _lease_namespaces(snapshot: Snapshot) -> dict[str, set[str]]:
-    """By the name of the Deployment that holds them."""
-    held = grouped((workload_of(host_of(each.record.holder)), each.namespace) for each in snapshot.seen(Lease))
-    return {name: set(namespaces) for name, namespaces in held.items()}
-
-
-def _fault(wide: RunningCopy, rivals: list[RunningCopy], identity: str, doubt: Unknown | None) -> Fault:
+def _fault(wide: RunningCopy, rivals: list[RunningCopy], identity: Identity, doubt: Unknown | None) -> Fault:
     theirs = {name for rival in rivals for name in rival.watched}
     where = _in_words(theirs if ALL in wide.watched else theirs & wide.watched)
     others = [rival.deployment for rival in rivals]
@@ -161,7 +156,7 @@ def _fault(wide: RunningCopy, rivals: list[RunningCopy], identity: str, doubt: U
         wide.deployment,
         f"{wide.deployment.full_name} and {listed} run the same operator, and both {act} on {where}.",
         [
-            f"Both come from {identity}",
+            f"Both come from {'image' if identity.is_image else 'OLM package'} {identity.name}",
             *(f"{each.deployment} is ready and watches {_in_words(each.watched)}" for each in (wide, *rivals)),
             "It is not known whether they take turns" if doubt else "They share no leader lock, and neither is sharded",
         ],
@@ -173,7 +168,7 @@ def _fault(wide: RunningCopy, rivals: list[RunningCopy], identity: str, doubt: U
         unknown=doubt,
         blocks=others,
         next_steps=[kubectl.show(each) for each in (wide.deployment, *others)],
-        cause=(identity, wide.deployment.namespace) if identity.startswith("OLM") else wide.deployment,
+        cause=(identity, wide.deployment.namespace) if not identity.is_image else wide.deployment,
     )
 
 

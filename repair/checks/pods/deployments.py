@@ -1,15 +1,18 @@
 """The finding that the pods of a Deployment do not work."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import takewhile
 
 from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import CheckSettings, Code, Fault, may
+from repair.checks.pods.failure import FailingPod
 from repair.checks.pods.loops import Since
-from repair.checks.pods.reasons import READS, PodFailure, node_down, why_failing, why_looping
+from repair.checks.pods.reasons import READS, node_down, why_failing, why_looping
 from repair.model import kubectl
+from repair.model.cause import Cause
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.pods import in_bytes
@@ -17,6 +20,7 @@ from repair.model.report import State
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
 from repair.model.workloads import Deployment
+from repair.olm.messages import explain
 from repair.olm.neighbours import neighbours_in
 from repair.olm.pods import leaving_pods, pods_of
 
@@ -30,16 +34,40 @@ POD_FAILING = Code(
     "ConfigMap is missing, its node is not ready, no node has room, a quota or a policy refuses the pod, or the "
     "Deployment was scaled to zero. A pod that is ready counts too if, in the last 15 minutes, a container has "
     "restarted twice or the pod has lost readiness three times.",
-    remedy="Follow the finding, which quotes the image, the probe or the container's last words. OLM undoes changes "
+    remedy="Follow the finding, which quotes the image, the probe or the termination message. OLM undoes changes "
     "to the Deployment, so set resources, tolerations and the like in the Subscription's spec.config.",
     reads=may("list", CSV, Subscription, Deployment) + READS,
 )
 
 
+_REFUSALS = {
+    "quota": Cause(
+        "The API server refuses to create it: {message}.",
+        "Raise the ResourceQuota, or give the pod resources that fit.",
+        code="quota",
+        brief="a quota refuses its pod",
+    ),
+    "": Cause(
+        "The API server refuses to create it: {message}.",
+        "Supply what the message names, or have that policy admit the pod.",
+        brief="its pod is refused",
+    ),
+}
+
+
 def pod_failing(
-    deployment: Deployment, snapshot: Snapshot, settings: CheckSettings, config: str, csv: CSV | None = None
+    deployments: Sequence[Deployment], snapshot: Snapshot, settings: CheckSettings, config: str, csv: CSV | None = None
 ) -> Fault | None:
-    """None if it runs, or no cause is seen. `config` names where a person changes the pod's settings."""
+    """None if they run, or no cause is seen. `config` is a sentence that says where to change a pod's settings."""
+    faults = [fault for each in deployments if (fault := _fault(each, snapshot, settings, config, csv))]
+    worst = min(faults, key=lambda each: each.state is None, default=None)
+    others = [f"{each.on}: {each.summary}" for each in faults if each is not worst]
+    return worst and replace(worst, evidence=[*worst.evidence, *others])
+
+
+def _fault(
+    deployment: Deployment, snapshot: Snapshot, settings: CheckSettings, config: str, csv: CSV | None
+) -> Fault | None:
     why = why_not_running(deployment, snapshot, [each.time for each in csv.departures if each.is_outage] if csv else ())
     if why is None:
         return None
@@ -57,10 +85,11 @@ def pod_failing(
         [
             f"Deployment {deployment.name} has {deployment.ready_pods} of {deployment.replicas} pods ready",
             *([f"{why.pod} is {why.pod.phase or 'new'}"] if why.pod else []),
-            *why.evidence,
+            *why.cause.evidence,
         ],
-        why.advice.replace("{config}", config),
-        gist=why.gist,
+        why.advice(config),
+        gist=why.cause.brief,
+        hints=why.cause.hints,
         began=began,
         dated=dated,
         state=State.STUCK if why.loop or deployment.rolling_out or not deployment.available else None,
@@ -70,17 +99,12 @@ def pod_failing(
     )
 
 
-def why_not_running(deployment: Deployment, snapshot: Snapshot, outages: Sequence[datetime] = ()) -> PodFailure | None:
+def why_not_running(deployment: Deployment, snapshot: Snapshot, outages: Sequence[datetime] = ()) -> FailingPod | None:
     if not deployment.replicas:
-        return PodFailure(
-            "scaled to 0", "the Deployment is scaled to 0", "Scale it up again, unless it is meant to be off."
-        )
-    if deployment.refusal:
-        if "quota" in deployment.refusal:
-            gist, advice = "a quota refuses its pod", "Raise the ResourceQuota, or set resources that fit in {config}."
-        else:
-            gist, advice = "its pod is refused", "Supply what the message names, or have that policy admit the pod."
-        return PodFailure(gist, f"the API server refuses to create it: {deployment.refusal}", advice)
+        advice = "Scale it up again, unless it is meant to be off."
+        return FailingPod(Cause("The Deployment is scaled to 0.", advice, brief="scaled to 0"))
+    if cause := deployment.refusal and explain(deployment.refusal, _REFUSALS):
+        return FailingPod(cause, needs_settings=cause.code == "quota")
     pods = pods_of(deployment, snapshot)
     if pods or deployment.complete:
         return (why_looping if deployment.complete else why_failing)(pods, snapshot, outages)
@@ -88,7 +112,7 @@ def why_not_running(deployment: Deployment, snapshot: Snapshot, outages: Sequenc
     return next(filter(None, (node_down(pod, snapshot) for pod in leaving_pods(deployment, snapshot))), None)
 
 
-def _began(deployment: Deployment, why: PodFailure) -> Since:
+def _began(deployment: Deployment, why: FailingPod) -> Since:
     since = deployment.unavailable_since
     if why.loop and why.loop.began and not (since and since < why.loop.began):
         return why.loop
@@ -97,8 +121,8 @@ def _began(deployment: Deployment, why: PodFailure) -> Since:
     return Since(newest(why.pod.created if why.pod else None, deployment.created), False)
 
 
-def _summary(deployment: Deployment, why: PodFailure, snapshot: Snapshot) -> str:
-    fails = f"{'keeps failing' if why.loop else 'does not run'}: {why.detail.rstrip('.')}."
+def _summary(deployment: Deployment, why: FailingPod, snapshot: Snapshot) -> str:
+    fails = f"{'keeps failing' if why.loop else 'does not run'}. {why.cause.summary}"
     if why.pod and deployment.rolling_out:
         before = takewhile(lambda each: each != why.pod, pods_of(deployment, snapshot))
         older = [each for each in before if each.ready and each.replica_set != why.pod.replica_set]
@@ -107,7 +131,7 @@ def _summary(deployment: Deployment, why: PodFailure, snapshot: Snapshot) -> str
     return f"Its pod {fails}"
 
 
-def _with_memory_asked_for(why: PodFailure, deployment: Deployment, csv: CSV, snapshot: Snapshot) -> PodFailure:
+def _with_memory_asked_for(why: FailingPod, deployment: Deployment, csv: CSV, snapshot: Snapshot) -> FailingPod:
     """The advice to raise a limit must not go to someone who has just done so."""
     container = why.container
     if not (container and container.last_exit and container.last_exit.reason == "OOMKilled"):
@@ -116,14 +140,14 @@ def _with_memory_asked_for(why: PodFailure, deployment: Deployment, csv: CSV, sn
     limit = next((each.memory_limit for each in deployment.containers if each.name == container.name), None)
     if limit is None:
         advice = "A Subscription sets no limit on an init container, or on an injected one. Ask its maker to raise it."
-        return why._replace(advice=advice) if container.memory_limit else why
+        return why.with_advice(advice) if container.memory_limit else why
     if sub is None:
         return why
     asks = f"Subscription {sub.name} asks for a memory limit of {sub.memory_limit}"
     if in_bytes(limit) == in_bytes(sub.memory_limit):
-        return why._replace(evidence=[*why.evidence, f"{asks}, and OLM has applied that"])
-    return why._replace(
-        evidence=[*why.evidence, f"{asks}, but OLM has not applied that: the Deployment has {limit or 'none'}"],
-        advice="OLM applies the limit when it next installs the CSV, which it tries every five minutes while the pod "
-        "is not ready. If the limit stays the same, read the log of OLM's olm-operator.",
+        return why.with_more(evidence=[f"{asks}, and OLM has applied that"])
+    why = why.with_more(evidence=[f"{asks}, but OLM has not applied that: the Deployment has {limit or 'none'}"])
+    return why.with_advice(
+        "OLM applies the limit when it next installs the CSV, which it tries every five minutes while the pod is not "
+        "ready. If the limit stays the same, read the log of OLM's olm-operator."
     )

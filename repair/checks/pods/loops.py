@@ -9,7 +9,7 @@ from repair.model.pods import ContainerStatus, Probe
 from repair.model.snapshot import Snapshot
 from repair.model.times import LONG_AGO
 from repair.model.workloads import Pod
-from repair.olm.pods import events_about
+from repair.olm.pods import container_events
 
 #: It spans the kubelet's longest back-off, with a run of five minutes on either side.
 LATELY = timedelta(minutes=15)
@@ -70,9 +70,8 @@ def _probe_failures(pod: Pod, changed: datetime, snapshot: Snapshot) -> Iterator
         probe, started = container.probe("readiness"), container.running_since
         # A pod that became ready soon after its start has had no time to lose that, and costs no read of Events.
         if probe and started and changed - started > _LOSSES * probe.period:
-            for each in events_about(pod, snapshot, ProbeFailure):
-                is_its = each.container in ("", container.name) and each.message.startswith("Readiness")
-                if is_its and snapshot.now - each.last < LATELY:
+            for each in container_events(pod, container, snapshot, ProbeFailure):
+                if probe.is_failure(each.message) and snapshot.now - each.last < LATELY:
                     yield each, probe
 
 

@@ -1,7 +1,9 @@
 """The NetworkPolicies that cut a pod off. They add up, so one that may let the traffic through clears them all."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
+from repair.checks.pods.failure import FailingPod
 from repair.model.network import NetworkPolicy, Peer, Rule
 from repair.model.resource import Namespace
 from repair.model.snapshot import Snapshot
@@ -13,6 +15,14 @@ ALLOW_API = "Add a NetworkPolicy that lets the pod reach the API server."
 _CATALOG_OPERATOR = "catalog-operator"
 _OLM_NAMESPACES = ("olm", "openshift-operator-lifecycle-manager")
 _NAME_LABEL = "kubernetes.io/metadata.name"
+
+
+def with_policy(why: FailingPod, pod: Pod, snapshot: Snapshot) -> FailingPod:
+    """A catalog's pod does without the API server."""
+    needs_api = not pod.host_network and not any(ref.kind == "CatalogSource" for ref in pod.owners)
+    if cut := needs_api and cut_off_from_api(pod.namespace, pod.labels, snapshot):
+        why = why._replace(cause=replace(why.cause, advice=f"{ALLOW_API} {why.cause.advice}")).with_more(evidence=[cut])
+    return why
 
 
 def cut_off_from_api(namespace: str, labels: Mapping[str, str], snapshot: Snapshot) -> str:

@@ -3,11 +3,11 @@
 from repair.checks.check import Fault
 from repair.checks.subscriptions import ambiguous
 from repair.checks.subscriptions.faults import PLAN_LOST, OriginLost, on_subscription, should_have
-from repair.model.grouping import grouped
 from repair.model.olm import GENERATED_BY
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
+from repair.olm.indexes import indexed
 from repair.olm.packages import attribute, labelled_packages
 from repair.olm.plans import plans_in
 from repair.olm.replacement_chains import seen_chains
@@ -15,7 +15,11 @@ from repair.olm.replacement_chains import seen_chains
 
 def examine(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Fault | None:
     chains = seen_chains(snapshot, sub.namespace)
-    of_package = _declaring(sub.namespace, snapshot).get(sub.package, [])
+    # Only the CSVs that say by themselves which package they are of.
+    by_package = indexed(
+        snapshot, CSV, sub.namespace, lambda csv: csv.bundle.packages or labelled_packages(csv, snapshot)
+    )
+    of_package = by_package.get(sub.package, ())
     others = [each for each in of_package if each.name not in sub.recorded]
     linked = set(chains.chain_of(installed)) if others else set()
     unrelated = [each for each in others if each not in linked]
@@ -43,16 +47,6 @@ def examine(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Fault | No
         return doubt or lost
     # If the CSV is surely this package's, another Subscription's claim on it matters only before a write.
     return ambiguous.disputed(sub, installed, snapshot) if len(attribute(installed, snapshot).packages) > 1 else None
-
-
-def _declaring(namespace: str, snapshot: Snapshot) -> dict[str, list[CSV]]:
-    """For each package, the CSVs that say by themselves that they are of it."""
-
-    def index() -> dict[str, list[CSV]]:
-        csvs = snapshot.seen(CSV, namespace)
-        return grouped((name, csv) for csv in csvs for name in csv.bundle.packages or labelled_packages(csv, snapshot))
-
-    return snapshot.derived(index, namespace)
 
 
 def _upgrade_lost(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Fault | None:

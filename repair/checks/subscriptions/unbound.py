@@ -1,17 +1,20 @@
 """A Subscription whose `installedCSV` names no real CSV."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from repair.checks.check import Fault
 from repair.checks.subscriptions import ambiguous
 from repair.checks.subscriptions.faults import CSV_MISSING, UNBOUND, Missing, on_subscription, should_have
-from repair.model.grouping import grouped
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
+from repair.olm.indexes import indexed
 from repair.olm.packages import attribute
 from repair.olm.plans import plans_in
 from repair.olm.replacement_chains import Chains, names, seen_chains
+
+_NO_PACKAGE = "?"
 
 
 def examine(sub: Subscription, snapshot: Snapshot) -> Fault | None:
@@ -43,14 +46,9 @@ def examine(sub: Subscription, snapshot: Snapshot) -> Fault | None:
     return ambiguous.disputed(sub, csv, snapshot) or _rebind(sub, csv, snapshot)
 
 
-def _by_package(namespace: str, snapshot: Snapshot) -> dict[str, list[CSV]]:
-    """The CSVs that any evidence gives to each package. Under an empty name, those of which nothing tells."""
-
-    def index() -> dict[str, list[CSV]]:
-        csvs = snapshot.seen(CSV, namespace)
-        return grouped((name, csv) for csv in csvs for name in attribute(csv, snapshot).packages or [""])
-
-    return snapshot.derived(index, namespace)
+def _by_package(namespace: str, snapshot: Snapshot) -> Mapping[str, Sequence[CSV]]:
+    """The CSVs that any evidence gives to each package."""
+    return indexed(snapshot, CSV, namespace, lambda csv: attribute(csv, snapshot).packages or [_NO_PACKAGE])
 
 
 def _rebind(sub: Subscription, csv: CSV, snapshot: Snapshot) -> Fault:
@@ -102,18 +100,18 @@ def _csv_missing(sub: Subscription, snapshot: Snapshot) -> Fault | None:
             advice="Delete this Subscription. The operator keeps running in the other namespace.",
             gist=f"already installed in {elsewhere.namespace}",
         )
-    facts = Missing(sub, gone, names(_by_package(sub.namespace, snapshot).get("", ())))
+    facts = Missing(sub, gone, names(_by_package(sub.namespace, snapshot).get(_NO_PACKAGE, ())))
     return replace(fault, advice="Recreate the Subscription, or clear its status.", facts=facts)
 
 
 def _covering(sub: Subscription, snapshot: Snapshot) -> CSV | None:
     """A running install of its package in another namespace that watches this one, if one is seen."""
-
-    def by_package() -> dict[str, list[CSV]]:
-        running = [csv for csv in snapshot.seen(CSV, optional=True) if csv.phase == "Succeeded" and not csv.deleting]
-        # A long list of targets is not kept, and reads like the empty one that stands for all namespaces.
-        wide = [csv for csv in running if csv.annotations.get("olm.targetNamespaces", csv.namespace) != csv.namespace]
-        return grouped((package, csv) for csv in wide for package in csv.bundle.packages)
-
-    others = snapshot.derived(by_package).get(sub.package, ())
+    by_package = indexed(snapshot, CSV, None, _packages_served_elsewhere, optional=True)
+    others = by_package.get(sub.package, ())
     return next((each for each in others if each.namespace != sub.namespace and each.watches(sub.namespace)), None)
+
+
+def _packages_served_elsewhere(csv: CSV) -> frozenset[str]:
+    # A long list of targets is not kept, and reads like the empty one that stands for all namespaces.
+    is_wide = csv.annotations.get("olm.targetNamespaces", csv.namespace) != csv.namespace
+    return csv.bundle.packages if is_wide and csv.phase == "Succeeded" and not csv.deleting else frozenset()

@@ -13,6 +13,7 @@ from repair.model.report import State
 from repair.model.resource import Kind
 from repair.model.snapshot import Snapshot
 from repair.model.words import some
+from repair.olm.messages import quoted
 from repair.olm.plans import plan_that_matters
 from repair.olm.victims import blocked_by
 
@@ -58,7 +59,7 @@ def examine_subscription(sub: Subscription, snapshot: Snapshot, settings: CheckS
 def examine_csv(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     if csv.phase != "Pending" or not csv.is_held or is_young(csv.unsettled_since, snapshot, settings):
         return None
-    said = csv.message.rpartition("operator is not upgradeable: ")[2].rstrip(".") or "it gives no reason"
+    said = quoted(csv.message.rpartition("operator is not upgradeable: ")[2]) or "it gives no reason"
     if said.endswith("is outdated"):
         summary = f"It waits until {csv.replaces} reports its Upgradeable condition again: {said}."
     else:

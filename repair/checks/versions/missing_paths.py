@@ -6,13 +6,13 @@ from repair.checks import symptoms
 from repair.checks.ages import is_unpacking, is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model import kubectl
-from repair.model.grouping import grouped
 from repair.model.olm.catalogs import CatalogSource, PackageManifest
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import newest
 from repair.model.workloads import Job, Pod
+from repair.olm.indexes import indexed
 from repair.olm.offers import require_offer
 from repair.olm.pods import catalog_pods
 from repair.olm.semantic_versions import is_in_range, is_newer
@@ -108,13 +108,9 @@ def _catalog_changed(sub: Subscription, snapshot: Snapshot, settings: CheckSetti
 
 def _needing_an_older(sub: Subscription, version: str, snapshot: Snapshot) -> tuple[str, str] | None:
     """A CSV of its namespace that requires its package in a range without that version, and that range."""
-
-    def by_package() -> dict[str, list[tuple[str, str]]]:
-        csvs = snapshot.seen(CSV, sub.namespace)
-        return grouped((package, (csv.name, wanted)) for csv in csvs for package, wanted in csv.bundle.requires)
-
-    dependents = snapshot.derived(by_package, sub.namespace).get(sub.package, ())
-    return next(((name, wanted) for name, wanted in dependents if is_in_range(version, wanted) is False), None)
+    dependents = indexed(snapshot, CSV, sub.namespace, lambda csv: dict(csv.bundle.requires)).get(sub.package, ())
+    ranges = ((csv.name, wanted) for csv in dependents for name, wanted in csv.bundle.requires if name == sub.package)
+    return next(((name, wanted) for name, wanted in ranges if is_in_range(version, wanted) is False), None)
 
 
 CHECKS = (Check((PATH_MISSING,), (Subscription,), examine),)

@@ -1,7 +1,7 @@
 """Views of an Operator, the object in which OLM lists everything that has one operator's label."""
 
 from repair.model.fields import Fields
-from repair.model.olm import GROUP
+from repair.model.olm import CSV_KIND, GROUP
 from repair.model.resource import Detail, Kind, Resource, last_written
 from repair.model.words import full_name
 
@@ -25,6 +25,7 @@ class OperatorObject(OperatorSummary):
         super()._read(top, meta)
         refs = top.child("status").child("components").children("refs")
         self.components = [full_name(*map(each.text, ("kind", "namespace", "name"))) for each in refs]
+        self.is_installed = any(each.text("kind") in (CSV_KIND, "Subscription") for each in refs)
         #: The kinds of its components, as kubectl takes them.
         self.kinds = sorted(
             {f"{each.text('kind').lower()}.{each.text('apiVersion').rpartition('/')[0]}".rstrip(".") for each in refs}

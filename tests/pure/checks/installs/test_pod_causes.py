@@ -32,7 +32,7 @@ def of_catalog(*objects):
 @pytest.mark.parametrize(
     ("failing", "events", "quote"),
     [
-        (container(waiting="ErrImagePull"), [], "image example.test/manager:1 cannot be pulled"),
+        (container(waiting="ErrImagePull"), [], "Image example.test/manager:1 cannot be pulled"),
         (container(waiting="ImagePullBackOff"), [("Failed", "Failed to pull image: denied")], "denied"),
         (container(waiting="ContainerCreating"), [("FailedMount", 'secret "tls" not found')], '"tls" not found'),
         (crashing(message="FATAL:\ncannot list secrets\n"), [], "FATAL: cannot list secrets"),
@@ -85,7 +85,7 @@ def test_a_pod_that_does_not_go_has_its_node_named_after_the_rollout_has_timed_o
 
 def test_an_init_container_that_never_ends_is_named():
     made = pod(container(waiting="PodInitializing"), init=[container("migrate", ready=False)])
-    assert "init container migrate does not finish" in of_operator(made)
+    assert "Init container migrate does not finish" in of_operator(made)
 
 
 def test_a_mount_that_fails_after_the_init_containers_is_named():

@@ -55,7 +55,7 @@ def test_the_image_that_a_running_job_waits_for_is_named(message):
     job = with_status(o.job(failed=False), active=1)
     waits = unpack_pod(container(waiting="PodInitializing"), init=[container("util", waiting="ErrImagePull")], job=job)
     finding = only(o.ground(), o.subscription(conditions=[o.condition("BundleUnpacking", message)]), job, waits)
-    assert "image example.test/util:1 cannot be pulled" in finding.summary
+    assert "Image example.test/util:1 cannot be pulled" in finding.summary
     assert "bundle's image" not in words(finding)
 
 
