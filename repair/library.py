@@ -1,10 +1,12 @@
 """The functions that programs and tests call. They read no kubeconfig or environment, and print nothing."""
 
+from datetime import timedelta
 from fnmatch import filter as matching
 from typing import TYPE_CHECKING, Any
 
-from repair.engine.planning import plan_snapshot
-from repair.engine.scanning.plans import PreflightSettings
+from repair.engine.scanning.plans import diagnose, preflight
+from repair.engine.scanning.scan import Scan
+from repair.engine.scanning.source import Source
 from repair.model import report
 from repair.model.snapshot import Snapshot
 from repair.output import text
@@ -12,6 +14,7 @@ from repair.output.terminal import Pen
 from repair.settings import Settings, selected_codes
 
 if TYPE_CHECKING:
+    from repair.engine.access import Connection
     from repair.gateway.client import ApiClient
 
 
@@ -27,28 +30,28 @@ def plan(snapshot: Snapshot, settings: Settings | None = None) -> Report:
     """What a run would find and do in the snapshot. No cluster, no I/O."""
     if not isinstance(snapshot, Snapshot):
         raise TypeError(f"plan takes Snapshot.from_objects(objects), not {type(snapshot).__name__}")
-    return Report(**vars(plan_snapshot(snapshot, _checked(settings))))
+    return Report(**vars(diagnose(Scan(Source(snapshot), _checked(settings)))))
 
 
 def run(api_client: "ApiClient", settings: Settings | None = None) -> Report:
     """Scans the client's cluster and repairs it, unless `dry_run` is set. Trouble goes into `report.errors`."""
-    # Importing the Kubernetes client takes longer than a `plan` does.
-    from repair.engine.access import Connection
-    from repair.engine.live import Run
-    from repair.gateway.budget import Budget
-    from repair.gateway.client import transport_of
+    from repair.engine import runs
 
     settings = _checked(settings)
-    to = Connection(transport_of(api_client), Budget(settings.timeout.total_seconds()))
-    return Report(**vars(Run(to, settings).execute()))
+    return Report(**vars(runs.run(connection(api_client, settings.timeout), settings)))
 
 
 def run_preflight(source: "ApiClient | Snapshot", subscription: str | None = None, **settings: Any) -> Report:
     """Judges the plans that await approval, or one Subscription's, in `report.plans`. It changes nothing."""
     if subscription == "":
         raise ValueError("subscription is empty")
-    asked = PreflightSettings(subscription=subscription, **settings)
-    return plan(source, asked) if isinstance(source, Snapshot) else run(source, asked)
+    asked = Settings(**settings | {"dry_run": "client"})
+    if isinstance(source, Snapshot):
+        return Report(**vars(preflight(Scan(Source(source), asked), subscription)))
+    from repair.engine.access import Access
+
+    with Access(connection(source, asked.timeout), asked) as access:
+        return Report(**vars(preflight(access.scan, subscription)))
 
 
 def repair_subscriptions(api_client: "ApiClient", **settings: Any) -> Report:
@@ -64,6 +67,15 @@ def repair_apiservices(api_client: "ApiClient", **settings: Any) -> Report:
 def clean_stale_locks(api_client: "ApiClient", **settings: Any) -> Report:
     """`run` with the `lock-*` checks. The keywords are `Settings` fields."""
     return run(api_client, _within("lock-*", settings))
+
+
+def connection(api_client: "ApiClient", timeout: timedelta) -> "Connection":
+    # Importing the Kubernetes client takes longer than a `plan` does.
+    from repair.engine.access import Connection
+    from repair.gateway.budget import Budget
+    from repair.gateway.client import transport_of
+
+    return Connection(transport_of(api_client), Budget(timeout.total_seconds()))
 
 
 def _checked(settings: Settings | None) -> Settings:

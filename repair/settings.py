@@ -4,6 +4,7 @@ import re
 from datetime import timedelta
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -135,27 +136,68 @@ Duration = Annotated[timedelta, BeforeValidator(as_duration)]
 Words = Annotated[tuple[str, ...], BeforeValidator(_words)]
 
 
+class Flag:
+    """How the command line takes a setting. With no `value`, it is a switch. The keywords are argparse's."""
+
+    def __init__(self, group: str, value: str, meaning: str, *, short: str = "", **how: Any) -> None:
+        self.group, self.value, self.meaning, self.short = group, value, meaning, short
+        self.how: dict[str, Any] = ({"metavar": value} if value else {"action": "store_true"}) | how
+
+
+#: A flag that may be given several times.
+Flags = partial(Flag, action="append")
+LOOK, CHANGE, TIME = "what to look at", "what to change", "time"
+
+
 class Settings(BaseModel):
     """Each field is the flag of the same name. Durations and lists may be given as the command takes them."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    dry_run: Annotated[Literal["none", "client", "server"], BeforeValidator(_dry_run)] = "none"
-    namespace: Annotated[Words, AfterValidator(_namespaces)] = ()
-    exclude_namespace: Words = ()
-    checks: Annotated[Words, AfterValidator(_code_globs)] = ("*",)
-    skip_checks: Annotated[Words, AfterValidator(_code_globs)] = ()
-    repair: Annotated[Words, AfterValidator(_repairs)] = ("default",)
-    only: Annotated[Words, AfterValidator(_objects)] = ()
-    hold_upgrades: bool = False
-    accept: Annotated[Words, AfterValidator(_acceptances)] = ()
-    min_age: Duration = timedelta(minutes=5)
-    lease_ttl: Annotated[Duration, AfterValidator(_positive)] = timedelta(hours=24)
-    protect_lock: Annotated[Words, AfterValidator(_lock_globs)] = ()
-    olm_v1_namespace: Annotated[Words, AfterValidator(_namespaces)] = ()
-    max_changes: int = Field(default=20, ge=0)
-    timeout: Annotated[Duration, AfterValidator(_positive)] = timedelta(minutes=4)
-    openshift_version: Annotated[str | None, BeforeValidator(_openshift_version)] = None
+    dry_run: Annotated[
+        Literal["none", "client", "server"],
+        BeforeValidator(_dry_run),
+        Flag(CHANGE, "server", "change nothing; server also tries each write", nargs="?", const="client"),
+    ] = "none"
+    namespace: Annotated[
+        Words, AfterValidator(_namespaces), Flags(LOOK, "NS", "only these namespaces (default: all)", short="-n")
+    ] = ()
+    exclude_namespace: Annotated[Words, Flags(LOOK, "GLOB", "leave these namespaces alone")] = ()
+    checks: Annotated[
+        Words, AfterValidator(_code_globs), Flags(LOOK, "CODES", "only these codes, or globs such as 'lock-*'")
+    ] = ("*",)
+    skip_checks: Annotated[Words, AfterValidator(_code_globs), Flags(LOOK, "CODES", "do not look for these")] = ()
+    repair: Annotated[
+        Words, AfterValidator(_repairs), Flags(CHANGE, "CODES", "what to repair: exact codes, default or none")
+    ] = ("default",)
+    only: Annotated[
+        Words, AfterValidator(_objects), Flags(CHANGE, "KIND/NAME", "repair just this object's finding")
+    ] = ()
+    hold_upgrades: Annotated[bool, Flag(CHANGE, "", "skip a repair that would start an upgrade")] = False
+    accept: Annotated[
+        Words,
+        AfterValidator(_acceptances),
+        Flags(CHANGE, "CODE@VERSION", "go ahead despite this blocker of this version"),
+    ] = ()
+    min_age: Annotated[Duration, Flag(TIME, "DURATION", "leave younger faults to OLM")] = timedelta(minutes=5)
+    lease_ttl: Annotated[
+        Duration, AfterValidator(_positive), Flag(TIME, "DURATION", "when an idle lease is abandoned")
+    ] = timedelta(hours=24)
+    protect_lock: Annotated[
+        Words, AfterValidator(_lock_globs), Flags(CHANGE, "GLOB", "namespace/name of locks never to touch")
+    ] = ()
+    olm_v1_namespace: Annotated[
+        Words, AfterValidator(_namespaces), Flags(CHANGE, "NS", "where OLM v1 runs (default: the usual two)")
+    ] = ()
+    max_changes: Annotated[int, Flag(CHANGE, "N", "the most repairs in one run")] = Field(default=20, ge=0)
+    timeout: Annotated[Duration, AfterValidator(_positive), Flag(TIME, "DURATION", "for the whole run")] = timedelta(
+        minutes=4
+    )
+    openshift_version: Annotated[
+        str | None,
+        BeforeValidator(_openshift_version),
+        Flag(LOOK, "X.Y", "find what blocks an upgrade to this version"),
+    ] = None
 
     if TYPE_CHECKING:
         # The fields accept more than the types that they end up with.

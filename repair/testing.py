@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from repair.health.target import Target
-from repair.library import Report, run
+from repair.library import Report, connection, run
 from repair.model import report as model
 from repair.model.gates import Gate
 from repair.model.report import Operator, State
@@ -53,15 +53,12 @@ def wait_until_healthy(
         raise ValueError("name one operator, with subscription or extension")
     version = "" if operator_version is None else checked_version(operator_version)
     # Importing the Kubernetes client is slow.
-    from repair.engine.access import Connection
     from repair.engine.waiting import all_are_healthy, one_is_healthy, wait_for
-    from repair.gateway.budget import Budget
-    from repair.gateway.client import transport_of
 
     goal = partial(all_are_healthy, _is_healthy, bool(stable))
     if named:
         goal = partial(one_is_healthy, Target.parse(named[0], settings.namespace), version)
-    sight = wait_for(goal, Connection(transport_of(api_client), Budget(longest.total_seconds())), settings, stable)
+    sight = wait_for(goal, connection(api_client, longest), settings, stable)
     report = Report(**vars(sight.report))
     if sight.unmet:
         raise AssertionError(_message(f"Timed out after {longest.total_seconds():g}s: {sight.unmet}.", report))

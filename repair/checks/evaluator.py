@@ -16,13 +16,19 @@ Load = Callable[[Collection[Query]], None]
 
 
 class Evaluator:
-    def __init__(self, snapshot: Snapshot, load: Load, settings: CheckSettings, stopped: Callable[[], str]) -> None:
+    def __init__(
+        self, snapshot: Snapshot, load: Load | None, settings: CheckSettings, stopped: Callable[[], str]
+    ) -> None:
         self.snapshot = snapshot
         self.settings = settings
         #: The checks that crashed.
         self.errors: list[Error] = []
-        self._load = load
+        self._load = load or self._give_up
         snapshot.stopped = stopped
+
+    def _give_up(self, queries: Collection[Query]) -> None:
+        for query in queries:
+            self.snapshot.give_up(query, f"the snapshot has no {query.view.KIND.plural}")
 
     def evaluate(self, tasks: Sequence[Callable[[], _T]]) -> list[_T | Unknown]:
         """The tasks' results, in order."""

@@ -3,24 +3,23 @@
 import sys
 from pathlib import Path
 
-from repair.cli import flags, reporting
-from repair.cli.command import Command
+from repair.cli import reporting, sources
+from repair.cli.console import Console
 from repair.cli.options import Options, UsageError
-from repair.model.report import Report
+from repair.cli.subcommand import LIMITS, SCOPE, Subcommand
 from repair.model.urls import same_server
+from repair.output import views
 from repair.registry import CODES
 from repair.settings import may_repair
 
 
-def main(words: list[str], options: Options) -> int:
+def main(words: list[str], options: Options, console: Console) -> int:
     if len(words) != 1:
         raise UsageError("apply takes one file: the report of olm-repair --dry-run -o json")
     [path] = words
     if "none" in options.repair:
         raise UsageError("apply makes repairs, so it cannot go with --repair none")
-    from repair.cli import online
-    from repair.engine.access import Connection
-    from repair.engine.reviewed import ApplyRun, NotAReport, ReviewedPlan
+    from repair.engine.reviewed import NotAReport, ReviewedPlan, apply
 
     try:
         plan = ReviewedPlan.read(sys.stdin.buffer.read() if path == "-" and sys.stdin else Path(path).read_bytes())
@@ -36,17 +35,16 @@ def main(words: list[str], options: Options) -> int:
         allowed["max_changes"] = len(plan.planned)
     options = options.model_copy(update=allowed)
 
-    def work(to: Connection) -> Report:
+    with sources.cluster(options, console) as to:
         if plan.cluster is not None and not same_server(plan.cluster, to.transport.server):
             raise UsageError(f"{path} was made for the server {plan.cluster}, and this one is {to.transport.server}")
-        return ApplyRun(plan, to, options).execute()
+        report = apply(plan, to, options)
+    return reporting.finish(report, views.FINDINGS, options, console)
 
-    return reporting.run(options, lambda console: online.session(options, console, work))
 
-
-COMMAND = Command(
+COMMAND = Subcommand(
     "apply FILE",
     "make the repairs of a reviewed `--dry-run -o json`",
     main,
-    flags.SCOPE | flags.CHECKS | flags.LIMITS | flags.GATES,
+    SCOPE | LIMITS | {"checks", "skip_checks", "openshift_version", "min_age", "lease_ttl", "fail_on"},
 )

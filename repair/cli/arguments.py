@@ -2,12 +2,13 @@
 
 import argparse
 from collections.abc import Sequence
+from datetime import timedelta
 from pathlib import Path
 from typing import Any, NoReturn
 
-from repair.cli.command import Command
-from repair.cli.flags import SHARED
-from repair.cli.options import Options, UsageError, from_environment, resolve
+from repair.cli.options import GROUPS, Options, UsageError, from_environment, resolve
+from repair.cli.subcommand import EVERY, Subcommand, flags_of
+from repair.model.times import brief
 from repair.settings import DRY_RUN_WORDS, spelled, suggestion
 
 _SEE_HELP = " (see olm-repair --help)"
@@ -37,26 +38,32 @@ class _Formatter(argparse.RawDescriptionHelpFormatter):
         return ", ".join(action.option_strings) + value
 
 
-def _parser(commands: Sequence[Command], shown: set[str], **words: Any) -> argparse.ArgumentParser:
+def _parser(commands: Sequence[Subcommand], shown: set[str], **words: Any) -> argparse.ArgumentParser:
     # An abbreviation that works today could mean another flag tomorrow.
     made = _Parser(
         formatter_class=_Formatter, add_help=False, argument_default=argparse.SUPPRESS, allow_abbrev=False, **words
     )
     made.add_argument("words", nargs="*", default=[], help=argparse.SUPPRESS)
-    own = {name: flag for command in commands for name, flag in command.own.items()}
-    defaults = {"timeout": "4m", **commands[0].defaults}
-    for title, flags in ({"flags": own} | SHARED).items():
-        group = made.add_argument_group(title)
-        for name, flag in flags.items():
-            meaning = flag.how["help"].format(**defaults) if name in shown else argparse.SUPPRESS
-            group.add_argument(*filter(None, [flag.short, spelled(name)]), **flag.how).help = meaning
+    flags = {name: flag for command in commands for name, flag in flags_of(command.options).items()}
+    groups = {title: made.add_argument_group(title) for title in GROUPS}
+    for name, flag in flags.items():
+        meaning = flag.meaning + _default(name, commands[0]) if name in shown else argparse.SUPPRESS
+        groups[flag.group].add_argument(*filter(None, [flag.short, spelled(name)]), **flag.how, help=meaning)
     add = made.add_argument_group("help").add_argument
     add("-h", "--help", action="store_true", help="show this")
     add("--version", action="store_true", help="show the version of olm-repair")
     return made
 
 
-def help_for(command: Command, commands: Sequence[Command]) -> str:
+def _default(name: str, command: Subcommand) -> str:
+    """Of a number or a duration."""
+    value = getattr(command.options.model_construct(), name, None)
+    if type(value) not in (int, timedelta):
+        return ""
+    return f" (default: {command.defaults.get(name, brief(value) if isinstance(value, timedelta) else value)})"
+
+
+def help_for(command: Subcommand, commands: Sequence[Subcommand]) -> str:
     about = f"{command.about[0].upper()}{command.about[1:]}."
     if not command.name:
         rows = [("--dry-run", "what is stuck, why, and what a repair would change")]
@@ -68,7 +75,7 @@ def help_for(command: Command, commands: Sequence[Command]) -> str:
     return _parser([command], shown, usage=usage, description=about, epilog=_EPILOG).format_help()
 
 
-def parse(argv: Sequence[str], commands: Sequence[Command]) -> tuple[Command, list[str], dict[str, Any]]:
+def parse(argv: Sequence[str], commands: Sequence[Subcommand]) -> tuple[Subcommand, list[str], dict[str, Any]]:
     """The command, its words, and only the flags that were given, so that the environment can fill in the rest."""
     named = {each.name: each for each in commands}
     names = list(filter(None, named))
@@ -86,19 +93,21 @@ def parse(argv: Sequence[str], commands: Sequence[Command]) -> tuple[Command, li
         raise UsageError(f"unknown argument {flag}{_hint(flag, command)}")
     if "version" in flags and words[1:]:
         # A pipeline would take the exit status 0 for a pass.
-        meant = "".join(f"; use {spelled(name)}" for name, flag in command.own.items() if flag.value == "VERSION")
+        meant = "".join(
+            f"; use {spelled(name)}" for name, flag in flags_of(command.options).items() if flag.value == "VERSION"
+        )
         raise UsageError(f"--version only shows the version of olm-repair{meant}")
     if words and not command.name and "help" not in flags:
         raise UsageError(f"unknown command {words[0]!r}{suggestion(words[0], names) or _SEE_HELP}")
     return command, words[1:], flags
 
 
-def options_for(command: Command, flags: dict[str, Any], commands: Sequence[Command]) -> Options:
+def options_for(command: Subcommand, flags: dict[str, Any], commands: Sequence[Subcommand]) -> Options:
     """A variable is shared by all commands, so one that this command has no use for is left out, and no error."""
     for name in flags:
         if name not in command.accepted:
             who = command.name or "olm-repair with no command"
-            others = " or ".join(each.name for each in commands if name in each.own)
+            others = " or ".join(each.name for each in commands if name in each.accepted - EVERY)
             hint = f"; it goes with {others}" if others else f" (see olm-repair {command.name} --help)"
             raise UsageError(f"{who} does not take {spelled(name)}{hint}")
     known = {name for each in commands for name in each.accepted}
@@ -120,7 +129,7 @@ def _without_swallowing(argv: list[str], commands: list[str]) -> list[str]:
     ]
 
 
-def _hint(flag: str, command: Command) -> str:
+def _hint(flag: str, command: Subcommand) -> str:
     if flag in ("-A", "--all-namespaces"):
         return "; all namespaces is the default"
     # Someone who follows a hint must not end up writing without being asked.

@@ -10,7 +10,7 @@ from typing import Any
 
 from loguru import logger
 
-from repair.cli import question, streams
+from repair.cli import prompt, streams
 from repair.engine.observer import Observer
 from repair.model.masking import masked
 from repair.model.report import Report
@@ -29,7 +29,7 @@ class Console(Observer):
         self._next_draw = time.monotonic() + _QUIET_START
         self._drawn = False
         self._pen = streams.pen(sys.stderr)
-        #: Why the run was told to stop, if it was. That ends the question.
+        #: Why the run was told to stop, if it was. That ends the confirmation prompt.
         self.stopped: Callable[[], str] = str
         logger.remove()
         if log_format != "none":
@@ -56,7 +56,7 @@ class Console(Observer):
 
     def confirm(self, plan: Report) -> bool:
         self.clear()
-        return not self.asks or question.ask(plan, self.stopped)
+        return not self.asks or prompt.ask(plan, self.stopped)
 
     def _write(self, message: Any) -> None:
         record = message.record

@@ -3,14 +3,15 @@
 import sys
 
 from repair.cli import streams
-from repair.cli.command import Command
+from repair.cli.console import Console
 from repair.cli.options import Options, UsageError
+from repair.cli.subcommand import Subcommand
 from repair.output import explain
 from repair.registry import CODES, REPAIRS
 from repair.settings import suggestion
 
 
-def main(codes: list[str], options: Options) -> int:
+def main(codes: list[str], options: Options, console: Console) -> int:
     known = CODES | {code.name: code for code in REPAIRS}
     for code in codes:
         if code not in known:
@@ -21,4 +22,6 @@ def main(codes: list[str], options: Options) -> int:
     return 0
 
 
-COMMAND = Command("explain [CODE]", "the symptom, cause, repair and risk of a finding", main, fixed={"output": "text"})
+COMMAND = Subcommand(
+    "explain [CODE]", "the symptom, cause, repair and risk of a finding", main, fixed={"output": "text"}
+)

@@ -3,6 +3,7 @@
 import gc
 import os
 import time
+from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from fnmatch import fnmatchcase
 from functools import partial
@@ -10,11 +11,11 @@ from typing import NamedTuple
 
 from repair.cli import online
 from repair.cli.console import Console
-from repair.cli.options import Options, UsageError, pod_namespace
+from repair.cli.options import Options, UsageError
 from repair.cli.signals import stopping_on_signals
-from repair.engine.access import Connection
-from repair.engine.live import Run
 from repair.engine.observer import Observer
+from repair.engine.scanning.scan import Scan
+from repair.engine.scanning.source import Aborted, run_error
 from repair.gateway import kubeconfig
 from repair.gateway.budget import Budget
 from repair.gateway.transport import in_background
@@ -53,9 +54,9 @@ class _Started(NamedTuple):
     observer: _Named
 
 
-def scan(options: Options, console: Console) -> list[Report]:
+def read(inspect: Callable[[Scan], Report], options: Options, console: Console) -> list[Report]:
     """Sorted by context. Each cluster has the whole `--timeout`, from when it starts."""
-    names, namespace = _matching(options), pod_namespace()
+    names = _matching(options)
     console.info(f"Looking at {counted(len(names), 'context')}, changing nothing: {some(names)}")
     queue, stops = names[::-1], list[str]()
     running: dict[str, _Started] = {}
@@ -70,7 +71,7 @@ def scan(options: Options, console: Console) -> list[Report]:
                     budget.stop(stops[0])
                 one = options.model_copy(update={"context": name})
                 observer = _Named(console, name)
-                work = partial(_scan_one, one, observer, budget, namespace)
+                work = partial(_read_one, inspect, one, observer, budget)
                 running[name] = _Started(in_background(work), budget, observer)
             console.progress(f"{len(done)} of {len(names)} clusters done; reading {some(list(running))}")
             wait([each.report for each in running.values()], _TICK, FIRST_COMPLETED)
@@ -100,20 +101,14 @@ def _matching(options: Options) -> list[str]:
     return sorted(names)
 
 
-def _scan_one(options: Options, observer: Observer, budget: Budget, namespace: str) -> Report:
-    began = time.monotonic()
-    if budget.stopped:
-        return online.not_reached(options, None, Error("run", "olm-repair", None, None, budget.stopped))
+def _read_one(inspect: Callable[[Scan], Report], options: Options, observer: Observer, budget: Budget) -> Report:
+    error = run_error(budget.stopped)
     try:
-        report = online.connected(
-            options,
-            budget,
-            observer,
-            lambda transport: Run(Connection(transport, budget, observer, namespace), options).execute(),
-        )
-    except UsageError as error:
+        if not budget.stopped:
+            return online.read(inspect, online.connect(options, budget, observer), options)
+    except Aborted as aborted:
+        return aborted.report
+    except UsageError as bad:
         # One broken entry of the kubeconfig must not hide the other clusters.
-        report = online.not_reached(options, None, Error("read", "kubeconfig", None, None, str(error)))
-    if options.pushgateway:
-        online.push(options.pushgateway, report, options, time.monotonic() - began, observer)
-    return report
+        error = Error("read", "kubeconfig", None, None, str(bad))
+    return online.not_reached(error, options, observer, None, options.context).report

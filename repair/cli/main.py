@@ -5,9 +5,26 @@ import gc
 import sys
 from collections.abc import Sequence
 
-from repair.cli import apply, approve, arguments, describe, explain, preflight, rollback, scan, status, streams, wait
+from repair.cli import (
+    apply,
+    approve,
+    arguments,
+    describe,
+    explain,
+    preflight,
+    prompt,
+    reporting,
+    rollback,
+    scan,
+    status,
+    streams,
+    wait,
+)
+from repair.cli.console import Console
 from repair.cli.options import UsageError
+from repair.engine.scanning.source import Aborted
 from repair.health.target import NeedsNamespace
+from repair.output import views
 from repair.output.terminal import printable
 from repair.version import __version__
 
@@ -56,7 +73,14 @@ def _dispatch(argv: Sequence[str]) -> int:
     if "help" in flags or "version" in flags:
         sys.stdout.write(arguments.help_for(command, COMMANDS) if "help" in flags else f"olm-repair {__version__}\n")
         return 0
-    return command.main(words, arguments.options_for(command, flags, COMMANDS))
+    options = arguments.options_for(command, flags, COMMANDS)
+    console = Console(options.log_format, asks=not options.yes and prompt.has_terminal())
+    try:
+        return command.main(words, options, console)
+    except Aborted as aborted:
+        return reporting.finish(aborted.report, views.FINDINGS, options, console)
+    finally:
+        console.clear()
 
 
 def _complain(message: str) -> None:

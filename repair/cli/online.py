@@ -1,74 +1,48 @@
-"""The command's run against a cluster."""
+"""The command's connection to one cluster, and to the Pushgateway."""
 
 import os
 import time
 from collections.abc import Callable
 from concurrent.futures import wait
-from dataclasses import replace
-from datetime import UTC, datetime
+from contextlib import suppress
 
-from repair.cli.console import Console
 from repair.cli.options import Options, UsageError, pod_namespace
-from repair.cli.signals import stopping_on_signals
-from repair.engine.access import Connection
-from repair.engine.live import Run
+from repair.engine.access import Access, Connection
 from repair.engine.observer import Observer
-from repair.engine.scanning.scan import as_report, nothing_checked
+from repair.engine.scanning.scan import Scan
+from repair.engine.scanning.source import Aborted
+from repair.gateway import connect as gateway
 from repair.gateway.budget import Budget
-from repair.gateway.connect import connect, find_context
+from repair.gateway.cluster import Cluster
 from repair.gateway.failure import ApiFailure
 from repair.gateway.kubeconfig import BadConfig, KubeContext
-from repair.gateway.transport import Transport, in_background
+from repair.gateway.transport import in_background
 from repair.model.fields import Fields
 from repair.model.report import Error, Report
-from repair.model.snapshot import Snapshot
+from repair.model.resource import Namespace
 from repair.model.urls import without_credentials
 
 _MODES = {"none": "repairing", "client": "dry run, reading only", "server": "server-side dry run"}
+#: In seconds. The run may have used up its own time.
+_TO_IDENTIFY = 3.0
 
 
-def session(options: Options, console: Console, use: Callable[[Connection], Report]) -> Report:
-    """Connects, and hands the connection to `use`. A signal stops that through its budget."""
-    budget, namespace = Budget(options.timeout.total_seconds()), pod_namespace()
-    console.stopped = lambda: budget.stopped
-
-    def work(transport: Transport) -> Report:
-        with stopping_on_signals(budget.stop):
-            return use(Connection(transport, budget, console, namespace))
-
-    return connected(options, budget, console, work)
-
-
-def scan(options: Options, console: Console) -> Report:
-    began = time.monotonic()
-    runs: list[Run] = []
-
-    def work(to: Connection) -> Report:
-        runs.append(Run(to, options))
-        return runs[0].execute()
-
-    report = session(options, console, work)
-    # A run that stood down saw nothing, and would wipe the figures of the one that is at work.
-    if options.pushgateway and not any(run.stood_down for run in runs):
-        push(options.pushgateway, report, options, time.monotonic() - began, console)
-    return report
-
-
-def connected(options: Options, budget: Budget, observer: Observer, work: Callable[[Transport], Report]) -> Report:
+def connect(options: Options, budget: Budget, observer: Observer) -> Connection:
+    """Raises `Aborted` if there are no credentials to be had."""
+    namespace = pod_namespace()
     try:
-        context = find_context(options.kubeconfig, options.context, os.environ)
+        context = gateway.find_context(options.kubeconfig, options.context, os.environ)
         context = _sparing_the_terminal(context) if options.contexts else context
         server = without_credentials(context.cluster["server"])
-        transport = connect(context.impersonating(options.as_user, options.as_group), budget, observer.warn)
+        transport = gateway.connect(context.impersonating(options.as_user, options.as_group), budget, observer.warn)
     except BadConfig as error:
         raise UsageError(str(error)) from None
     except ApiFailure as failure:
-        report = not_reached(options, server, Error("get", "credentials", None, None, failure.message))
-    else:
-        where = f"namespace {', '.join(options.namespace)}" if options.namespace else "all namespaces"
-        observer.info(f"Context {context.name}, server {server}, {where}: {_MODES[options.dry_run]}")
-        report = work(transport)
-    return replace(report, context=context.name)
+        refused = Error("get", "credentials", None, None, failure.message)
+        raise not_reached(refused, options, observer, server, context.name) from None
+    where = f"namespace {', '.join(options.namespace)}" if options.namespace else "all namespaces"
+    observer.info(f"Context {context.name}, server {server}, {where}: {_MODES[options.dry_run]}")
+    return Connection(transport, budget, observer, namespace, context=context.name)
 
 
 def _sparing_the_terminal(context: KubeContext) -> KubeContext:
@@ -79,19 +53,47 @@ def _sparing_the_terminal(context: KubeContext) -> KubeContext:
     return context._replace(user=context.user | {"exec": plugin.raw | {"interactiveMode": "Never"}})
 
 
-def not_reached(options: Options, server: str | None, error: Error) -> Report:
-    results = nothing_checked(options, "the cluster was not reached")
-    results.errors.append(error)
-    return replace(as_report(results, server, Snapshot(datetime.now(UTC)), options), context=options.context)
+def not_reached(error: Error, options: Options, observer: Observer, server: str | None, context: str | None) -> Aborted:
+    aborted = Aborted("the cluster was not reached", [error], options, server, context)
+    _push(aborted.report, options, observer)
+    return aborted
 
 
-def push(url: str, report: Report, options: Options, seconds: float, observer: Observer) -> None:
+def read(inspect: Callable[[Scan], Report], to: Connection, options: Options) -> Report:
+    with Access(to, options) as access:
+        report = inspect(access.scan)
+    push(report, to, options)
+    return report
+
+
+def push(report: Report, to: Connection, options: Options) -> None:
+    """Clusters can have the same in-cluster address, so the uid of a namespace tells them apart."""
+    seconds, namespace = time.monotonic() - to.budget.started, None
+    if options.pushgateway:
+        with suppress(ApiFailure):
+            name = to.pod_namespace or next(iter(options.namespace), "kube-system")
+            namespace = Cluster(to.transport, Budget(_TO_IDENTIFY), to.pace).get(Namespace.KIND, None, name)
+    _push(report, options, to.observer, seconds, Namespace(namespace or {}).uid)
+
+
+def _push(report: Report, options: Options, observer: Observer, seconds: float = 0, cluster_id: str = "") -> None:
+    if not (url := options.pushgateway):
+        return
     from repair.output import metrics
 
-    group = metrics.grouping(report, options, pod_namespace())
-    if options.contexts and options.context:
-        group["context"] = metrics.label(options.context)
-    pushing = in_background(lambda: metrics.push(url, report, seconds, group))
+    context = {"context": metrics.label(options.context)} if options.contexts and options.context else {}
+    unidentified, own = (
+        metrics.grouping(report, options, pod_namespace(), each) | context for each in ("", cluster_id)
+    )
+
+    def send(gateway: str) -> None:
+        metrics.push(gateway, report, seconds, own)
+        # A run that could not reach the cluster has pushed there, and its group would fire alerts for ever.
+        if own != unidentified:
+            with suppress(OSError):
+                metrics.delete(gateway, unidentified)
+
+    pushing = in_background(lambda: send(url))
     problem = pushing.exception() if wait([pushing], metrics.TIMEOUT).done else "it did not answer in time"
     if problem:
         observer.warn(f"Metrics were not pushed to the Pushgateway at {without_credentials(url)}: {problem}")

@@ -7,11 +7,12 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, create_model, model_validator
 
+from repair.cli import prompt
 from repair.health.target import Target
 from repair.model.gates import Gate
 from repair.model.times import parse_time
 from repair.model.urls import is_http
-from repair.settings import Settings, Words, check_namespace, spelled, suggestion
+from repair.settings import CHANGE, LOOK, TIME, Flag, Flags, Settings, Words, check_namespace, spelled, suggestion
 
 PREFIX = "OLM_REPAIR_"
 #: What Kubernetes sets in a pod when its namespace has a Service whose name starts with olm-repair.
@@ -52,24 +53,48 @@ def _gates(words: tuple[str, ...]) -> tuple[str, ...]:
 
 Text = Annotated[str, AfterValidator(_not_empty)]
 
+_OUTPUT, _READ = "output", "where to read"
+OWN = "flags of this command"
+#: In the order of --help.
+GROUPS = (OWN, LOOK, CHANGE, TIME, _OUTPUT, _READ)
+
 
 class Options(Settings):
-    yes: bool = False
-    output: Literal["text", "json", "table", "markdown"] = "text"
-    log_format: Literal["text", "json", "none"] = "text"
-    fail_on_findings: bool = False
-    fail_on: Annotated[Words, AfterValidator(_gates)] = ()
-    pushgateway: Annotated[str, AfterValidator(_url)] | None = None
-    kubeconfig: Text | None = None
-    context: Text | None = None
-    contexts: Words = ()
-    as_user: Text | None = Field(default=None, alias="as")
-    #: Only the variable is split at commas. A group's own name may hold them, as one from LDAP does.
-    as_group: Annotated[tuple[Text, ...], BeforeValidator(lambda v: v.split(",") if isinstance(v, str) else v)] = ()
-    sources: Annotated[tuple[Text, ...], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)] = Field(
-        default=(), alias="from"
+    yes: Annotated[bool, Flag(CHANGE, "", "do not ask for confirmation", short="-y")] = False
+    output: Annotated[
+        Literal["text", "json", "table", "markdown"],
+        Flag(_OUTPUT, "FORMAT", "text (default), table, markdown or json", short="-o"),
+    ] = "text"
+    log_format: Annotated[
+        Literal["text", "json", "none"], Flag(_OUTPUT, "FORMAT", "the log on stderr: text (default), json or none")
+    ] = "text"
+    fail_on: Annotated[
+        Words, AfterValidator(_gates), Flags(_OUTPUT, "LIST", "exit 3 on any of: findings, waiting, unchecked")
+    ] = ()
+    pushgateway: Annotated[
+        Annotated[str, AfterValidator(_url)] | None, Flag(_OUTPUT, "URL", "push the run's metrics there")
+    ] = None
+    kubeconfig: Annotated[Text | None, Flag(_READ, "FILE", "default: as kubectl, or the pod's account")] = None
+    context: Annotated[Text | None, Flag(_READ, "NAME", "default: the current context")] = None
+    contexts: Annotated[Words, Flags(_READ, "GLOB", "many clusters; nothing is repaired")] = ()
+    as_user: Annotated[Text | None, Flag(_READ, "USER", "act as this user or service account")] = Field(
+        default=None, alias="as"
     )
-    now: Annotated[datetime, BeforeValidator(_time)] | None = None
+    #: Only the variable is split at commas. A group's own name may hold them, as one from LDAP does.
+    as_group: Annotated[
+        tuple[Text, ...],
+        BeforeValidator(lambda v: v.split(",") if isinstance(v, str) else v),
+        Flags(_READ, "GROUP", "with --as: act as a member of this group"),
+    ] = ()
+    sources: Annotated[
+        tuple[Text, ...],
+        BeforeValidator(lambda v: [v] if isinstance(v, str) else v),
+        Flag(_READ, "PATH", "saved files: a file, folder, archive or -", action="extend", nargs="+"),
+    ] = Field(default=(), alias="from")
+    now: Annotated[
+        Annotated[datetime, BeforeValidator(_time)] | None,
+        Flag(_READ, "TIME", "with --from: the time that ages run to"),
+    ] = None
 
     @property
     def cluster_flags(self) -> list[str]:
@@ -133,6 +158,17 @@ def target_of(command: str, words: list[str], options: Options) -> Target:
         return Target.parse(words[0], options.namespace)
     except ValueError as error:
         raise UsageError(str(error)) from None
+
+
+def subscription_of(command: str, effect: str, words: list[str], options: Options) -> str:
+    """For a command that repairs one Subscription: its name, if the command may go ahead with these options."""
+    if len(words) != 1 or len(options.namespace) != 1:
+        raise UsageError(f"{command} takes one Subscription and its namespace: {command} SUBSCRIPTION -n NAMESPACE")
+    if "default" not in options.repair:
+        raise UsageError(f"{command} is a repair of its own, so it cannot go with --repair {','.join(options.repair)}")
+    if options.dry_run == "none" and not (options.yes or prompt.has_terminal()):
+        raise UsageError(f"{command} {effect}, and there is no terminal to ask at; pass --yes, or --dry-run")
+    return words[0]
 
 
 def pod_namespace() -> str:

@@ -1,32 +1,28 @@
 """`olm-repair rollback SUBSCRIPTION -n NAMESPACE`: goes back from an upgrade that never became ready."""
 
-from repair.cli import flags, reporting
-from repair.cli.command import Command
+from repair.cli import reporting, sources
 from repair.cli.console import Console
-from repair.cli.one_repair import subscription_of
-from repair.cli.options import Options
-from repair.model.report import Report
+from repair.cli.options import Options, subscription_of
+from repair.cli.subcommand import LIMITS, SCOPE, Subcommand
+from repair.output import views
 from repair.repairs.rollback import CHECK
 
 
-def main(words: list[str], options: Options) -> int:
+def main(words: list[str], options: Options, console: Console) -> int:
     name = subscription_of("rollback", "deletes a CSV", words, options)
-    from repair.cli import online
-    from repair.engine.commanded import CommandedRun
+    from repair.engine.runs import run_on_subscription
 
-    def work(console: Console) -> Report:
-        report = online.session(options, console, lambda to: CommandedRun(CHECK, name, to, options).execute())
-        if not (report.findings or report.errors):
-            console.info(f"Nothing to do: {name} has been rolled back already, and has Manual approval")
-        return report
-
-    return reporting.run(options, work)
+    with sources.cluster(options, console) as to:
+        report = run_on_subscription(CHECK, name, to, options)
+    if not (report.findings or report.errors):
+        console.info(f"Nothing to do: {name} has been rolled back already, and has Manual approval")
+    return reporting.finish(report, views.FINDINGS, options, console)
 
 
-COMMAND = Command(
+COMMAND = Subcommand(
     "rollback NAME -n NS",
     "take a Subscription back from a failed upgrade",
     main,
-    flags.SCOPE | flags.LIMITS | flags.GATES,
+    SCOPE | LIMITS | {"fail_on"},
     fixed={"min_age": "0s"},
 )

@@ -1,4 +1,4 @@
-"""The command's run over saved files."""
+"""`--from`: opens saved files for a scan."""
 
 import signal
 from collections.abc import Iterator
@@ -7,11 +7,14 @@ from contextlib import contextmanager
 from repair.cli.console import Console
 from repair.cli.options import Options, UsageError
 from repair.cli.signals import stopping_on_signals
-from repair.engine.planning import Then
-from repair.engine.saved import plan_saved_files, stopped_report
+from repair.engine.scanning.scan import Scan
+from repair.engine.scanning.source import Aborted, Source, run_error
 from repair.gateway.budget import TIMED_OUT, Budget
-from repair.model.report import Report
+from repair.model.resource import Namespace
+from repair.model.times import stamp
+from repair.registry import CHECKS
 from repair.saved.limits import BadInput
+from repair.saved.loader import SavedFiles
 
 #: In seconds: how long a run that must stop has to report what it has found.
 _WINDING_UP = 1.0
@@ -21,8 +24,10 @@ class _Overdue(BaseException):
     """Not an `Exception`, which a scan would take for a bug in one check."""
 
 
-def scan(options: Options, console: Console, then: Then | None = None) -> Report:
+@contextmanager
+def opened(options: Options, console: Console) -> Iterator[Scan]:
     budget = Budget(options.timeout.total_seconds())
+    subjects = {Namespace.KIND, *(view.KIND for check in CHECKS for view in check.subjects)}
 
     def stop(why: str) -> None:
         if not budget.ended:
@@ -30,12 +35,22 @@ def scan(options: Options, console: Console, then: Then | None = None) -> Report
         budget.stop(why)
 
     try:
-        with _breaking_in_after(budget.total + _WINDING_UP), stopping_on_signals(stop):
-            return plan_saved_files(options.sources, options.now, options, console, lambda: budget.ended, then)
+        with (
+            _breaking_in_after(budget.total + _WINDING_UP),
+            stopping_on_signals(stop),
+            SavedFiles(options.now, console.progress, subjects) as files,
+        ):
+            files.survey(options.sources)
+            yield Scan(Source(files.snapshot, files.load, files.errors, lambda: budget.ended), options)
     except BadInput as bad:
         raise UsageError(str(bad)) from None
     except _Overdue:
-        return stopped_report(budget.ended or TIMED_OUT, options.now, options)
+        why = budget.ended or TIMED_OUT
+        raise Aborted(why, [run_error(why)], options.model_copy(update={"dry_run": "client"})) from None
+    origin = "from --now" if options.now else "the newest time in the files; --now sets another"
+    console.info(f"Saved files, reading only. Ages run to {stamp(files.snapshot.now)}, {origin}")
+    for warning in sorted(files.snapshot.warnings):
+        console.warn(warning)
 
 
 @contextmanager

@@ -1,25 +1,23 @@
-"""`olm-repair` by itself: a scan of a cluster or of saved files."""
+"""`olm-repair` by itself: a scan, and its repairs."""
 
-from repair.cli import flags, reporting
-from repair.cli.command import Command
+from repair.cli import reporting, sources
 from repair.cli.console import Console
 from repair.cli.options import Options
-from repair.model.report import Report
+from repair.cli.subcommand import EVERY, Subcommand
+from repair.engine.scanning.plans import diagnose
+from repair.output import views
 
 
-def main(words: list[str], options: Options) -> int:
-    return reporting.run(options, lambda console: look(options, console))
+def main(words: list[str], options: Options, console: Console) -> int:
+    if options.sources or options.contexts:
+        return reporting.finish(sources.read(diagnose, options, console), views.FINDINGS, options, console)
+    from repair.cli import online
+    from repair.engine.runs import run
+
+    with sources.cluster(options, console) as to:
+        report = run(to, options)
+    online.push(report, to, options)
+    return reporting.finish(report, views.FINDINGS, options, console)
 
 
-def look(options: Options, console: Console) -> Report | list[Report]:
-    # Each source imports its own reader. The Kubernetes client takes longer than all else that `--from` does.
-    if options.sources:
-        from repair.cli import saved
-
-        return saved.scan(options, console)
-    from repair.cli import fleet, online
-
-    return (fleet.scan if options.contexts else online.scan)(options, console)
-
-
-COMMAND = Command("", "finds OLM operators that are stuck, says why, and repairs them in place", main, flags.EVERY)
+COMMAND = Subcommand("", "finds OLM operators that are stuck, says why, and repairs them in place", main, EVERY)

@@ -1,63 +1,51 @@
 """`olm-repair wait NAME -n NAMESPACE`: a gate for a pipeline. It only reads."""
 
-import json
-import sys
 from datetime import timedelta
 from functools import partial
 from typing import Annotated
 
 from pydantic import AfterValidator
 
-from repair.cli import reporting, streams
-from repair.cli.command import Command
+from repair.cli import reporting, sources
 from repair.cli.console import Console
-from repair.cli.flags import Flag
-from repair.cli.options import Options, target_of
-from repair.model.report import Report
+from repair.cli.options import OWN, Options, target_of
+from repair.cli.subcommand import Subcommand
+from repair.engine.scanning.source import Aborted
+from repair.model.report import Report, Waited
 from repair.model.times import brief
 from repair.olm.semantic_versions import checked_version
-from repair.output import text, views
-from repair.settings import Duration
+from repair.output import views
+from repair.settings import Duration, Flag
 
 
 class WaitOptions(Options):
     operator_version: Annotated[
-        Annotated[str, AfterValidator(checked_version)] | None, Flag("VERSION", "the spec.version that has to run")
+        Annotated[str, AfterValidator(checked_version)] | None, Flag(OWN, "VERSION", "the spec.version that has to run")
     ] = None
-    stable_for: Annotated[Duration, Flag("DURATION", "how long it has to stay healthy (default: 0s)")] = timedelta(0)
+    stable_for: Annotated[Duration, Flag(OWN, "DURATION", "how long it has to stay healthy")] = timedelta(0)
 
 
-def main(words: list[str], options: WaitOptions) -> int:
+def main(words: list[str], options: WaitOptions, console: Console) -> int:
     target = target_of("wait", words, options)
-    from repair.cli import online
-    from repair.engine.access import Connection
     from repair.engine.waiting import one_is_healthy, wait_for
 
-    goal, unmet = partial(one_is_healthy, target, options.operator_version or ""), None
-
-    def work(to: Connection) -> Report:
-        nonlocal unmet
-        sight = wait_for(goal, to, options, options.stable_for)
-        unmet = sight.unmet
-        return sight.report
-
-    console = Console(options.log_format, asks=False)
     if options.stable_for >= options.timeout:
         console.warn(f"It cannot pass: --stable-for is not shorter than --timeout, which is {brief(options.timeout)}")
-    report = online.session(options, console, work)
-    timed_out = bool(unmet) and not console.stopped()
-    if unmet is None:
-        unmet = "the cluster was not reached"
-    verdict = _verdict(report, unmet, f"Timed out after {brief(options.timeout)}" if timed_out else "Stopped", options)
-    if options.output == "text":
-        sys.stdout.write(text.waited(report, verdict, not unmet, streams.pen(sys.stdout), streams.width()))
-    elif options.output == "json":
-        sys.stdout.write(json.dumps(report.to_dict() | {"unmet": unmet or None}, indent=2) + "\n")
-    else:
-        reporting.show(report, views.OPERATORS, options)
+    try:
+        with sources.cluster(options, console) as to:
+            poll = wait_for(
+                partial(one_is_healthy, target, options.operator_version or ""), to, options, options.stable_for
+            )
+        report, unmet, status = poll.report, poll.unmet, 1 if to.budget.stopped else 3
+    except Aborted as aborted:
+        report, unmet, status = aborted.report, "the cluster was not reached", 1
+    verdict = _verdict(
+        report, unmet, f"Timed out after {brief(options.timeout)}" if status == 3 else "Stopped", options
+    )
+    reporting.finish(Waited(**vars(report), unmet=unmet or None, verdict=verdict), views.WAIT, options, console)
     if options.output != "text":
         (console.error if unmet else console.info)(verdict)
-    return 3 if timed_out else 1 if unmet else 0
+    return status if unmet else 0
 
 
 def _verdict(report: Report, unmet: str, ending: str, options: WaitOptions) -> str:
@@ -70,11 +58,11 @@ def _verdict(report: Report, unmet: str, ending: str, options: WaitOptions) -> s
     return f"{operator and operator.name} is healthy{f' at version {version}' if version else ''}{stayed}."
 
 
-COMMAND = Command(
+COMMAND = Subcommand(
     "wait NAME -n NS",
     "wait until one operator is healthy; only reads",
     main,
-    {"namespace", "min_age", "lease_ttl"},
+    {"namespace", "min_age", "lease_ttl", "accept"},
     options=WaitOptions,
     defaults={"timeout": "10m"},
     fixed={"dry_run": "client"},

@@ -1,19 +1,24 @@
-"""One run's access to a cluster: how it looks, and whether it may still write."""
+"""One run's access to a cluster: how it reads, and whether it may still write."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Self
 
 from repair.engine.case import Case
 from repair.engine.instance import Instance
 from repair.engine.observer import Observer
-from repair.engine.own_lease import OwnLease
+from repair.engine.own_lease import HeldByAnother, OwnLease
 from repair.engine.scanning.loader import Loader
 from repair.engine.scanning.scan import Scan
+from repair.engine.scanning.source import Aborted, Source, run_error
 from repair.gateway.budget import TIMED_OUT, Budget, Pace
 from repair.gateway.cluster import Cluster
 from repair.gateway.failure import ApiFailure, Stopped
 from repair.gateway.transport import Transport
 from repair.model.change import Change
+from repair.model.locks import Lease
 from repair.model.report import Error, Outcome
+from repair.model.resource import Namespace
 from repair.settings import Settings, check_settings
 
 
@@ -27,37 +32,88 @@ class Connection:
     #: Where the run's own Lease lives. Empty outside a pod.
     pod_namespace: str = ""
     pace: Pace = field(default_factory=Pace)
+    #: The kubeconfig's, for the report.
+    context: str | None = None
 
 
 class Access:
-    def __init__(self, to: Connection, settings: Settings, defers: bool) -> None:
+    """In a `with` block, it holds the run's own Lease. Entering raises `Aborted` if another run does.
+
+    `commanded`: a person has asked for just these repairs. So it is an error to do nothing, and no Warning Event is
+    made. `by_name`: it is about one named object. So it reads no cache, and defers to no tenant's own instance.
+    """
+
+    def __init__(self, to: Connection, settings: Settings, *, commanded: bool = False, by_name: bool = False) -> None:
         self.cluster = Cluster(to.transport, to.budget, to.pace)
-        self.budget, self.pace, self.observer = to.budget, to.pace, to.observer
+        self.budget, self.pace, self.observer, self._context = to.budget, to.pace, to.observer, to.context
         self.settings = self.settings_before_a_write = settings
-        self.instance = Instance(check_settings(settings).scope, to.pod_namespace, defers)
-        takes_lease = to.pod_namespace and settings.dry_run == "none"
-        self.lease = OwnLease(self.cluster, self.instance) if takes_lease else None
+        self.commanded, self._by_name = commanded, by_name
+        self.instance = Instance(check_settings(settings).scope, to.pod_namespace, defers=not by_name)
+        self.lease: OwnLease | None = None
         #: Every write is sent with `dryRun=All`.
         self.dry = settings.dry_run == "server"
-        self.errors: list[Error] = []
-        #: The reads that failed in each `look_again`.
+        #: The one that the report comes from.
+        self.scan = self.new_scan(settings, consistent=by_name, observer=to.observer)
+        self.errors = self.scan.source.errors
+        #: The reads that failed in each `recheck`.
         self.later_errors: list[list[Error]] = []
         #: Why writing was given up, if it was.
         self.halted = ""
 
-    def look(self, *, consistent: bool, quiet: bool = False) -> tuple[Loader, Scan]:
-        """A new look at the cluster, from an empty snapshot."""
-        # The reads that say what became of a write go on after a stop.
-        cluster, stopped = (self.cluster.closing(), str) if consistent else (self.cluster, lambda: self.budget.ended)
-        loader = Loader(cluster, self.instance.scope, Observer() if quiet else self.observer, consistent=consistent)
-        settings = self.settings_before_a_write if consistent else self.settings
-        return loader, Scan(loader.snapshot, loader.load, settings, self.instance, stopped)
+    def __enter__(self) -> Self:
+        if self.instance.namespace and self.settings.dry_run == "none":
+            self._take_the_lease()
+        self._require_namespaces()
+        return self
 
-    def look_again(self) -> Scan:
-        """The look before a write, or after one."""
-        loader, scan = self.look(consistent=True, quiet=True)
-        loader.snapshot.is_recheck = True
-        self.later_errors.append(loader.errors)
+    def __exit__(self, *exception: object) -> None:
+        if self.lease:
+            self.lease.release()
+        for warning in sorted(self.scan.snapshot.warnings):
+            self.observer.warn(warning)
+
+    def _take_the_lease(self) -> None:
+        self.lease = lease = OwnLease(self.cluster, self.instance)
+        try:
+            lease.acquire(self.observer)
+        except HeldByAnother as held:
+            self.observer.info(f"Nothing to do: {held}")
+            errors = [run_error(f"nothing was done: {held}. Run it again")] if self.commanded else []
+            raise Aborted(str(held), errors, self.settings, self.scan.source.server, self._context) from None
+        except ApiFailure as failure:
+            if self._by_name and failure.status == 403:
+                # A role for this one command need not cover the Lease. The preconditions keep two runs apart.
+                self.lease = None
+            else:
+                # The scan is still worth having, but nothing will be written.
+                self.errors.append(failure.as_error(lease.verb, Lease.KIND, self.instance.namespace))
+
+    def _require_namespaces(self) -> None:
+        """Lists in a namespace that does not exist are empty, and would read as healthy."""
+        scan, names = self.new_scan(self.settings, consistent=True), self.settings.namespace
+        # One that cannot be read is an error only where a repair needs it, and the scan says so then.
+        found = scan.evaluate([partial(scan.snapshot.get, Namespace, None, name) for name in names])
+        self.errors += [
+            Error("get", "namespaces", name, 404, f"namespace {name} does not exist")
+            for name, namespace in zip(names, found, strict=True)
+            if namespace is None
+        ]
+
+    def new_scan(
+        self, settings: Settings, *, consistent: bool, observer: Observer | None = None, closing: bool = False
+    ) -> Scan:
+        """From an empty snapshot. If `closing`, its reads go on after a stop."""
+        instance = replace(self.instance, scope=check_settings(settings).scope)
+        cluster, stopped = (self.cluster.closing(), str) if closing else (self.cluster, lambda: self.budget.ended)
+        loader = Loader(cluster, instance.scope, observer or Observer(), consistent=consistent)
+        source = Source(loader.snapshot, loader.load, loader.errors, stopped, cluster.transport.server, self._context)
+        return Scan(source, settings, instance)
+
+    def recheck(self) -> Scan:
+        """For the reads before a write, and for those that say what became of one."""
+        scan = self.new_scan(self.settings_before_a_write, consistent=True, closing=True)
+        scan.snapshot.is_recheck = True
+        self.later_errors.append(scan.source.errors)
         return scan
 
     def may_write(self) -> bool:

@@ -4,7 +4,8 @@ import time
 from dataclasses import dataclass, replace
 
 from repair.engine.access import Connection
-from repair.engine.commanded import CommandedRun
+from repair.engine.runs import run_on_subscription
+from repair.engine.scanning.source import Aborted
 from repair.engine.waiting import Sight, one_is_healthy, wait_for
 from repair.gateway.budget import TIMED_OUT, Budget
 from repair.health.target import Target
@@ -48,15 +49,17 @@ def approve(name: str, pin: Pin, to: Connection, settings: Settings) -> Report:
         return _next_hop_only(due, to)
     while True:
         left = settings.model_copy(update={"max_changes": settings.max_changes - len(made)})
-        run = CommandedRun(check_for(pin), name, to, left)
-        report = run.execute()
+        try:
+            report = run_on_subscription(check_for(pin), name, to, left)
+        except Aborted as held:
+            report = held.report
         written = [each for each in report.findings if each.outcome == Outcome.REPAIRED]
         unwritten = [each for each in report.findings if each.outcome != Outcome.REPAIRED]
         made += written
         if any(change.subresource for each in written for change in each.changes):
             due.touched_at = time.monotonic()
         # Someone else has acted meanwhile, or a scan holds the Lease between two hops. The next look tells more.
-        moved_on = any(each.reason == Reason.CHANGED for each in unwritten) or (run.stood_down and made)
+        moved_on = any(each.reason == Reason.CHANGED for each in unwritten) or (report.not_judged and made)
         if to.budget.ended or ((report.errors or unwritten) and not moved_on):
             # Exit 0 means that the version runs, so a no at the question is an error too.
             errors = report.errors or [_error(f"version {pin.limit.text} was not reached")]
@@ -73,7 +76,7 @@ def approve(name: str, pin: Pin, to: Connection, settings: Settings) -> Report:
 
 def _next_hop_only(due: _Due, to: Connection) -> Report:
     """For a dry run. OLM makes no later plan until this one has run."""
-    report = CommandedRun(check_for(due.pin), due.name, to, due.settings).execute()
+    report = run_on_subscription(check_for(due.pin), due.name, to, due.settings)
     if report.findings or report.errors:
         return report
     sight = wait_for(due.judge, replace(to, budget=Budget(0)), due.settings)

@@ -74,6 +74,28 @@ class Case:
         """What its repair rests on, and is not known."""
         return self.fault.unknown or (self.restrictions.unknown if self.steps.changes else None)
 
+    @property
+    def summary(self) -> str:
+        """For a command such as `rollback`, a refusal is the main thing to say."""
+        if self.refusal and REPAIRS[self.fault.code].commanded:
+            return f"{self.fault.summary} {REPAIRS[self.fault.code].refused}: {self.refusal}.".lstrip()
+        return self.steps.summary or self.fault.summary
+
+    @property
+    def advice(self) -> str:
+        """Without its hints, whose commands are for the person who made the run."""
+        if self.refusal is None:
+            return self.steps.advice or self.fault.advice
+        repair = REPAIRS[self.fault.code]
+        instead = self.refusal.why.advice.format(advice=self.fault.advice, **self.refusal.facts).strip()
+        return instead if repair.commanded else f"{repair.refused}, because {self.refusal}. {instead}".rstrip()
+
+    @property
+    def evidence(self) -> list[str]:
+        unknown = [f"The repair rests on something unknown: {self.gap.reason}"] if self.gap else []
+        own = (self.refusal or self.steps).evidence
+        return [*self.fault.evidence, *own, *self.steps.warnings, *unknown, *self.notes]
+
     def _commands(self, settings: Settings, live: bool) -> Sequence[Command]:
         code, on, changes = self.fault.code, self.fault.on, self.steps.changes
         if not changes:
@@ -91,8 +113,8 @@ class Case:
 
     def finding(self, settings: Settings, live: bool) -> Finding:
         fault, on, flags = self.fault, self.fault.on, settings.cluster_flags
+        hints = (self.refusal or self.steps).hints or fault.hints
         changes = list(self.applied if self.outcome is Outcome.REPAIRED else self.steps.changes)
-        unknown = [f"The repair rests on something unknown: {self.gap.reason}"] if self.gap else []
         return Finding(
             code=fault.code.name,
             api_version=on.KIND.api_version,
@@ -103,12 +125,12 @@ class Case:
             outcome=self.outcome.value,
             reason=self.reason.value if self.reason else None,
             since=fault.since if fault.dated else None,
-            summary=fault.summary,
-            evidence=[*fault.evidence, *unknown, *self.notes],
+            summary=self.summary,
+            evidence=self.evidence,
             blocks=sorted({Blocked.of(each) for each in fault.blocks} - {Blocked.of(on)}),
             changes=changes,
             commands=[each.line(flags) for each in self._commands(settings, live)],
-            advice=" ".join([fault.advice, *(each.sentence(flags) for each in fault.hints)]).strip(),
+            advice=" ".join([self.advice, *(each.sentence(flags) for each in hints)]).strip(),
             opted_out=self.restrictions.opted_out,
             confirmed=self.confirmed,
             upgrades=None if self.upgrades is None else list(self.upgrades),

@@ -20,7 +20,8 @@ from repair.settings import Settings, may_repair
 
 AMBIGUOUS = "matches several repairs, so none was made; choose one with --namespace or --checks"
 _MOST_REPEATED_VICTIMS = 50
-_CSV_CLEANUP = "operators.coreos.com/csv-cleanup"
+#: OLM removes its own finalizer from a CSV, and the garbage collector removes `orphan`.
+_PASSING_FINALIZERS = {"operators.coreos.com/csv-cleanup", "orphan"}
 
 
 class Unsafe(Why):
@@ -41,17 +42,13 @@ def propose(case: Case, repair: Repair, context: Context) -> Case:
             return case
         _require_safe(fault, steps, repair, context)
     except Refused as refusal:
-        return replace(case, fault=_refused(fault, refusal, repair), refusal=refusal.with_traceback(None))
+        return replace(case, refusal=refusal.with_traceback(None))
     except Unknown as gap:
         if repair.commanded:
             raise
         return replace(case, fault=replace(fault, unknown=gap.with_traceback(None)))
     fault = replace(
         fault,
-        summary=steps.summary or fault.summary,
-        advice=steps.advice or fault.advice,
-        evidence=[*fault.evidence, *steps.evidence, *steps.warnings],
-        hints=steps.hints or fault.hints,
         cause=steps.one_for or fault.cause,
         began=steps.began or fault.began,
         dated=fault.dated or steps.began is not None,
@@ -64,8 +61,7 @@ def _require_safe(fault: Fault, steps: Steps, repair: Repair, context: Context) 
     if damaged := next((each for each in (fault.on, *fault.involves, *targets) if each.damaged), None):
         raise Unknown(f"{damaged} is malformed")
     for change in steps.changes:
-        # OLM removes its own finalizer from a CSV.
-        if change.verb == "delete" and set(change.target.finalizers) - {_CSV_CLEANUP}:
+        if change.verb == "delete" and set(change.target.finalizers) - _PASSING_FINALIZERS:
             raise Refused(Unsafe.FINALIZERS, object=change.target)
     for controller in repair.needs if steps.changes else ():
         if deployment := down(controller, context.snapshot, context.settings.scope):
@@ -73,14 +69,6 @@ def _require_safe(fault: Fault, steps: Steps, repair: Repair, context: Context) 
     # A guard that can do without a read must not pass because that read failed. A repair that has begun goes on.
     if context.snapshot.outage and context.snapshot.is_recheck and not (repair.default or context.written):
         raise context.snapshot.outage
-
-
-def _refused(fault: Fault, refusal: Refused, repair: Repair) -> Fault:
-    advice = refusal.why.advice.format(advice=fault.advice, **refusal.facts).strip()
-    fault = replace(fault, evidence=[*fault.evidence, *refusal.evidence], hints=refusal.hints or fault.hints)
-    if repair.commanded:
-        return replace(fault, summary=f"{fault.summary} {repair.refused}: {refusal}.".lstrip(), advice=advice)
-    return replace(fault, advice=f"{repair.refused}, because {refusal}. {advice}".rstrip())
 
 
 def _with_upgrades(case: Case, context: Context) -> Case:

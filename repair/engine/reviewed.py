@@ -12,15 +12,13 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
 from repair.engine import policy
-from repair.engine.access import Connection
+from repair.engine.access import Access, Connection
 from repair.engine.case import Case
-from repair.engine.live import Run
-from repair.engine.scanning.scan import Results, Scan
+from repair.engine.executor import execute
 from repair.model.change import Change, without_times
 from repair.model.fields import Json
 from repair.model.masking import masked, masked_text
 from repair.model.report import Finding, Outcome, Reason, Report
-from repair.model.snapshot import Snapshot
 from repair.registry import CODES, REPAIRS
 from repair.settings import Settings
 
@@ -96,38 +94,33 @@ class ReviewedPlan(_Stored):
         return [each for each in self.findings if each.outcome == Outcome.PLANNED]
 
 
-class ApplyRun(Run):
-    is_commanded = True
-
-    def __init__(self, plan: ReviewedPlan, to: Connection, settings: Settings) -> None:
-        super().__init__(to, settings)
+def apply(plan: ReviewedPlan, to: Connection, settings: Settings) -> Report:
+    unmatched = {(each.code, each.uid): each for each in plan.planned}
+    with Access(to, settings, commanded=True) as access:
         # The review has settled whether they are old enough.
-        self._access.settings_before_a_write = settings.model_copy(update={"min_age": timedelta(0)})
-        self._plan = plan
-        self._unmatched = {(each.code, each.uid): each for each in plan.planned}
-
-    def _find(self, scan: Scan) -> Results:
-        results = scan.everything()
+        access.settings_before_a_write = settings.model_copy(update={"min_age": timedelta(0)})
+        results = access.scan.everything()
         for case in results.cases:
-            reviewed = self._unmatched.pop((case.fault.code.name, case.fault.on.uid), None)
-            could_be_made = case.outcome is Outcome.PLANNED or case.reason is Reason.CAP
-            if reviewed is None:
-                if could_be_made:
-                    case.end(Outcome.SKIPPED, Reason.NOT_CHOSEN)
-            elif case.gap or (case.outcome is Outcome.SKIPPED and not could_be_made):
-                continue
-            elif _is_as_reviewed(case, reviewed) and (could_be_made or _was_there(case, self._plan.now)):
-                case.end(Outcome.PLANNED)
-            else:
-                case.end(Outcome.SKIPPED, Reason.CHANGED, "It is no longer the repair that was reviewed")
+            _follow_review(case, unmatched.pop((case.fault.code.name, case.fault.on.uid), None), plan.now)
         # The review has changed which repairs the cap is shared among.
-        policy.choose(results.cases, self._settings)
-        return results
+        policy.choose(results.cases, settings)
+        execute(results, access)
+        report = access.scan.report(results)
+    findings = [*report.findings, *(_not_found(each, report) for each in unmatched.values())]
+    return replace(report, findings=sorted(findings, key=lambda each: (each.code, each.namespace or "", each.name)))
 
-    def _report(self, results: Results, snapshot: Snapshot) -> Report:
-        report = super()._report(results, snapshot)
-        findings = [*report.findings, *(_not_found(each, report) for each in self._unmatched.values())]
-        return replace(report, findings=sorted(findings, key=lambda each: (each.code, each.namespace or "", each.name)))
+
+def _follow_review(case: Case, reviewed: _Finding | None, reviewed_at: datetime) -> None:
+    could_be_made = case.outcome is Outcome.PLANNED or case.reason is Reason.CAP
+    if reviewed is None:
+        if could_be_made:
+            case.end(Outcome.SKIPPED, Reason.NOT_CHOSEN)
+    elif case.gap or (case.outcome is Outcome.SKIPPED and not could_be_made):
+        return
+    elif _is_as_reviewed(case, reviewed) and (could_be_made or _was_there(case, reviewed_at)):
+        case.end(Outcome.PLANNED)
+    else:
+        case.end(Outcome.SKIPPED, Reason.CHANGED, "It is no longer the repair that was reviewed")
 
 
 def _was_there(case: Case, reviewed_at: datetime) -> bool:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from repair.engine.access import Connection
-from repair.engine.live import Run
+from repair.engine.access import Access, Connection
+from repair.engine.observer import Observer
 from repair.health import target
 from repair.health.pods import operator_pods
 from repair.health.target import Subject, Target
@@ -105,11 +105,11 @@ def wait_for(goal: Goal, to: Connection, settings: Settings, stable_for: timedel
 
 
 def _look(goal: Goal, to: Connection, settings: Settings) -> Sight:
-    silent = Connection(to.transport, to.budget)
-    # A preflight reads every object of the operator's kinds, which is too much for every few seconds.
-    run = Run(silent, settings.model_copy(update={"dry_run": "client"}), judges_plans=False)
-    report = run.execute()
-    [seen] = run.scan.evaluate([lambda: goal(report, run.scan.snapshot)])
+    silent = replace(to, observer=Observer())
+    # It judges no plan. A preflight reads every object of the operator's kinds, which is too much for every poll.
+    with Access(silent, settings.model_copy(update={"dry_run": "client"})) as access:
+        report = access.scan.report(access.scan.everything())
+        [seen] = access.scan.evaluate([lambda: goal(report, access.scan.snapshot)])
     if isinstance(seen, Unknown):
         return Sight(replace(report, operators=[], findings=[]), f"its state is unknown: {seen.reason}")
     return seen

@@ -31,7 +31,8 @@ class Pace:
 class Budget:
     def __init__(self, seconds: float) -> None:
         self.total = seconds
-        self._deadline = time.monotonic() + seconds
+        self.started = time.monotonic()
+        self._deadline = self.started + seconds
         #: Why the run was told to stop, if it was.
         self.stopped = ""
 

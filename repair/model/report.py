@@ -209,6 +209,8 @@ class Report:
     plans: list[Preflight] = field(default_factory=list)
     #: With `--catalog`: the installed Subscriptions of each namespace that uses a given catalog.
     paths: list[UpgradePath] = field(default_factory=list)
+    #: Why the run saw too little for any verdict, if it did.
+    not_judged: str | None = None
 
     def to_dict(self) -> Json:
         """The JSON report, as plain data."""
@@ -217,6 +219,15 @@ class Report:
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=2)
+
+
+@dataclass(frozen=True)
+class Waited(Report):
+    """The last report of `wait`, narrowed to its operator."""
+
+    #: Why it did not pass, if it did not.
+    unmet: str | None = None
+    verdict: str = field(default="", repr=False)
 
 
 def _as_json(value: Any) -> Any:

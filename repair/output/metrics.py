@@ -4,9 +4,10 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 from urllib.parse import unquote, urlsplit
 
-from prometheus_client import CollectorRegistry, Gauge, push_to_gateway
+from prometheus_client import CollectorRegistry, Gauge, delete_from_gateway, push_to_gateway
 from prometheus_client.exposition import basic_auth_handler
 
 from repair.model.report import Finding, Outcome, Report, State, Verdict
@@ -19,12 +20,14 @@ TIMEOUT = 5.0
 MOST_NAMED = 100
 _MOST_OPERATORS = 3
 _LONGEST_LABEL = 253
+_COMPLETE = {"run": "complete"}
 
 
-def grouping(report: Report, settings: Settings, pod_namespace: str) -> dict[str, str]:
+def grouping(report: Report, settings: Settings, pod_namespace: str, cluster_id: str = "") -> dict[str, str]:
     """One group for each instance. Going from dry runs to repairs keeps the group, and leaves no stale one."""
-    sight = (report.cluster, settings.namespace, settings.exclude_namespace, settings.checks, settings.skip_checks)
-    return {"instance": pod_namespace or "external", "scope": hashlib.sha256(repr(sight).encode()).hexdigest()[:8]}
+    scope = (report.cluster, settings.namespace, settings.exclude_namespace, settings.checks, settings.skip_checks)
+    digest = hashlib.sha256(f"{scope}{cluster_id}".encode()).hexdigest()[:8]
+    return {"instance": pod_namespace or "external", "scope": digest}
 
 
 def push(url: str, report: Report, seconds: float, group: dict[str, str]) -> None:
@@ -52,7 +55,7 @@ def push(url: str, report: Report, seconds: float, group: dict[str, str]) -> Non
         registry = CollectorRegistry()
         name = "olm_repair_last_complete_run_timestamp_seconds"
         Gauge(name, "When a run last ended without errors.", registry=registry).set(report.now.timestamp())
-        _put(url, group | {"run": "complete"}, registry)
+        _put(url, group | _COMPLETE, registry)
 
 
 def label(text: str) -> str:
@@ -106,13 +109,16 @@ def _whose(finding: Finding, report: Report, alone: bool) -> tuple[str, list[str
     return namespace, sorted({each.package or each.name for each in operators})
 
 
+def delete(url: str, group: dict[str, str]) -> None:
+    for key in (group, group | _COMPLETE):
+        delete_from_gateway(without_credentials(url), JOB, key, TIMEOUT, _handler(url))
+
+
 def _put(url: str, group: dict[str, str], registry: CollectorRegistry) -> None:
+    push_to_gateway(without_credentials(url), JOB, registry, group, TIMEOUT, _handler(url))
+
+
+def _handler(url: str) -> Callable[..., Callable[[], None]]:
     parts = urlsplit(url)
-
-    def handler(
-        url: str, method: str, timeout: float | None, headers: list[tuple[str, str]], data: bytes
-    ) -> Callable[[], None]:
-        user, password = (each and unquote(each) for each in (parts.username, parts.password))
-        return basic_auth_handler(url, method, timeout, headers, data, user, password)
-
-    push_to_gateway(without_credentials(url), JOB, registry, group, TIMEOUT, handler)
+    user, password = (each and unquote(each) for each in (parts.username, parts.password))
+    return partial(basic_auth_handler, username=user, password=password)

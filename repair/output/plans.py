@@ -68,7 +68,7 @@ def _result(report: Report) -> str:
     verdicts = {each.verdict for each in report.plans}
     if report.errors or Verdict.FAILS in verdicts:
         return "error" if report.errors else "fails"
-    return "incomplete" if report.unchecked or Verdict.UNKNOWN in verdicts else "ok"
+    return "incomplete" if summary.incomplete(report) or Verdict.UNKNOWN in verdicts else "ok"
 
 
 def _verdicts(reports: Sequence[Report]) -> str:

@@ -70,7 +70,7 @@ def result(report: Report) -> str:
         return "error"
     if report.findings:
         return "findings"
-    return "incomplete" if report.unchecked else "ok" if _nothing_is_stuck(report) else "not proved"
+    return "incomplete" if incomplete(report) else "ok" if _nothing_is_stuck(report) else "not proved"
 
 
 def states(reports: Sequence[Report]) -> str:
@@ -98,6 +98,8 @@ def incomplete(report: Report) -> str:
     gaps = [counted(len({each.message for each in report.errors}), "error")] if report.errors else []
     if codes := {each.code for each in report.unchecked}:
         gaps.append(f"{counted(len(codes), 'check')} could not look everywhere")
+    elif report.not_judged:
+        gaps.append(report.not_judged)
     return f"Incomplete: {'; '.join(gaps)}." if gaps else ""
 
 

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from repair.model.report import Finding, Outcome, Report
+from repair.model.report import Finding, Outcome, Report, Waited
 from repair.model.words import counted
 from repair.output import findings, summary, tables
 from repair.output.terminal import WIDTH, Pen, printable
@@ -18,7 +18,7 @@ def render(report: Report, pen: Pen, width: int = WIDTH) -> str:
     return joined(*blocks, *gaps(report, pen, width), closing(summary.closing(report), pen))
 
 
-def question(plan: Report, pen: Pen, width: int = WIDTH) -> str:
+def prompt(plan: Report, pen: Pen, width: int = WIDTH) -> str:
     """What a person is asked to agree to comes last, and without the commands, which can fill a screen."""
     planned = [replace(each, commands=[]) for each in plan.findings if each.outcome == Outcome.PLANNED]
     left = [
@@ -36,12 +36,13 @@ def status(report: Report, pen: Pen, width: int = WIDTH) -> str:
     return joined(table, *gaps(report, pen, None), closing(summary.status_closing(report), pen))
 
 
-def waited(report: Report, verdict: str, reached: bool, pen: Pen, width: int) -> str:
+def waited(report: Report, pen: Pen, width: int) -> str:
     """The verdict comes last, where a pipeline's log ends."""
-    if reached:
-        return joined([pen(verdict, "green")])
+    assert isinstance(report, Waited)
+    if not report.unmet:
+        return joined([pen(report.verdict, "green")])
     blocks = [finding(each, report, pen, width) for each in findings.in_order(report)]
-    return joined(*blocks, gaps(report, pen, None)[1], [pen(verdict, "red")])
+    return joined(*blocks, gaps(report, pen, None)[1], [pen(report.verdict, "red")])
 
 
 def joined(*blocks: Iterable[str]) -> str:

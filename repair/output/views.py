@@ -30,6 +30,7 @@ FINDINGS = View(
     has_more=lambda report: summary.result(report) != "ok" or bool(summary.failing_plans(report)),
 )
 OPERATORS = View(text.status, tables.operators, markdown.operators, summary.status_closing)
+WAIT = OPERATORS._replace(text=text.waited)
 PLANS = View(
     plans.render, plans.table, plans.blocks, plans.closing, plans.clusters, plans.fleet_closing, plans.has_more
 )

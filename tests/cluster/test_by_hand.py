@@ -57,9 +57,9 @@ def test_the_commands_have_the_same_effect_whatever_characters_the_objects_hold(
     assert_same_effect(world, [*o.ground(), sub, o.csv(), lock, o.lease(holder=text)])
 
 
-def test_the_commands_fail_on_a_cluster_that_has_moved_on(world):
+def test_the_kubectl_commands_fail_on_a_cluster_that_has_moved_on(world):
     objects = world.load(scenes.every_repair())
-    lines = commands(world)
+    lines = [line for line in commands(world) if line.startswith("kubectl")]
     for each in objects:
         world.admin.patch(each, {"metadata": {"labels": {"moved": "on"}}})
     before = state(world, objects)

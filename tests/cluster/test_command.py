@@ -56,7 +56,7 @@ def test_a_variable_is_a_flag_and_the_flag_wins(world):
 
 def test_fail_on_findings_is_3_unless_waiting_or_opted_out_and_1_beats_it(world):
     world.load(scenes.dead_leader())
-    flags = ("--dry-run", "--fail-on-findings")
+    flags = ("--dry-run", "--fail-on=findings")
     assert world.command(*flags).status == 3
     assert world.command(*flags, "--min-age=1h").status == 0
     assert world.command(*flags, "-n", "storage,missing").status == 1

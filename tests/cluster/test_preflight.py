@@ -2,11 +2,7 @@
 
 import pytest
 
-from repair.engine.access import Connection
-from repair.engine.live import Run
-from repair.engine.scanning.plans import PreflightSettings
-from repair.gateway.budget import Budget
-from repair.gateway.client import transport_of
+from repair import run_preflight
 from repair.model.packed import Packed
 from repair.preflight.schemas import first_flaw
 from tests.controlplane.admin import collection
@@ -15,7 +11,6 @@ from tests.support import upgrades as u
 from tests.support import waiting as w
 from tests.support.planning import merged
 from tests.support.proxy import status
-from tests.support.world import QUICK
 
 KEYS = {"containers": [o.container(envFrom=[{"secretRef": {"name": "keys"}}])]}
 READS = [
@@ -31,9 +26,7 @@ READS = [
 
 
 def preflight(world, token=None, via=None, **settings):
-    settings = PreflightSettings(**settings)
-    to = Connection(transport_of(world.client(via, token)), Budget(settings.timeout.total_seconds()), pace=QUICK)
-    return Run(to, settings).execute()
+    return run_preflight(world.client(via, token), **settings)
 
 
 def judged(world, **options):

@@ -6,14 +6,11 @@ from copy import deepcopy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from repair import Settings, Snapshot
-from repair.engine.instance import Instance
-from repair.engine.scanning.scan import Scan, as_report
+from repair import Settings, Snapshot, plan
 from repair.model.snapshot import Query
 from repair.model.views import WHOLE_VIEWS, view_for
 from repair.output import text
 from repair.output.terminal import Pen
-from repair.settings import check_settings
 from tests.support import objects as o
 from tests.support import scenes
 from tests.support.operators import deployed_csv, failing_pod, workload
@@ -181,13 +178,9 @@ def with_hidden(objects, hidden):
                 ],
             )
 
-    def refuse(queries):
-        for query in queries:
-            snapshot.give_up(query, "hidden")
-
-    results = Scan(snapshot, refuse, chosen, Instance(check_settings(chosen).scope)).everything()
-    assert results.errors == []
-    return as_report(results, None, snapshot, settings)
+    result = plan(snapshot, chosen)
+    assert result.errors == []
+    return result
 
 
 @given(clusters() | st.just(scenes.every_repair()))

@@ -9,7 +9,7 @@ from typing import get_args
 
 import pytest
 
-from repair.cli import question
+from repair.cli import prompt
 from repair.cli.console import Console
 from repair.cli.options import Options
 from tests.support import objects as o
@@ -56,4 +56,4 @@ def test_a_stop_ends_the_question_though_no_signal_interrupts_the_read(monkeypat
     threading.Timer(delay, stop.set).start()
     with os.fdopen(screen), os.fdopen(terminal) as stdin:
         monkeypatch.setattr(sys, "stdin", stdin)
-        assert question.ask(report(), lambda: "stopped" if stop.is_set() else "") is False
+        assert prompt.ask(report(), lambda: "stopped" if stop.is_set() else "") is False

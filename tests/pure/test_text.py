@@ -5,7 +5,7 @@ import pytest
 import repair
 from repair.model.report import Error, Reason, State, Unchecked, Upgrade
 from repair.output.terminal import Pen
-from repair.output.text import question, render
+from repair.output.text import prompt, render
 from tests.support import objects as o
 from tests.support import scenes
 from tests.support.planning import report
@@ -127,7 +127,7 @@ def test_the_question_ends_with_what_would_be_written_and_what_that_sets_off():
     result = report(scenes.lost_status(), scenes.dead_leader())
     lock, unbound = result.findings
     chosen = [replace(unbound, upgrades=None), replace(lock, outcome="skipped", reason="not-chosen")]
-    shown = question(replace(result, findings=chosen, cluster="https://a.test"), PLAIN)
+    shown = prompt(replace(result, findings=chosen, cluster="https://a.test"), PLAIN)
     assert shown.startswith("SKIPPED  lock-owner-gone  ConfigMap storage/backup-lock\n\nPLANNED  subscription-unbound")
     assert ("  Upgrades  " in shown, "  Change    " in shown, "kubectl" in shown) == (True, True, False)
     assert shown.endswith("\n\nMake 1 repair on https://a.test? [y/N] ")

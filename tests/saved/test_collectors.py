@@ -6,9 +6,6 @@ import tarfile
 
 import pytest
 
-from repair import Settings
-from repair.engine.observer import Observer
-from repair.engine.saved import plan_saved_files
 from tests.support import objects as o
 from tests.support import scenes
 from tests.support.saved import from_files, from_path
@@ -88,9 +85,7 @@ def test_a_file_that_a_tar_holds_twice_and_a_manifest_beside_it_leave_a_must_gat
 def test_a_must_gather_proves_nothing_gone_for_an_object_from_another_file(tmp_path):
     write_files(tmp_path / "tree", must_gather([*o.ground(), *o.installed()]) | MUST_GATHER_MARKS)
     write_files(tmp_path, {"newer.yaml": as_yaml(o.installed(ns="team-b")[0])})
-    report = plan_saved_files(
-        [str(tmp_path / "tree"), str(tmp_path / "newer.yaml")], None, Settings(min_age="0s"), Observer()
-    )
+    report = from_path(tmp_path / "tree", tmp_path / "newer.yaml", min_age="0s")
     assert report.findings == []
     assert report.operators[-1].state == "unknown"
 

@@ -3,8 +3,10 @@ import os
 import signal
 
 from repair import Settings
-from repair.engine.observer import Observer
-from repair.engine.saved import plan_saved_files
+from repair.engine.scanning.plans import diagnose
+from repair.engine.scanning.scan import Scan
+from repair.engine.scanning.source import Source
+from repair.saved.loader import SavedFiles
 from tests.support import scenes
 from tests.support.command import Finished, start
 from tests.support.trees import as_list, write_files
@@ -32,7 +34,9 @@ def test_sigterm_stops_a_read_that_never_ends(tmp_path):
 
 def test_a_run_that_is_stopped_while_it_checks_leaves_the_rest_unchecked(tmp_path):
     write_files(tmp_path, {"all.json": json.dumps(as_list(scenes.three_faults()))})
-    report = plan_saved_files([str(tmp_path)], None, Settings(), Observer(), lambda: "stopped")
+    with SavedFiles(None, print, set()) as files:
+        files.survey([str(tmp_path)])
+        report = diagnose(Scan(Source(files.snapshot, files.load, files.errors, lambda: "stopped"), Settings()))
     assert report.findings == []
     assert [each.message for each in report.errors] == ["stopped"]
     assert {each.reason for each in report.unchecked} == {"stopped"}

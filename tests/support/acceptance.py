@@ -1,18 +1,16 @@
 """Asks a repair what it makes of the cluster as a controller has left it."""
 
 from repair import Settings, Snapshot
-from repair.engine.instance import Instance
 from repair.engine.scanning.scan import Scan
+from repair.engine.scanning.source import Source
 from repair.model.olm.subscription import Subscription
 from repair.repairs import rollback
-from repair.settings import check_settings
 from tests.support.objects import NOW, NS
 from tests.support.planning import merged
 
 
 def scan_of(scene, **settings):
-    settings = Settings(**settings)
-    return Scan(Snapshot.from_objects(scene, now=NOW), None, settings, Instance(check_settings(settings).scope))
+    return Scan(Source(Snapshot.from_objects(scene, now=NOW)), Settings(**settings))
 
 
 def steps_of(code, scene):

@@ -1,14 +1,15 @@
 """Runs the checks on saved files, in this process."""
 
-from repair import Settings
-from repair.engine.observer import Observer
-from repair.engine.saved import plan_saved_files
-from repair.model.times import parse_time
+from repair.cli import sources
+from repair.cli.console import Console
+from repair.cli.options import Options
+from repair.engine.scanning.plans import diagnose
 from tests.support.trees import write_files
 
 
-def from_path(path, now=None, **settings):
-    report = plan_saved_files([str(path)], parse_time(now), Settings(**settings), Observer())
+def from_path(*paths, now=None, **settings):
+    options = Options(**{"from": [*map(str, paths)]}, **({"now": now} if now else {}), **settings)
+    report = sources.read(diagnose, options, Console("none", asks=False))
     assert [each for each in report.errors if each.verb == "check"] == []
     return report
 

@@ -3,8 +3,7 @@
 import base64
 import gzip
 
-from repair import Settings, Snapshot, plan
-from repair.engine.scanning.plans import PreflightSettings
+from repair import Snapshot, plan, run_preflight
 from tests.support import objects as o
 from tests.support import upgrades as u
 from tests.support.planning import merged
@@ -70,7 +69,7 @@ def sized(size=None, **crd):
 
 def judged(*objects, scan=False):
     flat = [each for group in objects for each in (group if isinstance(group, list) else [group])]
-    report = plan(Snapshot.from_objects(flat, now=o.NOW), Settings() if scan else PreflightSettings())
+    report = (plan if scan else run_preflight)(Snapshot.from_objects(flat, now=o.NOW))
     assert report.errors == []
     [result] = report.plans
     return result

@@ -9,8 +9,9 @@ from kubernetes.client import ApiClient, Configuration
 
 from repair import Settings
 from repair.engine.access import Connection
-from repair.engine.live import Run
 from repair.engine.observer import Observer
+from repair.engine.runs import run
+from repair.engine.scanning.source import Aborted
 from repair.gateway.budget import Budget, Pace
 from repair.gateway.client import transport_of
 from tests.controlplane.binaries import binary
@@ -47,7 +48,10 @@ class World:
         observer = Interrupting() if before_writing else Observer()
         budget = budget or Budget(settings.timeout.total_seconds())
         to = Connection(transport_of(self.client(via, token)), budget, observer, pod_namespace, pace)
-        report = Run(to, settings).execute()
+        try:
+            report = run(to, settings)
+        except Aborted as aborted:
+            report = aborted.report
         assert [each for each in report.errors if each.verb == "check"] == []
         return report
 

@@ -2,36 +2,20 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Literal, NamedTuple
 
 from repair.checks.evaluator import Evaluator
+from repair.engine.scanning.scan import Results, Scan
 from repair.engine.scanning.subjects import list_subjects
 from repair.model.olm.installplan import InstallPlan, WaitingPlan
 from repair.model.olm.subscription import Subscription
-from repair.model.report import Error, Preflight, Unchecked, Verdict
+from repair.model.report import Error, Operator, Preflight, Report, Unchecked, Verdict
 from repair.model.resource import Kind
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.words import some
 from repair.preflight.verdict import judge
-from repair.settings import Settings
 
 
-class PreflightSettings(Settings):
-    """A run with these judges the waiting plans, and does nothing else."""
-
-    #: Only the plan that a Subscription of this name waits for.
-    subscription: str | None = None
-    dry_run: Literal["client"] = "client"
-
-
-class Judged(NamedTuple):
-    plans: list[Preflight]
-    unchecked: set[Unchecked]
-    #: The kinds that were wanted and unknown.
-    missing: set[Kind]
-
-
-def judge_plans(
+def _judged(
     plans: Iterable[InstallPlan], evaluator: Evaluator, *, dry_runs: bool, missing: set[Kind] | None = None
 ) -> list[Preflight]:
     """One entry for each that awaits approval. A stop or a bug makes it `unknown`."""
@@ -49,37 +33,43 @@ def judge_plans(
     ]
 
 
-def seen_by_a_scan(namespaces: Iterable[str], evaluator: Evaluator) -> list[Preflight]:
+def diagnose(scan: Scan) -> Report:
+    """What is wrong, and what a repair would change. It only reads."""
+    results = scan.everything()
+    results.plans = waiting_plans(scan, results.operators)
+    return scan.report(results)
+
+
+def waiting_plans(scan: Scan, operators: Iterable[Operator]) -> list[Preflight]:
     """The checks have listed the plans wherever one waits. So with none, this reads nothing."""
-    snapshot = evaluator.snapshot
-    held = [each for each in set(namespaces) if each and snapshot.holds(InstallPlan, each)]
-    lists = evaluator.evaluate([partial(snapshot.seen, InstallPlan, each) for each in held])
+    held = {each.namespace for each in operators if each.namespace and scan.snapshot.holds(InstallPlan, each.namespace)}
+    lists = scan.evaluate([partial(scan.snapshot.seen, InstallPlan, each, optional=True) for each in held])
     # A job that may only read would set off alarms with its refused dry runs.
-    return judge_plans(
-        (plan for each in lists if not isinstance(each, Unknown) for plan in each), evaluator, dry_runs=False
-    )
+    plans = (plan for each in lists if not isinstance(each, Unknown) for plan in each)
+    return _judged(plans, scan.evaluator, dry_runs=False)
 
 
-def asked_for(settings: PreflightSettings, evaluator: Evaluator) -> Judged:
-    view = Subscription if settings.subscription else WaitingPlan
-    subjects = list_subjects([view], evaluator.settings.scope, evaluator)
+def preflight(scan: Scan, subscription: str | None = None) -> Report:
+    """Judges the plans that await approval, or the one that a Subscription of that name waits for."""
+    view = Subscription if subscription else WaitingPlan
+    subjects = list_subjects([view], scan.evaluator.settings.scope, scan.evaluator)
     gaps = [(namespace, gap) for _, namespace, gap in subjects.gaps]
     plans = [each for each in subjects.by_view[view] if isinstance(each, InstallPlan)]
-    if name := settings.subscription:
-        subs = [each for each in subjects.by_view[view] if isinstance(each, Subscription) and each.name == name]
-        if len(subs) > 1 or not (subs or gaps):
-            evaluator.errors.append(_not_one(name, subs))
-            subs = []
-        lookups = [partial(evaluator.snapshot.get, InstallPlan, sub.namespace, sub.plan) for sub in subs]
-        for sub, plan in zip(subs, evaluator.evaluate(lookups), strict=True):
-            gaps = [(sub.namespace, plan)] if isinstance(plan, Unknown) else []
+    if subscription:
+        subs = [each for each in subjects.by_view[view] if isinstance(each, Subscription) and each.name == subscription]
+        if len(subs) == 1:
+            [plan] = scan.evaluate([partial(scan.snapshot.get, InstallPlan, subs[0].namespace, subs[0].plan)])
+            gaps = [(subs[0].namespace, plan)] if isinstance(plan, Unknown) else []
             plans = [plan] if isinstance(plan, InstallPlan) else []
-    missing = {gap.kind for _, gap in gaps if gap.kind}
-    return Judged(
-        judge_plans(plans, evaluator, dry_runs=True, missing=missing),
-        {Unchecked("preflight", namespace, gap.reason) for namespace, gap in gaps},
-        missing,
+        elif subs or not gaps:
+            scan.source.errors.append(_not_one(subscription, subs))
+    results = Results(
+        unchecked={Unchecked("preflight", namespace, gap.reason) for namespace, gap in gaps},
+        missing={gap.kind for _, gap in gaps if gap.kind},
+        not_judged=gaps[0][1].reason if subscription and gaps else subjects.not_judged,
     )
+    results.plans = _judged(plans, scan.evaluator, dry_runs=True, missing=results.missing)
+    return scan.report(results)
 
 
 def _not_one(name: str, subs: Sequence[Subscription]) -> Error:

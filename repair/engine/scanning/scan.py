@@ -1,86 +1,81 @@
 """Runs the checks. The same scan serves a cluster, saved files and a recheck."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TypeVar
 
 from repair.checks.check import Check, Code, Fault
-from repair.checks.evaluator import Evaluator, Load
+from repair.checks.evaluator import Evaluator
 from repair.checks.rollback_hint import with_rollback_hint
 from repair.engine import policy
 from repair.engine.case import Case, WriteRestrictions
 from repair.engine.instance import LEASE_NAME, Instance, local_instance_is_active
-from repair.engine.scanning.plans import PreflightSettings, asked_for, seen_by_a_scan
 from repair.engine.scanning.root_causes import root_causes
+from repair.engine.scanning.source import Source, run_error
 from repair.engine.scanning.subjects import list_subjects
 from repair.health.findings import Findings, Group, identity
-from repair.health.source import Source
+from repair.health.source import Source as Olm
 from repair.health.states import Doubts, states_of
 from repair.health.unexplained import UNEXPLAINED
+from repair.model.collect import collect
 from repair.model.locks import Lease
-from repair.model.report import Error, Operator, Preflight, Report, Unchecked
+from repair.model.report import Operator, Preflight, Reason, Report, Unchecked
 from repair.model.resource import Kind, Namespace, Resource
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Unknown
 from repair.registry import CHECKS, CODES, REPAIRS, SOURCES
 from repair.repairs.repair import Context
 from repair.settings import Settings, check_settings, may_repair, selected_codes
-
-_T = TypeVar("_T")
 
 
 @dataclass
 class Results:
     cases: list[Case] = field(default_factory=list)
     unchecked: set[Unchecked] = field(default_factory=set)
-    errors: list[Error] = field(default_factory=list)
     examined: Counter[str] = field(default_factory=Counter)
     #: The kinds that were wanted and unknown.
     missing: set[Kind] = field(default_factory=set)
     operators: list[Operator] = field(default_factory=list)
     plans: list[Preflight] = field(default_factory=list)
+    not_judged: str = ""
     #: The operators as the scan found them, each with its cases.
     states: list[tuple[Operator, Sequence[Group]]] = field(default_factory=list)
 
 
-def as_report(results: Results, cluster: str | None, snapshot: Snapshot, settings: Settings) -> Report:
-    findings = [case.finding(settings, snapshot.live) for case in results.cases]
-    return Report(
-        cluster=cluster,
-        now=snapshot.now,
-        dry_run=settings.dry_run if cluster else "client",
-        findings=sorted(findings, key=lambda each: (each.code, each.namespace or "", each.name, each.kind)),
-        unchecked=sorted(results.unchecked, key=lambda each: (each.code, each.namespace or "", each.reason)),
-        errors=sorted(set(results.errors), key=str),
-        examined=dict(sorted(results.examined.items())),
-        operators=sorted(results.operators, key=identity),
-        plans=results.plans,
-    )
-
-
-def nothing_checked(settings: Settings, reason: str) -> Results:
-    return Results(unchecked={Unchecked(code.name, None, reason) for code in selected_codes(settings)})
-
-
 class Scan:
-    def __init__(
-        self, snapshot: Snapshot, load: Load, settings: Settings, instance: Instance, stopped: Callable[[], str] = str
-    ) -> None:
-        """Once `stopped` gives a reason, whatever has not been checked yet is left unchecked."""
-        self.snapshot = snapshot
-        self._settings = settings
-        self._instance = instance
+    def __init__(self, source: Source, settings: Settings, instance: Instance | None = None) -> None:
+        self.source, self.snapshot, self.settings = source, source.snapshot, settings
         self._check_settings = check_settings(settings)
-        self._evaluator = Evaluator(snapshot, load, self._check_settings, stopped)
+        self._instance = instance or Instance(self._check_settings.scope)
+        self.evaluator = Evaluator(self.snapshot, source.load, self._check_settings, source.stopped)
+        self.evaluate = self.evaluator.evaluate
         self._codes = set(selected_codes(settings))
-        self._results = Results(errors=self._evaluator.errors)
+        self._results = Results()
+
+    def report(self, results: Results) -> Report:
+        source, why = self.source, self.source.stopped()
+        findings = [case.finding(self.settings, self.snapshot.live) for case in results.cases]
+        line = collect(results.missing) if source.load and not self.snapshot.live else ""
+        for index, each in enumerate(findings):
+            if line and each.reason == Reason.UNKNOWN and not each.changes:
+                findings[index] = replace(each, commands=[line])
+        return Report(
+            cluster=source.server,
+            context=source.context,
+            now=self.snapshot.now,
+            dry_run=self.settings.dry_run if source.server else "client",
+            findings=sorted(findings, key=lambda each: (each.code, each.namespace or "", each.name, each.kind)),
+            unchecked=sorted(results.unchecked, key=lambda each: (each.code, each.namespace or "", each.reason)),
+            errors=sorted({*source.errors, *self.evaluator.errors, *([run_error(why)] if why else [])}, key=str),
+            examined=dict(sorted(results.examined.items())),
+            collect=line or None,
+            operators=sorted(results.operators, key=identity),
+            plans=results.plans,
+            not_judged=results.not_judged or None,
+        )
 
     def everything(self) -> Results:
         results = self._results
-        if isinstance(self._settings, PreflightSettings):
-            results.plans, results.unchecked, results.missing = asked_for(self._settings, self._evaluator)
-            return results
         checks = [check for check in CHECKS if not self._codes.isdisjoint(check.codes)]
         sources = [source for source in SOURCES if self._is_wanted(source, checks)]
         subjects = self._subjects(checks, sources)
@@ -93,41 +88,36 @@ class Scan:
             if case.gap and case.gap.kind:
                 results.missing.add(case.gap.kind)
         listed = [(source, each) for source in sources for view in source.subjects for each in subjects[view]]
-        states = states_of(listed, Findings(causes.items()), doubts, self._evaluator, self._unexplained)
+        states = states_of(listed, Findings(causes.items()), doubts, self.evaluator, self._unexplained)
         for namespace, gap in states.gaps:
             self._note_unchecked([UNEXPLAINED], namespace, gap)
         results.states = states.operators
         results.operators = [operator for operator, _ in states.operators]
-        policy.choose(results.cases, self._settings)
+        policy.choose(results.cases, self.settings)
         return results
 
-    def judge_plans(self, results: Results) -> list[Error]:
-        """It comes last in a run, so that a large bundle takes no time from a repair. Gives the crashes so far."""
-        results.plans += seen_by_a_scan((each.namespace for each, _ in results.states), self._evaluator)
-        return self._evaluator.errors
-
-    def _is_wanted(self, source: Source, checks: list[Check]) -> bool:
+    def _is_wanted(self, source: Olm, checks: list[Check]) -> bool:
         """A run that looks only for locks, say, may have no right to read operators."""
         views = {view for check in checks for view in check.subjects}
         return UNEXPLAINED in self._codes or not self.snapshot.live or not views.isdisjoint(source.subjects)
 
-    def _subjects(self, checks: list[Check], sources: list[Source]) -> dict[type[Resource], list[Resource]]:
+    def _subjects(self, checks: list[Check], sources: list[Olm]) -> dict[type[Resource], list[Resource]]:
         codes: dict[type[Resource], list[Code]] = defaultdict(list)
         for check in checks:
             for view in check.subjects:
                 codes[view] += () if check.extra else check.codes
         for view in (view for source in sources for view in source.subjects):
             codes[view].append(UNEXPLAINED)
-        subjects = list_subjects(codes, self._check_settings.scope, self._evaluator)
+        subjects = list_subjects(codes, self._check_settings.scope, self.evaluator)
         for view, namespace, gap in subjects.gaps:
             self._note_unchecked(codes[view], namespace, gap)
-        self._results.examined = subjects.examined
+        self._results.examined, self._results.not_judged = subjects.examined, subjects.not_judged
         return subjects.by_view
 
     def _cases(self, pairs: Iterable[tuple[Check, Resource]]) -> tuple[list[Case], Doubts]:
         cases = []
         doubts: dict[Resource | str, dict[str, str]] = defaultdict(dict)
-        for (check, subject), result in self._evaluator.each(lambda pair: self._case(*pair), pairs):
+        for (check, subject), result in self.evaluator.each(lambda pair: self._case(*pair), pairs):
             if isinstance(result, Unknown):
                 self._note_unchecked(check.codes, subject.namespace or None, result)
                 for key in (subject, subject.namespace):
@@ -178,10 +168,7 @@ class Scan:
         ]
 
     def _decide(self, case: Case) -> None:
-        policy.decide(case, self._settings, self.snapshot.now)
-
-    def evaluate(self, tasks: Sequence[Callable[[], _T]]) -> list[_T | Unknown]:
-        return self._evaluator.evaluate(tasks)
+        policy.decide(case, self.settings, self.snapshot.now)
 
     def _note_unchecked(self, codes: Iterable[Code], namespace: str | None, gap: Unknown) -> None:
         noted = {Unchecked(code.name, namespace, gap.reason) for code in codes if code in self._codes}
@@ -194,13 +181,13 @@ class Scan:
             return None
         if subject.home is not None and subject.home not in self._check_settings.scope:
             return None
-        fault = self._evaluator.guarded(check.examine, subject, subject)
+        fault = self.evaluator.guarded(check.examine, subject, subject)
         if fault is None or fault.code not in self._codes or (fault.on.deleting and not fault.code.terminating):
             return None
         case = Case(check, subject, fault)
         if repair := REPAIRS.get(fault.code):
             context = Context(self.snapshot, self._check_settings, written)
-            case = self._evaluator.guarded(lambda found, *_: policy.propose(found, repair, context), case, subject)
+            case = self.evaluator.guarded(lambda found, *_: policy.propose(found, repair, context), case, subject)
             if repair.commanded and not (case.steps.changes or case.refusal):
                 return None
         case.fault = with_rollback_hint(case.fault, self.snapshot)
@@ -223,7 +210,7 @@ class Scan:
             if namespace and namespace.terminating and name in inside and not fault.code.terminating:
                 return None
             opted_out = opted_out or bool(namespace and namespace.opted_out)
-        would_write = fault.code.warns or (changes and may_repair(self._settings, fault.code))
+        would_write = fault.code.warns or (changes and may_repair(self.settings, fault.code))
         return WriteRestrictions(opted_out, bool(would_write) and any(map(self._has_local_instance, names)), unknown)
 
     def _has_local_instance(self, namespace: str) -> bool:

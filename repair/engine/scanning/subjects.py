@@ -6,12 +6,16 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from repair.checks.evaluator import Evaluator
+from repair.model.olm.csv import CSV
+from repair.model.olm.subscription import Subscription
+from repair.model.olm_v1 import ClusterExtension
 from repair.model.resource import Namespace, Resource
 from repair.model.scope import Scope
 from repair.model.snapshot import Snapshot, Unknown
 from repair.registry import SOURCES
 
 View = type[Resource]
+_OPERATORS = [view.KIND.name for view in (Subscription, CSV, ClusterExtension)]
 
 
 @dataclass
@@ -20,6 +24,10 @@ class Subjects:
     #: The lists that may lack objects, each with its namespace.
     gaps: list[tuple[View, str | None, Unknown]] = field(default_factory=list)
     examined: Counter[str] = field(default_factory=Counter)
+    #: The names of the kinds that could be listed somewhere.
+    read: set[str] = field(default_factory=set)
+    #: Why they are too few for any verdict, if they are.
+    not_judged: str = ""
 
 
 def list_subjects(views: Iterable[View], scope: Scope, evaluator: Evaluator) -> Subjects:
@@ -42,11 +50,29 @@ def list_subjects(views: Iterable[View], scope: Scope, evaluator: Evaluator) -> 
             gap = snapshot.gap(view, namespace, scope)
             kept = [each for each in listed if _is_in(each, scope)]
             subjects.by_view[view] += kept
+            subjects.read.add(view.KIND.name)
             if view.COUNTED:
                 subjects.examined[view.KIND.name] += sum(not each.deleting for each in kept)
         if gap:
             subjects.gaps.append((view, namespace, gap))
+    subjects.not_judged = _why_not_judged(subjects, scope, evaluator)
     return subjects
+
+
+def _why_not_judged(subjects: Subjects, scope: Scope, evaluator: Evaluator) -> str:
+    """With no finding, such a run would pass for a healthy cluster."""
+    snapshot, wanted = evaluator.snapshot, [view.KIND.name for view in subjects.by_view]
+    needed = [name for name in wanted if name in _OPERATORS] or wanted
+    if subjects.read.isdisjoint(needed):
+        return f"no {' or '.join(dict.fromkeys(needed))} could be read"
+    # A cluster is asked for the namespace itself. In files, a misspelt name only gives empty lists.
+    for name in () if snapshot.live else scope.namespaces:
+        views: list[View] = [Namespace, Subscription, *subjects.by_view]
+        lookups = [partial(_listed, view, name, snapshot) for view in views]
+        lists = [each for each in evaluator.evaluate(lookups) if not isinstance(each, Unknown)]
+        if not any(name in (each.namespace, each.name, each.home) for found in lists for each in found):
+            return f"nothing was saved of namespace {name}"
+    return ""
 
 
 def _listed(view: View, namespace: str | None, snapshot: Snapshot) -> Sequence[Resource]:

@@ -43,7 +43,7 @@ class Confirmation:
 
     def _look_once(self, groups: Sequence[Sequence[Execution]]) -> list[list[Execution]]:
         """Returns the groups that still have no outcome."""
-        is_last, look = self._is_over, self._access.look_again()
+        is_last, look = self._is_over, self._access.recheck()
         repairs = [each for group in groups for each in group]
         reactions = dict(zip(repairs, reactions_to([each.steps for each in repairs], look), strict=True))
         for group in groups:
@@ -97,7 +97,7 @@ class Confirmation:
         if fates <= {Fate.IN_PLACE}:
             case.end_repaired(confirmed=stands, note=reaction.note or ("" if stands else _NO_SIGN))
             return
-        [fresh] = self._access.look_again().again([case])
+        [fresh] = self._access.recheck().again([case])
         if isinstance(fresh, Unknown):
             raise ApiFailure(fresh.reason)
         is_back = fresh is not None and (fresh.fault.code, fresh.fault.on.uid) == (case.fault.code, case.fault.on.uid)

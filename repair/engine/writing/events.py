@@ -55,9 +55,9 @@ def warn_once(case: Case, access: Access) -> None:
         return
     objects = (fault.on, *fault.involves)
     identity = " ".join([code.name, *sorted(each.uid for each in objects)])
-    identity += f" {fault.summary} {case.refusal.why.name}" if case.refusal else ""
+    identity += f" {case.summary} {case.refusal.why.name}" if case.refusal else ""
     reason = code.name.title().replace("-", "")
-    _, scan = access.look(consistent=True)
+    scan = access.new_scan(access.settings, consistent=True, closing=True)
     for on in scan.open_to_writes(case, [each for each in objects if each.namespace in access.instance.scope]):
         details = olm_repair("--dry-run", "-n", on.namespace).line(())
         message = f"{_description(case, on)[:_LONGEST_TEXT]} For the details, run `{details}`."
@@ -75,9 +75,9 @@ def _description(case: Case, on: Resource) -> str:
         text = f"{fault.code.title}. {steps.advice or fault.code.remedy}"
     elif case.refusal:
         # Its advice may be that of a blocker, which can be about any namespace.
-        text = f"{fault.summary} {REPAIRS[fault.code].refused}, because {case.refusal}."
+        text = f"{case.summary} {REPAIRS[fault.code].refused}, because {case.refusal}."
     else:
-        text = f"{fault.summary} {fault.advice}"
+        text = f"{case.summary} {case.advice}"
     return masked_text(f"{fault.code.name}: {text}".rstrip())
 
 

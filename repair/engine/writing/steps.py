@@ -33,7 +33,7 @@ def make_all(cases: Sequence[Case], places: int, access: Access) -> list[list["E
     taken = []
     for _, members in groupby(cases, key=lambda case: case.group):
         group, made = list(members), []
-        looked = access.look_again().again(group) if len(group) > 1 and places and access.may_write() else []
+        looked = access.recheck().again(group) if len(group) > 1 and places and access.may_write() else []
         stale_at = time.monotonic() + _FRESH
         for index, case in enumerate(group):
             if not places or (case.outcome is not Outcome.PLANNED and not access.may_write()):
@@ -112,7 +112,7 @@ class Execution:
             return True
         access.require_permission()
         written = [each.target for each in self._made if not access.dry]
-        [fresh] = self._looked or access.look_again().again([self.case], written)
+        [fresh] = self._looked or access.recheck().again([self.case], written)
         self._looked = []
         access.require_permission()
         if not (isinstance(fresh, Case) and self._is_same_repair(fresh)):
@@ -193,7 +193,7 @@ class Execution:
         while True:
             access.require_permission()
             access.observer.progress(f"Waiting until {wait.until}")
-            look = access.look_again()
+            look = access.recheck()
             if look.evaluate([partial(wait.is_over, look.snapshot)]) == [True]:
                 return
             if time.monotonic() >= deadline:
@@ -213,7 +213,7 @@ class Execution:
         self._unanswered = None
         if self._left and self._made and fresh is None:
             # A fault also goes when its object does, or when someone else steps in. That is no success.
-            [reaction] = reactions_to([self.steps], self._access.look_again())
+            [reaction] = reactions_to([self.steps], self._access.recheck())
             if reaction.sign is Sign.ACCEPTED:
                 self._left = []
         if not self._left:
@@ -230,7 +230,7 @@ class Execution:
         else:
             now = ""
             if isinstance(fresh, Case) and (fresh.refusal or self._made):
-                now = f": {fresh.refusal or fresh.fault.summary}"
+                now = f": {fresh.refusal or fresh.summary}"
             case.end(Outcome.SKIPPED, Reason.CHANGED, f"It had changed when it was checked again{now}")
         return False
 

@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from repair import Snapshot, plan
-from repair.engine.scanning.plans import PreflightSettings
+from repair import Snapshot, run_preflight
 from repair.model.olm.operatorgroup import OperatorGroup
 from tests.support import objects as o
 from tests.support import upgrades as u
@@ -240,7 +239,7 @@ def test_an_optional_step_is_excused_only_a_missing_api():
 def test_a_new_api_is_unknown_while_other_namespaces_operatorgroups_are():
     snapshot = Snapshot.from_objects(w.waiting(u.crd(), new=u.using(w.csv())))
     snapshot.partial[OperatorGroup.KIND] = ["team-b"]
-    [result] = plan(snapshot, PreflightSettings()).plans
+    [result] = run_preflight(snapshot).plans
     assert result.verdict == "unknown"
 
 

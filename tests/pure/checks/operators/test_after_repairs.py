@@ -3,11 +3,10 @@
 import pytest
 
 from repair import Settings, Snapshot
-from repair.engine.instance import Instance
 from repair.engine.scanning.scan import Scan
+from repair.engine.scanning.source import Source
 from repair.health.findings import after_repairs
 from repair.model.report import Outcome
-from repair.model.scope import Scope
 from tests.support import objects as o
 from tests.support.operators import running
 from tests.support.planning import report
@@ -27,7 +26,7 @@ STILL_FAILING = [*o.ground(), *running(conditions=[o.condition("ResolutionFailed
     ],
 )
 def test_the_state_is_what_the_new_scan_proves(outcome, afterwards, state):
-    results = Scan(Snapshot.from_objects(BROKEN, o.NOW), None, Settings(), Instance(Scope())).everything()
+    results = Scan(Source(Snapshot.from_objects(BROKEN, o.NOW)), Settings()).everything()
     [case] = results.cases
     case.end(outcome)
     [operator] = after_repairs(results.states, report(afterwards).operators)

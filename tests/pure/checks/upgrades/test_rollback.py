@@ -26,7 +26,7 @@ def test_manual_approval_goes_first_and_the_binding_last():
     assert steps(SCENE) == STEPS
     assert (case.steps.changes[0].after, case.steps.changes[1].before) == (MANUAL, SCENE[5])
     assert case.steps.changes[-1].after["status"]["installedCSV"] == OLD
-    assert "delete the waiting InstallPlan" in case.fault.advice
+    assert "delete the waiting InstallPlan" in case.advice
 
 
 def test_whatever_step_it_was_cut_off_at_the_rest_is_found():
@@ -73,7 +73,7 @@ REFUSED = {
 def test_it_refuses_and_says(words, scene):
     case = rollback_of(scene)
     assert case.steps.changes == ()
-    assert words in case.fault.summary
+    assert words in case.summary
 
 
 def test_an_api_that_the_old_csv_still_owns_and_a_version_that_is_still_served_are_fine():
@@ -90,7 +90,7 @@ def test_an_api_that_the_old_csv_still_owns_and_a_version_that_is_still_served_a
     ],
 )
 def test_it_says_what_else_is_affected(metadata, words):
-    assert words in rollback_of([*edited(SCENE, *SUB, {"metadata": metadata}), *o.installed("beta")]).fault.evidence[-1]
+    assert words in rollback_of([*edited(SCENE, *SUB, {"metadata": metadata}), *o.installed("beta")]).evidence[-1]
 
 
 def test_it_deletes_nothing_while_olm_could_not_run_the_old_version_either():

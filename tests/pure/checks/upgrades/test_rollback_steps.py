@@ -55,8 +55,8 @@ def test_olm_gets_its_time_to_say_what_the_old_csv_lacks(edit, is_over):
 
 def test_it_stops_if_its_own_writes_have_been_taken_back():
     sub, old = (Subscription, "alpha"), (CSV, OLD)
-    assert "back to Automatic" in rollback_of(SCENE, sub).fault.summary
-    assert "deleted or replaced" in rollback_of(edited(SCENE, *SUB, MANUAL), sub, old).fault.summary
+    assert "back to Automatic" in rollback_of(SCENE, sub).summary
+    assert "deleted or replaced" in rollback_of(edited(SCENE, *SUB, MANUAL), sub, old).summary
     assert rollback_of(edited(OLD_RUNS, *SUB, MANUAL), sub, old).steps.changes
 
 
@@ -94,7 +94,7 @@ def test_one_trace_of_an_upgrade_that_a_person_deleted_is_enough(scene):
 
 def test_an_upgrade_that_only_awaits_approval_is_not_rolled_back():
     scene = edited(offering(approved=False), "InstallPlan", "install-2", None)
-    assert "there is no older one" in rollback_of(scene).fault.summary
+    assert "there is no older one" in rollback_of(scene).summary
 
 
 OFFERS_AGAIN = {"status": {"currentCSV": NEW, "installPlanRef": {"name": "install-3"}}}
@@ -136,4 +136,4 @@ def test_an_object_that_the_new_bundle_replaced_is_made_again_though_the_old_csv
     [again] = [each for each in rollback_of(both_bring(kind, OLD_RUNS)).steps.changes if each.name == "install-1"]
     steps = again.after["status"]["plan"]
     assert [each["resource"]["name"] for each in steps if each["status"] == "Unknown"] == ["both"]
-    assert "would go with" in rollback_of(edited(both_bring(kind, SCENE), "ConfigMap", "bundle", None)).fault.summary
+    assert "would go with" in rollback_of(edited(both_bring(kind, SCENE), "ConfigMap", "bundle", None)).summary

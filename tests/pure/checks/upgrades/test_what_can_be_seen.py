@@ -41,7 +41,7 @@ def test_a_rollback_does_not_turn_off_a_conversion_that_the_old_version_needs():
     scene = u.edited(u.never_ready(), "ClusterServiceVersion", u.OLD, {"spec": {"customresourcedefinitions": owned}})
     case = rollback_of([*scene, crd])
     assert case.steps.changes == ()
-    assert "needs a webhook" in case.fault.summary
+    assert "needs a webhook" in case.summary
 
 
 @pytest.mark.parametrize(("converted", "refused"), [("things.convert.example.test", True), ("others.test", False)])
@@ -51,7 +51,7 @@ def test_nor_one_that_the_new_csv_brings_and_the_crd_does_not_show_at_this_momen
     scene = u.edited(u.never_ready(), "ClusterServiceVersion", u.OLD, {"spec": {"customresourcedefinitions": owned}})
     scene = u.edited(scene, "ClusterServiceVersion", u.NEW, {"spec": {"webhookdefinitions": hooks}})
     case = rollback_of([*scene, converting_crd(service=None)])
-    assert ("needs a webhook" in case.fault.summary) is refused
+    assert ("needs a webhook" in case.summary) is refused
     assert (case.steps.changes == ()) is refused
 
 

@@ -1,4 +1,4 @@
-"""The question that comes before a write, at a terminal."""
+"""The confirmation prompt before a write, at a terminal."""
 
 import os
 import select
@@ -22,7 +22,7 @@ def ask(plan: Report, stopped: Callable[[], str]) -> bool:
         # On the terminal itself, since stdout and stderr may both go to files.
         with os.fdopen(os.dup(sys.stdin.fileno()), "w", errors="backslashreplace") as terminal:
             stream = next((each for each in (sys.stderr, sys.stdout) if each.isatty()), terminal)
-            stream.write(text.question(plan, streams.pen(stream), streams.width()))
+            stream.write(text.prompt(plan, streams.pen(stream), streams.width()))
             stream.flush()
             answer = _read_line(sys.stdin.fileno(), stopped)
             streams.tell(stream, "\n")
