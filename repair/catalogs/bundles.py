@@ -11,7 +11,13 @@ from repair.model.fields import Fields
 from repair.model.grouping import grouped
 from repair.model.openshift import MAX_VERSION
 
-_NEEDS = {"olm.gvk.required": "gvk", "olm.package.required": "package", "olm.label.required": "label"}
+#: The properties that are needs, each with the key under which an `olm.constraint` would say the same.
+_NEEDS = {
+    "olm.gvk.required": "gvk",
+    "olm.package.required": "package",
+    "olm.label.required": "label",
+    "olm.constraint": "",
+}
 _COMPOUNDS: dict[str, Callable[[Iterable[bool]], bool]] = {"all": all, "any": any, "not": lambda met: not any(met)}
 
 
@@ -49,14 +55,13 @@ class Bundle:
 
 def from_properties(name: str, package: str, version: Version, properties: Sequence[Fields]) -> Bundle:
     by_type = grouped((each.text("type"), each) for each in properties)
-    needs = [Fields({kind: each.raw.get("value")}) for key, kind in _NEEDS.items() for each in by_type.get(key, ())]
-    needs += [Fields(each.child("value").raw) for each in by_type.get("olm.constraint", ())]
+    needs = (_parsed(each) for each in properties if each.text("type") in _NEEDS)
     return Bundle(
         name,
         package,
         version,
         frozenset(_api(each.child("value")) for each in by_type.get("olm.gvk", ())),
-        tuple(dict.fromkeys(map(_parsed, needs))),
+        tuple(dict.fromkeys(needs)),
         tuple(each.child("value").text("label") for each in by_type.get("olm.label", ())),
         tuple(str(each.raw.get("value")).strip('"') for each in by_type.get(MAX_VERSION, ())),
         f"{name} has the property olm.deprecated, so OLM never installs it" if "olm.deprecated" in by_type else "",
@@ -72,9 +77,10 @@ def _api(gvk: Fields) -> str:
     return sys.intern(f"{gvk.text('kind')}.{gvk.text('version')}.{gvk.text('group')}")
 
 
-def _parsed(constraint: Fields) -> Need:
+def _parsed(need: Fields) -> Need:
+    key, value = _NEEDS[need.text("type")], need.child("value").raw
     try:
-        return _need(constraint)
+        return _need(Fields({key: value} if key else value))
     except (ValueError, RecursionError) as error:
         return Need(f"something that OLM cannot parse: {error}", invalid=True)
 

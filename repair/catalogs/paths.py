@@ -11,6 +11,7 @@ from repair.model.cause import Cause
 from repair.model.olm.subscription import Subscription
 from repair.model.report import UpgradePath, Verdict
 from repair.model.snapshot import Snapshot, Unknown
+from repair.model.words import some
 
 
 def unknown_path(sub: Subscription, *reasons: str) -> UpgradePath:
@@ -87,7 +88,7 @@ class Forecast:
                 yield causes.channel_gone(sub, package, self._current(sub))
 
     def _ways(self, hopeful: bool) -> list[Run]:
-        """One run, and one more for each operator that was denied a hop, in which that operator chooses first."""
+        """One run, and one more for each operator that was part of a conflict, in which that operator chooses first."""
         subscribed = {each.installed_csv for each in self._subs}
         start: State = {Operator(name): csv for name, csv in self._csvs.items() if name not in subscribed}
         for sub, operator in self._operators.items():
@@ -96,13 +97,18 @@ class Forecast:
                 start[operator] = self._current(sub)
         catalogs, missing = list(self._catalogs.values()), bool(self._missing)
         run = Run(start, catalogs, missing, hopeful)
-        return [run, *(Run(start, catalogs, missing, hopeful, first) for first in run.denied)]
+        return [run, *(Run(start, catalogs, missing, hopeful, first) for first in run.involved)]
 
     def _doubts(self, sub: Subscription, operator: Operator) -> Sequence[str]:
         """A path is known only if it is the same in every run."""
         plain, hopeful = ({run.outcome(operator) for run in runs} for runs in self._runs)
-        if len(plain) > 1:
-            return ["its hops and those of a neighbour exclude each other, and OLM would choose between them at random"]
+        involved = {each for run in self._runs[0] for each in run.involved}
+        # These runs are only some of the orders. So one that matters puts all operators with a conflict in doubt.
+        at_random = sorted(
+            each.name for each in involved | {operator} if len({run.outcome(each) for run in self._runs[0]}) > 1
+        )
+        if at_random and (operator in involved or len(plain) > 1):
+            return [f"hops in this namespace exclude each other, and OLM would choose at random for {some(at_random)}"]
         if plain == hopeful:
             return []
         assumed = [(name, need) for run in self._runs[1] for need, name in run.assumed.items()]

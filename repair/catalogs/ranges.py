@@ -48,7 +48,7 @@ def _comparisons(word: str) -> list[tuple[Compare, Version]]:
         return [(_OPERATORS[sign], Version.parse(version))]
     lowest = Version.parse(version.replace(".x.x", ".x", 1).replace(".x", ".0", 1), optional_minor_and_patch=True)
     bounds = [lowest]
-    if version.endswith(".x"):
+    if version.endswith(".x") and version.count(".") < 3:
         # So `1.x.x` means `1.0.x`.
         bounds.append(lowest.bump_major() if version.count(".") == 1 else lowest.bump_minor())
     return [(compare, bounds[index]) for compare, index in _WITH_WILDCARD[_OPERATORS.get(sign)]]

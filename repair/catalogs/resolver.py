@@ -1,16 +1,15 @@
 """Moves the operators of one namespace as OLM's resolver would: in rounds, with at most one hop for each."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from repair.catalogs.bundles import Bundle, Need
 from repair.catalogs.graph import Catalog, Package
 from repair.model.snapshot import Unknown
 
-#: How many bundles one run may try, each counted once for every operator in the namespace.
-_EFFORT = 500_000
-_ROUNDS = 2_000
+#: How many bundles one run may look at. That is a few seconds, and enough for 1,000 hops.
+_EFFORT = 1_000_000
 
 
 class Operator(NamedTuple):
@@ -29,12 +28,7 @@ class Operator(NamedTuple):
 
 State = dict[Operator, Bundle]
 Options = dict[Operator, list[Bundle]]
-
-
-class _Conflict(NamedTuple):
-    text: str
-    #: Each change that could end it.
-    ways_out: list[tuple[Operator, Bundle]]
+Moves = list[tuple[Operator, Bundle]]
 
 
 class _Unresolvable(Exception):
@@ -60,7 +54,9 @@ class Run:
         self.states = [start]
         #: Why the namespace does not resolve, if so.
         self.unresolvable: list[str] = []
-        #: For each operator that was ever denied a hop: why, if that was so in the last round.
+        #: The operators that were ever part of a conflict. Only for these can OLM's order matter.
+        self.involved: dict[Operator, None] = {}
+        #: What each operator was denied in the last round, and why.
         self.denied: dict[Operator, list[str]] = {}
         #: The needs that were taken as met, each with the bundle that has it.
         self.assumed: dict[Need, str] = {}
@@ -90,74 +86,82 @@ class Run:
         return len({each.get(operator) for each in self.states[self.states.index(self.states[-1]) :]}) > 1
 
     def _round(self, state: State) -> State:
-        """Each operator in turn takes its best hop that leaves the others some way to fit in."""
-        if len(self.states) > _ROUNDS:
-            raise Unknown(f"OLM would make more than {_ROUNDS:,} rounds of hops in this namespace, which is the limit")
-        options = {operator: operator.options(bundle) for operator, bundle in state.items()}
-        _require_valid([each for bundles in options.values() for each in bundles])
+        """Each operator in turn takes its best hop. Then each need that is still open gets its best dependency."""
+        self._spend(len(self.states))
+        order = sorted(state, key=lambda each: each != self._first)
+        options = {operator: operator.options(state[operator]) for operator in order}
+        _require_valid(chain(*options.values()))
         free = {operator: bundles for operator, bundles in options.items() if len(bundles) > 1}
-        self.denied = {operator: [] for operator in self.denied}
-        fitted = self._fit(state, free)
-        for operator in sorted(free, key=lambda each: each != self._first):
-            for bundle in free.pop(operator):
-                state = state | {operator: bundle}
-                try:
-                    fitted = self._fit(state, free)
-                    break
-                except _Unresolvable as failure:
-                    self.denied.setdefault(operator, []).append(f"OLM passes over {bundle.name}: {failure}")
-        return fitted
+        self._require_fit(state, free)
+        self.denied = {}
+        for operator in list(free):
+            state = self._choose(operator, [(operator, each) for each in free.pop(operator)], state, free)
+        for operator in order:
+            for need in state[operator].needs:
+                if not self._is_met(need, state[operator], state):
+                    state = self._choose(operator, self._dependencies(need, operator, state), state, free)
+                    order.append(next(reversed(state)))
+        return state
 
-    def _fit(self, state: State, free: Options) -> State:
-        """That state with no conflict left, by hops of the `free` operators and by new dependencies."""
-        self._effort += len(state)
-        if self._effort > _EFFORT:
-            raise Unknown("the operators of this namespace depend on each other in too many ways to try them all")
-        _require_valid(list(state.values()))
-        # The conflict with the fewest ways out comes first, so that a hopeless one is not found again in every branch.
-        conflict = min(self._conflicts(state, free), key=lambda each: len(each.ways_out), default=None)
-        if conflict is None:
-            return state
-        further: Sequence[str] = ()
-        for operator, bundle in conflict.ways_out:
+    def _choose(self, chooser: Operator, moves: Moves, state: State, free: Options) -> State:
+        """The first move that leaves the others some way to fit in. One does, since the state itself has such a way."""
+        for operator, bundle in moves:
             try:
-                return self._fit(state | {operator: bundle}, {each: free[each] for each in free if each != operator})
+                self._require_fit(state | {operator: bundle}, free)
+                break
+            except _Unresolvable as failure:
+                self.involved[chooser] = None
+                self.denied.setdefault(chooser, []).append(f"OLM passes over {bundle.name}: {failure}")
+        return state | {operator: bundle}
+
+    def _require_fit(self, state: State, free: Options) -> None:
+        """Raises `_Unresolvable` unless hops of the `free` operators and new dependencies can end every conflict."""
+        self._spend(len(state))
+        _require_valid(state.values())
+        # The conflict with the fewest ways out comes first, so that a hopeless one is not found again in every branch.
+        text, ways_out = min(self._conflicts(state, free), key=lambda each: len(each[1]), default=("", []))
+        if not text:
+            return None
+        further: Sequence[str] = ()
+        for operator, bundle in ways_out:
+            try:
+                return self._require_fit(state | {operator: bundle}, {k: v for k, v in free.items() if k != operator})
             except _Unresolvable as failure:
                 further = further or failure.args
-        raise _Unresolvable(conflict.text, *further)
+        raise _Unresolvable(text, *further)
 
-    def _conflicts(self, state: State, free: Options) -> Iterator[_Conflict]:
-        def moves(*operators: Operator) -> list[tuple[Operator, Bundle]]:
+    def _conflicts(self, state: State, free: Options) -> Iterator[tuple[str, Moves]]:
+        """Each with every move that could end it."""
+
+        def moves(*operators: Operator) -> Moves:
+            self.involved.update(dict.fromkeys(operators))
             return [(each, bundle) for each in operators for bundle in free.get(each, ()) if bundle is not state[each]]
 
         owners: dict[str, Operator] = {}
         for operator, bundle in state.items():
             if bundle.prohibited:
-                yield _Conflict(bundle.prohibited, moves(operator))
+                yield bundle.prohibited, moves(operator)
             # A namespace has one operator of each package, and one provider of each API.
             for claim in filter(None, (bundle.package, *sorted(bundle.apis))):
-                owner = owners.setdefault(claim, operator)
-                if state[owner] is not bundle:
-                    yield _Conflict(
-                        f"{state[owner].name} and {bundle.name} both provide {claim}", moves(owner, operator)
-                    )
+                if (other := state[owners.setdefault(claim, operator)]) is not bundle:
+                    yield f"{other.name} and {bundle.name} both provide {claim}", moves(owners[claim], operator)
             for need in bundle.needs:
-                if not (any(map(need.is_met_by, state.values())) or self._assume(need, bundle, state)):
-                    hops = [(each, hop) for each, hop in moves(*free) if need.is_met_by(hop)]
+                if not self._is_met(need, bundle, state):
+                    hops = [(each, hop) for each in free for hop in free[each] if need.is_met_by(hop)]
                     ways_out = [*hops, *self._dependencies(need, operator, state), *moves(operator)]
-                    yield _Conflict(f"{bundle.name} needs {need.text}", ways_out)
+                    yield f"{bundle.name} needs {need.text}", ways_out
 
-    def _assume(self, need: Need, bundle: Bundle, state: State) -> bool:
-        is_here = need.package and any(each.package == need.package for each in state.values())
-        if self._hopeful and (need.has_cel or (self._missing and not is_here)):
-            self.assumed.setdefault(need, bundle.name)
+    def _is_met(self, need: Need, bundle: Bundle, state: State) -> bool:
+        if any(map(need.is_met_by, state.values())):
             return True
-        return False
+        is_here = need.package and any(each.package == need.package for each in state.values())
+        if is_assumed := self._hopeful and (need.has_cel or (self._missing and not is_here)):
+            self.assumed.setdefault(need, bundle.name)
+        return is_assumed
 
-    def _dependencies(self, need: Need, of: Operator, state: State) -> list[tuple[Operator, Bundle]]:
+    def _dependencies(self, need: Need, of: Operator, state: State) -> Moves:
         """A package that is here already comes only from its own channel. The operator's own catalog comes first."""
-        here = {each.package for each in state.values()}
-        own = of.package
+        here, own = {each.package for each in state.values()}, of.package
         return [
             (Operator(package.name, package, channel), bundle)
             for catalog in sorted(self._catalogs, key=lambda each: not own or each.packages.get(own.name) is not own)
@@ -165,7 +169,14 @@ class Run:
             if package.name not in here
         ]
 
+    def _spend(self, effort: int) -> None:
+        self._effort += effort
+        if self._effort > _EFFORT:
+            raise Unknown(
+                "the operators of this namespace have too many hops, or too many ways to depend on each other"
+            )
 
-def _require_valid(bundles: list[Bundle]) -> None:
+
+def _require_valid(bundles: Iterable[Bundle]) -> None:
     if reasons := [f"{each.name} needs {need.text}" for each in bundles for need in each.needs if need.invalid]:
         raise _Unresolvable(*reasons)
