@@ -1,4 +1,3 @@
-# Not 3.13: its strict X.509 checks reject the CA of some older clusters.
 ARG BASE_IMAGE=python:3.12-slim
 
 FROM ${BASE_IMAGE} AS build

@@ -14,7 +14,7 @@ from tests.support import upgrades as u
 from tests.support import waiting as w
 from tests.support.chart import run_helm
 from tests.support.manifests import ROOT, Job, pod_spec
-from tests.support.recipes import recipe
+from tests.support.recipes import documented, recipe
 
 
 def test_one_cronjob_observes_and_the_other_repairs_in_the_window(world):
@@ -36,12 +36,13 @@ def test_one_cronjob_observes_and_the_other_repairs_in_the_window(world):
 def test_a_pinned_version_is_approved_by_the_cronjob_and_then_passes_the_gate(world):
     restricted = o.namespace("olm-repair", labels={"pod-security.kubernetes.io/enforce": "restricted"})
     world.load([restricted, *w.waiting(w.sized({"type": "integer"})), u.crd(), u.alpha()])
-    commands, in_git = recipe("Pin a version in Git"), recipe("Pin a version in Git", "yaml")
+    heading = "Replace Automatic approval"
+    commands = f"{documented('helm upgrade').strip()} --set timeZone=Europe/Berlin\n{recipe(heading)}"
     script = f"set -e; PATH={Path(helm()).parent}:$PATH\n{commands}kubectl apply --server-side -f -"
-    done = world.shell(script, cwd=ROOT, input=in_git)
+    done = world.shell(script, cwd=ROOT, input=recipe(heading, "yaml"))
     try:
         assert done.returncode == 0, done.stderr
-        [job] = world.load([yaml.safe_load(recipe("Argo CD and Flux", "yaml"))])
+        [job] = world.load([yaml.safe_load(recipe("A gate for Argo CD and Flux", "yaml"))])
         spec = job["spec"]["template"]["spec"]
         assert spec["containers"][0]["image"].endswith(f":{__version__}")
         pod = {"metadata": {"name": "a"}, "spec": spec}
@@ -50,7 +51,15 @@ def test_a_pinned_version_is_approved_by_the_cronjob_and_then_passes_the_gate(wo
         assert gate.run("--stable-for=0s", "--timeout=0.1s").status == 3
 
         [cron_job] = world.admin.call("GET", "/apis/batch/v1/namespaces/olm-repair/cronjobs")["items"]
+        assert cron_job["spec"]["timeZone"] == "Europe/Berlin"
+        # No controller aggregates here, so the test gives the role what OLM's view role has.
+        view = {"rules": [{"apiGroups": ["example.test"], "resources": ["alphas"], "verbs": ["get", "list", "watch"]}]}
+        role = o.make("rbac.authorization.k8s.io/v1", "ClusterRole", "olm-repair-olm-repair-operator-view", None, {})
+        world.admin.patch(role, view)
         approving = Job(world, "olm-repair", pod_spec([cron_job | {"kind": "CronJob"}]))
+        world.admin.patch(o.subscription(), {"metadata": {"annotations": {"olm-repair/approve-after": "3000d"}}})
+        assert approving.run("--dry-run=server").verdicts == [("approve-up-to", "alpha", "waiting")]
+        world.admin.patch(o.subscription(), {"metadata": {"annotations": {"olm-repair/approve-after": None}}})
         assert approving.run("--dry-run=server").verdicts == [("approve-up-to", "alpha", "planned")]
 
         # No OLM runs, so the test makes the upgrade.
@@ -62,7 +71,6 @@ def test_a_pinned_version_is_approved_by_the_cronjob_and_then_passes_the_gate(wo
         assert gate.run("--stable-for=0s", "--timeout=10s").report["unmet"] is None
     finally:
         run_helm(world, "uninstall", "olm-repair", "-n", "olm-repair")
-        world.shell("kubectl delete clusterrole,clusterrolebinding olm-repair-alphas")
 
 
 def test_a_sync_keeps_a_repair_and_reverts_the_approval(world):
@@ -96,3 +104,12 @@ def test_the_audit_trail_has_every_write_that_the_server_saw(world):
         assert line["verb"] == request["verb"]
         assert line["object"].endswith(request["objectRef"]["name"])
         assert request["userAgent"].startswith("olm-repair/")
+
+
+def test_the_health_check_is_added_to_argo_cds_other_settings(world):
+    world.load([o.namespace("argocd"), o.make("v1", "ConfigMap", "argocd-cm", "argocd", {"data": {"url": "kept"}})])
+    done = world.shell(recipe("Argo CD's health check"), cwd=ROOT)
+    assert done.returncode == 0, done.stderr
+    shipped = yaml.safe_load((ROOT / "manifests/argocd/argocd-cm.yaml").read_text())["data"]
+    live = world.admin.call("GET", "/api/v1/namespaces/argocd/configmaps/argocd-cm")
+    assert live["data"] == shipped | {"url": "kept"}
