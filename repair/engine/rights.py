@@ -3,23 +3,12 @@
 from repair.checks.check import Code, Right, may
 from repair.model.events import Event
 from repair.model.locks import Lease, Lock
-from repair.model.resource import Kind, Namespace
+from repair.model.resource import Namespace
 from repair.model.workloads import Deployment
 from repair.registry import CHECKS, CODES, REPAIRS
 
-#: What every shipped Role has granted since 0.1.0. Never add to it.
-_BOTH = {"apiservices", "configmaps", "endpoints", "leases", "pods", "subscriptions"}
-_BASIC_READS = {
-    "get": _BOTH | {"namespaces", "nodes", "services"},
-    "list": _BOTH
-    | {"catalogsources", "clusterserviceversions", "installplans", "operatorgroups", "deployments", "jobs"}
-    | {"mutatingwebhookconfigurations", "validatingwebhookconfigurations"},
-}
-
-
-def is_basic_read(verb: str, kind: Kind) -> bool:
-    """Whether a refusal of this read is an error. Any other only leaves something unchecked."""
-    return kind.plural in _BASIC_READS[verb]
+#: OLM gives a namespace's admin no right to these, so a run with `--namespace` is not expected to have one.
+NOT_FOR_TENANTS = ("operatorconditions.operators.coreos.com",)
 
 
 def to_look(code: Code) -> set[Right]:

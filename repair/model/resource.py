@@ -100,7 +100,7 @@ class Resource:
     SELECTOR: ClassVar[str] = ""
     #: A field selector that does the same.
     FIELDS: ClassVar[str] = ""
-    #: Its server is an add-on that may be down. A read of it gets two short tries, and its failure is no error.
+    #: Its server is an add-on that may be down. A read of it gets two short tries, and its outage is no error.
     OPTIONAL: ClassVar[bool] = False
     #: A read of it that fails is something that its check has found, and no error of the run.
     EXCUSED: ClassVar[bool] = False

@@ -102,8 +102,8 @@ def test_a_lasting_fault_at_any_one_request_spares_the_other_repairs(world, prox
         unmade = {code for code in CODES if outcomes(report).get(code) != "repaired"}
         assert unmade <= concerns(identity), identity
         assert report.errors or not unmade, identity
-        # A package server that fails is no error, and nor is the refusal of a right that 0.1.0 did not grant.
-        assert report.errors or not report.unchecked or "packagemanifests" in identity[1] or name == "403", identity
+        # A package server that fails is no error, unless it refuses.
+        assert report.errors or not report.unchecked or ("packagemanifests" in identity[1] and name != "403"), identity
         assert all(count == 1 and path in right_writes for path, count in applied(proxy).items()), identity
         assert 0 < sum(each.identity == identity for each in proxy.seen) <= 3 * ATTEMPTS, identity
 

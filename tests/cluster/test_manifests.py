@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from repair.engine.rights import to_look, to_repair
+from repair.engine.rights import NOT_FOR_TENANTS, to_look, to_repair
 from repair.registry import CODES, REPAIRS
 from repair.version import __version__
 from tests.support import approvals, scenes, upgrades, waiting
@@ -104,7 +104,7 @@ def test_no_tenant_gets_the_right_that_amounts_to_cluster_admin(world, component
     assert rights(build(world, "tenant", o.NS, component)) == rights(build(world, "tenant", o.NS))
 
 
-def test_tenants_each_repair_their_own_namespace_and_use_every_right_that_they_hold(world):
+def test_tenants_each_repair_their_own_namespace_and_hold_just_the_rights_for_that(world):
     unpack = o.subscription("gamma", conditions=[o.condition("BundleUnpackFailed")])
     locks = [
         *scenes.dead_leader(o.NS),
@@ -135,8 +135,17 @@ def test_tenants_each_repair_their_own_namespace_and_use_every_right_that_they_h
     done = first.run()
     assert repaired(done) == {"subscription-unbound", "lock-owner-gone", "lock-abandoned"}
     assert {each["namespace"] for each in done.report["findings"]} == {o.NS}
-    assert rights(first.objects) - AFTER_AN_UNDO <= used(world)
+    declared = (each for code in CODES.values() for each in to_look(code))
+    to_look_here = triples(each for each in declared if each.kind.namespaced and each.resource not in NOT_FOR_TENANTS)
+    assert to_look_here <= rights(first.objects) <= used(world) | to_look_here | AFTER_AN_UNDO
     assert repaired(second.run()) == {"subscription-unbound"}
+
+
+def test_a_tenant_runs_clean_whatever_is_wrong_in_its_namespace(world):
+    world.load(scenes.every_report() + upgrades.every_upgrade_repair() + WAITING)
+    for namespace in sorted({each.namespace for each in world.run(dry_run=True).operators}):
+        done = Installed(world, "tenant", namespace).run("--dry-run")
+        assert (done.status, done.report["errors"]) == (0, []), namespace
 
 
 def test_a_namespace_admin_can_install_the_tenant_once_the_aggregated_role_is_there(world):

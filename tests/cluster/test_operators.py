@@ -19,7 +19,7 @@ from tests.support.operators import (
 from tests.support.package_server import GLOBAL, package_server
 from tests.support.pods import PROBE, container, event, pod, run
 
-FIRST_ROLE = [
+OUTDATED_ROLE = [
     {
         "apiGroups": ["operators.coreos.com"],
         "resources": ["catalogsources", "clusterserviceversions", "installplans", "operatorgroups", "subscriptions"],
@@ -81,9 +81,6 @@ def test_a_live_run_sees_what_is_wrong_behind_a_csv_that_has_succeeded(world):
     world.load([*objects, *(each for ns in ("deployment", "api", "loop", "well") for each in o.ground(ns))])
     expected = {"deployment": "stuck", "api": "stuck", "loop": "stuck", "well": "healthy"}
     assert {ns: state for (ns, _), state in states(world.run(dry_run=True)).items()} == expected
-    world.grant(FIRST_ROLE)
-    limited = world.run(dry_run=True, token=world.plane.tokens["limited"])
-    assert {ns: state for (ns, _), state in states(limited).items()} == expected
 
 
 def test_one_list_of_events_shows_which_pods_keep_losing_readiness(world, proxy):
@@ -136,13 +133,14 @@ def test_a_package_server_that_is_absent_or_fails_is_asked_for_one_package_and_i
     assert len({each.query["fieldSelector"] for each in proxy.seen if for_packages(each)}) == 1
 
 
-def test_under_the_first_releases_role_operators_are_healthy_and_new_reads_are_unchecked(world):
+def test_an_outdated_role_gives_an_error_for_each_read_that_a_check_declares(world):
     world.load([*o.ground(), *running()])
-    world.grant(FIRST_ROLE)
+    world.grant(OUTDATED_ROLE)
     report = world.run(token=world.plane.tokens["limited"], dry_run=True)
-    assert states(report) == {(o.NS, "alpha"): "healthy"}
+    assert [each.state for each in report.operators] == ["healthy"]
     assert {each.code for each in report.unchecked} >= {"upgrade-path-missing", "uninstall-stuck", "webhook-dead"}
-    assert all("it needs the RBAC rule" in each.reason for each in report.unchecked)
+    assert {each.resource for each in report.errors} >= {"packagemanifests", "namespaces", "customresourcedefinitions"}
+    assert all("it needs the RBAC rule" in each.message for each in report.errors)
 
 
 @pytest.mark.parametrize("kind", ["deployments", "catalogsources", "clusterserviceversions", "operatorgroups"])

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
+from repair.checks.check import Code, Right
 from repair.engine.observer import Observer
-from repair.engine.rights import is_basic_read
+from repair.engine.rights import NOT_FOR_TENANTS, to_look
 from repair.engine.scanning.selectors import covering
 from repair.gateway.cluster import Cluster, Unserved
 from repair.gateway.failure import ApiFailure, Stopped
@@ -20,6 +21,7 @@ from repair.model.resource import Kind, Namespace, Resource
 from repair.model.scope import Scope
 from repair.model.snapshot import Query, Snapshot, Unknown, matching
 from repair.model.workloads import Pod
+from repair.registry import CODES
 
 CONCURRENCY = 6
 
@@ -37,12 +39,22 @@ def _selects_pods(query: Query) -> bool:
 class Loader:
     """For a scan it reads small kinds once, from the server's cache. If `consistent`, it reads just what is asked."""
 
-    def __init__(self, cluster: Cluster, scope: Scope, observer: Observer, *, consistent: bool) -> None:
+    def __init__(
+        self,
+        cluster: Cluster,
+        scope: Scope,
+        observer: Observer,
+        *,
+        consistent: bool,
+        codes: Collection[Code] = CODES.values(),
+    ) -> None:
+        """`codes` are the selected checks. It is an error if a read that they declare is refused."""
         self.snapshot = Snapshot(cluster.transport.now())
         self.snapshot.live = True
         self.errors: list[Error] = []
         self._cluster = cluster
         self._scope = scope
+        self._declared = cache(lambda: {right for code in codes for right in to_look(code)})
         self._observer = observer
         self._consistent = consistent
         self._failed: dict[Query, str] = {}
@@ -162,20 +174,20 @@ class Loader:
         verb = "get" if read.is_one_object else "list"
         place = name if view.KIND is Namespace.KIND else namespace
         error = failure.as_error(verb, view.KIND, place)
+        is_refusal = failure.status == 403
         # A run with --namespace is not expected to have rights elsewhere.
-        excused = failure.status == 403 and not self._scope.sees(place)
-        if excused:
+        ruled_out = not self._scope.sees(None if view.KIND.resource in NOT_FOR_TENANTS else place)
+        if is_refusal and ruled_out:
             self._failed[read] = f"may not {verb} {error.resource} {f'in {place}' if place else 'cluster-wide'}"
         elif failure.status in (None, 401, 403):
             self._failed[read] = error.message
         else:
             self._failed[read] = f"could not {verb} {error.resource}: {error.message}"
-        # A new image has to work under the Roles of the first release.
-        is_new_right = failure.status == 403 and not is_basic_read(verb, view.KIND)
-        if view.OPTIONAL:
-            if failure.status != 403 or not namespace:
-                self._optional[view.KIND] = self._failed[read]
-        elif not (excused or is_new_right or view.EXCUSED or isinstance(failure, Stopped)):
+        if view.OPTIONAL and not (is_refusal and namespace):
+            self._optional[view.KIND] = self._failed[read]
+        if is_refusal:
+            if not ruled_out and Right(verb, view.KIND) in self._declared():
+                self.errors.append(error)
+        elif not (view.OPTIONAL or view.EXCUSED or isinstance(failure, Stopped)):
             self.errors.append(error)
-            if failure.status != 403:
-                self.snapshot.outage = Unknown(self._failed[read], view.KIND)
+            self.snapshot.outage = Unknown(self._failed[read], view.KIND)
