@@ -1,4 +1,4 @@
-"""What a file's path says of it, in the trees of must-gather, `oc adm inspect`, Insights, troubleshoot and Sonobuoy."""
+"""What a file's path says of it, in the trees of must-gather, `oc adm inspect`, and other collectors."""
 
 import re
 from typing import NamedTuple
@@ -11,6 +11,10 @@ _GROUP = r"(?P<group>core|apps|batch|policy|autoscaling|[^/.]+\.[^/]+)"
 _INSPECTED = re.compile(
     rf"(?:^|/)(?:namespaces/(?P<namespace>[^/]+)|cluster-scoped-resources)/{_GROUP}"
     r"/(?P<plural>[a-z0-9]+)(?P<one>/[^/]+)?\.(?:yaml|json)$"
+)
+_CRUST_GATHER = re.compile(
+    r"(?:^|/)(?:namespaces/(?P<namespace>[^/]+)|cluster)/(?:(?P<group>[^/]+)-)?v[0-9]+(?:(?:alpha|beta)[0-9]+)?"
+    r"/(?P<plural>[a-z0-9]+)(?P<one>/[^/]+)\.yaml$"
 )
 _POD_FOLDER = re.compile(r"(?:^|/)namespaces/(?P<namespace>[^/]+)/pods/(?P<name>[^/]+)/(?P<rest>.+)$")
 _SUPPORT_BUNDLE = re.compile(
@@ -35,7 +39,6 @@ _NEVER_OBJECTS = re.compile(
 _OLM_FOLDER = f"/cluster-scoped-resources/{GROUP}/"
 _ABOVE_OLMS_FILES = re.compile(rf"(?:^|/)(?:namespaces(?:/[^/]+)?|cluster-scoped-resources)(?:/{GROUP}(?:/[^/.]+)?)?$")
 _LONGEST_PATH = 4096
-_BY_RESOURCE = {kind.resource: kind for kind in WHOLE_VIEWS}
 _BY_WORD = {word: kind for kind in WHOLE_VIEWS for word in (kind.plural, kind.name.lower())}
 
 
@@ -47,7 +50,7 @@ class Place(NamedTuple):
 
 class Hint(NamedTuple):
     passed_over: bool = False
-    #: As `plural.group`. It is set for a kind that has no view, too.
+    #: As `plural.group`. It is set for a kind that has no view too, and then the file's own `kind` decides.
     resource: str = ""
     kind: Kind | None = None
     namespace: str = ""
@@ -72,7 +75,7 @@ def hint(path: str) -> Hint:
         return _of("pods", "core", pod["namespace"]) if is_manifest else Hint(passed_over=True)
     if match := _SONOBUOY.search(path):
         return _of(match["plural"], match["group"], match["namespace"], is_list=True)
-    if (match := _INSPECTED.search(path)) and match["plural"] != "all":
+    if match := _CRUST_GATHER.search(path) or _INSPECTED.search(path):
         return _of(match["plural"], match["group"], match["namespace"], is_list=not match["one"])
     if match := _SUPPORT_BUNDLE.search(path):
         if not match["built_in"]:
@@ -97,14 +100,14 @@ def named(path: str) -> Hint:
     return Hint(False, kind.resource, kind, match["namespace"] or "", selective=True, omitted=omitted)
 
 
-def _of(plural: str, group: str, namespace: str | None, is_list: bool = False) -> Hint:
-    resource = plural if group in ("core", "") else f"{plural}.{group}"
-    if kind := _BY_RESOURCE.get(resource):
-        # Such a file has the objects of every namespace, and only its content can say which those are.
-        unplaced = kind.namespaced and not namespace
-        return Hint() if unplaced else Hint(False, resource, kind, (namespace or "") * kind.namespaced, is_list)
-    # Only a group with a dot can come from a CRD.
-    return Hint(False, resource, None, namespace or "", is_list) if "." in group else Hint(passed_over=True)
+def _of(word: str, group: str | None, namespace: str | None, is_list: bool = False) -> Hint:
+    group, kind = "" if group in ("core", None) else group, _BY_WORD.get(word)
+    if not kind or kind.group != group:
+        return Hint(False, f"{word}.{group}", None, namespace or "", is_list)
+    # Such a file has the objects of every namespace, and only its content can say which those are.
+    if kind.namespaced and not namespace:
+        return Hint()
+    return Hint(False, kind.resource, kind, (namespace or "") * kind.namespaced, is_list)
 
 
 class MustGather:

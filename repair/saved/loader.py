@@ -21,6 +21,7 @@ from repair.saved.store import Store
 
 #: An archive inside another is held in memory up to this size, since going back in a compressed tar is slow.
 _SMALL_ARCHIVE = 32 * MIB
+_YAML_SUFFIXES = (".yaml", ".yml")
 _NO_KIND = "it is JSON with no kind, and its path does not give one"
 
 
@@ -107,7 +108,7 @@ class SavedFiles(ExitStack):
                     self._survey_placed(entry, hint.place)
                 elif not file.opener:
                     self._warn(file, f"was passed over: {files.A_LINK}")
-                elif hint.resource:
+                elif hint.resource and not triage.has_a_known_kind(file.read()):
                     self._later.add_others(entry, [hint.resource])
                 else:
                     self._survey_unplaced(entry, tally, depth)
@@ -177,7 +178,7 @@ class SavedFiles(ExitStack):
                 self._warn(file, "ends in the middle of a line, and may be cut off")
         elif is_named or entry.hint.place:
             raise BadInput(parsing.why_empty(text))
-        elif file.path.endswith((".yaml", ".yml")) or (file.path.endswith(".json") and not text):
+        elif not documents and file.path.endswith(_YAML_SUFFIXES if text else (*_YAML_SUFFIXES, ".json")):
             self._warn(file, f"was passed over: {parsing.why_empty(text)}")
 
     def _warn(self, file: File, flaw: str) -> None:

@@ -15,6 +15,9 @@ _SIGNS_OF_OBJECTS = re.compile(r"""\n *+(?:- )?apiVersion:|"(?:apiVersion|kind|i
 _FROM_A_SERVER = re.compile(r"""creationTimestamp\\?"?: *+[\\"']*+[0-9]""")
 _BINARY = re.compile(r"[\x01-\x06\x10-\x1a]")
 _KIND = re.compile(r"""\bkind["']?: *+["']?(\w+)""")
+_KIND_OF_AN_OBJECT = re.compile(
+    rf"""(?:\n(?:[ -] )?kind: |"kind": ?")(?:{"|".join(kind.name for kind in WHOLE_VIEWS)})(?:List)?\b""".encode()
+)
 _NAMESPACE = re.compile(r"""\bnamespace["']?: *+["']?([-a-z0-9]+)""")
 _ITEMS = re.compile(r"""^items:|"items" *+:""", re.MULTILINE)
 _ARCHIVE = re.compile(r"\.(7z|rar|zst|lz(ma|4)?|br|z|zip|tar|t?(gz|xz|bz2))$", re.IGNORECASE)
@@ -37,6 +40,11 @@ def is_promising(file: File, data: bytes) -> bool:
     if is_data and (file.size < MIB or data.startswith(_ZEROS)):
         return True
     return bool(_SIGNS_OF_OBJECTS.search(text) and (is_data or "\napiVersion:" in text or _FROM_A_SERVER.search(text)))
+
+
+def has_a_known_kind(data: bytes) -> bool:
+    """A quick search, for the many files whose path names another kind."""
+    return bool(_KIND_OF_AN_OBJECT.search(b"\n" + data))
 
 
 def is_named_as_an_archive(file: File) -> bool:

@@ -6,6 +6,7 @@ import tarfile
 
 import pytest
 
+from repair.saved.loader import SavedFiles
 from tests.support import objects as o
 from tests.support import scenes
 from tests.support.saved import from_files, from_path
@@ -212,3 +213,29 @@ def test_sonobuoys_arrays_are_whole_lists(tmp_path):
     [finding] = from_files(tmp_path, files, now=NOW).findings
     assert finding.code == "subscription-unbound"
     assert finding.outcome == "planned"
+
+
+@pytest.mark.parametrize(
+    ("layout", "outcome"),
+    [("{top}/{version}/{kind}/{name}.yaml", "planned"), ("{top}/example.test/{kind}things/{name}.yaml", "reported")],
+    ids=["crust-gather", "another"],
+)
+def test_where_a_path_names_no_known_kind_the_files_own_kind_decides(tmp_path, layout, outcome):
+    files = {}
+    for each in scenes.lost_status():
+        top = f"namespaces/{o.NS}" if "namespace" in each["metadata"] else "cluster"
+        version, kind = each["apiVersion"].replace("/", "-"), each["kind"].lower()
+        files[layout.format(top=top, version=version, kind=kind, name=each["metadata"]["name"])] = as_yaml(each)
+    report = from_files(tmp_path, files, now=NOW)
+    assert [(each.code, each.outcome) for each in report.findings] == [("subscription-unbound", outcome)]
+
+
+@pytest.mark.parametrize(
+    "text", ["[]", "items: []\n", "apiVersion: v1\nkind: List\n", as_yaml(as_list([])), as_yaml(as_list(None))]
+)
+def test_an_empty_list_is_worth_no_warning(tmp_path, text):
+    paths = ("a.yaml", "cluster-resources/custom-resources/subscriptions.operators.coreos.com.yaml")
+    write_files(tmp_path, {"good.yaml": as_yaml(as_list(o.ground()))} | dict.fromkeys(paths, text))
+    with SavedFiles(None, lambda text: None, ()) as saved:
+        saved.survey([str(tmp_path)])
+    assert (saved.snapshot.warnings, saved.errors) == (set(), [])

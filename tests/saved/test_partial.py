@@ -59,9 +59,8 @@ def test_a_certain_fault_without_its_plans_is_reported_with_the_line_that_collec
     assert finding.outcome == "reported"
     assert finding.reason == "unknown"
     assert finding.changes == []
-    assert finding.commands == [
-        "kubectl get installplans.operators.coreos.com --all-namespaces --show-managed-fields -o json"
-    ]
+    assert finding.commands == [report.collect]
+    assert report.collect.startswith("(kubectl get installplans.operators.coreos.com --all-namespaces ")
 
 
 def test_without_its_namespace_a_repair_is_shown_but_not_planned(tmp_path):
