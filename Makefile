@@ -7,7 +7,7 @@ PYTEST := $(BIN)/pytest -q -n $(WORKERS) --dist=worksteal
 # pip compiles nothing, since most of the Kubernetes client is never imported. So Python has to keep what it compiles.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo playground test lint test-sweeps test-oldest test-shipping test-olm test-node mutations bench bench-saved bench-growth bench-preflight docs
+.PHONY: demo playground test lint test-sweeps test-oldest test-oldest-client test-shipping test-olm test-node mutations bench bench-saved bench-growth bench-preflight docs
 
 demo: $(VENV)/.demo
 	@$(BIN)/python -m tools.demo
@@ -29,6 +29,13 @@ lint: $(VENV)/.dev
 
 test-oldest: $(VENV)/.dev
 	KUBERNETES_VERSION=1.29 $(PYTEST) tests/cluster
+
+# The other targets have the newest Kubernetes client. The command does not use it, so the library's tests are enough.
+test-oldest-client: $(VENV)/.dev $(VENV)/oldest-client
+	PYTHONPATH=$(VENV)/oldest-client $(PYTEST) -m 'not sweep' tests/pure/test_library.py tests/cluster/test_library_client.py tests/cluster/test_testing.py
+
+$(VENV)/oldest-client: | $(VENV)/.dev
+	$(BIN)/python -m pip install --quiet --no-compile --disable-pip-version-check --target $@ 'kubernetes==31.0.0'
 
 # Needs root, and Debian's buildah, debootstrap, prometheus and prometheus-pushgateway.
 test-shipping: $(VENV)/.dev

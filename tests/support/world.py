@@ -5,7 +5,7 @@ import time
 import uuid
 from pathlib import Path
 
-from kubernetes.client import ApiClient, Configuration
+from kubernetes.config import new_client_from_config
 
 from repair import Settings
 from repair.engine.access import Connection
@@ -33,10 +33,9 @@ class World:
         return self.admin.load(objects)
 
     def client(self, via=None, token=None):
-        configuration = Configuration(host=via.url if via else self.plane.url, proxy="")
-        configuration.ssl_ca_cert = str(self.plane.ca)
-        configuration.api_key["BearerToken"] = f"Bearer {token or self.plane.tokens['repair']}"
-        return ApiClient(configuration)
+        """Made as users make it, since each release of the client keeps its token under another key."""
+        kubeconfig = self.plane.kubeconfig(self.folder / f"{uuid.uuid4().hex}.kubeconfig", token, via and via.url)
+        return new_client_from_config(kubeconfig, persist_config=False)
 
     def run(self, via=None, token=None, pod_namespace="", pace=QUICK, budget=None, before_writing=None, **settings):
         class Interrupting(Observer):
