@@ -1,7 +1,10 @@
 """The functions that programs and tests call. They read no kubeconfig or environment, and print nothing."""
 
+from collections.abc import Mapping
 from datetime import timedelta
 from fnmatch import filter as matching
+from functools import partial
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from repair.engine.scanning.plans import diagnose, preflight
@@ -9,7 +12,7 @@ from repair.engine.scanning.scan import Scan
 from repair.engine.scanning.source import Source
 from repair.model import report
 from repair.model.snapshot import Snapshot
-from repair.output import text
+from repair.output import paths, text
 from repair.output.terminal import Pen
 from repair.settings import Settings, selected_codes
 
@@ -23,7 +26,7 @@ class Report(report.Report):
 
     def to_text(self) -> str:
         """The report as the command prints it, without colour."""
-        return text.render(self, Pen(colour=False))
+        return (paths.render if self.paths else text.render)(self, Pen(colour=False))
 
 
 def plan(snapshot: Snapshot, settings: Settings | None = None) -> Report:
@@ -41,17 +44,33 @@ def run(api_client: "ApiClient", settings: Settings | None = None) -> Report:
     return Report(**vars(runs.run(connection(api_client, settings.timeout), settings)))
 
 
-def run_preflight(source: "ApiClient | Snapshot", subscription: str | None = None, **settings: Any) -> Report:
-    """Judges the plans that await approval, or one Subscription's, in `report.plans`. It changes nothing."""
+def run_preflight(
+    source: "ApiClient | Snapshot",
+    subscription: str | None = None,
+    *,
+    catalog: "Mapping[str, str | PathLike[str]] | None" = None,
+    **settings: Any,
+) -> Report:
+    """Judges the plans that await approval, or one Subscription's, in `report.plans`. It changes nothing.
+
+    `catalog` has a file-based catalog's path for each `[NAMESPACE/]NAME` of a CatalogSource. It then judges the upgrade
+    paths instead, in `report.paths`, and raises `ValueError` for a bad catalog or name.
+    """
     if subscription == "":
         raise ValueError("subscription is empty")
     asked = Settings(**settings | {"dry_run": "client"})
+    judge = partial(preflight, subscription=subscription)
+    if catalog is not None:
+        from repair.catalogs.given import read_all
+        from repair.engine.scanning.paths import upgrade_paths
+
+        judge = partial(upgrade_paths, catalogs=read_all(catalog), subscription=subscription)
     if isinstance(source, Snapshot):
-        return Report(**vars(preflight(Scan(Source(source), asked), subscription)))
+        return Report(**vars(judge(Scan(Source(source), asked))))
     from repair.engine.access import Access
 
     with Access(connection(source, asked.timeout), asked) as access:
-        return Report(**vars(preflight(access.scan, subscription)))
+        return Report(**vars(judge(access.scan)))
 
 
 def repair_subscriptions(api_client: "ApiClient", **settings: Any) -> Report:

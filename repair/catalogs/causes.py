@@ -11,11 +11,6 @@ from repair.model.openshift import objection
 from repair.model.words import some
 
 _STOPS_ALL = "That stops every install and upgrade in the namespace."
-AUTOMATIC = Cause(
-    "Approval is Automatic, so the hops would start as soon as the catalog changes.",
-    "To judge each hop first, set spec.installPlanApproval to Manual before that.",
-    code="automatic-approval",
-)
 
 
 def source_gone(sub: Subscription) -> Cause:
@@ -97,16 +92,18 @@ def of_hops(sub: Subscription, package: Package, path: Sequence[Bundle]) -> Iter
     """`path` begins with what is installed."""
     for before, after in pairwise(path):
         if after.version < before.version:
-            yield Cause(f"The hop from {before.name} to {after.name} goes to a lower version.", code="lower-version")
-    default = {each.name for each in package.channels[package.default_channel]}
-    if not sub.channel and (outside := [each.name for each in path[1:] if each.name not in default]):
-        summary = f"The hop to {outside[0]} leaves the default channel {package.default_channel}."
-        yield Cause(summary, "Set spec.channel, so that OLM stays in one channel.", code="leaves-default-channel")
-    used = [(PACKAGE, ""), (CHANNEL, sub.channel or package.default_channel), *((BUNDLE, each.name) for each in path)]
+            yield _warning("lower-version", f"the hop from {before.name} to {after.name} goes to a lower version")
+    default = package.default_channel
+    inside = {each.name for each in package.channels[default]}
+    if not sub.channel and (outside := [each.name for each in path[1:] if each.name not in inside]):
+        advice = "Set spec.channel, so that OLM stays in one channel."
+        yield _warning(
+            "leaves-default-channel", f"the hop to {outside[0]} leaves the default channel {default}", advice
+        )
+    used = [(PACKAGE, ""), (CHANNEL, sub.channel or default), *((BUNDLE, each.name) for each in path)]
     for schema, name in filter(package.deprecations.__contains__, used):
-        message = package.deprecations[schema, name].strip()
-        summary = f"The catalog deprecates the {schema.removeprefix('olm.')} {name or package.name}."
-        yield Cause(summary, evidence=[message], code="deprecated")
+        brief = f"the {schema.removeprefix('olm.')} {name or package.name} is deprecated"
+        yield _warning("deprecated", brief, evidence=[package.deprecations[schema, name].strip()])
 
 
 def of_dependencies(path: Sequence[Bundle], new: Sequence[Bundle]) -> Iterator[Cause]:
@@ -115,17 +112,21 @@ def of_dependencies(path: Sequence[Bundle], new: Sequence[Bundle]) -> Iterator[C
     for bundle in new:
         if user := next((each for each in users if any(need.is_met_by(bundle) for need in each.needs)), None):
             users.append(bundle)
-            yield Cause(f"OLM would also install {bundle.name}, which {user.name} needs.", code="new-dependency")
+            yield _warning("new-dependency", f"OLM also installs {bundle.name}, which {user.name} needs")
+
+
+def automatic() -> Cause:
+    advice = "To judge each hop first, set spec.installPlanApproval to Manual before the catalog changes."
+    return _warning("automatic-approval", "approval is Automatic, so the hops start at once", advice)
 
 
 def of_openshift(path: Sequence[Bundle], target: str) -> Cause:
     if allowed := next((each for each in path if not objection(each.openshift_limits, target)), None):
-        return Cause(
-            f"{allowed.name} is the first version on the path that allows OpenShift {target}.", code="openshift-allowed"
-        )
-    return Cause(
-        f"No version on the path allows OpenShift {target}.",
-        "Choose another channel, or uninstall the operator before you upgrade the cluster.",
-        [f"{path[-1].name}: {objection(path[-1].openshift_limits, target)}"],
-        "openshift-not-allowed",
-    )
+        return _warning("openshift-allowed", f"the first version that allows OpenShift {target} is {allowed.name}")
+    advice = "Choose another channel, or uninstall the operator before you upgrade the cluster."
+    evidence = [f"{path[-1].name}: {objection(path[-1].openshift_limits, target)}"]
+    return _warning("openshift-not-allowed", f"no version on the path allows OpenShift {target}", advice, evidence)
+
+
+def _warning(code: str, brief: str, advice: str = "", evidence: Sequence[str] = ()) -> Cause:
+    return Cause(f"With this catalog, {brief}.", advice, list(evidence), code, brief)

@@ -39,7 +39,7 @@ class Forecast:
             require_no_upgrade(namespace, snapshot)
             self._runs = [self._ways(hopeful=False), self._ways(hopeful=True)]
 
-    def path(self, sub: Subscription, openshift_version: str | None = None) -> UpgradePath:
+    def path(self, sub: Subscription, openshift_version: str = "") -> UpgradePath:
         if self._gone:
             return _failed(sub, self._gone)
         operator, run = self._operators[sub], self._runs[0][0]
@@ -50,7 +50,7 @@ class Forecast:
         if not operator.package:
             return unknown_path(sub, f"its catalog {sub.source_namespace}/{sub.source} was not given")
         if sub.installed_csv not in self._csvs:
-            return unknown_path(sub, f"its CSV {sub.installed_csv} does not exist")
+            return unknown_path(sub, "it has no installed CSV")
         hops = run.hops(operator)
         path, blockers = [run.states[0][operator], *hops], []
         if run.unresolvable:
@@ -62,7 +62,7 @@ class Forecast:
         warnings = [*causes.of_hops(sub, operator.package, path), *causes.of_dependencies(path, run.dependencies)]
         # One Manual Subscription makes every plan in its namespace wait.
         if hops and not any(each.manual for each in self._subs):
-            warnings.append(causes.AUTOMATIC)
+            warnings.append(causes.automatic())
         if openshift_version:
             warnings.append(causes.of_openshift(path, openshift_version))
         verdict = Verdict.FAILS if blockers else Verdict.PASSES

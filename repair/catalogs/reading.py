@@ -28,6 +28,7 @@ _START = re.compile(
     re.MULTILINE,
 )
 _NEXT_YAML = re.compile(r"\n(?=---\s)")
+_END = "\n--- "
 #: Manifests, descriptions and icons as opm prints them, which are nine tenths of a catalog.
 _BULK = re.compile(
     r"\n( *+)- type: olm\.(?:csv\.metadata|bundle\.object)\n\1  value:(?:\n\1   .*+|\n(?=\n))++(?=\n\1- |\n[a-z])"
@@ -123,20 +124,16 @@ class _Text:
             is_cut = error.msg.startswith("Unterminated string") or "\n" not in error.doc[error.pos :].strip()
             line = self._lines - error.doc.count("\n") + error.lineno
             raise BadInput("it is cut off" if is_cut else f"it is not valid JSON: {error.msg}", line) from None
-        except RecursionError:
-            raise BadInput(decoding.too_deep().cause) from None
 
     def _yaml(self, chunks: Iterator[str]) -> Iterator[Any]:
         rest = ""
-        for chunk in chain(chunks, ["\n--- "]):
+        for chunk in chain(chunks, [_END]):
             pieces = _NEXT_YAML.split(rest + chunk)
             for index, piece in enumerate(pieces[:-1]):
                 try:
                     yield from (each for each in decoding.documents(piece, unwanted=_BULK) if each is not None)
                 except decoding.Unreadable as bad:
-                    later = "\n".join(pieces[index:]).removesuffix("\n--- ").count("\n")
-                    is_cut = chunk == "\n--- " and (bad.line or 0) >= later
-                    raise BadInput(
-                        "it is cut off" if is_cut else bad.cause, self._lines - later + (bad.line or 1)
-                    ) from None
+                    first = self._lines - "\n".join(pieces[index:]).removesuffix(_END).count("\n")
+                    cause = f"{bad.cause}; is it cut off?" if chunk == _END else bad.cause
+                    raise BadInput(cause, first + (bad.line or 1)) from None
             rest = pieces[-1]

@@ -4,18 +4,18 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from repair.cli import reporting, sources
+from repair.cli import catalogs, reporting, sources
 from repair.cli.console import Console
-from repair.cli.options import OWN, Options, UsageError, subscription_of
+from repair.cli.options import OWN, UsageError, subscription_of
 from repair.cli.subcommand import Subcommand
 from repair.olm.pins import Limit
 from repair.olm.semantic_versions import checked_version
-from repair.output import views
+from repair.output import paths, views
 from repair.repairs.pinned_version import Pin
 from repair.settings import Flag, Flags, Words
 
 
-class ApproveOptions(Options):
+class ApproveOptions(catalogs.CatalogOptions):
     to: Annotated[
         Annotated[str, AfterValidator(checked_version)] | None, Flag(OWN, "VERSION", "the spec.version to upgrade to")
     ] = None
@@ -29,6 +29,8 @@ def main(words: list[str], options: ApproveOptions, console: Console) -> int:
         subscription_of("approve", "starts upgrades", words, options),
         Pin(Limit(options.to), frozenset(options.also)),
     )
+    if options.catalog and (refused := catalogs.refusal(pin.limit, name, options, console)):
+        return reporting.finish(refused, paths.VIEW, options, console)
     from repair.engine.approving import approve
 
     with sources.cluster(options, console) as to:

@@ -1,27 +1,33 @@
-"""`olm-repair preflight [SUBSCRIPTION]`: whether each plan that awaits approval would fail. It only reads."""
+"""`olm-repair preflight [SUBSCRIPTION]`: whether a waiting plan, or another catalog, would fail. It only reads."""
 
 from functools import partial
 
-from repair.cli import reporting, sources
+from repair.cli import catalogs, reporting, sources
 from repair.cli.console import Console
-from repair.cli.options import Options, UsageError
+from repair.cli.options import UsageError
 from repair.cli.subcommand import FILES, SCOPE, Subcommand
 from repair.engine.scanning.plans import preflight
 from repair.model.gates import Gate
-from repair.output import views
+from repair.output import paths, views
 
 
-def main(words: list[str], options: Options, console: Console) -> int:
+def main(words: list[str], options: catalogs.CatalogOptions, console: Console) -> int:
     if len(words) > 1 or "" in words:
         raise UsageError("preflight takes the name of one Subscription, or none: preflight [SUBSCRIPTION] [-n NS]")
+    if options.catalog:
+        judged = catalogs.judge("".join(words), options, console)
+        return reporting.finish(judged, paths.VIEW, options, console, Gate.stops_approval)
+    if options.openshift_version:
+        console.warn("--openshift-version is not used, since preflight needs --catalog for it")
     report = sources.read(partial(preflight, subscription="".join(words)), options, console)
     return reporting.finish(report, views.PLANS, options, console, Gate.stops_approval)
 
 
 COMMAND = Subcommand(
     "preflight [NAME]",
-    "whether a plan that awaits approval would fail",
+    "whether a waiting plan, or a new catalog, would fail",
     main,
-    SCOPE | FILES | {"fail_on", "contexts"},
+    SCOPE | FILES | {"fail_on", "contexts", "openshift_version"},
+    options=catalogs.CatalogOptions,
     fixed={"dry_run": "client"},
 )

@@ -26,4 +26,4 @@ class Gate(StrEnum):
             Gate.UNCHECKED: [Verdict.UNKNOWN],
             Gate.WAITING: list(Verdict),
         }
-        return self.stops(report) or any(each.verdict in verdicts[self] for each in report.plans)
+        return self.stops(report) or any(each.verdict in verdicts[self] for each in report.verdicts)

@@ -13,6 +13,7 @@ from repair.model.fields import Json
 from repair.model.masking import masked
 from repair.model.resource import Resource
 from repair.model.times import stamp
+from repair.model.words import counted, some
 from repair.version import __version__
 
 SCHEMA_VERSION = 1
@@ -74,6 +75,10 @@ class Operator:
         return self.extension or self.subscription or self.csv or ""
 
 
+#: The `approval` of an upgrade whose plan the tool itself approves.
+APPROVED = "Approved"
+
+
 @dataclass(frozen=True)
 class Upgrade:
     """An upgrade that a repair sets free."""
@@ -127,6 +132,11 @@ class Finding:
     blocking: bool = field(default=False, repr=False)
 
     @property
+    def is_approval(self) -> bool:
+        """It is a routine upgrade, and nothing is wrong."""
+        return self.approval == APPROVED
+
+    @property
     def unconfirmed(self) -> bool:
         return self.outcome == Outcome.REPAIRED and self.confirmed is False
 
@@ -156,6 +166,10 @@ class Preflight:
     #: What could not be checked. A plan passes only if this is empty.
     unknown: list[str] = field(default_factory=list)
 
+    @property
+    def title(self) -> str:
+        return f"InstallPlan {self.namespace}/{self.name}, for {some(self.csvs)}"
+
 
 @dataclass(frozen=True)
 class UpgradePath:
@@ -172,6 +186,11 @@ class UpgradePath:
     unknown: list[str] = field(default_factory=list)
     #: Those of `from_` and of `hops`. No part of the JSON.
     versions: list[str] = field(default_factory=list, repr=False)
+
+    @property
+    def title(self) -> str:
+        way = f"to {self.hops[-1]} in {counted(len(self.hops), 'hop')}" if self.hops else "with no hop"
+        return f"Subscription {self.namespace}/{self.subscription}, {self.from_ or 'no CSV'} {way}"
 
 
 @dataclass(frozen=True)
@@ -211,6 +230,10 @@ class Report:
     paths: list[UpgradePath] = field(default_factory=list)
     #: Why the run saw too little for any verdict, if it did.
     not_judged: str | None = None
+
+    @property
+    def verdicts(self) -> list[Preflight | UpgradePath]:
+        return [*self.plans, *self.paths]
 
     def to_dict(self) -> Json:
         """The JSON report, as plain data."""

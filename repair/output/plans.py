@@ -1,46 +1,39 @@
-"""The verdicts on the InstallPlans that await approval."""
+"""The verdicts on the InstallPlans that await approval. Those on upgrade paths are shown in the same way."""
 
 from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 from repair.model.cause import Cause
-from repair.model.report import Preflight, Report, Verdict
-from repair.model.words import counted, some, tally
+from repair.model.report import Preflight, Report, UpgradePath, Verdict
+from repair.model.words import counted, tally
 from repair.output import markdown, summary, tables, text
 from repair.output.findings import Section
 from repair.output.summary import Line
 from repair.output.terminal import Pen
 
+Judged = Preflight | UpgradePath
+_J = TypeVar("_J", bound=Judged)
 _WORST_FIRST = (Verdict.FAILS, Verdict.UNKNOWN, Verdict.PASSES)
 
 
 def render(report: Report, pen: Pen, width: int) -> str:
-    shown = [lines(each, pen, width) for each in _in_order(report)]
+    shown = [lines(each, pen, width) for each in worst_first(report.plans)]
     return text.joined(*shown, *text.gaps(report, pen, width), text.closing(closing(report), pen))
 
 
-def lines(plan: Preflight, pen: Pen, width: int) -> Iterator[str]:
-    yield f"{pen(plan.verdict.upper(), tables.style(plan.verdict))}  {pen(_title(plan), 'bold')}"
+def lines(plan: Judged, pen: Pen, width: int) -> Iterator[str]:
+    yield f"{pen(plan.verdict.upper(), tables.style(plan.verdict))}  {pen(plan.title, 'bold')}"
     yield from text.labelled(_sections(plan), pen, width)
 
 
 def blocks(report: Report, heading: str) -> Iterator[str]:
-    for plan in _in_order(report):
-        yield f"{heading} {markdown.escaped(f'{plan.verdict}: {_title(plan)}')}"
+    for plan in worst_first(report.verdicts):
+        yield f"{heading} {markdown.escaped(f'{plan.verdict}: {plan.title}')}"
         yield from markdown.labelled(_sections(plan))
 
 
 def table(report: Report) -> tables.Table:
-    rows: list[list[str | None]] = [
-        [
-            each.namespace,
-            each.name,
-            ",".join(each.csvs),
-            each.verdict,
-            ",".join(dict.fromkeys(warning.code for warning in each.warnings)),
-            " ".join(dict.fromkeys(blocker.summary for blocker in each.blockers)) or "; ".join(each.unknown),
-        ]
-        for each in _in_order(report)
-    ]
+    rows = [[each.namespace, each.name, ",".join(each.csvs), *cells(each)] for each in worst_first(report.plans)]
     return tables.Table(["NAMESPACE", "PLAN", "CSVS", "VERDICT", "WARNINGS", "CAUSE"], rows)
 
 
@@ -61,34 +54,39 @@ def fleet_closing(reports: Sequence[Report]) -> list[Line]:
 
 
 def has_more(report: Report) -> bool:
-    return bool(report.plans or summary.incomplete(report))
+    return bool(report.verdicts or summary.incomplete(report))
 
 
 def _result(report: Report) -> str:
-    verdicts = {each.verdict for each in report.plans}
+    verdicts = {each.verdict for each in report.verdicts}
     if report.errors or Verdict.FAILS in verdicts:
         return "error" if report.errors else "fails"
     return "incomplete" if summary.incomplete(report) or Verdict.UNKNOWN in verdicts else "ok"
 
 
 def _verdicts(reports: Sequence[Report]) -> str:
-    return tally((each.verdict for report in reports for each in report.plans), _WORST_FIRST)
+    return tally((each.verdict for report in reports for each in report.verdicts), _WORST_FIRST)
 
 
 def _counts(reports: Sequence[Report]) -> list[Line]:
-    total = sum(len(each.plans) for each in reports)
-    return [Line(f"{counted(total, 'waiting plan')}: {_verdicts(reports)}.", "bold")] if total else []
+    totals = {
+        "waiting plan": sum(len(each.plans) for each in reports),
+        "upgrade path": sum(len(each.paths) for each in reports),
+    }
+    return [Line(f"{counted(total, noun)}: {_verdicts(reports)}.", "bold") for noun, total in totals.items() if total]
 
 
-def _in_order(report: Report) -> list[Preflight]:
-    return sorted(report.plans, key=lambda each: _WORST_FIRST.index(Verdict(each.verdict)))
+def worst_first(judged: Sequence[_J]) -> list[_J]:
+    return sorted(judged, key=lambda each: _WORST_FIRST.index(Verdict(each.verdict)))
 
 
-def _title(plan: Preflight) -> str:
-    return f"InstallPlan {plan.namespace}/{plan.name}, for {some(plan.csvs)}"
+def cells(judged: Judged) -> list[str | None]:
+    """The verdict, the warnings and the cause."""
+    cause = " ".join(dict.fromkeys(each.summary for each in judged.blockers)) or "; ".join(judged.unknown)
+    return [judged.verdict, ",".join(dict.fromkeys(each.code for each in judged.warnings)), cause]
 
 
-def _sections(plan: Preflight) -> Iterator[Section]:
+def _sections(plan: Judged) -> Iterator[Section]:
     for each in plan.blockers:
         yield Section("Blocker", _told(each))
         yield Section("To do", [each.advice])

@@ -73,3 +73,9 @@ def running(name, version="1.0.0", *properties, ns=o.NS, **spec):
     sub["spec"] = o.present(**sub["spec"] | {"channel": "stable"} | spec)
     recorded = json.dumps({"properties": _properties(name, version, properties)})
     return [sub, o.csv(csv, ns, annotations={o.PROPERTIES: recorded})]
+
+
+def written(path, *packages, form=as_json):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(form([each for documents in packages for each in documents]))
+    return path

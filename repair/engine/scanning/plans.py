@@ -5,7 +5,7 @@ from functools import partial
 
 from repair.checks.evaluator import Evaluator
 from repair.engine.scanning.scan import Results, Scan
-from repair.engine.scanning.subjects import list_subjects
+from repair.engine.scanning.subjects import Subjects, list_subjects
 from repair.model.olm.installplan import InstallPlan, WaitingPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.report import Error, Operator, Preflight, Report, Unchecked, Verdict
@@ -56,13 +56,10 @@ def preflight(scan: Scan, subscription: str | None = None) -> Report:
     gaps = [(namespace, gap) for _, namespace, gap in subjects.gaps]
     plans = [each for each in subjects.by_view[view] if isinstance(each, InstallPlan)]
     if subscription:
-        subs = [each for each in subjects.by_view[view] if isinstance(each, Subscription) and each.name == subscription]
-        if len(subs) == 1:
-            [plan] = scan.evaluate([partial(scan.snapshot.get, InstallPlan, subs[0].namespace, subs[0].plan)])
-            gaps = [(subs[0].namespace, plan)] if isinstance(plan, Unknown) else []
+        for sub in the_one_named(subscription, subjects, scan):
+            [plan] = scan.evaluate([partial(scan.snapshot.get, InstallPlan, sub.namespace, sub.plan)])
+            gaps = [(sub.namespace, plan)] if isinstance(plan, Unknown) else []
             plans = [plan] if isinstance(plan, InstallPlan) else []
-        elif subs or not gaps:
-            scan.source.errors.append(_not_one(subscription, subs))
     results = Results(
         unchecked={Unchecked("preflight", namespace, gap.reason) for namespace, gap in gaps},
         missing={gap.kind for _, gap in gaps if gap.kind},
@@ -70,6 +67,16 @@ def preflight(scan: Scan, subscription: str | None = None) -> Report:
     )
     results.plans = _judged(plans, scan.evaluator, dry_runs=True, missing=results.missing)
     return scan.report(results)
+
+
+def the_one_named(name: str, subjects: Subjects, scan: Scan) -> list[Subscription]:
+    """Empty if there is not just one. That is an error, unless it may be in a list that could not be read."""
+    subs = [each for each in subjects.by_view[Subscription] if isinstance(each, Subscription) and each.name == name]
+    if len(subs) == 1:
+        return subs
+    if subs or not subjects.gaps:
+        scan.source.errors.append(_not_one(name, subs))
+    return []
 
 
 def _not_one(name: str, subs: Sequence[Subscription]) -> Error:

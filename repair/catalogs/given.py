@@ -1,0 +1,65 @@
+"""The catalogs that a person names, and the CatalogSource that each stands for."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+
+from repair.catalogs.cluster import Source, source_of
+from repair.catalogs.graph import Catalog
+from repair.catalogs.reading import read_catalog
+from repair.model.olm.catalogs import CatalogSource
+from repair.model.olm.subscription import Subscription
+from repair.model.scope import Scope
+from repair.model.snapshot import Snapshot, Unknown
+from repair.model.words import some
+from repair.saved.limits import BadInput
+
+
+class BadCatalog(ValueError):
+    """A catalog cannot be used, or its name stands for no CatalogSource."""
+
+
+def read_all(paths: Mapping[str, object]) -> dict[str, Catalog]:
+    """Both are by `[NAMESPACE/]NAME`. A path that several names share is read once."""
+    if not (isinstance(paths, Mapping) and paths):
+        raise BadCatalog("catalog must be a dict with at least one [NAMESPACE/]NAME, and a path for each")
+    try:
+        catalogs = {path: read_catalog(path) for path in dict.fromkeys(map(str, paths.values()))}
+    except BadInput as bad:
+        raise BadCatalog(str(bad)) from None
+    return {name: catalogs[str(path)] for name, path in paths.items()}
+
+
+def by_source(
+    catalogs: Mapping[str, Catalog], subs: Sequence[Subscription], scope: Scope, snapshot: Snapshot
+) -> dict[Source, Catalog]:
+    """`subs` are all those in the scope."""
+    recorded = {source for sub in subs for source in (source_of(sub), *sub.catalogs)}
+    # A run with --namespace asks only where its operators get their catalogs, and where it is told to.
+    places = {*scope.namespaces, *(place for place, _ in recorded), *(name.rpartition("/")[0] for name in catalogs)}
+    known = _sources(sorted(places - {""}) if scope.namespaces else [None], recorded, snapshot)
+    given = {_named(name, known): catalog for name, catalog in catalogs.items()}
+    if len(given) < len(catalogs):
+        raise BadCatalog("two catalogs are given for one CatalogSource")
+    return given
+
+
+def _sources(places: Iterable[str | None], recorded: set[Source], snapshot: Snapshot) -> list[str]:
+    """Where they cannot be listed, the Subscriptions say which there are."""
+    known: set[Source] = set()
+    for place in places:
+        known |= {(each.namespace, each.name) for each in snapshot.seen(CatalogSource, place, optional=True)}
+        with suppress(Unknown):
+            snapshot.list(CatalogSource, place)
+            continue
+        known |= {each for each in recorded if place in (None, each[0])}
+    return sorted(map("/".join, known))
+
+
+def _named(name: str, known: Sequence[str]) -> Source:
+    matches = [each for each in known if name in (each, each.partition("/")[2])]
+    if len(matches) > 1:
+        raise BadCatalog(f"several CatalogSources are named {name}; write one of {some(matches)}")
+    if not matches:
+        raise BadCatalog(f"no CatalogSource {name} was found (there are: {some(known) or 'none'})")
+    namespace, _, name = matches[0].partition("/")
+    return (namespace, name)
