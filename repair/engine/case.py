@@ -97,19 +97,24 @@ class Case:
         return [*self.fault.evidence, *own, *self.steps.warnings, *unknown, *self.notes]
 
     def _commands(self, settings: Settings, live: bool) -> Sequence[Command]:
-        code, on, changes = self.fault.code, self.fault.on, self.steps.changes
+        changes = self.steps.changes
         if not changes:
-            return self.fault.next_steps or [kubectl.show(on)]
+            return self.fault.next_steps or [kubectl.show(self.fault.on)]
         # Saved files do not prove that what a delete rests on, such as a lock's pod, is gone. The tool checks first.
         # A patch that holds a password cannot be shown.
         if len(changes) == 1 and (live or changes[0].verb == "patch") and masked(changes[0].after) == changes[0].after:
             return [kubectl.write(changes[0])]
+        return [self.tool_command(settings)]
+
+    def tool_command(self, settings: Settings) -> Command:
+        """The `olm-repair` command that makes just this repair."""
+        code, on = self.fault.code, self.fault.on
         if REPAIRS[code].commanded:
-            return [olm_repair(code.name, on.name, "-n", on.namespace)]
-        written = {on.namespace, *(each.target.namespace for each in changes)}
+            return olm_repair(code.name, on.name, "-n", on.namespace)
+        written = {on.namespace, *(each.target.namespace for each in self.steps.changes)}
         namespaces = settings.namespace if "" in written else sorted(written)
         where = (word for each in namespaces for word in ("-n", each))
-        return [olm_repair("--repair", code.name, "--only", f"{on.KIND.name}/{on.name}", *where, *settings.guard_flags)]
+        return olm_repair("--repair", code.name, "--only", f"{on.KIND.name}/{on.name}", *where, *settings.guard_flags)
 
     def finding(self, settings: Settings, live: bool) -> Finding:
         fault, on, flags = self.fault, self.fault.on, settings.cluster_flags

@@ -8,6 +8,7 @@ from repair.engine.scanning.scan import Results
 from repair.engine.scanning.source import run_error
 from repair.engine.writing import events
 from repair.engine.writing.confirmation import Confirmation
+from repair.engine.writing.outages import report_outage
 from repair.engine.writing.steps import make_all
 from repair.health.findings import after_repairs
 from repair.model.report import Operator, Outcome, Reason
@@ -39,10 +40,13 @@ def _write(results: Results, access: Access) -> None:
         Confirmation(access).await_all(made)
     for case in in_order:
         if case.applied:
+            report_outage(case, access)
             events.record_repair(case, access)
     for case in results.cases:
         if case.outcome is Outcome.REPAIRED:
-            access.observer.info(f"Repaired {case.fault.code.name} on {case.fault.on}")
+            hops = ", ".join(f"{each.from_ or '(not installed)'} -> {each.to}" for each in case.steps.starts)
+            what = f"Approved {hops}" if hops else f"Repaired {case.fault.code.name}"
+            access.observer.info(f"{what} on {case.fault.on}")
         if not (access.commanded or dry or access.settings.only):
             events.warn_once(case, access)
     results.operators = _operators_after(results, access)

@@ -131,7 +131,7 @@ def _is_as_reviewed(case: Case, reviewed: _Finding) -> bool:
     """Fewer steps are fine, since an earlier run may have been cut off. So are fewer warnings."""
     if not set(map(masked_text, case.steps.warnings)) <= set(map(masked_text, reviewed.evidence)):
         return False
-    changes = set(map(_essence, case.steps.changes))
+    changes = {_essence(each) for each in case.steps.changes if not each.prepares_delete}
     return bool(changes) and changes <= set(map(_essence, reviewed.changes)) and not _starts_more(case, reviewed)
 
 

@@ -44,6 +44,10 @@ class Change:
     #: For people, where the difference between `before` and `after` would not tell them what it does.
     description: str = field(default="", repr=False, compare=False)
     waits: tuple[Wait, ...] = field(default=(), repr=False, compare=False)
+    #: For a delete: what becomes of the objects that the target owns.
+    propagation: Literal["Background", "Orphan"] = field(default="Background", repr=False, compare=False)
+    #: It only stops the pods that a later delete would otherwise orphan. Whoever agrees to that delete agrees to it.
+    prepares_delete: bool = field(default=False, repr=False, compare=False)
 
     @property
     def identity(self) -> tuple[str | None, ...]:
@@ -76,11 +80,11 @@ def patch(target: Resource, path: str, old: Json, new: Json) -> Change:
     return Change("patch", *_address(target), subresource, plain(before), plain(after), target, aim)
 
 
-def delete(whole: Whole) -> Change:
+def delete(whole: Whole, propagation: Literal["Background", "Orphan"] = "Background") -> Change:
     kind = whole.view.KIND
     # The items of a list come without these two.
     before = masked(plain(whole.raw | {"apiVersion": kind.api_version, "kind": kind.name}))
-    return Change("delete", *_address(whole.view), None, before, None, whole.view)
+    return Change("delete", *_address(whole.view), None, before, None, whole.view, propagation=propagation)
 
 
 @dataclass(frozen=True)

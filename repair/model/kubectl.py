@@ -53,7 +53,7 @@ def write(change: Change) -> Command:
     target, guards = change.target, preconditions(change.target)
     if change.after is None:
         # `kubectl delete` has no flag for preconditions, but the API takes them in the URL.
-        options = urlencode(guards | {"propagationPolicy": "Background"})
+        options = urlencode(guards | {"propagationPolicy": change.propagation})
         return Command(["kubectl", "delete", "--raw", f"{target.KIND.path(target.namespace, target.name)}?{options}"])
     flags = [f"--subresource={change.subresource}"] if change.subresource else []
     body = _json(guarded(change.after, guards))

@@ -1,7 +1,8 @@
 """Views of service accounts and their rights."""
 
 from repair.model.fields import Fields
-from repair.model.resource import Detail, Kind, Resource
+from repair.model.olm import OWNER
+from repair.model.resource import Detail, Kind, Resource, Whole
 
 _RBAC = "rbac.authorization.k8s.io/v1"
 
@@ -16,6 +17,8 @@ class _Rights(Resource):
         #: A role has rules, and a binding has the kind and name of its role.
         self.rules = top.children("rules")
         self.role = (top.child("roleRef").text("kind"), top.child("roleRef").text("name"))
+        if OWNER in self.labels:
+            self.whole = Whole(self, top.raw)
 
 
 class Role(_Rights):

@@ -35,6 +35,7 @@ WHOLE_VIEWS: dict[Kind, type[Resource]] = {
         locks.Endpoints,
         workloads.Pod,
         workloads.WholeDeployment,
+        workloads.ReplicaSet,
         workloads.Job,
         workloads.Node,
         events.Event,

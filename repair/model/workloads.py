@@ -210,3 +210,13 @@ class WholeDeployment(Deployment):
         self.selector = top.child("spec").child("selector").raw
         if OWNER in self.labels:
             self.whole = Whole(self, top.raw)
+
+
+class ReplicaSet(Resource):
+    KIND = Kind("ReplicaSet", "apps/v1", "replicasets")
+    LIST_ONLY = True
+
+    def _read(self, top: Fields, meta: Fields) -> None:
+        # Only one that still asks for pods is ever deleted.
+        if top.child("spec").number("replicas") != 0 and not self.deleting:
+            self.whole = Whole(self, top.raw)

@@ -15,7 +15,8 @@ _LABEL = 12
 
 def render(report: Report, pen: Pen, width: int = WIDTH) -> str:
     blocks = [finding(each, report, pen, width) for each in findings.in_order(report)]
-    return joined(*blocks, *gaps(report, pen, width), closing(summary.closing(report), pen))
+    outages = [pen(each.message, "red") for each in report.errors if each.verb == "outage"]
+    return joined(outages, *blocks, *gaps(report, pen, width), closing(summary.closing(report), pen))
 
 
 def prompt(plan: Report, pen: Pen, width: int = WIDTH) -> str:

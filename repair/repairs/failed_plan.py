@@ -19,18 +19,18 @@ def resume(facts: Resumable, context: Context) -> Steps:
     steps = resuming.resume(facts.plan, context)
     if facts.cause_remains:
         raise Refused(NotResumed.CAUSE_REMAINS)
-    unchecked = resuming.require_steps_can_pass(facts.plan, context)
     unseen = facts.cause_remains is None
     seen = "Only another run can show whether the cause remains" if unseen else "The cause is no longer there"
-    return replace(steps, evidence=[seen, *unchecked])
+    return resuming.after_preflight(replace(steps, evidence=[seen]), facts.plan, context)
 
 
 REPAIRS = (
     Repair(
         PLAN_FAILED,
         resume,
-        remedy="Resumes the plan once its cause can no longer be seen and no other step is known to fail, at "
-        "most three times. OLM passes over the steps that are done. Do not delete the plan: it is the only thing that "
+        remedy="Resumes the plan once its cause can no longer be seen, and no other step is known to fail or may "
+        "erase a value, at most three times. "
+        " OLM passes over the steps that are done. Do not delete the plan: it is the only thing that "
         "can finish the upgrade.",
         risk=f"The upgrade goes ahead. If the cause remains, the plan only fails again. {resuming.ADMIN_RIGHT}",
         writes=resuming.WRITES,

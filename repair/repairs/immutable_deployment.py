@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from repair.checks.check import may
 from repair.checks.upgrades.deployments import IMMUTABLE, OldSelectors, in_the_way, is_refusal
-from repair.model.change import delete
 from repair.model.olm import CSV_KIND, OWNER, OWNER_NAMESPACE
 from repair.model.olm.csv import CSV
 from repair.model.snapshot import Snapshot
@@ -13,6 +11,7 @@ from repair.model.workloads import WholeDeployment
 from repair.olm.controllers import Controller
 from repair.olm.neighbours import neighbours_in
 from repair.olm.replacement_chains import chains_in
+from repair.repairs import removal
 from repair.repairs.repair import Context, Reaction, Refused, Repair, Sign, Steps, Why
 
 
@@ -27,11 +26,13 @@ def remove(facts: OldSelectors, context: Context) -> Steps:
     for each in deployments:
         if not _belongs_to(each, chain):
             raise Refused(DeploymentKept.ANOTHERS, deployment=each)
+    is_enabled = IMMUTABLE.name in context.settings.repairs
     listed = ", ".join(each.name for each in deployments)
     return Steps(
-        [delete(each.whole) for each in deployments if each.whole],
-        f"Delete Deployment {listed}, and OLM creates it again. The operator restarts.",
+        [change for each in deployments for change in removal.remove_deployment(each, snapshot, is_enabled)],
+        f"Delete Deployment {listed}, and OLM creates it again. The operator restarts. What it owns is kept.",
         acceptance=partial(_reaction, csv, deployments),
+        restarts=csv,
         affects=[*neighbours_in(snapshot, csv.namespace).recording(csv.name), *filter(None, [chains.predecessor(csv)])],
     )
 
@@ -62,10 +63,11 @@ REPAIRS = (
     Repair(
         IMMUTABLE,
         remove,
-        remedy="Deletes that Deployment, if it belongs to this CSV or one that it replaces. OLM creates it again. "
+        remedy="Scales that Deployment to zero and deletes it, if it belongs to this CSV or one that it replaces. OLM "
+        "creates it again. What it owns, such as a Secret, is orphaned and stays. "
         "Not while the old operator says Upgradeable=False.",
         risk="The operator restarts, and is down until the new version's pod is ready. So are its webhooks and APIs.",
-        writes=may("delete", WholeDeployment),
+        writes=removal.WRITES,
         needs=(Controller.OLM_OPERATOR,),
     ),
 )

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from repair.checks.check import Check, CheckSettings, Code, Right
 from repair.model.change import Change
 from repair.model.command import Hint
+from repair.model.olm.csv import CSV
 from repair.model.report import Upgrade
 from repair.model.resource import Resource
 from repair.model.snapshot import R, Snapshot
@@ -77,6 +78,8 @@ class Steps:
     acceptance: Acceptance = lambda snapshot: Reaction(Sign.STANDS)
     #: Objects that the repair changes through OLM. If one of them has opted out, so has the repair.
     affects: Sequence[Resource] = ()
+    #: The CSV whose operator it stops. If the run ends before that has succeeded, the report says so first.
+    restarts: CSV | None = None
     #: Repairs with the same value hold only if all of them do, so they are made and awaited together.
     together: Hashable = None
     #: It lets OLM go on with the namespace's upgrades. That also holds if its fault explains why nothing installs.

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from repair.checks.check import may
+from repair.model.cause import Cause
 from repair.model.change import Change, patch
 from repair.model.fields import Json
 from repair.model.locks import ConfigMap
@@ -20,8 +21,8 @@ from repair.olm.neighbours import neighbours_in
 from repair.olm.plans import plans_in
 from repair.olm.replacement_chains import chains_in
 from repair.olm.victims import fails_forward
-from repair.preflight.objects import ERASED
 from repair.preflight.verdict import outlook
+from repair.repairs.accepting import evidence_of, require_accepted
 from repair.repairs.attempts import count_attempt
 from repair.repairs.repair import Context, Reaction, Refused, Sign, Steps, Why, as_it_is_now
 
@@ -58,10 +59,10 @@ class NotRun(Why):
     CSV_DELETED = _NOT_NOW + "CSV {csv}, which it installed, has been deleted since"
     CSV_REPLACED = _NOT_NOW + "CSV {newer} has replaced {csv} since"
     NOT_WANTED = _NOT_NOW + "no Subscription wants {csv} any more"
-    BOUND_TO_FAIL = "a step that the plan has left would fail", "{advice} Keep the plan."
-    ERASES_FIELDS = (
-        "the new CRDs would erase fields of existing objects",
-        "Save those objects, take the fields out of them, and run this again. Keep the plan.",
+    BLOCKED = "a step that is left would fail, or would destroy something ({codes})", "{what} Keep the plan. {accept}"
+    MAY_ERASE = (
+        "it is not known whether the new CRDs would erase values that are in use",
+        "Run this with the right to list the objects of those CRDs. Keep the plan.",
     )
 
 
@@ -147,18 +148,29 @@ def _require_wanted(plan: InstallPlan, csv_name: str, snapshot: Snapshot) -> Non
         raise Refused(NotRun.NOT_WANTED, csv=csv_name)
 
 
-def require_steps_can_pass(plan: InstallPlan, context: Context, but: str = "") -> list[str]:
-    """Gives what could not be checked. That stops no resume, since few jobs may list every operator's objects."""
-    # It reads every object of the plan's CRDs, so not again between the steps.
-    if context.written:
-        return []
+def after_preflight(
+    steps: Steps, plan: InstallPlan, context: Context, more: Sequence[Cause] = (), but: str = ""
+) -> Steps:
+    """Refuses a resume that would fail, or would erase a value in use or may do so, as an approval is refused.
+
+    Anything else that cannot be checked stops no resume: the plan can only fail again.
+    """
+    # It reads every object of the plan's CRDs, so not again between counting the attempt and making it.
+    if plan in context.written:
+        return steps
     ahead = outlook(plan, context.snapshot)
-    if any(each.code not in (but, ERASED) for each in ahead.blockers):
-        raise Refused(NotRun.BOUND_TO_FAIL)
-    if erased := [line for each in ahead.blockers if each.code == ERASED for line in each.evidence]:
-        raise Refused(NotRun.ERASES_FIELDS, erased[:10])
+    blockers = [*more, *(each for each in ahead.blockers if each.code != but)]
+    accepted = require_accepted(blockers, plan, context, NotRun.BLOCKED)
+    if ahead.erasure_unknown:
+        raise Refused(NotRun.MAY_ERASE, [f"Not checked: {each.reason}" for each in ahead.erasure_unknown])
     reasons = list(dict.fromkeys(gap.reason for gap in ahead.gaps))
-    return [f"Not every step that is left could be checked: {some(reasons, 2)}"] if reasons else []
+    unchecked = [f"Not every step that is left could be checked: {some(reasons, 2)}"] if reasons else []
+    return replace(
+        steps,
+        advice=f"{steps.advice} {accepted}".rstrip(),
+        evidence=[*steps.evidence, *unchecked],
+        warnings=list(evidence_of("Accepted blocker", blockers)),
+    )
 
 
 def run_again(plan: InstallPlan, redo: Sequence[Step] = ()) -> Change:

@@ -12,19 +12,22 @@ from repair.model.apiserver import APIService
 from repair.model.change import Change, Wait, delete, patch
 from repair.model.command import Hint, olm_repair
 from repair.model.crds import CRD
+from repair.model.olm import OWNER, OWNER_NAMESPACE
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.rbac import Role, RoleBinding, ServiceAccount
-from repair.model.snapshot import Snapshot
-from repair.model.workloads import Deployment
+from repair.model.snapshot import R, Snapshot
+from repair.model.words import some
+from repair.model.workloads import WholeDeployment
 from repair.olm.controllers import Controller
 from repair.olm.neighbours import neighbours_in
 from repair.olm.pins import APPROVE_UP_TO
 from repair.olm.plans import plans_in
-from repair.repairs import binding, resuming
-from repair.repairs.repair import Acceptance, Context, Reaction, Repair, Sign, Steps
-from repair.repairs.rollback_refusals import Versions, obstacle, owned_only_by, taken_over, versions_of
+from repair.preflight.deployments import changes_selector
+from repair.repairs import binding, gitops, removal, resuming
+from repair.repairs.repair import Acceptance, Context, Reaction, Refused, Repair, Sign, Steps, as_it_is_now
+from repair.repairs.rollback_refusals import Versions, obstacle, stays_automatic, taken_over, versions_of
 
 ROLLBACK = Code(
     "rollback",
@@ -33,8 +36,7 @@ ROLLBACK = Code(
     cause="The new version does not work on this cluster.",
     reads=resuming.READS,
 )
-_OWNED = (Deployment, ServiceAccount, Role, RoleBinding)
-_GITOPS = {"argocd.argoproj.io/": "Argo CD", "toolkit.fluxcd.io/": "Flux"}
+_NOT_LEFT_BEHIND = {view.KIND.name for view in (CSV, CRD, Subscription, *RIGHTS)}
 
 
 def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault:
@@ -46,20 +48,27 @@ def roll_back(sub: Subscription, context: Context) -> Steps:
     """There are no steps if it has been rolled back already."""
     snapshot = context.snapshot
     old, new = versions = versions_of(sub, context)
-    first, bind = [*_remove(new), *_install_again(old, new, snapshot)], _bind(sub, old, snapshot)
-    changes = [*_stop_upgrades(sub), *first, *_restore(old, bool(first), not bind, snapshot), *bind]
+    first, bind = _replace_new(sub, versions, context), _bind(sub, old, snapshot)
+    way_back = [*first, *_restore(old, bool(first), not bind, snapshot)]
+    changes = [*_stop_upgrades(sub), *way_back, *bind]
+    acceptance = partial(_reaction, old, binding.resolved(sub, bind))
+    if refusal := stays_automatic(sub, context):
+        if old in context.written:
+            # With only a step that it has made already, the executor goes on to wait for the old CSV.
+            way_back = way_back or [_install_again(old)]
+        if (new and not new.deleting) or not way_back:
+            raise refusal
+        # The new CSV is deleted, so the old one has to run again. But bound to that, OLM would upgrade it at once.
+        changes, acceptance = way_back, partial(_unbound_reaction, old, refusal)
     return Steps(
         changes,
-        _advice(sub, versions),
-        [
-            *(f"CSV {each.name} is {each.phase or 'new'}: {each.message}".rstrip(": ") for each in versions if each),
-            *_side_effects(sub, snapshot),
-        ],
+        _advice(versions),
+        [f"CSV {each.name} is {each.phase or 'new'}: {each.message}".rstrip(": ") for each in versions if each],
         f"Its upgrade to {new.name} never became ready." if new else f"Its way back to {old.name} is not finished.",
+        warnings=_side_effects(sub, versions, snapshot),
         aim=old.uid,
-        acceptance=partial(
-            _reaction, old, binding.resolved(sub, [each for each in changes[-1:] if each.target == sub])
-        ),
+        acceptance=acceptance,
+        restarts=old,
         affects=[old],
         hints=[Hint("If none comes", [olm_repair("-n", sub.namespace)])],
     )
@@ -71,33 +80,51 @@ def _stop_upgrades(sub: Subscription) -> list[Change]:
     return [] if sub.manual else [patch(sub, "spec", {field: sub.approval or None}, {field: "Manual"})]
 
 
-def _remove(new: CSV | None) -> list[Change]:
-    if new is None or new.whole is None:
-        return []
-    gone = Wait(
-        f"CSV {new.name} is gone",
-        lambda snapshot: snapshot.get(CSV, new.namespace, new.name) is None,
-    )
-    # The garbage collector could otherwise take what the old CSV has only just found in place.
-    collected = Wait(
-        f"what only {new.name} owned is gone",
-        lambda snapshot: not any(owned_only_by(new, view, snapshot) for view in _OWNED),
-        required=False,
-    )
-    return [replace(delete(new.whole), waits=(gone, collected))]
-
-
-def _install_again(old: CSV, new: CSV | None, snapshot: Snapshot) -> list[Change]:
+def _replace_new(sub: Subscription, versions: Versions, context: Context) -> list[Change]:
+    """Deletes the new CSV, and of what it owns only what would go on running or giving rights."""
+    (old, new), snapshot = versions, context.snapshot
     if not (new or old.phase == "Replacing"):
         return []
+    changes = [delete(new.whole, "Orphan")] if new and new.whole else []
+    names = {*sub.recorded, *(each.name for each in (new, *context.written) if isinstance(each, CSV))} - {old.name}
+    for each in _labelled(WholeDeployment, names, old, snapshot):
+        # OLM updates any other in place, so that a pod of the old version that still runs is not even restarted.
+        if each.name not in old.deployments or changes_selector(old.deployments[each.name], each):
+            changes += removal.remove_deployment(each, snapshot)
+    rights = [each for view in (RoleBinding, Role) for each in _labelled(view, names, old, snapshot)]
+    changes += [delete(each.whole) for each in rights if each.whole]
+    return [*map(_until_gone, changes), _install_again(old)]
+
+
+def _labelled(view: type[R], csv_names: set[str], old: CSV, snapshot: Snapshot) -> list[R]:
+    """What OLM has made for those CSVs alone. The labels stay when a CSV orphans its objects."""
+    return [
+        each
+        for each in snapshot.list(view, old.namespace)
+        if each.labels.get(OWNER) in csv_names
+        and each.labels.get(OWNER_NAMESPACE) == old.namespace
+        and all(ref.name in csv_names for ref in each.owners)
+        and not each.deleting
+    ]
+
+
+def _until_gone(change: Change) -> Change:
+    """An object that orphans others stays until the garbage collector has released them."""
+    if change.propagation != "Orphan":
+        return change
+    gone = Wait(f"{change.target} is gone", lambda snapshot: as_it_is_now(change.target, snapshot) is None)
+    return replace(change, waits=(gone,))
+
+
+def _install_again(old: CSV) -> Change:
     was = {"phase": old.phase, "reason": old.reason or None, "message": old.message or None}
     status = {"phase": "Pending", "reason": "RequirementsUnknown", "message": "rolled back by olm-repair"}
-    judged = Wait(f"OLM has looked at {old.name} again", partial(_was_judged, old), required=False)
-    return [replace(patch(old, "status", was, status), waits=(judged,))]
+    judged = Wait(f"OLM has checked {old.name} again", partial(_was_judged, old), required=False)
+    return replace(patch(old, "status", was, status), waits=(judged,))
 
 
 def _restore(old: CSV, too_early_to_tell: bool, is_bound: bool, snapshot: Snapshot) -> list[Change]:
-    """Has the old plan create what went with the new CSV."""
+    """Has the old plan create what the new version has replaced, or what went with its CSV."""
     plan = plans_in(snapshot, old.namespace).latest_for(old.name)
     if plan is None or obstacle(plan, snapshot):
         return []
@@ -116,7 +143,7 @@ def _restore(old: CSV, too_early_to_tell: bool, is_bound: bool, snapshot: Snapsh
         )
     ended = Wait(
         f"OLM has run InstallPlan {plan.name} again",
-        lambda look: resuming.plan_reaction(plan, look).sign not in (Sign.NONE, Sign.WORKING),
+        lambda later: resuming.plan_reaction(plan, later).sign not in (Sign.NONE, Sign.WORKING),
     )
     # Which steps are needed shows only after the delete, and it is the same step whichever they are.
     return [replace(again, aim="what the old CSV needs", waits=(ended,))]
@@ -136,26 +163,28 @@ def _bind(sub: Subscription, old: CSV, snapshot: Snapshot) -> list[Change]:
     return binding.bind(sub, old.name, plans, snapshot.now)
 
 
-def _side_effects(sub: Subscription, snapshot: Snapshot) -> list[str]:
-    notes = ["The operator restarts. CRDs and data are not rolled back"]
+def _side_effects(sub: Subscription, versions: Versions, snapshot: Snapshot) -> list[str]:
+    notes = ["The operator may restart. CRDs and data are not rolled back"]
+    if added := _added_by_the_upgrade(versions, snapshot):
+        notes.append(f"What only the new bundle brought stays, with no owner: {some(added)}")
     if others := [each.name for each in neighbours_in(snapshot, sub.namespace).all if each != sub and not each.manual]:
         notes.append(
             f"With one Manual Subscription, every upgrade here waits for approval, also of {', '.join(others)}"
         )
     if APPROVE_UP_TO in sub.annotations:
         notes.append(f"Warning: set its annotation {APPROVE_UP_TO} back to the old version too")
-    marks = [*sub.labels, *sub.annotations]
-    managers = {tool for prefix, tool in _GITOPS.items() if any(prefix in each for each in marks)}
-    # Argo CD's default mark is a label that Helm charts use too.
-    for tool in sorted(managers) or (["Argo CD or Helm"] if "app.kubernetes.io/instance" in sub.labels else []):
-        notes.append(
-            f"Warning: {tool} manages the Subscription. Set installPlanApproval to Manual in Git too, or it will be "
-            "changed back, and OLM installs the bad version again"
-        )
+    if not sub.manual and (gitops.tool_of(sub) or "app.kubernetes.io/instance" in sub.labels):
+        notes.append("Warning: set installPlanApproval to Manual in its chart or in Git too, so that it stays")
     return notes
 
 
-def _advice(sub: Subscription, versions: Versions) -> str:
+def _added_by_the_upgrade(versions: Versions, snapshot: Snapshot) -> list[str]:
+    plans = plans_in(snapshot, versions.old.namespace).listing(versions.new.name) if versions.new else []
+    made = [step for plan in plans for step in plan.steps if step.status == "Created"]
+    return [str(step) for step in made if step.kind not in _NOT_LEFT_BEHIND]
+
+
+def _advice(versions: Versions) -> str:
     bad = versions.new.name if versions.new else "the bad version"
     return (
         f"Go back to {versions.old.name}, with Manual approval. OLM then offers {bad} again in a plan that waits: do "
@@ -178,16 +207,26 @@ def _reaction(old: CSV, bound: Acceptance, snapshot: Snapshot) -> Reaction:
     return Reaction(of_the_binding.sign, f"CSV {old.name} has Succeeded. {of_the_binding.note}".rstrip(". "))
 
 
+def _unbound_reaction(old: CSV, refusal: Refused, snapshot: Snapshot) -> Reaction:
+    reaction = _reaction(old, lambda _: Reaction(Sign.ACCEPTED), snapshot)
+    if reaction.sign is Sign.WORKING:
+        return reaction
+    return Reaction(Sign.REJECTED, f"{reaction.note}. It is not bound, since {refusal}. {refusal.why.advice}")
+
+
 CHECK = Check((ROLLBACK,), (Subscription,), examine)
 REPAIRS = (
     Repair(
         ROLLBACK,
         roll_back,
         remedy="Sets Manual approval, deletes the new CSV, installs the old one again, and binds the Subscription to "
-        "it.",
-        risk="The operator restarts. CRDs and data are not rolled back, and every upgrade in the namespace then waits.",
-        writes=binding.WRITES + may("delete", CSV) + may("patch", CSV, InstallPlan, subresource="status"),
-        reads=may("get", CRD, *RIGHTS) + may("list", APIService, *_OWNED),
+        "it. What the new CSV owns is orphaned and stays, except for its Deployments and roles.",
+        risk="The operator may restart. CRDs and data are not rolled back, and the namespace's upgrades then wait.",
+        writes=binding.WRITES
+        + removal.WRITES
+        + may("delete", CSV, Role, RoleBinding)
+        + may("patch", CSV, InstallPlan, subresource="status"),
+        reads=may("get", CRD, *RIGHTS) + may("list", APIService, Role, RoleBinding, WholeDeployment),
         needs=(Controller.OLM_OPERATOR, Controller.CATALOG_OPERATOR),
         refused="It cannot be rolled back",
         commanded=True,

@@ -8,21 +8,24 @@ from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan, Step
 from repair.model.olm.subscription import Subscription
 from repair.model.rbac import ServiceAccount
-from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot
 from repair.olm.neighbours import neighbours_in
 from repair.olm.packages import attribute, deleted_upgrade, is_older
 from repair.olm.plans import plans_in
 from repair.olm.replacement_chains import chains_in, names
-from repair.repairs import resuming
+from repair.repairs import gitops, resuming
 from repair.repairs.repair import Context, Refused, Why
 
 _REINSTALL = "To run an older version, install it with startingCSV and Manual approval."
-_GO_FORWARD = "Fix the new version instead: `olm-repair --dry-run` says why it is not ready."
+_GO_FORWARD = "Fix the new version instead. A dry run of a scan says why it is not ready."
+_SET_MANUAL = (
+    "Set installPlanApproval to Manual in Git, or wherever it is managed. Once that is applied, run this again."
+)
 
 
 class NoWayBack(Why):
-    AUTOMATIC_AGAIN = "something has set its approval back to Automatic", "Set it to Manual where it is managed."
+    AUTOMATIC_AGAIN = "something has set its approval back to Automatic", _SET_MANUAL
+    GITOPS = "{tool} keeps its approval Automatic, so OLM would install the bad version again", _SET_MANUAL
     OLD_IS_GOING = "the old CSV {old} is being deleted or replaced", _REINSTALL
     NOT_SERVED = "{old} needs version {version} of CRD {crd}, which is no longer served", _GO_FORWARD
     NEEDS_CONVERSION = "CRD {crd} stores {storage}, and needs a webhook to serve {version} to {old}", _GO_FORWARD
@@ -34,7 +37,10 @@ class NoWayBack(Why):
     ONLY_NEW = "the old CSV is gone, and only {csv} is left", f"{_GO_FORWARD} {_REINSTALL}"
     NEW_SUCCEEDED = "the new CSV {new} has succeeded, and may have changed the operator's data", _REINSTALL
     LOSES_API = "deleting {new} would delete the aggregated API {api}", _GO_FORWARD
-    LOSES_OBJECT = "{lost} would go with {new}, and the plan of {old} cannot create it again, since {why}", _GO_FORWARD
+    CHANGED_OBJECT = (
+        "{new} has replaced {changed}, and the plan of {old} cannot create it again, since {why}",
+        _GO_FORWARD,
+    )
 
 
 class Versions(NamedTuple):
@@ -46,8 +52,6 @@ class Versions(NamedTuple):
 def versions_of(sub: Subscription, context: Context) -> Versions:
     snapshot = context.snapshot
     old, new = versions = _find(sub, snapshot)
-    if sub in context.written and not sub.manual:
-        raise Refused(NoWayBack.AUTOMATIC_AGAIN)
     if old.terminating or (old in context.written and old.phase == "Replacing"):
         raise Refused(NoWayBack.OLD_IS_GOING, old=old.name)
     for name, version in old.crds:
@@ -62,10 +66,18 @@ def versions_of(sub: Subscription, context: Context) -> Versions:
         if plan.installed(old.name) and plan.under_way:
             why = f"it says: {plan.error}" if plan.error else "it has not finished"
             raise Refused(NoWayBack.PLAN_RUNS, plan=plan.name, state=why)
-    if new:
+    if new and not new.deleting:
         resuming.require_one_group(sub.namespace, snapshot)
         _refuse_harmful_delete(old, new, snapshot)
     return versions
+
+
+def stays_automatic(sub: Subscription, context: Context) -> Refused | None:
+    if context.written and not sub.manual:
+        return Refused(NoWayBack.AUTOMATIC_AGAIN)
+    if gitops.keeps_automatic(sub, context.snapshot.now):
+        return Refused(NoWayBack.GITOPS, tool=gitops.tool_of(sub))
+    return None
 
 
 def _find(sub: Subscription, snapshot: Snapshot) -> Versions:
@@ -106,11 +118,8 @@ def _refuse_harmful_delete(old: CSV, new: CSV, snapshot: Snapshot) -> None:
         if (api.owner_namespace, api.owner) == (new.namespace, new.name):
             raise Refused(NoWayBack.LOSES_API, new=new.name, api=api.name)
     plan = plans_in(snapshot, old.namespace).latest_for(old.name)
-    why_not = obstacle(plan, snapshot) if plan else "it is gone"
-    if why_not and (
-        lost := [*owned_only_by(new, ServiceAccount, snapshot), *(taken_over(old, plan, snapshot) if plan else ())]
-    ):
-        raise Refused(NoWayBack.LOSES_OBJECT, lost=lost[0], new=new.name, old=old.name, why=why_not)
+    if plan and (why_not := obstacle(plan, snapshot)) and (changed := taken_over(old, plan, snapshot)):
+        raise Refused(NoWayBack.CHANGED_OBJECT, changed=changed[0], new=new.name, old=old.name, why=why_not)
 
 
 def obstacle(plan: InstallPlan, snapshot: Snapshot) -> Refused | None:
@@ -135,8 +144,3 @@ def taken_over(old: CSV, plan: InstallPlan, snapshot: Snapshot) -> list[Step]:
         for step in plan.steps
         if step.resolving == old.name and step.kind not in kept and (step.kind, step.name) in updated
     ]
-
-
-def owned_only_by(csv: CSV, view: type[Resource], snapshot: Snapshot) -> list[Resource]:
-    """What the garbage collector deletes with it."""
-    return [each for each in snapshot.list(view, csv.namespace) if {ref.uid for ref in each.owners} == {csv.uid}]

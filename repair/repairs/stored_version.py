@@ -58,14 +58,11 @@ def migrate(facts: DroppedVersions, context: Context) -> Steps:
         raise Refused(NotStored.STILL_USED, users[:_MOST_NAMED])
     if off_limits := [why for crd in dropped for why in _off_limits(crd, snapshot, context.settings)]:
         raise Refused(NotStored.OFF_LIMITS, off_limits[:_MOST_NAMED])
-    unchecked = resuming.require_steps_can_pass(plan, context, but=STORED_VERSION)
     changes = [change for crd in dropped for change in _migration(crd)]
     first = "Store every object again, take the old versions out of storedVersions, and resume" if changes else "Resume"
-    erased = [] if snapshot.is_recheck else [each for crd in dropped for each in erased_by_rewrite(crd, snapshot)]
-    if erased:
-        raise Refused(resuming.NotRun.ERASES_FIELDS, [line for each in erased for line in each.evidence][:_MOST_NAMED])
-    changes += resume.changes
-    return replace(resume, changes=changes, advice=f"{first} the plan.", evidence=unchecked)
+    steps = replace(resume, changes=[*changes, *resume.changes], advice=f"{first} the plan.")
+    erased = [each for crd in dropped for each in erased_by_rewrite(crd, snapshot)]
+    return resuming.after_preflight(steps, plan, context, erased, but=STORED_VERSION)
 
 
 def _migration(crd: CRD) -> list[Change]:
@@ -76,7 +73,7 @@ def _migration(crd: CRD) -> list[Change]:
 
 
 def _off_limits(crd: CRD, snapshot: Snapshot, settings: CheckSettings) -> list[str]:
-    """Tells early what the rewrite would run into. The rewrite looks for itself, so it can do without this."""
+    """Tells early what the rewrite would run into. The rewrite checks for itself, so it can do without this."""
     try:
         objects = snapshot.seen(_OnePerNamespace.of(crd.objects(crd.storage).KIND))
     except Unknown:
@@ -92,8 +89,8 @@ REPAIRS = (
         remedy="Sends an empty patch to every object of the kind, which stores it in the storage version. Only if "
         "all of them took it, sets storedVersions to that version. Then resumes the plan. It also needs the rights "
         "to get, list and patch that kind, and does not work with --namespace.",
-        risk="Each object is stored as the API server serves it now, so fields that the storage version lacks are gone "
-        f"for good. Back the objects up first. {resuming.ADMIN_RIGHT}",
+        risk="The upgrade goes ahead. Nothing is written if an object would lose a value, or if that cannot be "
+        f"checked. {resuming.ADMIN_RIGHT}",
         writes=resuming.WRITES + may("patch", CRD, subresource="status"),
         reads=resuming.READS,
         needs=(Controller.CATALOG_OPERATOR,),

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.cluster.test_upgrades import collect_garbage
 from tests.support import objects as o
 from tests.support import proxy as faults
 from tests.support import upgrades as u
@@ -32,6 +33,7 @@ def test_a_rollback_waits_for_the_old_plan_before_it_binds(world, proxy):
     plan, looks = u.first_plan(), []
 
     def olm(seen):
+        collect_garbage(world)
         if world.admin.get(o.csv())["status"]["phase"] == "Pending":
             world.admin.patch(o.csv(), {"status": {"phase": "Succeeded", "reason": "InstallSucceeded"}}, "status")
         looks.extend([seen] if world.admin.get(plan)["status"]["phase"] == "Installing" else [])

@@ -51,7 +51,7 @@ def test_a_reviewed_report_applies_with_or_without_the_mask(world, as_in_0_3_1):
         changes[:] = [changes[-1] | {"before": world.admin.get(with_a_password()[-1])}]
     (world.folder / "plan.json").write_text(json.dumps(plan))
     world.command("apply", world.folder / "plan.json", "--timeout=8s")
-    assert ("delete", "deployments", "alpha") in world.writes()
+    assert world.admin.get(with_a_password()[-1])["metadata"]["deletionTimestamp"]
 
 
 def test_a_refused_hop_tells_its_namespace_nothing_of_the_object_that_blocks_it(world):

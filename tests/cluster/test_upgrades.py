@@ -93,7 +93,9 @@ def test_the_csv_has_to_succeed(world, proxy, scene, code, first, status, expect
         world.admin.patch(u.first_plan(), {"status": {"phase": "Complete"}}, "status")
 
     world.load(scene())
-    proxy.rule = faults.after(lambda seen: is_resume(seen) or seen.method == "DELETE", olm)
+    proxy.rule = faults.after(
+        lambda seen: is_resume(seen) or (seen.method == "DELETE" and "dryRun" not in seen.query), olm
+    )
     assert result(world.run(via=proxy, repair=code, checks=code)) == expected
 
 
@@ -158,7 +160,7 @@ def test_there_is_no_trim_when(world, proxy, name, rule):
     report = world.run(via=proxy, **MIGRATE)
     assert sorted(stored(world)) == ["v1", "v1alpha1"]
     assert world.admin.get(PLAN)["status"]["phase"] == "Failed"
-    assert result(report)[0] == ("skipped" if "CRD" in name else "failed")
+    assert result(report)[0] == {"the CRD changes": "skipped", "the list fails": "reported"}.get(name, "failed")
     assert "an object" not in name or "Alpha team-b/two" in report.findings[0].evidence[-1]
 
 
@@ -205,10 +207,17 @@ def test_after_a_sigkill_the_next_run_finishes_the_migration(world, proxy, write
 ROLLBACK = ("rollback", "alpha", "-n", o.NS)
 
 
+def collect_garbage(world):
+    """As far as the tool can see it: the finalizer of a delete that orphans is removed."""
+    if (world.admin.get(o.csv(u.NEW)) or {"metadata": {}})["metadata"].get("finalizers") == ["orphan"]:
+        world.admin.patch(o.csv(u.NEW), {"metadata": {"finalizers": None}})
+
+
 def playing_olm(world):
     """The old CSV succeeds as soon as it is Pending, and OLM offers the bad version once it is bound."""
 
     def answer():
+        collect_garbage(world)
         if world.admin.get(o.csv())["status"]["phase"] == "Pending":
             world.admin.patch(o.csv(), {"status": {"phase": "Succeeded", "reason": "InstallSucceeded"}}, "status")
         if world.admin.get(o.subscription())["status"]["installedCSV"] == u.OLD:
@@ -271,6 +280,27 @@ def test_a_rollback_stops_if_gitops_sets_the_approval_back(world, proxy):
     assert done.status == 1, done.err
     assert "back to Automatic" in " ".join(done.out.split())
     assert world.admin.get(o.csv(u.NEW))
+    assert "is down" not in done.out
+
+
+def test_a_rollback_that_stops_half_way_says_first_that_the_operator_is_down_and_what_to_run(world, proxy):
+    world.load(u.never_ready())
+    olm = playing_olm(world)
+    proxy.rule = lambda seen: faults.status(403) if seen.path.endswith(f"{u.OLD}/status") else olm(seen)
+    done = world.command(*ROLLBACK, "--yes", via=proxy)
+    first_line = done.out.splitlines()[0]
+    assert (done.status, first_line.startswith("The operator is down")) == (1, True)
+    proxy.rule = olm
+    assert world.shell(f"{first_line.split('`')[1]} --yes").returncode == 0
+    assert_rolled_back(world)
+
+
+def test_a_deployment_that_may_not_be_deleted_is_not_scaled_down(world, proxy):
+    deployment = world.load(u.selector_changed())[-1]
+    proxy.rule = lambda seen: faults.status(403) if seen.method == "DELETE" else None
+    report = world.run(via=proxy, repair="deployment-immutable", checks="deployment-immutable")
+    assert (result(report)[0], "may not delete deployments" in report.errors[0].message) == ("failed", True)
+    assert world.admin.get(deployment)["spec"]["replicas"] == 1
 
 
 def test_a_rollback_writes_nothing_unless_it_is_told_to(world):

@@ -52,3 +52,24 @@ def test_the_stall_after_a_slow_upgrade_is_ended_without_a_change_that_git_would
     team.wait_for_phase(third, "Succeeded")
     after = team.get("Subscription", "alpha")["metadata"]
     assert (after["generation"], after.get("annotations")) == (before["generation"], before.get("annotations"))
+
+
+def test_a_plan_that_preflight_says_would_fail_is_not_approved_and_olm_does_fail_it(cluster, team):
+    old, new = releases("alpha", 2, packed=True)
+    for bundle, limit in ((old, {}), (new, {"maximum": 2})):
+        spec = {"type": "object", "properties": {"size": {"type": "integer"} | limit}}
+        bundle.crd["spec"]["versions"][0]["schema"]["openAPIV3Schema"]["properties"] = {"spec": spec}
+    first_plan_waits(team, old, new)
+    team.approve(old)
+    team.wait_until_installed(old)
+    team.create_custom_object("Alpha", "one", {"size": 3})
+    team.wait_for_plan("RequiresApproval", new)
+    team.settle()
+
+    [plan] = cluster.olm_repair("preflight").report["plans"]
+    refused = cluster.olm_repair("approve", "alpha", "-n", team.name, "--to", new.version, "--yes", status=1)
+
+    assert (plan["verdict"], [each["code"] for each in plan["blockers"]]) == ("fails", ["objects-do-not-fit"])
+    assert refused.outcomes == [("approve", "reported")]
+    team.approve(new)
+    assert "spec.size" in str(team.wait_for_plan("Failed", new)["status"]["conditions"])

@@ -84,13 +84,17 @@ def upgrade_to_another_selector(team):
     return old, new
 
 
-def test_a_deployment_whose_selector_changes_is_made_again(cluster, team):
+def test_a_deployment_whose_selector_changes_is_made_again_and_what_it_owned_stays(cluster, team):
     _, new = upgrade_to_another_selector(team)
+    data = team.create_owned_by("Deployment", "alpha")
+    team.create_replica_set("alpha")
     team.stays_without(new)
 
     cluster.olm_repair("--repair=deployment-immutable").assert_repaired("deployment-immutable")
 
     assert_finishes(team, new)
+    team.still_has(data)
+    assert team.list("ReplicaSet") == []
 
 
 def install_and_delete_its_binding(cluster, team):

@@ -171,9 +171,16 @@ def selector_changed(ns=o.NS, message=IMMUTABLE):
     return never_ready(ns, {"name": "alpha"}, phase="Failed", reason="InstallComponentFailed", message=message)
 
 
+def replica_set(deployment, replicas=1):
+    meta, spec = deployment["metadata"], deployment["spec"] | {"replicas": replicas}
+    owned = {"labels": spec["selector"]["matchLabels"], "owners": [deployment]}
+    return o.make("apps/v1", "ReplicaSet", f"{meta['name']}-5d9c7b6f4", meta["namespace"], {"spec": spec}, **owned)
+
+
 def every_upgrade_repair():
     """One fault for each repair of an upgrade that has a component."""
-    return [*api_came_later("late"), *requirement_deleted(ns="rights"), *selector_changed("selector")]
+    selector = selector_changed("selector")
+    return [*api_came_later("late"), *requirement_deleted(ns="rights"), *selector, replica_set(selector[-1])]
 
 
 def using(csv, version="v1", role="owned"):

@@ -349,10 +349,22 @@ repairs:
     - apiGroups: [apps]
       resources: [deployments]
       verbs: [delete, get]
+    - apiGroups: [apps]
+      resources: [deployments/scale]
+      verbs: [patch]
+    - apiGroups: [apps]
+      resources: [replicasets]
+      verbs: [delete, list]
     tenant:
     - apiGroups: [apps]
       resources: [deployments]
       verbs: [delete, get]
+    - apiGroups: [apps]
+      resources: [deployments/scale]
+      verbs: [patch]
+    - apiGroups: [apps]
+      resources: [replicasets]
+      verbs: [delete, list]
   extension-release-pending:
     default: false
     cluster:

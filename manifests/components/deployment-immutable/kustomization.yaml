@@ -12,3 +12,9 @@ patches:
       - op: add
         path: /rules/-
         value: {apiGroups: [apps], resources: [deployments], verbs: [delete, get]}
+      - op: add
+        path: /rules/-
+        value: {apiGroups: [apps], resources: [deployments/scale], verbs: [patch]}
+      - op: add
+        path: /rules/-
+        value: {apiGroups: [apps], resources: [replicasets], verbs: [delete, list]}

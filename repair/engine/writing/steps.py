@@ -19,6 +19,7 @@ from repair.model.change import Change, RewriteAll, Wait
 from repair.model.kubectl import guarded, preconditions
 from repair.model.masking import masked
 from repair.model.report import Outcome, Reason
+from repair.model.resource import Resource
 from repair.model.snapshot import Unknown
 from repair.repairs.repair import Reaction, Sign, Steps
 
@@ -148,8 +149,10 @@ class Execution:
             if isinstance(change, RewriteAll):
                 self.case.notes.append(rewrite_all(type(target), access))
             elif change.after is None:
-                access.cluster.delete(target, preconditions(target), limits, access.dry)
+                access.cluster.delete(target, preconditions(target), limits, access.dry, change.propagation)
             else:
+                if change.prepares_delete:
+                    self._try_to_delete(target, limits)
                 body = guarded(change.after, preconditions(target))
                 access.cluster.patch(target, change.subresource, body, limits, access.dry)
         except ApiFailure as failure:
@@ -163,6 +166,15 @@ class Execution:
             raise
         log(f"Done: {what}", write="done")
         self._note_made(change)
+
+    def _try_to_delete(self, target: Resource, limits: Attempt) -> None:
+        """As a dry run. If the delete were refused only later, the operator would stay scaled down."""
+        try:
+            self._access.cluster.delete(target, preconditions(target), limits, dry=True)
+        except ApiFailure as failure:
+            if failure.status != 403:
+                raise
+            raise ApiFailure(failure.as_error("delete", target.KIND, target.namespace).message) from None
 
     def _fate_of_unanswered(self) -> Fate | None:
         change = self._unanswered
@@ -222,7 +234,7 @@ class Execution:
             # What the controller does next decides the outcome.
             return False
         if gap:
-            case.fault, case.steps = replace(case.fault, unknown=gap), Steps()
+            case.fault, case.steps = replace(case.fault, unknown=gap), Steps(restarts=case.steps.restarts)
             case.end(Outcome.REPORTED, Reason.UNKNOWN)
         elif isinstance(fresh, Case) and fresh.outcome is Outcome.SKIPPED:
             case.restrictions = fresh.restrictions

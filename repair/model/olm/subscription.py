@@ -1,9 +1,10 @@
 """The view of a Subscription."""
 
-from repair.model.fields import Fields, Json
+from repair.model.fields import Fields, Json, embedded
 from repair.model.olm import GENERATED_BY, GROUP
 from repair.model.pods import memory_limit
 from repair.model.resource import Kind, Resource, read_conditions
+from repair.model.times import newest
 
 #: The status fields that tie a Subscription to a CSV and a plan.
 BINDING = (
@@ -15,6 +16,7 @@ BINDING = (
     "installPlanGeneration",
     "lastUpdated",
 )
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 DEPRECATIONS = ("PackageDeprecated", "ChannelDeprecated", "BundleDeprecated")
 
 
@@ -50,8 +52,21 @@ class Subscription(Resource):
             for ref in [each.child("catalogSourceRef")]
         }
         self.catalog_healthy = self.catalogs.get((self.source_namespace, self.source), False)
+        self._read_managers(meta)
         if not self.package:
             self._warn("names no package")
+
+    def _read_managers(self, meta: Fields) -> None:
+        entries = meta.children("managedFields")
+        self.managers = [each.text("manager") for each in entries]
+        owners = [each for each in entries if "f:installPlanApproval" in each.child("fieldsV1").child("f:spec").raw]
+        #: When `approval` was last set, at the latest.
+        self.approval_set = newest(*(each.time("time") for each in owners))
+        #: The approval in the manifest that was last applied. A server-side apply leaves no copy of that.
+        self.applied_approval = self.approval
+        applied = embedded(self.annotations.get(_LAST_APPLIED, ""))
+        if applied and not any(each.text("operation") == "Apply" for each in owners):
+            self.applied_approval = applied.child("spec").text("installPlanApproval")
 
     @property
     def manual(self) -> bool:

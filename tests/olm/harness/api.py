@@ -14,7 +14,7 @@ NAMESPACED = {
     ),
     "OperatorGroup": "operators.coreos.com/v1",
     "OperatorCondition": "operators.coreos.com/v2",
-    "Deployment": "apps/v1",
+    **dict.fromkeys(("Deployment", "ReplicaSet"), "apps/v1"),
     "Job": "batch/v1",
     "Lease": "coordination.k8s.io/v1",
     "EndpointSlice": "discovery.k8s.io/v1",

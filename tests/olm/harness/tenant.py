@@ -1,6 +1,6 @@
 """One namespace of OLM v0's operators."""
 
-from tests.olm.harness.api import condition
+from tests.olm.harness.api import VERSIONS, condition
 from tests.olm.harness.bundles import GROUP
 from tests.olm.harness.catalog_server import CHANNEL, catalog_server
 from tests.olm.harness.waiting import consistently, eventually, steady
@@ -105,6 +105,31 @@ class Tenant:
             return self.phase(bundle) == phase
 
         eventually(is_reached, f"{bundle.name} is {phase}", interval=1)
+
+    def create_owned_by(self, kind, name):
+        """As an operator does that makes its own Deployment or CSV the owner of its data. Returns what it made."""
+        owner = {
+            "apiVersion": VERSIONS[kind],
+            "kind": kind,
+            "name": name,
+            "uid": self.get(kind, name)["metadata"]["uid"],
+        }
+        made = [(each, f"of-{kind.lower()}-{name}") for each in ("Secret", "ConfigMap")]
+        for each in made:
+            self.create(*each, {"ownerReferences": [owner]}, data={"key": "dmFsdWU="})
+        return made
+
+    def create_replica_set(self, name):
+        """As the Deployment controller would, which does not run here."""
+        deployment = self.get("Deployment", name)
+        owner = {"apiVersion": "apps/v1", "kind": "Deployment", "name": name, "uid": deployment["metadata"]["uid"]}
+        spec = {key: deployment["spec"][key] for key in ("selector", "template")}
+        self.create(
+            "ReplicaSet", name, {"ownerReferences": [owner], "labels": spec["selector"]["matchLabels"]}, spec=spec
+        )
+
+    def still_has(self, objects):
+        consistently(lambda: all(self.get(*each) for each in objects), f"{objects} exist", seconds=2)
 
     def custom_objects(self, kind, version="v1"):
         return f"/apis/{GROUP}/{version}/namespaces/{self.name}/{kind.lower()}s"

@@ -11,7 +11,7 @@ ANSWERS = {
     "schema-stricter.cause-remains": ("installplan-failed", 0, "Alpha team-a/one: spec.size"),
     "schema-stricter.stuck": ("installplan-failed", 2, "The cause is no longer there"),
     "stored-version.stuck": ("crd-stored-version", 4, "v1alpha1"),
-    "selector-changed.stuck": ("deployment-immutable", 1, "The operator restarts"),
+    "selector-changed.stuck": ("deployment-immutable", 2, "The operator restarts"),
     "rights-deleted.stuck": ("requirement-deleted", 2, "ClusterRoleBinding alpha.v1.0.0-"),
     "crd-deleted.stuck": ("requirement-deleted", 2, "comes back without its objects"),
     "bundle-gone.stuck": ("requirement-deleted", 0, "which held its bundle, is gone"),

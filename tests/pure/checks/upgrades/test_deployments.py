@@ -10,9 +10,18 @@ SCENE = u.selector_changed()
 DEPLOYMENT = ("Deployment", "alpha")
 
 
-def test_the_deployment_is_deleted_and_the_report_holds_it_whole():
-    [change] = only(SCENE, **ON).changes
-    assert (change.verb, change.before) == ("delete", SCENE[-1])
+def test_its_pods_are_stopped_and_then_it_is_deleted_without_what_it_owns():
+    others = u.replica_set(o.deployment(o.NS, o.container(), name="beta"))
+    others["metadata"]["labels"] = {"app": "alpha"}
+    scale, running, last = only([*SCENE, u.replica_set(SCENE[-1]), others], **ON).changes
+    assert (scale.subresource, scale.after) == ("scale", {"spec": {"replicas": 0}})
+    assert (running.verb, running.name, running.propagation) == ("delete", "alpha-5d9c7b6f4", "Background")
+    assert (last.verb, last.before, last.propagation) == ("delete", SCENE[-1], "Orphan")
+
+
+def test_once_its_pods_are_stopped_only_the_delete_is_left():
+    scene = [*edited(SCENE, *DEPLOYMENT, {"spec": {"replicas": 0}}), u.replica_set(SCENE[-1], replicas=0)]
+    assert [(each.verb, each.kind) for each in only(scene, **ON).changes] == [("delete", "Deployment")]
 
 
 @pytest.mark.parametrize(

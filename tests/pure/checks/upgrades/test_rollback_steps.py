@@ -29,15 +29,8 @@ def test_the_report_holds_the_values_from_before():
 
 
 def test_the_new_csv_has_to_be_gone_before_the_old_one_is_installed_again():
-    gone, _ = rollback_of(SCENE).steps.changes[1].waits
+    [gone] = rollback_of(SCENE).steps.changes[1].waits
     assert (gone.required, gone.is_over(seen(SCENE)), gone.is_over(seen(OLD_RUNS))) == (True, False, True)
-
-
-def test_the_garbage_collector_gets_its_time_but_need_not_run():
-    _, collected = rollback_of(SCENE).steps.changes[1].waits
-    left = o.deployment(o.NS, o.container(), name="extra", owners=[o.csv(NEW)])
-    assert (collected.is_over(seen([*OLD_RUNS, left])), collected.is_over(seen(OLD_RUNS))) == (False, True)
-    assert not collected.required
 
 
 @pytest.mark.parametrize(
@@ -136,4 +129,4 @@ def test_an_object_that_the_new_bundle_replaced_is_made_again_though_the_old_csv
     [again] = [each for each in rollback_of(both_bring(kind, OLD_RUNS)).steps.changes if each.name == "install-1"]
     steps = again.after["status"]["plan"]
     assert [each["resource"]["name"] for each in steps if each["status"] == "Unknown"] == ["both"]
-    assert "would go with" in rollback_of(edited(both_bring(kind, SCENE), "ConfigMap", "bundle", None)).summary
+    assert "has replaced" in rollback_of(edited(both_bring(kind, SCENE), "ConfigMap", "bundle", None)).summary

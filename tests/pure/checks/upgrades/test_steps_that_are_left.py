@@ -2,9 +2,11 @@
 
 import pytest
 
+from repair.model.rbac import RoleBinding
 from tests.support import objects as o
 from tests.support import upgrades as u
 from tests.support import waiting as w
+from tests.support.gaps import findings_with_gap
 from tests.support.planning import merged, only
 
 ON = {"repair": "installplan-failed,crd-stored-version", "checks": "installplan-failed,crd-stored-version"}
@@ -50,9 +52,39 @@ def test_nothing_is_written_while_a_later_step_would_fail_or_erase_a_field(words
 
 
 def test_a_step_that_could_not_be_checked_is_named_and_stops_no_resume():
-    finding = only(u.failed(u.MISFIT, u.crd_step(), u.crd_step(BETAS), holds=[u.crd()]), u.crd(), **ON)
+    scene = [*u.failed(u.MISFIT, u.crd_step(), w.step_for(BINDING), holds=[u.crd(), BINDING]), u.crd()]
+    [finding] = findings_with_gap(scene, RoleBinding, o.NS, sampled=True, **ON)
     assert finding.outcome == "planned"
     assert finding.evidence[-1].startswith("Not every step that is left could be checked")
+
+
+def test_unless_it_is_a_crd_which_may_erase_values():
+    finding = only(two_crds(u.MISFIT, {}), u.crd(), u.crd("Beta"), **ON)
+    assert finding.changes == []
+    assert "not known whether the new CRDs would erase values" in finding.advice
+
+
+def rewrite_erases():
+    """The storage version lacks the field that the object has."""
+    crd = w.sized({"type": "integer"}, versions=BOTH, stored=BOTH)
+    crd["spec"]["versions"][1]["schema"] = w.sized()["spec"]["versions"][0]["schema"]
+    return [*u.failed(u.DATA_LOSS, u.crd_step(), holds=[w.sized(), w.csv()]), crd, u.alpha(version="v1alpha1")]
+
+
+ERASES = {
+    "a resume": [*u.failed(u.MISFIT, u.crd_step(), holds=[w.sized(), w.csv()]), u.crd(), u.alpha()],
+    "a rewrite": rewrite_erases(),
+}
+
+
+@pytest.mark.parametrize("scene", ERASES.values(), ids=ERASES)
+def test_a_value_in_use_is_erased_only_if_a_person_has_accepted_that_for_this_version(scene):
+    for accept in ((), "fields-erased@3.0.0", "objects-do-not-fit@2.0.0"):
+        refused = only(scene, accept=accept, **ON)
+        assert (refused.changes, "--accept fields-erased@2.0.0" in refused.advice) == ([], True)
+    accepted = only(scene, accept="fields-erased@2.0.0", **ON)
+    assert (accepted.outcome, "fields-erased@2.0.0 was accepted" in accepted.advice) == ("planned", True)
+    assert "spec.size" in text(accepted)
 
 
 @pytest.mark.parametrize("kind", ["Alpha", "Beta"])
