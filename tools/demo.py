@@ -11,8 +11,8 @@ from pathlib import Path
 
 from tests.controlplane.binaries import binary
 from tests.controlplane.server import control_plane
+from tests.support import catalogs, scenes, upgrades, waiting
 from tests.support import objects as o
-from tests.support import scenes, upgrades, waiting
 from tests.support.command import COMMAND
 
 
@@ -28,7 +28,11 @@ def broken_cluster():
         o.subscription("ledger", "billing", conditions=[wrong_channel]),
     ]
     failed_upgrade = [*upgrades.stored_version("reports"), upgrades.alpha(ns="reports")]
-    return scenes.three_faults() + scenes.overlap() + root_cause + failed_upgrade + waiting_upgrades()
+    messaging = [
+        *o.ground("messaging"),
+        *(each for name in ("mail", "queue") for each in catalogs.running(name, ns="messaging")),
+    ]
+    return scenes.three_faults() + scenes.overlap() + root_cause + failed_upgrade + waiting_upgrades() + messaging
 
 
 def waiting_upgrades():
@@ -39,6 +43,13 @@ def waiting_upgrades():
         *waiting.waiting(new=waiting.csv(ns="search", rules=secrets), ns="search"),
         *waiting.waiting(monitor, new=waiting.csv(ns="shop", selector={"name": "alpha"}), ns="shop"),
     ]
+
+
+def next_catalog(folder):
+    """A mirror with only the newest versions. They lead on from what `mail` runs, and not from what `queue` runs."""
+    mail = catalogs.package("mail", catalogs.v("1.1.0", replaces="1.0.0"), "1.2.0")
+    queue = catalogs.package("queue", catalogs.v("2.0.0", replaces="1.4.0"), "2.1.0")
+    return f"--catalog=messaging/catalog={catalogs.written(folder / 'mirror.json', mail, queue)}"
 
 
 def step(title, kubeconfig, *arguments):
@@ -56,6 +67,8 @@ def tour(plane, kubeconfig):
     writes = [each for each in plane.audited(position) if each["verb"] not in ("get", "list")]
     print(f"\nThe API server's audit log shows {len(writes)} writes in the second run.")
     step("4. Which of the upgrades that wait for approval would fail", kubeconfig, "preflight")
+    mirror = next_catalog(Path(kubeconfig).parent)
+    step("5. Which operators a new mirror would strand", kubeconfig, "preflight", mirror)
     print("\nTo try things on this cluster yourself: make playground")
     return 1 if writes else 0
 
@@ -65,7 +78,8 @@ def playground(kubeconfig):
     print(
         f"\nThe broken cluster is up until you press Ctrl-C. In another terminal:\n\n  export KUBECONFIG={kubeconfig}"
     )
-    print(f'  export PATH={shlex.quote(folders)}:"$PATH"\n  olm-repair --dry-run --min-age=0s', flush=True)
+    print(f'  export PATH={shlex.quote(folders)}:"$PATH"\n  olm-repair --dry-run --min-age=0s')
+    print(f"  olm-repair preflight {next_catalog(Path(kubeconfig).parent)}", flush=True)
     signal.pause()
 
 

@@ -83,8 +83,8 @@ def _way_on(sub: Subscription, package: Package, at: Bundle) -> str:
     first = next((each for each in reversed(entries) if package.bundles[each.name].version > at.version), entries[0])
     follows = dict.fromkeys(filter(None, (first.replaces, first.skip_range, *reversed(first.skips))))
     return (
-        f"Channel {channel} goes on from {some([*follows, first.name], 4)}. On today's catalog, first reach one of "
-        f"those. If this is a mirror, add the bundles between {at.name} and {first.name} to it."
+        f"On today's catalog, first upgrade to a version from which channel {channel} leads on: "
+        f"{some([first.name, *follows], 4)}. If this is a mirror, add the bundles between {at.name} and {first.name} to it."
     )
 
 

@@ -12,13 +12,15 @@ import json, os, subprocess, sys, time
 began = time.perf_counter()
 child = subprocess.Popen(sys.argv[2:], stdout=open(sys.argv[1], "wb"), stdin=subprocess.DEVNULL)
 _, status, usage = os.wait4(child.pid, 0)
-print(json.dumps([time.perf_counter() - began, usage.ru_maxrss, os.waitstatus_to_exitcode(status)]))
+cpu = usage.ru_utime + usage.ru_stime
+print(json.dumps([time.perf_counter() - began, cpu, usage.ru_maxrss, os.waitstatus_to_exitcode(status)]))
 """
 
 
 class Cost(NamedTuple):
     seconds: float
     mebibytes: float
+    cpu: float = 0
 
     def __str__(self):
         return f"{self.seconds:7.2f} s {self.mebibytes:6.0f} MiB"
@@ -30,11 +32,12 @@ def measure(arguments, output, env, runs=1):
     for _ in range(runs):
         launcher = [sys.executable, "-S", "-c", _LAUNCHER, str(output), *map(str, arguments)]
         done = subprocess.run(launcher, env=env, capture_output=True, text=True, check=True)
-        seconds, peak, status = json.loads(done.stdout)
+        seconds, cpu, peak, status = json.loads(done.stdout)
         if status:
             raise RuntimeError(f"{arguments[0]} exited with {status}: {done.stderr}")
-        costs.append(Cost(seconds, peak / (1 << 20 if sys.platform == "darwin" else 1 << 10)))
-    return Cost(min(cost.seconds for cost in costs), max(cost.mebibytes for cost in costs))
+        costs.append(Cost(seconds, peak / (1 << 20 if sys.platform == "darwin" else 1 << 10), cpu))
+    times, peaks, cpus = zip(*costs, strict=True)
+    return Cost(min(times), max(peaks), min(cpus))
 
 
 def in_turn(sides, rounds):

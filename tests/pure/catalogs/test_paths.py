@@ -89,7 +89,7 @@ def test_a_stranded_operator_is_told_its_ways_on(judge):
     mirror = [v("1.4.0", replaces="1.3.0"), "2.0.0"]
     told = words(judge(running("alpha"), package("alpha", *mirror))["alpha"].blockers)
     assert "short of alpha.v2.0.0" in told
-    assert "goes on from alpha.v1.3.0" in told
+    assert "channel stable leads on: alpha.v1.4.0, alpha.v1.3.0" in told
     assert "add the bundles between alpha.v1.0.0 and alpha.v1.4.0" in told
     told = words(judge(running("alpha"), package("alpha", *mirror, old=["1.0.0", "1.3.0"]))["alpha"].blockers)
     assert "a channel that leads on from alpha.v1.0.0: old" in told
