@@ -48,6 +48,13 @@ class CRD(CRDSummary):
         self.group = spec.text("group")
         self.kind = spec.child("names").text("kind")
         self.plural = spec.child("names").text("plural")
+        names = spec.child("names")
+        singular, list_kind = names.text("singular") or self.kind.lower(), names.text("listKind") or f"{self.kind}List"
+        #: No other CRD of its group may have one of these.
+        self.names = frozenset((self.kind, list_kind, self.plural, singular, *names.texts("shortNames")))
+        accepted = read_conditions(status).get("NamesAccepted")
+        #: Why the API server does not accept them.
+        self.names_refused = (accepted.message or accepted.reason) if accepted and not accepted.true else ""
         self.namespaced = spec.text("scope") != "Cluster"
         self.versions = [each.text("name") for each in versions]
         self.served = [each.text("name") for each in versions if each.flag("served")]

@@ -128,6 +128,12 @@ class AnnotatedLock(Lock):
         return resource.named_lock or resource.leader_annotation is not None
 
     @property
+    def leader_for_life(self) -> str:
+        """The name of the pod that owns it, if it is that kind of lock."""
+        is_for_life = self.named_lock and self.leader_annotation is None
+        return next((ref.name for ref in self.owners if ref.kind == "Pod" and is_for_life), "")
+
+    @property
     def named_lock(self) -> bool:
         return bool(_LOCK_NAME.search(self.name))
 

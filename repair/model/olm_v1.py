@@ -33,6 +33,8 @@ class ClusterExtension(Resource):
         catalog, bundle = spec.child("source").child("catalog"), status.child("install").child("bundle")
         self.install_namespace = self.home = spec.text("namespace")
         self.service_account = spec.child("serviceAccount").text("name")
+        #: Only the experimental CRD has that field.
+        self.has_config = "config" in spec.raw
         self.package = catalog.text("packageName")
         self.wanted_version = catalog.text("version")
         self.channels = catalog.texts("channels")

@@ -149,10 +149,13 @@ def read_containers(spec: Fields, status: Fields) -> list[ContainerStatus]:
 
 
 def read_mounts(spec: Fields) -> list[tuple[str, str]]:
-    """The Secrets and ConfigMaps that its volumes cannot do without, as kind and name."""
+    """The Secrets and ConfigMaps that it needs. The kubelet sets up only the volumes that a container mounts."""
+    containers = (*spec.children("initContainers"), *spec.children("containers"))
+    mounted = {mount.text("name") for each in containers for mount in each.children("volumeMounts")}
     return [
         (kind, source.text(key))
         for volume in spec.children("volumes")
+        if volume.text("name") in mounted
         for kind, field, key in (("Secret", "secret", "secretName"), ("ConfigMap", "configMap", "name"))
         if (source := volume.child(field)) and not source.flag("optional")
     ]

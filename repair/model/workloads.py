@@ -15,7 +15,7 @@ _GENERATED_SUFFIX = re.compile(r"(-[a-z0-9]{5,10})?-[a-z0-9]{5}$")
 
 
 def workload_of(pod_name: str) -> str:
-    """A guess at the Deployment behind a pod's name. Good enough to name a victim, never to write."""
+    """A guess at the Deployment behind a pod's name. Good enough to name a pod that waits, never to write."""
     return _GENERATED_SUFFIX.sub("", pod_name)
 
 
@@ -45,6 +45,7 @@ class Pod(Resource):
         )
         self.message = status.text("message")
         self.containers = read_containers(spec, status)
+        self.gates = [each.text("name") for each in spec.children("schedulingGates")]
         self.mounts = read_mounts(spec) if self.phase == "Pending" else []
         ready, placed = conditions.get("Ready"), conditions.get("PodScheduled")
         self.ready = ready is not None and ready.true
@@ -167,6 +168,11 @@ class Deployment(Resource):
         self.target_namespaces = annotations.get("olm.targetNamespaces")
         self.default_container = annotations.get("kubectl.kubernetes.io/default-container", "")
         self.containers = [Container.read(each) for each in template.child("spec").children("containers")]
+        init_containers = template.child("spec").children("initContainers")
+        self.container_names = [
+            *(each.name for each in self.containers),
+            *(each.text("name") for each in init_containers),
+        ]
         self.pod_labels = spec.child("selector").mapping("matchLabels")
         wanted = spec.number("replicas")
         self.replicas = 1 if wanted is None else wanted

@@ -11,6 +11,27 @@ from repair.model.cause import Cause
 KnownMessages = Mapping[str, Cause]
 
 _HEAD, _TAIL = 200, 300
+#: In a log line, the quotes may be escaped.
+_QUOTED = r'\\?"(?P<{}>[^"\\]{{0,600}}+)\\?"'.format
+FORBIDDEN = rf"User {_QUOTED('user')} cannot (?P<verb>\w{{1,20}}) resource {_QUOTED('resource')}"
+_IN_GROUP = rf"{FORBIDDEN}(?: in API group {_QUOTED('group')})?"
+
+
+def _missing_right(where: str, role: str) -> Cause:
+    return Cause(
+        f"User {{user}} may not {{verb}} {{resource}} {where}.",
+        f'Grant {{user}} that right, with a {role} that allows {{verb}} on {{resource}} in API group "{{group}}".',
+        code="missing-right",
+        brief="{user} may not {verb} {resource}",
+        retryable=True,
+    )
+
+
+#: The API server's refusal, which any program may quote.
+MISSING_RIGHT = {
+    f"{_IN_GROUP} in the namespace {_QUOTED('namespace')}": _missing_right("in namespace {namespace}", "Role there"),
+    _IN_GROUP: _missing_right("at the cluster scope", "ClusterRole"),
+}
 
 
 def explain(message: str, known: KnownMessages, **names: str) -> Cause | None:
@@ -19,6 +40,12 @@ def explain(message: str, known: KnownMessages, **names: str) -> Cause | None:
         if match := re.search(pattern, message):
             return filled(cause, names | match.groupdict("") | {"message": quoted(message)})
     return None
+
+
+def advice_for(message: str, otherwise: str) -> str:
+    """For a message that is only quoted."""
+    cause = explain(message, MISSING_RIGHT)
+    return cause.advice if cause else otherwise
 
 
 def filled(cause: Cause, names: Mapping[str, str]) -> Cause:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from repair.model.cause import Cause
-from repair.olm.messages import filled, quoted
+from repair.olm.messages import MISSING_RIGHT, filled, quoted
 from repair.olm.plans import stem
 
 _NAME = r"[^\s,]{1,1100}+"
@@ -35,175 +35,125 @@ _CLASH = Cause(
 _BROKEN_CATALOG = "The catalog is broken. Its publisher has to fix the channel's upgrade graph."
 
 
-#: Each cause with its patterns. The most telling comes first, since a message lists its clauses in no useful order.
-_KNOWN = (
-    (
-        Cause(
-            "Subscription {sub} starts from {csv}, which is not in channel {channel} of package {package}.",
-            "Correct or remove spec.startingCSV in Subscription {sub}.",
-            code="starting CSV",
-            brief="startingCSV {csv} is not in channel {channel}",
-        ),
-        rf"no operators found with name (?P<csv>{_NAME}) {_IN_CHANNEL}",
-    ),
-    (
-        Cause(
-            "Subscription {sub} asks for channel {channel}, which package {package} does not have.",
-            "Set spec.channel in Subscription {sub} to one of the package's channels.",
-            code="channel",
-            brief="package {package} has no channel {channel}",
-        ),
-        rf"no operators found {_IN_CHANNEL}",
-    ),
-    (
-        Cause(
-            "Subscription {sub} asks for package {package}, which is not in its catalog.",
-            "Correct spec.name or spec.source in Subscription {sub}, or add the package to the catalog.",
-            code="package",
-            brief="package {package} is not in its catalog",
-        ),
-        rf"no operators found in package (?P<package>{_NAME}){_REFERENCED}",
-    ),
-    (
-        Cause(
-            "Subscription {sub} gets nothing from catalog {namespace}/{catalog}.",
-            "Make sure that the catalog exists, and that it is in this namespace or in OLM's global one.",
-            code="empty catalog",
-            brief="catalog {namespace}/{catalog} offers nothing",
-        ),
-        rf"no operators found from catalog (?P<catalog>{_NAME}) in namespace (?P<namespace>{_NAME})"
-        rf" referenced by subscription (?P<sub>{_NAME})",
-    ),
-    (
-        Cause(
-            "Nothing in its catalog fits Subscription {sub}.",
-            "Check spec.name, spec.channel, spec.source and spec.startingCSV in Subscription {sub}.",
-            code="no match",
-            brief="nothing fits Subscription {sub}",
-        ),
-        r"(?:no operators found matching the criteria of subscription|potential bundles for subscription:) "
-        rf"(?P<sub>{_NAME})",
-    ),
-    (
-        Cause(
-            "Catalog {catalog} does not answer, and OLM resolves nothing while any catalog that it can use is down.",
-            "Fix or remove that CatalogSource, even if no Subscription here uses it.",
-            code="catalog down",
-            brief="catalog {catalog} does not answer",
-        ),
-        r"(?:error using catalogsource|failed to populate resolver cache from source|"
-        r"no registry client established for catalogsource) (?P<catalog>[^\s:]{1,600}+)",
-        rf"error using catalog (?P<name>{_NAME}) \(in namespace (?P<namespace>[^\s)]{{1,253}}+)\)",
-    ),
-    (
-        Cause(
-            "OLM does not find exactly one OperatorGroup in the namespace.",
-            "Create one OperatorGroup, or delete all but one.",
-            code="groups",
-            brief="not exactly one OperatorGroup",
-        ),
-        r"found [0-9]{1,9} operatorGroups, expected 1|expected 1 OperatorGroup in the namespace",
-    ),
-    (
-        Cause(
-            "{one} and {other} both provide the API {api}, and only one operator in a namespace may.",
-            "Remove one of the two operators from the namespace.",
-            code="same API",
-            brief="{one} and {other} provide the same API",
-        ),
-        rf"(?<!\S)(?P<one>{_NAME}) and (?P<other>{_NAME}) provide (?P<api>\S{{1,253}}+ \([^)]{{0,600}}+\))",
-        rf"(?<!\S)gvkunique/(?P<api>{_NAME}) permits at most 1 of (?P<one>{_NAME}), (?P<other>{_NAME})",
-    ),
-    (
-        Cause(
-            "CSV {csv} belongs to no Subscription, and conflicts with what the Subscriptions ask for.",
-            "Subscribe to the package of {csv}, or delete that CSV if it is left over.",
-            brief="CSV {csv} belongs to no Subscription",
-        ),
-        _UNREFERENCED.pattern,
-    ),
-    (
-        Cause(
-            "{csv} needs an operator {need}, and no catalog that the namespace can see offers one that fits.",
-            "Add a catalog that has the dependency, or choose a version of {csv} that does not need it.",
-            code="dependency",
-            brief="{csv} needs an operator {need}",
-        ),
-        _DEPENDENCY,
-    ),
-    (
-        Cause(
-            "No catalog that the namespace can see offers what {wanting} needs.",
-            "For a Subscription, check its package, channel and catalog. For a CSV, add a catalog that has its "
-            "dependency.",
-            code="catalog",
-            brief="no catalog has what {wanting} needs",
-        ),
-        rf"(?<!\S)(?P<wanting>{_NAME}) has a dependency without any candidates to satisfy it",
-    ),
-    (
-        Cause(
-            "The catalog marks {bundle} as deprecated, so OLM does not install it.",
-            "Choose another channel or spec.startingCSV in its Subscription.",
-            code="catalog",
-            brief="{bundle} is deprecated",
-        ),
-        rf"bundle (?P<bundle>{_NAME}) is deprecated",
-    ),
-    (
-        Cause(
-            "Two different versions of package {package} are asked for at once.",
-            "Bring the Subscriptions and the dependencies on that package to one channel.",
-            brief="two versions of package {package} are asked for",
-        ),
-        rf"(?:originate from package |pkgunique/)(?P<package>{_NAME})",
-    ),
-    (
-        Cause(
-            "Package {package} has several CSVs in the namespace, and OLM resolves nothing until only one is left.",
-            "Let its upgrade finish, or delete the CSV that should not run.",
-            code="two CSVs",
-            brief="package {package} has several CSVs",
-        ),
-        # The channel with no name is no catalog's. It holds the CSVs that are installed in the namespace.
-        r'replacement chains were found in channel "" of package "(?P<package>[^"]{1,253}+)": ',
-    ),
-    (
-        Cause(
-            "A channel in the catalog has more than one head, so OLM cannot order its versions.",
-            _BROKEN_CATALOG,
-            code="catalog",
-            brief="a channel has more than one head",
-        ),
-        r"a unique replacement chain within a channel is required|multiple channel heads|more than one head for",
-    ),
-    (
-        Cause(
-            "A channel in the catalog has no head, or its versions replace each other in a circle.",
-            _BROKEN_CATALOG,
-            code="catalog",
-            brief="a channel has no head",
-        ),
-        r"a cycle exists in the chain of replacement|no channel heads|head of channel not found|no replacement chains",
-    ),
-    (
-        Cause(
-            "A catalog lists {csv} twice.",
-            "The catalog is broken. Its publisher has to remove one of the two.",
-            code="catalog",
-            brief="a catalog lists {csv} twice",
-        ),
-        rf"found duplicate entries for (?P<csv>{_NAME})",
-    ),
-    (Cause("OLM cannot work out what to install here: {message}.", "Read its whole message.", brief="{message}"), ""),
+_CATALOG_DOWN = Cause(
+    "Catalog {catalog} does not answer, and OLM resolves nothing while any catalog that it can use is down.",
+    "Fix or remove that CatalogSource, even if no Subscription here uses it.",
+    code="catalog down",
+    brief="catalog {catalog} does not answer",
 )
+_SAME_API = Cause(
+    "{one} and {other} both provide the API {api}, and only one operator in a namespace may.",
+    "Remove one of the two operators from the namespace.",
+    code="same API",
+    brief="{one} and {other} provide the same API",
+)
+#: The most telling comes first, since a message lists its clauses in no useful order.
+_KNOWN = {
+    **MISSING_RIGHT,
+    rf"no operators found with name (?P<csv>{_NAME}) {_IN_CHANNEL}": Cause(
+        "Subscription {sub} starts from {csv}, which is not in channel {channel} of package {package}.",
+        "Correct or remove spec.startingCSV in Subscription {sub}.",
+        code="starting CSV",
+        brief="startingCSV {csv} is not in channel {channel}",
+    ),
+    rf"no operators found {_IN_CHANNEL}": Cause(
+        "Subscription {sub} asks for channel {channel}, which package {package} does not have.",
+        "Set spec.channel in Subscription {sub} to one of the package's channels.",
+        code="channel",
+        brief="package {package} has no channel {channel}",
+    ),
+    rf"no operators found in package (?P<package>{_NAME}){_REFERENCED}": Cause(
+        "Subscription {sub} asks for package {package}, which is not in its catalog.",
+        "Correct spec.name or spec.source in Subscription {sub}, or add the package to the catalog.",
+        code="package",
+        brief="package {package} is not in its catalog",
+    ),
+    rf"no operators found from catalog (?P<catalog>{_NAME}) in namespace (?P<namespace>{_NAME})"
+    rf" referenced by subscription (?P<sub>{_NAME})": Cause(
+        "Subscription {sub} gets nothing from catalog {namespace}/{catalog}.",
+        "Make sure that the catalog exists, and that it is in this namespace or in OLM's global one.",
+        code="empty catalog",
+        brief="catalog {namespace}/{catalog} offers nothing",
+    ),
+    r"(?:no operators found matching the criteria of subscription|potential bundles for subscription:) "
+    rf"(?P<sub>{_NAME})": Cause(
+        "Nothing in its catalog fits Subscription {sub}.",
+        "Check spec.name, spec.channel, spec.source and spec.startingCSV in Subscription {sub}.",
+        code="no match",
+        brief="nothing fits Subscription {sub}",
+    ),
+    r"(?:error using catalogsource|failed to populate resolver cache from source|"
+    r"no registry client established for catalogsource) (?P<catalog>[^\s:]{1,600}+)": _CATALOG_DOWN,
+    rf"error using catalog (?P<name>{_NAME}) \(in namespace (?P<namespace>[^\s)]{{1,253}}+)\)": _CATALOG_DOWN,
+    r"found [0-9]{1,9} operatorGroups, expected 1|expected 1 OperatorGroup in the namespace": Cause(
+        "OLM does not find exactly one OperatorGroup in the namespace.",
+        "Create one OperatorGroup, or delete all but one.",
+        code="groups",
+        brief="not exactly one OperatorGroup",
+    ),
+    rf"(?<!\S)(?P<one>{_NAME}) and (?P<other>{_NAME}) provide (?P<api>\S{{1,253}}+ \([^)]{{0,600}}+\))": _SAME_API,
+    rf"(?<!\S)gvkunique/(?P<api>{_NAME}) permits at most 1 of (?P<one>{_NAME}), (?P<other>{_NAME})": _SAME_API,
+    _UNREFERENCED.pattern: Cause(
+        "CSV {csv} belongs to no Subscription, and conflicts with what the Subscriptions ask for.",
+        "Subscribe to the package of {csv}, or delete that CSV if it is left over.",
+        brief="CSV {csv} belongs to no Subscription",
+    ),
+    _DEPENDENCY: Cause(
+        "{csv} needs an operator {need}, and no catalog that the namespace can see offers one that fits.",
+        "Add a catalog that has the dependency, or choose a version of {csv} that does not need it.",
+        code="dependency",
+        brief="{csv} needs an operator {need}",
+    ),
+    rf"(?<!\S)(?P<wanting>{_NAME}) has a dependency without any candidates to satisfy it": Cause(
+        "No catalog that the namespace can see offers what {wanting} needs.",
+        "For a Subscription, check its package, channel and catalog. For a CSV, add a catalog that has its dependency.",
+        code="catalog",
+        brief="no catalog has what {wanting} needs",
+    ),
+    rf"bundle (?P<bundle>{_NAME}) is deprecated": Cause(
+        "The catalog marks {bundle} as deprecated, so OLM does not install it.",
+        "Choose another channel or spec.startingCSV in its Subscription.",
+        code="catalog",
+        brief="{bundle} is deprecated",
+    ),
+    rf"(?:originate from package |pkgunique/)(?P<package>{_NAME})": Cause(
+        "Two different versions of package {package} are asked for at once.",
+        "Bring the Subscriptions and the dependencies on that package to one channel.",
+        brief="two versions of package {package} are asked for",
+    ),
+    # The channel with no name is no catalog's. It holds the CSVs that are installed in the namespace.
+    r'replacement chains were found in channel "" of package "(?P<package>[^"]{1,253}+)": ': Cause(
+        "Package {package} has several CSVs in the namespace, and OLM resolves nothing until only one is left.",
+        "Let its upgrade finish, or delete the CSV that should not run.",
+        code="two CSVs",
+        brief="package {package} has several CSVs",
+    ),
+    r"a unique replacement chain within a channel is required|multiple channel heads|more than one head for": Cause(
+        "A channel in the catalog has more than one head, so OLM cannot order its versions.",
+        _BROKEN_CATALOG,
+        code="catalog",
+        brief="a channel has more than one head",
+    ),
+    r"a cycle exists in the chain of replacement|no channel heads|head of channel not found"
+    r"|no replacement chains": Cause(
+        "A channel in the catalog has no head, or its versions replace each other in a circle.",
+        _BROKEN_CATALOG,
+        code="catalog",
+        brief="a channel has no head",
+    ),
+    rf"found duplicate entries for (?P<csv>{_NAME})": Cause(
+        "A catalog lists {csv} twice.",
+        "The catalog is broken. Its publisher has to remove one of the two.",
+        code="catalog",
+        brief="a catalog lists {csv} twice",
+    ),
+    "": Cause("OLM cannot work out what to install here: {message}.", "Read its whole message.", brief="{message}"),
+}
 
 
 def read(message: str) -> tuple[Cause, dict[str, str]]:
     """With the names that it gives. It is `retryable` if every healthy upgrade says so while both its CSVs exist."""
-    cause, match = next(
-        (cause, found) for cause, *known in _KNOWN for each in known if (found := re.search(each, message))
-    )
+    cause, match = next((cause, found) for each, cause in _KNOWN.items() if (found := re.search(each, message)))
     names = _in_plain_words(match.groupdict(""))
     # An upgrade's two CSVs can look like a fault of the catalog, but then the message names one of them.
     of_catalog = cause.code in ("dependency", "catalog") and "@existing" not in message

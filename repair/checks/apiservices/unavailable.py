@@ -4,6 +4,7 @@ from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.apiservices.claims import claimants, served_by
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.pods import context
 from repair.model import kubectl
 from repair.model.apiserver import APIService, Service
 from repair.model.cause import Cause
@@ -25,6 +26,18 @@ _KNOWN = {
         "Get the operator's pod running and ready.",
         brief="no ready endpoints",
     ),
+    r"bad status from \S{1,2000}: (?P<status>40[13])\b": Cause(
+        "The API server reaches it, and is refused with status {status}.",
+        "It does not know the API server by the front proxy's client certificate. Check the API server's "
+        "--proxy-client-cert-file and --requestheader-* flags, and ConfigMap extension-apiserver-authentication in "
+        "kube-system. Restart the operator's pod if that certificate has changed.",
+        brief="it refuses the API server with {status}",
+    ),
+    r"bad status from \S{1,2000}: (?P<status>[0-9]{3})\b": Cause(
+        "The API server reaches it, and gets status {status}.",
+        "Read the operator's log. The network is not the cause.",
+        brief="it answers with {status}",
+    ),
     "certificate has expired": Cause("Its certificate has expired.", _RENEW, brief="its certificate has expired"),
     "x509": Cause("Its certificate is not trusted.", _RENEW, brief="its certificate is not trusted"),
     "^ServicePortError:": Cause(
@@ -39,10 +52,10 @@ UNAVAILABLE = Code(
     "An operator's aggregated API does not answer",
     symptom="The APIService is not Available, with MissingEndpoints or FailedDiscoveryCheck. kubectl says "
     '"unable to retrieve the complete list of server APIs", and namespaces hang in Terminating.',
-    cause="No pod is ready behind its Service, its certificate has expired or is not trusted, or the API server "
-    "cannot reach it.",
-    remedy="Get its pod running, have OLM issue a new certificate, or open the way from the API server to the pod.",
-    reads=may("list", APIService, CSV) + may("get", Service),
+    cause="No pod is ready behind its Service, its certificate has expired or is not trusted, it refuses the "
+    "front proxy's certificate, or the API server cannot reach it.",
+    remedy="Follow the finding, which says which of these it is.",
+    reads=may("list", APIService, CSV) + may("get", Service) + context.READS,
 )
 
 
@@ -66,7 +79,7 @@ def examine(api: APIService, snapshot: Snapshot, settings: CheckSettings) -> Fau
         UNAVAILABLE,
         api,
         f"It is not available, which breaks discovery and hangs the deletion of every namespace. {cause.summary}",
-        [said, f"It belongs to CSV {home}/{', '.join(owners)}"],
+        [said, f"It belongs to CSV {home}/{', '.join(owners)}", *context.context_behind(service, snapshot)],
         cause.advice,
         gist=f"its API is down: {cause.brief}",
         began=began,

@@ -5,6 +5,7 @@ from dataclasses import replace
 from repair.checks import services, symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.pods import context
 from repair.checks.services import Outage
 from repair.model import kubectl
 from repair.model.apiserver import MutatingByOLM, Service, ServiceName, ValidatingByOLM, WebhookConfiguration
@@ -29,7 +30,7 @@ DEAD = Code(
     "where the tool may list the CRD's objects.",
     remedy="Get the operator running again. If it is gone for good, delete the webhook configuration, or set the "
     "CRD's spec.conversion.strategy to None.",
-    reads=may("list", *_CONFIGURATIONS, CRD, CSV, Deployment) + may("get", CRD) + services.READS,
+    reads=may("list", *_CONFIGURATIONS, CRD, CSV) + may("get", CRD) + services.READS + context.READS,
 )
 
 
@@ -52,6 +53,7 @@ def examine_admission(configuration: WebhookConfiguration, snapshot: Snapshot, s
         [
             f"OLM made it, for CSV {configuration.owner_namespace}/{configuration.owner}",
             *(f"Webhook {name} has failurePolicy Fail, and Service {each} {how}" for name, each, how in dead),
+            *context.context_behind(service, snapshot),
         ],
         "Install the operator again, or delete the webhook configuration if the operator is gone for good.",
     )
@@ -77,7 +79,11 @@ def examine_conversion(summary: CRDSummary, snapshot: Snapshot, settings: CheckS
         service,
         outage,
         f"Service {service} of its conversion webhook {outage}, so {crd.name} cannot be read in every version.",
-        [f"It has the versions {', '.join(crd.versions)}, and stores {', '.join(crd.stored) or crd.storage}", refusal],
+        [
+            f"It has the versions {', '.join(crd.versions)}, and stores {', '.join(crd.stored) or crd.storage}",
+            refusal,
+            *context.context_behind(service, snapshot),
+        ],
         f"Install the operator again. If it is gone for good, set spec.conversion of CRD {crd.name} to "
         "{strategy: None}. Objects are then served unconverted, which can lose fields, so save them first.",
     )

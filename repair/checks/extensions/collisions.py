@@ -38,6 +38,13 @@ def explain_collision(extension: ClusterExtension, snapshot: Snapshot, settings:
     if existing is None:
         return None
     kind, name, namespace, _ = existing
+    if (kind, namespace, name) == ("ServiceAccount", extension.install_namespace, extension.service_account):
+        return Cause(
+            f"The bundle brings ServiceAccount {namespace}/{name}, and the installer's own account has that name.",
+            "Create the installer's account under another name, and recreate the extension with that in "
+            f"spec.serviceAccount.name, which cannot be changed. Only then delete {name}.",
+            brief=f"its installer has the name of the bundle's account {name}",
+        )
     owner, by_v0 = _owner(existing, extension, snapshot, settings)
     correct = "correct spec.source.catalog.packageName"
     if by_v0:

@@ -12,7 +12,7 @@ from repair.model.cause import Cause
 from repair.model.olm_v1 import ClusterCatalog, ClusterExtension
 from repair.model.rbac import ServiceAccount
 from repair.model.snapshot import Snapshot, Unknown
-from repair.olm.messages import explain, quoted
+from repair.olm.messages import FORBIDDEN, explain, quoted
 from repair.olm.semantic_versions import is_in_range
 
 _SOURCE = "spec.source.catalog"
@@ -75,7 +75,7 @@ _KNOWN = {
         "Create it with the rights to install the bundle, or correct spec.serviceAccount.name.",
         brief="no service account",
     ),
-    r'cannot (?P<verb>\w{1,20}) resource "(?P<resource>[^"]{1,253})"': Cause(
+    FORBIDDEN: Cause(
         "The installer's service account {account} lacks rights, such as the one to {verb} {resource}.",
         _GRANT,
         brief="the installer may not {verb} {resource}",

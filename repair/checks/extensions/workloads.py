@@ -10,10 +10,12 @@ from repair.model.snapshot import Snapshot
 from repair.olm.extension_deployments import deployments_of
 
 _CONFIG = "Set that in the ClusterExtension's spec.config.inline.deploymentConfig."
+_NO_CONFIG = "A ClusterExtension has no setting for that, so it takes a change to the bundle. Tell its publisher."
 
 
 def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    fault = pod_failing(deployments_of(extension, snapshot), snapshot, settings, _CONFIG)
+    config = _CONFIG if extension.has_config else _NO_CONFIG
+    fault = pod_failing(deployments_of(extension, snapshot), snapshot, settings, config)
     if fault is None:
         return None
     fault = replace(fault, evidence=[*fault.evidence, f"{extension} installed it"])

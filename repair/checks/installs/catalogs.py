@@ -6,6 +6,7 @@ from datetime import datetime
 from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.pods.context import context_of
 from repair.checks.pods.failure import FailingPod
 from repair.checks.pods.policies import cut_off_from_olm
 from repair.checks.pods.reasons import READS, why_failing
@@ -17,6 +18,7 @@ from repair.model.scope import Scope
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import newest
 from repair.model.workloads import Deployment, Pod
+from repair.olm.messages import advice_for
 from repair.olm.pods import CATALOG_LABEL, catalog_pods
 
 _UNHEALTHY = "CatalogSourcesUnhealthy"
@@ -89,7 +91,7 @@ def _why(catalog: CatalogSource, snapshot: Snapshot, settings: CheckSettings) ->
         )
     advice = f"Check Service {catalog.full_name}, DNS and any proxy, and read the log of OLM's catalog-operator."
     summary = f"Its pod {pod.name} is ready, so the fault is on the way to it."
-    return FailingPod(Cause(summary, advice, brief="OLM cannot reach its pod"), pod)
+    return FailingPod(Cause(summary, advice, context_of(pod, snapshot), brief="OLM cannot reach its pod"), pod)
 
 
 def _with_cause(fault: Fault, sub: Subscription, why: FailingPod) -> Fault:
@@ -122,7 +124,7 @@ def _unavailable(
         sub,
         f"Its catalog {name} {state}, which stops every install and upgrade in the namespace.",
         [f"CatalogSource {name} {state}", *([catalog.message] if catalog and catalog.message else [])],
-        advice,
+        advice_for(catalog.message if catalog else "", advice),
         gist=f"catalog {name} {state}",
         began=newest(sub.created, catalog.created if catalog else None, noticed),
         dated=noticed is not None,

@@ -1,6 +1,7 @@
 """Turns what OLM says of a CSV into a cause in plain words, after a look at the objects that it names."""
 
 import re
+from contextlib import suppress
 
 from repair.model import kubectl
 from repair.model.cause import Cause
@@ -9,13 +10,14 @@ from repair.model.crds import CRD
 from repair.model.olm.csv import CSV, Requirement
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.words import some
-from repair.olm.crd_users import users_of
+from repair.olm.crd_users import name_conflicts, users_of
 from repair.olm.indexes import indexed
-from repair.olm.messages import explain, quoted
+from repair.olm.messages import MISSING_RIGHT, explain, quoted
 from repair.olm.named_objects import named_object
 from repair.olm.semantic_versions import is_newer
 from repair.preflight.trials import CORRECTED_BUNDLE
 
+NAMES_TAKEN = "crd-names-taken"
 _EXISTS = re.compile(r'\b([a-z]{1,63})(?:\.[a-z0-9.]{1,253})? "([^"]{1,253})" already exists')
 _ABSENT = ("CRD is not present", "Service account does not exist")
 _WAIT = "Change nothing. If OLM does not notice soon, read the log of olm-operator."
@@ -30,6 +32,7 @@ _TOO_OLD = {
     )
 }
 _KNOWN = {
+    **MISSING_RIGHT,
     r"\bcert (is )?(not active|hash does not match|refresh)": Cause(
         "OLM does not accept its serving certificate: {message}.",
         "Delete Secret {secrets} in {namespace}, so that OLM issues a new certificate. Then restart the operator's "
@@ -61,7 +64,7 @@ def explain_csv(csv: CSV, message: str, other_advice: str, snapshot: Snapshot) -
     """`message` is what OLM said when it last gave up. `other_advice` is for one that is not known."""
     if csv.unmet:
         too_old = explain(" ".join(each.message for each in csv.unmet), _TOO_OLD)
-        return too_old or _unserved(csv, snapshot) or _unmet(csv, csv.unmet[0], snapshot)
+        return too_old or _unserved(csv, snapshot) or _names_taken(csv, snapshot) or _unmet(csv, csv.unmet[0], snapshot)
     if csv.phase == "Replacing":
         return _without_successor(csv, snapshot)
     if exists := _EXISTS.search(message):
@@ -85,11 +88,36 @@ def _as_it_is(message: str, advice: str) -> Cause:
 def _unmet(csv: CSV, need: Requirement, snapshot: Snapshot) -> Cause:
     if need.message in _ABSENT and (found := named_object(need.kind, csv.namespace, need.name, snapshot)):
         return Cause(f"OLM says that {found} is missing, but it exists by now.", _WAIT, brief="OLM is behind")
+    if need.rules or need.message.startswith("Policy rule not satisfied"):
+        return Cause(
+            f"Its service account {need.name} lacks rights: {'; '.join(need.rules[:5]) or 'OLM does not say which'}.",
+            f"Grant ServiceAccount {csv.namespace}/{need.name} those rights. OLM then continues.",
+            brief=f"service account {need.name} lacks rights",
+        )
     if "installed alongside other" in need.message or "owned by another" in need.message:
         advice = "Its InstallPlan has not taken that over from the other CSV. Find out why that plan did not finish."
         return Cause(f"It waits for {need}.", advice, brief=f"it waits for {need.kind} {need.name}")
-    advice = "Supply what it lacks. OLM then carries on."
+    advice = "Supply what it lacks. OLM then continues."
     return Cause(f"It lacks {need}.", advice, brief=f"it lacks {need.kind} {need.name}")
+
+
+def _names_taken(csv: CSV, snapshot: Snapshot) -> Cause | None:
+    """The API server stores a CRD whose kind or short name is taken, and never serves it."""
+    for need in (each for each in csv.unmet if "Established condition is False" in each.message):
+        crd = snapshot.get(CRD, None, need.name, optional=True)
+        if crd and crd.names_refused:
+            others = []
+            with suppress(Unknown):
+                others = [each.name for each in name_conflicts(crd, snapshot)]
+            other = f"CRD {some(others)}" if others else f"another CRD in the group {crd.group}"
+            return Cause(
+                f"CRD {crd.name} is not served, because {other} has one of its names: {quoted(crd.names_refused)}.",
+                f"If nothing needs {other} any more, save its objects and delete it, which deletes them too. "
+                "Otherwise only a corrected bundle helps.",
+                code=NAMES_TAKEN,
+                brief=f"a name of CRD {crd.name} is taken",
+            )
+    return None
 
 
 def _without_successor(csv: CSV, snapshot: Snapshot) -> Cause:

@@ -7,10 +7,11 @@ from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.csv_faults import on_csv
-from repair.checks.installs.csv_explanations import explain_csv
+from repair.checks.installs.csv_explanations import NAMES_TAKEN, explain_csv
 from repair.checks.pods.loops import HANDOVER, LATELY
 from repair.model import kubectl
 from repair.model.cause import Cause
+from repair.model.command import Hint
 from repair.model.crds import CRD
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
@@ -39,7 +40,7 @@ STUCK = Code(
     cause="A CRD, an API or a permission that it requires is missing, or its Deployment does not become ready. Or an "
     "older CSV is in the way, an object lacks the label olm.managed, or a certificate has expired.",
     remedy="Follow the finding, which names the requirement, the other CSV or the object.",
-    reads=may("list", CSV, Subscription, InstallPlan, OperatorGroup, Deployment, Pod)
+    reads=may("list", CSV, Subscription, InstallPlan, OperatorGroup, Deployment, Pod, CRD)
     + may("get", CRD, ClusterRoleBinding, RoleBinding, ServiceAccount),
 )
 
@@ -172,9 +173,15 @@ def _stuck(csv: CSV, how: str, cause: Cause, seen: list[str], snapshot: Snapshot
         evidence=[*evidence, *cause.evidence],
         brief=f"CSV is {how}: {cause.brief}",
     )
+    # A plan waits for each of its CRDs to be served, and gives no message.
+    plans = snapshot.seen(InstallPlan, namespace, optional=True) if cause.code == NAMES_TAKEN else ()
     return replace(
         on_csv(STUCK, csv, cause, snapshot),
-        explains=[symptoms.mid_upgrade(namespace)] if upgrade or csv.phase == "Replacing" else [],
+        hints=[*cause.hints, *([_retry(csv)] if csv.reason == "InstallComponentFailedNoRetry" else [])],
+        explains=[
+            *([symptoms.mid_upgrade(namespace)] if upgrade or csv.phase == "Replacing" else []),
+            *(symptoms.plan(namespace, each.name) for each in plans if csv.name in each.bundles and not each.error),
+        ],
         explained_by=[
             symptoms.csv(namespace, csv.name),
             symptoms.stuck(namespace, csv.name),
@@ -182,6 +189,18 @@ def _stuck(csv: CSV, how: str, cause: Cause, seen: list[str], snapshot: Snapshot
             *(() if csv.unmet else unready),
         ],
     )
+
+
+def _retry(csv: CSV) -> Hint:
+    """OLM does this itself only when it sees an RBAC object change, and it watches only those that it made."""
+    flags = (
+        "--subresource=status",
+        "--type=merge",
+        "-p",
+        '{"status":{"phase":"Pending","reason":"RequirementsUnknown"}}',
+    )
+    patch = kubectl.command("patch", csv.KIND, csv.namespace, csv.name, *flags)
+    return Hint("If the CSV stays Failed after that", [patch])
 
 
 CHECKS = (Check((STUCK,), (CSV,), examine),)

@@ -21,7 +21,7 @@ from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import LONG_AGO, newest
 from repair.model.workloads import Job
 from repair.olm.indexes import indexed
-from repair.olm.messages import quoted
+from repair.olm.messages import advice_for, quoted
 from repair.olm.plans import unsettled_plan
 from repair.olm.pods import events_about, job_pods
 
@@ -90,7 +90,9 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     )
     if condition.reason not in ("", CONDITION):
         summary, advice = _OTHER_REASONS.get(condition.reason, _OTHER_REASONS["ErrorPreventedUnpacking"])
-        return replace(fault, summary=summary, advice=advice, next_steps=[kubectl.show(sub)])
+        return replace(
+            fault, summary=summary, advice=advice_for(condition.message, advice), next_steps=[kubectl.show(sub)]
+        )
     try:
         listed = [job for each in sources if each in settings.scope for job in snapshot.list(Job, each)]
     except Unknown as gap:

@@ -1,5 +1,5 @@
 """Leader locks that keep an operator from working."""
 
-from repair.checks.locks import elections, leader_for_life
+from repair.checks.locks import elections, leader_for_life, not_leading
 
-CHECKS = (*leader_for_life.CHECKS, *elections.CHECKS)
+CHECKS = (*leader_for_life.CHECKS, *elections.CHECKS, *not_leading.CHECKS)

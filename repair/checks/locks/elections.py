@@ -78,6 +78,8 @@ def abandoned(lock: Lock, snapshot: Snapshot, settings: CheckSettings) -> Fault 
         f"Release it from {record.holder}.",
         began=written,
         next_steps=[show],
+        # Where a ready pod cannot take it, a release would only hide that.
+        explained_by=[lock],
     )
     holder = Holder(record.holder, snapshot)
     try:

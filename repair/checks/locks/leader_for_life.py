@@ -9,6 +9,7 @@ from typing import NamedTuple, cast
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.locks.holders import naming_waiters
 from repair.checks.locks.protected import is_protected
+from repair.checks.pods import context
 from repair.model import kubectl
 from repair.model.locks import ConfigMap, ConfigMapSummary, Endpoints, Lease
 from repair.model.resource import Owner, Whole
@@ -49,7 +50,7 @@ SUSPECT = Code(
     "has lost its name to another pod. Or an election is no longer renewed, but it has an owner that exists, or it "
     "has not expired and its holder cannot be shown to be gone.",
     remedy="Make sure that the old leader has stopped, for example that its node is off. Then delete the lock.",
-    reads=may("list", ConfigMap, Endpoints, Lease, Pod) + may("get", ConfigMap, Pod, Node),
+    reads=may("list", ConfigMap, Endpoints, Lease) + may("get", ConfigMap, Pod) + context.READS,
 )
 
 
@@ -89,7 +90,10 @@ def suspect(lock: ConfigMapSummary, snapshot: Snapshot, settings: CheckSettings)
         SUSPECT,
         lock,
         f"The lock may be stale, but deleting it could make two leaders: {doubt}.",
-        [f"It is owned by {ref.kind} {ref.name} (uid {ref.uid})" for ref in lock.owners],
+        [
+            *(f"It is owned by {ref.kind} {ref.name} (uid {ref.uid})" for ref in lock.owners),
+            *(context.context_of(pod, snapshot) if pod else ()),
+        ],
         SUSPECT.remedy,
         began=newest(lock.created, since),
         next_steps=[kubectl.command("get", Pod.KIND, lock.namespace, owner.name, "-o", "wide")],

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
-from repair.checks.overlap.controllers import ALL, Identity, RunningCopy, controller_of
 from repair.model import kubectl
 from repair.model.grouping import grouped
 from repair.model.locks import ConfigMap, Lease, host_of
@@ -13,6 +12,7 @@ from repair.model.olm.csv import CSV
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.workloads import Deployment, workload_of
 from repair.olm.indexes import indexed
+from repair.olm.running_copies import ALL, Identity, RunningCopy, controller_of
 
 OVERLAP = Code(
     "operator-overlap",

@@ -9,7 +9,7 @@ from repair.model.pods import ContainerStatus
 from repair.model.snapshot import Snapshot
 from repair.model.words import counted
 from repair.model.workloads import Pod
-from repair.olm.messages import quoted
+from repair.olm.messages import advice_for, quoted
 from repair.olm.pods import container_events
 
 CHECK_IMAGE = "Make sure that the image exists, and that the pull secret or the registry mirror covers it."
@@ -80,7 +80,7 @@ def why_ending(pod: Pod, container: ContainerStatus, snapshot: Snapshot) -> Fail
             for each in container.probes
             if unexplained and each.kind != "readiness" and (not events or failures_of(pod, container, each, snapshot))
         ]
-        advice = "Read the log of the container's last run."
+        advice = advice_for(last.message if last else "", "Read the log of the container's last run.")
         cause = Cause(f"Container {name} {verb} {how}.", advice, suspects, brief="crash loop")
         why = with_policy(FailingPod(cause, pod, container), pod, snapshot)
     looping = keeps_restarting(pod, container, snapshot.now)

@@ -10,16 +10,18 @@ from repair.checks.ages import is_young
 from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.pods.failure import FailingPod
 from repair.checks.pods.loops import Since
+from repair.checks.pods.own_lock import waiting_for_own_lock
 from repair.checks.pods.reasons import READS, node_down, why_failing, why_looping
 from repair.model import kubectl
 from repair.model.cause import Cause
+from repair.model.locks import ConfigMap
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.pods import in_bytes
 from repair.model.report import State
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
-from repair.model.workloads import Deployment
+from repair.model.workloads import Deployment, Pod
 from repair.olm.messages import explain
 from repair.olm.neighbours import neighbours_in
 from repair.olm.pods import leaving_pods, pods_of
@@ -36,7 +38,7 @@ POD_FAILING = Code(
     "restarted twice or the pod has lost readiness three times.",
     remedy="Follow the finding, which quotes the image, the probe or the termination message. OLM undoes changes "
     "to the Deployment, so set resources, tolerations and the like in the Subscription's spec.config.",
-    reads=may("list", CSV, Subscription, Deployment) + READS,
+    reads=may("list", CSV, Subscription, ConfigMap) + READS,
 )
 
 
@@ -76,12 +78,14 @@ def _fault(
         return None
     if csv:
         why = _with_memory_asked_for(why, deployment, csv, snapshot)
-    namespace = deployment.namespace
+    namespace, old = deployment.namespace, _old_pods(deployment, why, snapshot)
+    why = next(filter(None, (waiting_for_own_lock(why, each, snapshot) for each in old)), why)
+    fails = f"{'keeps failing' if why.loop else 'does not run'}. {why.cause.summary}"
     broken_install = [symptoms.csv(namespace, csv.name)] if csv and not why.unrelated_to_olm else []
     return Fault(
         POD_FAILING,
         deployment,
-        _summary(deployment, why, snapshot),
+        f"Its new pod {fails} The old pod {old[0].name} is ready, and still serves." if old else f"Its pod {fails}",
         [
             f"Deployment {deployment.name} has {deployment.ready_pods} of {deployment.replicas} pods ready",
             *([f"{why.pod} is {why.pod.phase or 'new'}"] if why.pod else []),
@@ -121,14 +125,12 @@ def _began(deployment: Deployment, why: FailingPod) -> Since:
     return Since(newest(why.pod.created if why.pod else None, deployment.created), False)
 
 
-def _summary(deployment: Deployment, why: FailingPod, snapshot: Snapshot) -> str:
-    fails = f"{'keeps failing' if why.loop else 'does not run'}. {why.cause.summary}"
-    if why.pod and deployment.rolling_out:
-        before = takewhile(lambda each: each != why.pod, pods_of(deployment, snapshot))
-        older = [each for each in before if each.ready and each.replica_set != why.pod.replica_set]
-        if older:
-            return f"Its new pod {fails} The old pod {older[0].name} is ready, and still serves."
-    return f"Its pod {fails}"
+def _old_pods(deployment: Deployment, why: FailingPod, snapshot: Snapshot) -> list[Pod]:
+    """In a rolling update: the ready pods of an earlier ReplicaSet than that of the pod which fails."""
+    if not (why.pod and deployment.rolling_out):
+        return []
+    before = takewhile(lambda each: each != why.pod, pods_of(deployment, snapshot))
+    return [each for each in before if each.ready and each.replica_set != why.pod.replica_set]
 
 
 def _with_memory_asked_for(why: FailingPod, deployment: Deployment, csv: CSV, snapshot: Snapshot) -> FailingPod:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from repair.checks.check import may
+from repair.checks.pods import context
 from repair.checks.pods.containers import STARTING, why_ending, why_not_ready
 from repair.checks.pods.failure import FailingPod
 from repair.checks.pods.loops import LATELY, keeps_restarting, losing_readiness_since
@@ -15,22 +16,27 @@ from repair.model.locks import ConfigMap
 from repair.model.network import NetworkPolicy
 from repair.model.snapshot import Snapshot
 from repair.model.times import brief
+from repair.model.words import some
 from repair.model.workloads import Node, Pod
 from repair.olm.messages import quoted
 from repair.olm.pods import events_about
 
-READS = may("list", Pod, Event, NetworkPolicy) + may("get", ConfigMap, Node)
+READS = may("list", Event, NetworkPolicy) + may("get", ConfigMap) + context.READS
 
 
 def why_failing(pods: Sequence[Pod], snapshot: Snapshot, outages: Sequence[datetime] = ()) -> FailingPod | None:
     """The main reason among the pods of one workload. One that has ended counts only if it is the last."""
     reasons = (why for pod in _live(pods) or pods[-1:] for why in _reasons(pod, outages, snapshot))
-    return min(reasons, key=lambda why: (why.normal_at_first, why.loop is None), default=None)
+    return _in_context(min(reasons, key=lambda why: (why.normal_at_first, why.loop is None), default=None), snapshot)
 
 
 def why_looping(pods: Sequence[Pod], snapshot: Snapshot, outages: Sequence[datetime] = ()) -> FailingPod | None:
     """For pods that are all ready just now."""
-    return next((why for pod in _live(pods) if (why := _loop(pod, outages, snapshot))), None)
+    return _in_context(next((why for pod in _live(pods) if (why := _loop(pod, outages, snapshot))), None), snapshot)
+
+
+def _in_context(why: FailingPod | None, snapshot: Snapshot) -> FailingPod | None:
+    return why.with_more(evidence=context.context_of(why.pod, snapshot)) if why and why.pod else why
 
 
 def _live(pods: Sequence[Pod]) -> list[Pod]:
@@ -39,7 +45,14 @@ def _live(pods: Sequence[Pod]) -> list[Pod]:
 
 def _reasons(pod: Pod, outages: Sequence[datetime], snapshot: Snapshot) -> Iterator[FailingPod]:
     due = [each for each in pod.containers if not each.done]
-    if pod.unschedulable:
+    if pod.gates:
+        cause = Cause(
+            f"The scheduling gate {some(pod.gates)} holds it, so the scheduler has not tried any node.",
+            "Find the controller that has to remove that gate, and read its log.",
+            brief=f"scheduling gate {pod.gates[0]} holds its pod",
+        )
+        yield FailingPod(cause, pod, normal_at_first=True, unrelated_to_olm=True)
+    elif pod.unschedulable:
         cause = Cause(
             f"No node can take it: {quoted(pod.unschedulable)}.",
             "Make room on a node, or change the pod's resources, nodeSelector or tolerations.",

@@ -40,6 +40,8 @@ class Resumable(NamedTuple):
     plan: InstallPlan
     #: Whether its cause is still there. None if only another run can show that.
     cause_remains: bool | None
+    #: What a person does about that cause.
+    advice: str
 
 
 def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
@@ -61,7 +63,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     except Unknown as gap:
         return with_outlook(replace(fault, unknown=gap), cause, plan, sub, snapshot)
     if cause.retryable:
-        fault = replace(fault, facts=Resumable(plan, None if remains is None else bool(remains)))
+        fault = replace(fault, facts=Resumable(plan, None if remains is None else bool(remains), cause.advice))
     return with_outlook(fault, cause, plan, sub, snapshot, remains or ())
 
 

@@ -10,7 +10,7 @@ from repair.model.cause import Cause
 from repair.model.crds import CRD
 from repair.model.olm.installplan import InstallPlan
 from repair.model.snapshot import Snapshot, Unknown
-from repair.olm.messages import explain
+from repair.olm.messages import MISSING_RIGHT, explain
 from repair.preflight import crds
 from repair.preflight.apis import INSTALL_THE_API, crd_of_kind, is_served
 from repair.preflight.contents import step_for
@@ -59,6 +59,7 @@ _KNOWN = {
         brief="a webhook did not answer",
         retryable=True,
     ),
+    **MISSING_RIGHT,
     _SCHEMA.pattern: Cause(
         "Existing objects do not fit the new schema of CRD {crd}.",
         crds.CORRECT_THEM,
@@ -79,6 +80,16 @@ _KNOWN = {
         code="api-missing",
         brief="an API was missing",
         retryable=True,
+    ),
+    "resourceVersion should not be set on objects to be created": Cause(
+        "One of the bundle's manifests has a resourceVersion, so the API server does not create it.",
+        CORRECTED_BUNDLE,
+        brief="a manifest has a resourceVersion",
+    ),
+    r'Secret "(?P<name>[^"]{1,253})" is invalid: \[?type: Invalid value': Cause(
+        "The bundle changes the type of Secret {name}, which Kubernetes does not allow.",
+        "The plan would fail again for as long as that Secret exists. Ask the publisher for a corrected bundle.",
+        brief="it changes the type of Secret {name}",
     ),
     rf"(?s)\A(?!.*(?:{_DEPENDS_ON_THE_CLUSTER})).* is invalid: ": Cause(
         "The API server finds one of the bundle's own objects invalid.",

@@ -4,18 +4,24 @@ import re
 from datetime import datetime
 from typing import NamedTuple
 
-from repair.model.fields import Fields, Json
+from repair.model.fields import Fields, Json, embedded
 from repair.model.olm import COPIED_FROM, CSV_KIND, GROUP, PROPERTIES
 from repair.model.olm.bundle import Bundle, read_bundle
 from repair.model.openshift import openshift_limits
 from repair.model.packed import Packed
 from repair.model.resource import Kind, Resource, Whole
 from repair.model.times import newest
+from repair.model.words import some
 
 #: OLM keeps only this many changes of phase.
 _HISTORY = 20
 _UNDONE = re.compile(
     r"[Ww]ebhook(s not| install)|deployment changed|missing deployment|annotations? (found )?on deployment"
+)
+_RENEW_LEASES = (
+    ("resources", {"leases", "*"}),
+    ("apiGroups", {"coordination.k8s.io", "*"}),
+    ("verbs", {"update", "patch", "*"}),
 )
 _INSTALLED = ("install", "webhookdefinitions", "apiservicedefinitions", "nativeAPIs")
 
@@ -27,9 +33,40 @@ class Requirement(NamedTuple):
     name: str
     status: str
     message: str
+    #: For a service account: the RBAC rules of the CSV that it does not hold, in words.
+    rules: tuple[str, ...]
+
+    @classmethod
+    def read(cls, entry: Fields) -> "Requirement":
+        lacking = [each for each in entry.children("dependents") if each.text("status") == "NotSatisfied"]
+        rules = tuple(_rule(each.text("message")) for each in lacking)
+        return cls(entry.text("kind"), entry.text("name"), entry.text("status"), entry.text("message"), rules)
 
     def __str__(self) -> str:
-        return f"{self.kind} {self.name}: {self.message or self.status}"
+        return f"{self.kind} {self.name}: {'; '.join((self.message or self.status, *self.rules))}"
+
+
+def _rule(message: str) -> str:
+    """OLM writes `namespaced rule:` or `cluster rule:`, and the rule as JSON."""
+    scope, _, text = message.partition(" rule:")
+    rule = embedded(text)
+    if not rule:
+        return message
+    kinds = [f"{each}.{group}".rstrip(".") for group in rule.texts("apiGroups") for each in rule.texts("resources")]
+    what = some([*kinds, *rule.texts("nonResourceURLs")])
+    what += "".join(f" named {each}" for each in rule.texts("resourceNames"))
+    return f"{', '.join(rule.texts('verbs'))} on {what} {'cluster-wide' if scope == 'cluster' else 'in its namespace'}"
+
+
+def _grants_leases(install: Fields) -> bool | None:
+    """None if it has no rules at all, and so gets its rights in some other way."""
+    accounts = (*install.children("permissions"), *install.children("clusterPermissions"))
+    rules = [rule for each in accounts for rule in each.children("rules")]
+    return (
+        any(all(not wanted.isdisjoint(rule.texts(key)) for key, wanted in _RENEW_LEASES) for rule in rules)
+        if rules
+        else None
+    )
 
 
 class Departure(NamedTuple):
@@ -102,6 +139,7 @@ class CSV(Resource):
             for api in spec.child("apiservicedefinitions").children("owned")
         )
         deployments = spec.child("install").child("spec").children("deployments")
+        self.grants_leases = _grants_leases(spec.child("install").child("spec"))
         #: The selector of each of its Deployments, by name.
         self.deployments = {each.text("name"): each.child("spec").child("selector").raw for each in deployments}
         #: Those that are meant to have no pod.
@@ -133,17 +171,17 @@ class CSV(Resource):
         self.phase_changed = status.time("lastTransitionTime")
         history = status.children("conditions")
         phases = [each.text("phase") for each in history]
-        circling = "Succeeded" not in (self.phase, *phases) and (len(phases) >= _HISTORY or phases.count("Failed") > 2)
+        flapping = "Succeeded" not in (self.phase, *phases) and (len(phases) >= _HISTORY or phases.count("Failed") > 2)
         #: The earliest that its trouble can have begun. A CSV that fails fast overwrites its history in seconds.
-        self.unsettled_since = self.created if circling and not self.terminating else self._unsettled_since(history)
+        self.unsettled_since = self.created if flapping and not self.terminating else self._unsettled_since(history)
         #: Whether that is known to be the very time.
-        self.dated = not circling
+        self.dated = not flapping
         self.departures = _departures(history, phases)
         self.has_succeeded = self.phase == "Succeeded" or any(each.text("phase") == "Succeeded" for each in history)
         #: The messages of its last failures, the newest last. A CSV that OLM retries is seldom seen in Failed.
         self.failures = [each.text("message") for each in (*history[-4:], status) if each.text("phase") == "Failed"]
         self.unmet = [
-            Requirement(each.text("kind"), each.text("name"), each.text("status"), each.text("message"))
+            Requirement.read(each)
             for each in status.children("requirementStatus")
             if each.text("status") not in ("Present", "DeploymentFound")
         ]
@@ -164,7 +202,7 @@ class CSV(Resource):
     def _unsettled_since(self, history: list[Fields]) -> datetime | None:
         """When it last stopped being `Succeeded`.
 
-        An operator that never gets ready circles through Installing, Failed and Pending every five minutes,
+        An operator that never gets ready cycles through Installing, Failed and Pending every five minutes,
         so its last change of phase is always recent.
         """
         since = self.phase_changed

@@ -29,7 +29,8 @@ def refused(message):
 
 
 def mounting(**source):
-    return failing_pod("ContainerCreating", spec={"volumes": [{"name": "v"} | source]})
+    containers = [o.container(volumeMounts=[{"name": "v", "mountPath": "/v"}])]
+    return failing_pod("ContainerCreating", spec={"containers": containers, "volumes": [{"name": "v"} | source]})
 
 
 @pytest.mark.parametrize("phase", ["Succeeded", "Installing", "Failed"])

@@ -115,6 +115,15 @@ class RunningCopy:
         return scopes.pop() if len(scopes) == 1 else frozenset()
 
     @cached_property
+    def elects(self) -> bool | None:
+        """Whether a flag or a variable turns leader election on. None if there is none."""
+        switches = self._settings(r"leader-?elect(ion)?(-enabled?)?$")
+        said = [
+            _is_off(value) == bool(re.search("disable|^no-", key)) for key, value in switches.items() if value != ""
+        ]
+        return all(said) if said else None
+
+    @cached_property
     def lock(self) -> LockSetting | None:
         """Where it elects a leader: its own namespace unless it says otherwise. None if elections are off."""
         namespace, name = self.deployment.namespace, ""
@@ -123,9 +132,7 @@ class RunningCopy:
                 namespace = value or namespace
             elif key.endswith(("-id", "-name")):
                 name = value or name
-            elif _is_off(value) and "disable" not in key and re.search(r"elect(ion)?(-enabled?)?$", key):
-                return None
-        return LockSetting(namespace, name)
+        return None if self.elects is False else LockSetting(namespace, name)
 
     @cached_property
     def peering(self) -> Peering | None:
