@@ -40,7 +40,7 @@ def wait_until_healthy(
     stable_for: float | str | timedelta = 0,
     **fields: Any,
 ) -> Report:
-    """Looks until `assert_healthy` would pass or, if one operator is named, until `olm-repair wait` would.
+    """Polls until `assert_healthy` would pass or, if one operator is named, until `olm-repair wait` would.
 
     After `timeout`, it raises `AssertionError` with the last report.
     """
@@ -53,15 +53,16 @@ def wait_until_healthy(
         raise ValueError("name one operator, with subscription or extension")
     version = "" if operator_version is None else checked_version(operator_version)
     # Importing the Kubernetes client is slow.
-    from repair.engine.waiting import all_are_healthy, one_is_healthy, wait_for
+    from repair.engine.waiting import Goal, OperatorGoal, all_are_healthy, wait_for
 
-    goal = partial(all_are_healthy, _is_healthy, bool(stable))
+    goal: Goal = partial(all_are_healthy, _is_healthy, bool(stable))
     if named:
-        goal = partial(one_is_healthy, Target.parse(named[0], settings.namespace), version)
-    sight = wait_for(goal, connection(api_client, longest), settings, stable)
-    report = Report(**vars(sight.report))
-    if sight.unmet:
-        raise AssertionError(_message(f"Timed out after {longest.total_seconds():g}s: {sight.unmet}.", report))
+        goal = OperatorGoal(Target.parse(named[0], settings.namespace), version, settings)
+    poll = wait_for(goal, connection(api_client, longest), settings, stable)
+    report = Report(**vars(poll.report))
+    if poll.unmet:
+        ending = f"Version {version} cannot come" if poll.is_final else f"Timed out after {longest.total_seconds():g}s"
+        raise AssertionError(_message(f"{ending}: {poll.unmet.rstrip('.')}.", report))
     return report
 
 

@@ -2,14 +2,13 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator
+from pydantic import PlainValidator
 
 from repair.cli import catalogs, reporting, sources
 from repair.cli.console import Console
 from repair.cli.options import OWN, UsageError, subscription_of
 from repair.cli.subcommand import Subcommand
 from repair.olm.pins import Limit
-from repair.olm.semantic_versions import checked_version
 from repair.output import paths, views
 from repair.repairs.pinned_version import Pin
 from repair.settings import Flag, Flags, Words
@@ -17,7 +16,8 @@ from repair.settings import Flag, Flags, Words
 
 class ApproveOptions(catalogs.CatalogOptions):
     to: Annotated[
-        Annotated[str, AfterValidator(checked_version)] | None, Flag(OWN, "VERSION", "the spec.version to upgrade to")
+        Annotated[Limit, PlainValidator(Limit.parse)] | None,
+        Flag(OWN, "VERSION", "how far to upgrade: a spec.version, or 2.4.x, 2.x or latest"),
     ] = None
     also: Annotated[Words, Flags(OWN, "NAME", "another Subscription that a plan may upgrade too")] = ()
 
@@ -25,18 +25,13 @@ class ApproveOptions(catalogs.CatalogOptions):
 def main(words: list[str], options: ApproveOptions, console: Console) -> int:
     if options.to is None:
         raise UsageError("approve needs the version to upgrade to: approve SUBSCRIPTION -n NAMESPACE --to VERSION")
-    name, pin = (
-        subscription_of("approve", "starts upgrades", words, options),
-        Pin(Limit(options.to), frozenset(options.also)),
-    )
-    if options.catalog and (refused := catalogs.refusal(pin.limit, name, options, console)):
+    name = subscription_of("approve", "starts upgrades", words, options)
+    if options.catalog and (refused := catalogs.refusal(options.to, name, options, console)):
         return reporting.finish(refused, paths.VIEW, options, console)
     from repair.engine.approving import approve
 
     with sources.cluster(options, console) as to:
-        report = approve(name, pin, to, options)
-    if options.dry_run == "none" and not report.errors:
-        console.info(f"{name} is healthy at version {pin.limit.text}")
+        report = approve(name, Pin(options.to, frozenset(options.also)), to, options)
     return reporting.finish(report, views.FINDINGS, options, console)
 
 

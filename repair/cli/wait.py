@@ -1,7 +1,6 @@
 """`olm-repair wait NAME -n NAMESPACE`: a gate for a pipeline. It only reads."""
 
 from datetime import timedelta
-from functools import partial
 from typing import Annotated
 
 from pydantic import AfterValidator
@@ -27,21 +26,23 @@ class WaitOptions(Options):
 
 def main(words: list[str], options: WaitOptions, console: Console) -> int:
     target = target_of("wait", words, options)
-    from repair.engine.waiting import one_is_healthy, wait_for
+    from repair.engine.waiting import OperatorGoal, wait_for
 
     if options.stable_for >= options.timeout:
         console.warn(f"It cannot pass: --stable-for is not shorter than --timeout, which is {brief(options.timeout)}")
+    goal = OperatorGoal(target, options.operator_version or "", options)
+    ending, status = f"Timed out after {brief(options.timeout)}", 3
     try:
         with sources.cluster(options, console) as to:
-            poll = wait_for(
-                partial(one_is_healthy, target, options.operator_version or ""), to, options, options.stable_for
-            )
-        report, unmet, status = poll.report, poll.unmet, 1 if to.budget.stopped else 3
+            poll = wait_for(goal, to, options, options.stable_for)
+        report, unmet = poll.report, poll.unmet
+        if poll.is_final:
+            ending = f"Version {goal.version} cannot come"
+        elif to.budget.stopped:
+            ending, status = "Stopped", 1
     except Aborted as aborted:
-        report, unmet, status = aborted.report, "the cluster was not reached", 1
-    verdict = _verdict(
-        report, unmet, f"Timed out after {brief(options.timeout)}" if status == 3 else "Stopped", options
-    )
+        report, unmet, ending, status = aborted.report, "the cluster was not reached", "Stopped", 1
+    verdict = _verdict(report, unmet, ending, options)
     reporting.finish(Waited(**vars(report), unmet=unmet or None, verdict=verdict), views.WAIT, options, console)
     if options.output != "text":
         (console.error if unmet else console.info)(verdict)

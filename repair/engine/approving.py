@@ -6,47 +6,69 @@ from dataclasses import dataclass, replace
 from repair.engine.access import Connection
 from repair.engine.runs import run_on_subscription
 from repair.engine.scanning.source import Aborted
-from repair.engine.waiting import Sight, one_is_healthy, wait_for
+from repair.engine.waiting import Poll, one_is_healthy, wait_for
 from repair.gateway.budget import TIMED_OUT, Budget
 from repair.health.target import Target
 from repair.model.olm.subscription import Subscription
 from repair.model.report import Error, Finding, Outcome, Reason, Report
 from repair.model.snapshot import Snapshot
+from repair.olm.offers import offer
+from repair.olm.semantic_versions import is_newer
 from repair.repairs.approval import check_for
-from repair.repairs.pinned_version import Pin, Stalled, examine_for
+from repair.repairs.pinned_version import Pin, Stalled, examine_for, is_upgrading, running_version, waiting_plan
 from repair.settings import Settings, check_settings
 
-#: For how many seconds OLM is left alone after a write, before its Subscription is touched.
-_OLMS_TURN = 30
+#: For how many seconds OLM may still be about to make a plan, after a touch or an upgrade.
+_RESOLVER_SECONDS = 30
+_FIRST_HOP_ONLY = "Only this first hop was judged: OLM makes the plan for the next one after it has run"
 
 
 @dataclass
-class _Due:
+class _NextStep:
     """The goal of each wait: the operator has arrived, or there is something to approve or to refuse."""
 
     name: str
     pin: Pin
     settings: Settings
-    touched_at: float = -_OLMS_TURN
+    touched_at: float = -_RESOLVER_SECONDS
+    upgrading_at: float = -_RESOLVER_SECONDS
     has_arrived: bool = False
 
-    def judge(self, report: Report, snapshot: Snapshot) -> Sight:
-        target = Target(self.name, self.settings.namespace[0], (Subscription,))
-        sight, sub = one_is_healthy(target, self.pin.limit.text, report, snapshot), target.find(snapshot)
-        self.has_arrived = not sight.unmet
-        if self.has_arrived or not isinstance(sub, Subscription):
-            return replace(sight, unmet="")
+    def __call__(self, report: Report, snapshot: Snapshot) -> Poll:
+        target, version = Target(self.name, self.settings.namespace[0], (Subscription,)), self.pin.limit.text
+        sub = target.find(snapshot)
+        if not isinstance(sub, Subscription):
+            return Poll(report, "")
+        limit, running = self.pin.limit, running_version(sub, snapshot)
+        if not limit.is_exact and limit.allows(running) and self._has_no_next_hop(sub, running, snapshot):
+            version = running
+        poll = one_is_healthy(target, version, report, snapshot)
+        self.has_arrived = not poll.unmet
         fault = examine_for(self.pin, sub, snapshot, check_settings(self.settings))
-        if fault is None or (isinstance(fault.facts, Stalled) and time.monotonic() < self.touched_at + _OLMS_TURN):
-            return sight
-        return replace(sight, unmet="")
+        if fault is None or (isinstance(fault.facts, Stalled) and _is_recent(self.touched_at)):
+            return poll
+        return replace(poll, unmet="")
+
+    def _has_no_next_hop(self, sub: Subscription, running: str, snapshot: Snapshot) -> bool:
+        """Between two hops a Subscription looks as it does at the head of its channel, so that proves nothing."""
+        if plan := waiting_plan(sub, snapshot):
+            return self.pin.limit.holds_at(running, plan.bundles[sub.current_csv].version)
+        if channel := (offered := offer(sub, snapshot)) and offered.channel:
+            return not is_newer(channel.version, running)
+        if is_upgrading(sub.namespace, snapshot):
+            self.upgrading_at = time.monotonic()
+        return not _is_recent(self.upgrading_at)
+
+
+def _is_recent(moment: float) -> bool:
+    return time.monotonic() < moment + _RESOLVER_SECONDS
 
 
 def approve(name: str, pin: Pin, to: Connection, settings: Settings) -> Report:
     """The report has a finding for each write, and for the hop that was refused. It has an error unless it arrived."""
-    due, made = _Due(name, pin, settings), list[Finding]()
+    goal, made = _NextStep(name, pin, settings), list[Finding]()
     if settings.dry_run != "none":
-        return _next_hop_only(due, to)
+        return _first_hop_only(goal, to)
     while True:
         left = settings.model_copy(update={"max_changes": settings.max_changes - len(made)})
         try:
@@ -56,32 +78,35 @@ def approve(name: str, pin: Pin, to: Connection, settings: Settings) -> Report:
         written = [each for each in report.findings if each.outcome == Outcome.REPAIRED]
         unwritten = [each for each in report.findings if each.outcome != Outcome.REPAIRED]
         made += written
-        if any(change.subresource for each in written for change in each.changes):
-            due.touched_at = time.monotonic()
-        # Someone else has acted meanwhile, or a scan holds the Lease between two hops. The next look tells more.
+        if any(each.is_approval for each in written):
+            goal.upgrading_at = time.monotonic()
+        elif written:
+            goal.touched_at = time.monotonic()
+        # Someone else has acted meanwhile, or a scan holds the Lease between two hops. The next poll tells more.
         moved_on = any(each.reason == Reason.CHANGED for each in unwritten) or (report.not_judged and made)
         if to.budget.ended or ((report.errors or unwritten) and not moved_on):
-            # Exit 0 means that the version runs, so a no at the question is an error too.
-            errors = report.errors or [_error(f"version {pin.limit.text} was not reached")]
+            # Exit 0 means that the version runs, so a no at the confirmation prompt is an error too.
+            errors = report.errors or [_error(f"version {pin.limit} was not reached")]
             return replace(report, findings=[*made, *unwritten], errors=errors)
         to.budget.pause(0 if written else 1)
-        sight = wait_for(due.judge, to, settings)
-        report = replace(sight.report, dry_run="none")
-        if sight.unmet:
-            why = f"version {pin.limit.text} was not reached, since {to.budget.stopped or TIMED_OUT}: {sight.unmet}"
+        poll = wait_for(goal, to, settings)
+        report = replace(poll.report, dry_run="none")
+        if poll.unmet:
+            why = f"version {pin.limit} was not reached, since {to.budget.stopped or TIMED_OUT}: {poll.unmet}"
             return replace(report, findings=[*made, *report.findings], errors=[*report.errors, _error(why)])
-        if due.has_arrived:
+        if goal.has_arrived:
+            to.observer.info(f"{name} is healthy at version {report.operators[0].version}")
             return replace(report, findings=made, errors=[], unchecked=[], plans=[])
 
 
-def _next_hop_only(due: _Due, to: Connection) -> Report:
-    """For a dry run. OLM makes no later plan until this one has run."""
-    report = run_on_subscription(check_for(due.pin), due.name, to, due.settings)
+def _first_hop_only(goal: _NextStep, to: Connection) -> Report:
+    report = run_on_subscription(check_for(goal.pin), goal.name, to, goal.settings)
     if report.findings or report.errors:
-        return report
-    sight = wait_for(due.judge, replace(to, budget=Budget(0)), due.settings)
-    to.observer.info(f"There is no hop to make: {sight.unmet or f'it is at version {due.pin.limit.text}'}")
-    return sight.report
+        noted = [replace(it, evidence=[*it.evidence, _FIRST_HOP_ONLY]) for it in report.findings if it.is_approval]
+        return replace(report, findings=noted or report.findings)
+    poll = wait_for(goal, replace(to, budget=Budget(0)), goal.settings)
+    to.observer.info(f"There is no hop to make: {poll.unmet or f'it has reached version {goal.pin.limit}'}")
+    return poll.report
 
 
 def _error(message: str) -> Error:

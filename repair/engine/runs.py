@@ -5,6 +5,7 @@ from repair.engine import policy
 from repair.engine.access import Access, Connection
 from repair.engine.case import Case
 from repair.engine.executor import execute
+from repair.engine.hops import follow_hops
 from repair.engine.scanning.plans import waiting_plans
 from repair.engine.scanning.scan import Results
 from repair.model.olm.subscription import Subscription
@@ -17,6 +18,7 @@ def run(to: Connection, settings: Settings) -> Report:
     with Access(to, settings) as access:
         results = access.scan.everything()
         execute(results, access)
+        follow_hops(results, access)
         # It comes last, so that a large bundle takes no time from a repair.
         results.plans = waiting_plans(access.scan, results.operators)
         return access.scan.report(results)

@@ -1,8 +1,8 @@
-"""Looks at a cluster again and again, until its operators are healthy and have stayed so. It only reads."""
+"""Polls a cluster until its operators are healthy and have stayed so. It only reads."""
 
 import time
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from repair.engine.access import Access, Connection
@@ -10,38 +10,80 @@ from repair.engine.observer import Observer
 from repair.health import target
 from repair.health.pods import operator_pods
 from repair.health.target import Subject, Target
+from repair.model.olm.subscription import Subscription
 from repair.model.report import Operator, Report, State
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import brief
 from repair.model.workloads import Pod
-from repair.settings import Settings
+from repair.olm.pins import Limit
+from repair.olm.semantic_versions import is_newer
+from repair.repairs.approval import require_way_to
+from repair.repairs.pinned_version import waiting_plan
+from repair.repairs.repair import Context, Refused
+from repair.settings import Settings, check_settings
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 3.0
-#: For the last look, past the time-out. With less, it would only report that it had no time.
-_LAST_LOOK = 10.0
+#: For the last poll, past the time-out. With less, it would only report that it had no time.
+_LAST_POLL = 10.0
+_SERVING = (State.HEALTHY, State.AWAITING_APPROVAL)
 
 
 @dataclass(frozen=True)
-class Sight:
-    """What one look shows."""
+class Poll:
+    """What one poll shows."""
 
     report: Report
     #: Why the goal is not reached. Empty if it is.
     unmet: str
     #: What has to stay as it is for the operators to count as stable.
     objects: Sequence[Resource] = ()
+    #: Waiting longer would not help.
+    is_final: bool = False
 
 
-#: Pure, as a check is.
-Goal = Callable[[Report, Snapshot], Sight]
+#: It reads only the snapshot, as a check does.
+Goal = Callable[[Report, Snapshot], Poll]
 
 
-def one_is_healthy(named: Target, version: str, report: Report, snapshot: Snapshot) -> Sight:
+@dataclass
+class OperatorGoal:
+    """One operator is healthy, at this `spec.version` if one is given. It gives up if that version cannot come."""
+
+    named: Target
+    version: str
+    settings: Settings
+    #: A preflight reads every object of the operator's kinds, so it runs again only if the plan or the pin changes.
+    _judged: set[Hashable] = field(default_factory=set)
+
+    def __call__(self, report: Report, snapshot: Snapshot) -> Poll:
+        poll = one_is_healthy(self.named, self.version, report, snapshot)
+        if not (poll.unmet and self.version and poll.report.operators):
+            return poll
+        [operator], sub = poll.report.operators, self.named.find(snapshot)
+        if operator.state in _SERVING and is_newer(operator.version or "", self.version):
+            return replace(poll, unmet="a later version runs, and OLM does not downgrade", is_final=True)
+        if operator.state in _SERVING and isinstance(sub, Subscription) and (why := self._obstacle(sub, snapshot)):
+            return replace(poll, unmet=why, is_final=True)
+        return poll
+
+    def _obstacle(self, sub: Subscription, snapshot: Snapshot) -> str:
+        plan = waiting_plan(sub, snapshot)
+        if plan is None or (key := (plan.uid, plan.version, *sub.annotations.items())) in self._judged:
+            return ""
+        try:
+            require_way_to(Limit(self.version), sub, plan, Context(snapshot, check_settings(self.settings)))
+        except Refused as refusal:
+            return " ".join([f"{refusal}.", *refusal.evidence, refusal.why.advice.format(**refusal.facts).strip()])
+        self._judged.add(key)
+        return ""
+
+
+def one_is_healthy(named: Target, version: str, report: Report, snapshot: Snapshot) -> Poll:
     """At this `spec.version`, if one is given."""
     subject = named.find(snapshot)
     if subject is None:
-        return Sight(target.narrowed(report, None, []), f"{named} does not exist")
+        return Poll(target.narrowed(report, None, []), f"{named} does not exist")
     operator = target.operator_of(subject, report.operators)
     if operator is None:
         raise Unknown("it was not judged")
@@ -55,25 +97,24 @@ def one_is_healthy(named: Target, version: str, report: Report, snapshot: Snapsh
         if not unmet:
             raise
         objects = [subject]
-    return Sight(target.narrowed(report, operator, objects), unmet, objects)
+    return Poll(target.narrowed(report, operator, objects), unmet, objects)
 
 
 def _unmet(operator: Operator, version: str) -> str:
-    arrived = bool(version) and (operator.version or "").removeprefix("v") == version
     # A version that is pinned runs while the plan for the next one waits.
-    if operator.state == State.AWAITING_APPROVAL and arrived:
+    if operator.state in _SERVING and version and (operator.version or "").removeprefix("v") == version:
         return ""
     if operator.state == State.HEALTHY:
-        return "" if arrived or not version else f"it is healthy, but not at version {version}"
+        return version and f"it is healthy, but not at version {version}"
     return ": ".join(filter(None, [f"it is {operator.state.replace('-', ' ')}", operator.cause]))
 
 
-def all_are_healthy(passes: Callable[[Report], bool], stable: bool, report: Report, snapshot: Snapshot) -> Sight:
+def all_are_healthy(passes: Callable[[Report], bool], stable: bool, report: Report, snapshot: Snapshot) -> Poll:
     """If they have to be `stable`, restarts count, so every operator's pods are needed."""
     if not passes(report):
-        return Sight(report, "the cluster is not proved healthy")
+        return Poll(report, "the cluster is not proved healthy")
     subjects = [target.subject_of(each, snapshot) for each in report.operators if stable]
-    return Sight(report, "", [each for subject in subjects if subject for each in _running(subject, snapshot)])
+    return Poll(report, "", [each for subject in subjects if subject for each in _running(subject, snapshot)])
 
 
 def _running(subject: Subject, snapshot: Snapshot) -> list[Resource]:
@@ -83,40 +124,40 @@ def _running(subject: Subject, snapshot: Snapshot) -> list[Resource]:
     return [subject, *installation.parts, *pods, *(pod for each in pods.values() for pod in each)]
 
 
-def wait_for(goal: Goal, to: Connection, settings: Settings, stable_for: timedelta = timedelta(0)) -> Sight:
-    """The last look. Its `unmet` is empty, unless the budget ran out or was stopped first."""
+def wait_for(goal: Goal, to: Connection, settings: Settings, stable_for: timedelta = timedelta(0)) -> Poll:
+    """The last poll. Its `unmet` is empty, unless it is final, or the budget ran out or was stopped first."""
     budget = to.budget
     deadline, pause, said = time.monotonic() + budget.left(), _FIRST_PAUSE, ""
-    streak = _Streak(stable_for)
-    budget.extend(_LAST_LOOK)
+    stability = _Stability(stable_for)
+    budget.extend(_LAST_POLL)
     try:
         while True:
             began = time.monotonic()
-            sight = streak.after(_look(goal, to, settings), began)
-            if not sight.unmet or budget.stopped or time.monotonic() >= deadline:
-                return sight
-            if sight.unmet != said:
-                said = sight.unmet
+            poll = stability.after(_poll(goal, to, settings), began)
+            if not poll.unmet or poll.is_final or budget.stopped or time.monotonic() >= deadline:
+                return poll
+            if poll.unmet != said:
+                said = poll.unmet
                 to.observer.info(f"Waiting: {said}")
             budget.pause(min(pause, deadline - time.monotonic()))
             pause = min(pause * 2, _LONGEST_PAUSE)
     finally:
-        budget.extend(-_LAST_LOOK)
+        budget.extend(-_LAST_POLL)
 
 
-def _look(goal: Goal, to: Connection, settings: Settings) -> Sight:
-    silent = replace(to, observer=Observer())
-    # It judges no plan. A preflight reads every object of the operator's kinds, which is too much for every poll.
-    with Access(silent, settings.model_copy(update={"dry_run": "client"})) as access:
+def _poll(goal: Goal, to: Connection, settings: Settings) -> Poll:
+    # With no repair enabled, the scan runs no preflight for a pinned Subscription.
+    reading = settings.model_copy(update={"dry_run": "client", "repair": ("none",)})
+    with Access(replace(to, observer=Observer()), reading) as access:
         report = access.scan.report(access.scan.everything())
         [seen] = access.scan.evaluate([lambda: goal(report, access.scan.snapshot)])
     if isinstance(seen, Unknown):
-        return Sight(replace(report, operators=[], findings=[]), f"its state is unknown: {seen.reason}")
+        return Poll(replace(report, operators=[], findings=[]), f"its state is unknown: {seen.reason}")
     return seen
 
 
-class _Streak:
-    """How long the goal has held. It starts again at any look that fails, and at any restart between two looks."""
+class _Stability:
+    """How long the goal has held. It starts again at any poll that fails, and at any restart between two polls."""
 
     def __init__(self, wanted: timedelta) -> None:
         self._wanted = wanted
@@ -124,20 +165,20 @@ class _Streak:
         self._marks: set[Hashable] = set()
         self._broken_by = ""
 
-    def after(self, sight: Sight, began: float) -> Sight:
-        """A look proves only the time up to when it `began`."""
-        earlier, self._marks = self._marks, set(map(_mark, sight.objects))
-        if sight.unmet:
-            self._since, self._broken_by = None, f"; before that, {sight.unmet.replace('it is', 'it was', 1)}"
-            return sight
-        changed = [each for each in sight.objects if _mark(each) not in earlier]
+    def after(self, poll: Poll, began: float) -> Poll:
+        """A poll proves only the time up to when it `began`."""
+        earlier, self._marks = self._marks, set(map(_mark, poll.objects))
+        if poll.unmet:
+            self._since, self._broken_by = None, f" (the last poll that failed said: {poll.unmet})"
+            return poll
+        changed = [each for each in poll.objects if _mark(each) not in earlier]
         if changed and self._since is not None:
             self._broken_by = f", since {changed[-1]} has restarted or changed"
         if changed or self._since is None:
             self._since = time.monotonic()
         if not self._wanted or began >= self._since + self._wanted.total_seconds():
-            return sight
-        return replace(sight, unmet=f"it is healthy, but has not stayed so for {brief(self._wanted)}{self._broken_by}")
+            return poll
+        return replace(poll, unmet=f"it is healthy, but has not stayed so for {brief(self._wanted)}{self._broken_by}")
 
 
 def _mark(each: Resource) -> Hashable:

@@ -46,8 +46,13 @@ def in_order(report: Report) -> list[Finding]:
     return sorted(report.findings, key=rank)
 
 
+def outcome_word(finding: Finding) -> str:
+    """A routine upgrade repairs nothing."""
+    return "approved" if finding.is_approval and finding.outcome == Outcome.REPAIRED else finding.outcome
+
+
 def outcome(finding: Finding) -> str:
-    return f"{finding.outcome} (not confirmed)" if finding.unconfirmed else finding.outcome
+    return f"{outcome_word(finding)} (not confirmed)" if finding.unconfirmed else outcome_word(finding)
 
 
 def subject(finding: Finding) -> str:
@@ -61,12 +66,13 @@ def age(finding: Finding, report: Report) -> str:
 def sections(finding: Finding, report: Report, pen: Pen) -> list[Section]:
     victims = [full_name(each.kind, each.namespace, each.name) for each in finding.blocks]
     commands = [pen(command, "dim") for command in finding.commands if _needs_command(finding, report)]
+    what, how = ("Status", "Action") if finding.is_approval else ("Problem", "Repair")
     every = [
-        Section("Problem", [finding.summary]),
+        Section(what, [finding.summary]),
         Section("Blocks", [some(victims)] if victims else []),
         Section("Evidence", finding.evidence),
         Section("Reason", _why_left(finding)),
-        Section("Repair" if finding.changes else "To do", [finding.advice]),
+        Section(how if finding.changes else "To do", [finding.advice]),
         Section("Upgrades", _upgrades(finding)),
         Section("Change", list(_steps(finding, pen)), verbatim=True),
         Section("Result", [_UNCONFIRMED] if finding.unconfirmed else []),
@@ -85,7 +91,11 @@ def _needs_command(finding: Finding, report: Report) -> bool:
 def _why_left(finding: Finding) -> list[str]:
     if finding.reason:
         return [_REASONS[Reason(finding.reason)].format(code=finding.code)]
-    return ["still young (see --min-age), so OLM may fix it"] if finding.outcome == Outcome.WAITING else []
+    if finding.outcome != Outcome.WAITING:
+        return []
+    if finding.is_approval:
+        return ["the plan is younger than olm-repair/approve-after, or than --min-age"]
+    return ["still young (see --min-age), so OLM may fix it"]
 
 
 def _upgrades(finding: Finding) -> list[str]:
@@ -95,8 +105,9 @@ def _upgrades(finding: Finding) -> list[str]:
 
 
 def _upgrade(upgrade: Upgrade) -> str:
-    when = "waits for approval" if upgrade.approval == "Manual" else "starts at once"
-    return f"{upgrade.subscription}: {upgrade.from_ or '(not installed)'} -> {upgrade.to} ({upgrade.approval}, {when})"
+    when = {"Manual": " (Manual, waits for approval)", "Automatic": " (Automatic, starts at once)"}
+    hop = f"{upgrade.subscription}: {upgrade.from_ or '(not installed)'} -> {upgrade.to}"
+    return hop + when.get(upgrade.approval, "")
 
 
 def _steps(finding: Finding, pen: Pen) -> Iterator[str]:

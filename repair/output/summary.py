@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from repair.model.report import Outcome, Report, State, Verdict
 from repair.model.words import counted, some, tally
+from repair.output import findings
 
 COLLECT = "Add this command's output with another --from. ConfigMaps with data, and empty kinds, stay unknown."
 _NOUNS = {"ClusterServiceVersion": "CSV", "ConfigMap": "lock", "Endpoints": "lock", "Lease": "lock"}
@@ -118,7 +119,7 @@ def _without_findings(report: Report) -> Line:
 
 
 def _outcomes(report: Report) -> Line:
-    outcomes = tally((each.outcome for each in report.findings), Outcome)
+    outcomes = tally(map(findings.outcome_word, report.findings), ("approved", *Outcome))
     unconfirmed = sum(each.unconfirmed for each in report.findings)
     sentences = [
         f"{counted(len(report.findings), 'finding')}: {outcomes}.",

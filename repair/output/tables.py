@@ -12,7 +12,7 @@ from repair.output.terminal import Pen, printable
 _STATE_ORDER = {state.value: index for index, state in enumerate(State)}
 _STYLED = ("OUTCOME", "STATE", "RESULT", "VERDICT")
 _STYLES = {
-    "green": (Outcome.REPAIRED, State.HEALTHY, Verdict.PASSES, "ok"),
+    "green": (Outcome.REPAIRED, "approved", State.HEALTHY, Verdict.PASSES, "ok"),
     "cyan": (Outcome.PLANNED, State.PROGRESSING, State.AWAITING_APPROVAL),
     "red": (Outcome.FAILED, State.STUCK, Verdict.FAILS, "error", "broken"),
     "dim": (Outcome.WAITING, State.UNMANAGED),

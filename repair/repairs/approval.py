@@ -10,7 +10,7 @@ from repair.model.command import Hint, olm_repair
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
-from repair.model.report import Preflight, Upgrade
+from repair.model.report import APPROVED, Preflight, Upgrade
 from repair.model.snapshot import Snapshot
 from repair.model.times import brief
 from repair.olm.controllers import Controller
@@ -91,7 +91,7 @@ def approve(facts: Hop | Stalled | OutOfReach, context: Context) -> Steps:
         one_for=sub.namespace,
         acceptance=partial(resuming.plan_reaction, plan),
         affects=[*filter(None, replaced.values()), *(each for subs in moves.values() for each in subs)],
-        starts=[Upgrade(_name(each, moves), each.replaces or None, each.csv, "Approved") for each in moves],
+        starts=[Upgrade(_name(each, moves), each.replaces or None, each.csv, APPROVED) for each in moves],
         began=(plan.created or snapshot.now) if delay else None,
         patience=delay,
     )
@@ -100,7 +100,8 @@ def approve(facts: Hop | Stalled | OutOfReach, context: Context) -> Steps:
 def require_way_to(version: Limit, sub: Subscription, plan: InstallPlan, context: Context) -> None:
     """For `wait`. Raises `Refused` if the plan goes past the version, or has a blocker that nobody has accepted."""
     moves, pin = _moves(plan, context.snapshot), Pin(pin_of(sub) or version, is_annotation=True)
-    _require_within(sub, version, plan, moves)
+    if all(each.version for each in moves):
+        _require_within(sub, version, plan, moves)
     _require_no_blocker(judge(plan, context.snapshot), plan, _under_a_range(sub, pin, moves), context)
 
 

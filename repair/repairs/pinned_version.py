@@ -22,7 +22,7 @@ from repair.olm.offers import offer
 from repair.olm.pins import APPROVE_UP_TO, Limit, pin_of
 from repair.olm.plans import plans_in
 from repair.olm.semantic_versions import is_newer
-from repair.olm.stale_failure import gone_csv, only_waits_for_plans
+from repair.olm.stale_failure import gone_csv, only_waits_for_plans, unpacks_now
 
 APPROVE_AFTER = "olm-repair/approve-after"
 _SET_MANUAL = "Set spec.installPlanApproval to Manual."
@@ -166,6 +166,17 @@ def waiting_plan(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None:
     plan = max(waiting, key=lambda it: (not outdated(it, snapshot), it.name == sub.plan, it.order), default=None)
     # Before 0.25, OLM asked for approval while it still unpacked.
     return None if plan and any(not each.has_failed(snapshot.now) for each in plan.unfinished_unpacks) else plan
+
+
+def is_upgrading(namespace: str, snapshot: Snapshot) -> bool:
+    """Whether OLM is unpacking a bundle there, running a plan or replacing a CSV."""
+    subs = neighbours_in(snapshot, namespace).all
+    plans = filter(None, (snapshot.get(InstallPlan, namespace, each.plan) for each in subs))
+    return (
+        any(csv.phase not in ("Succeeded", "Failed") for csv in snapshot.list(CSV, namespace))
+        or any(plan.under_way and not plan.awaits_approval for plan in plans)
+        or any(unpacks_now(each, snapshot) for each in subs)
+    )
 
 
 def outdated(plan: InstallPlan, snapshot: Snapshot) -> list[str]:

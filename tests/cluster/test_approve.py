@@ -58,7 +58,7 @@ def test_it_goes_hop_by_hop_to_the_version_and_no_further(world, proxy):
 
 
 def test_it_ends_a_stall_after_each_hop(world, proxy, monkeypatch):
-    monkeypatch.setattr("repair.engine.approving._OLMS_TURN", 0)
+    monkeypatch.setattr("repair.engine.approving._RESOLVER_SECONDS", 0)
     world.load(a.waiting())
     playing(world, proxy, stalls=True)
     assert upgrade(world, proxy, "3.0.0").errors == []
@@ -145,7 +145,7 @@ def test_after_a_sigkill_the_same_command_finishes(world, proxy):
 
 def test_it_writes_nothing_unless_it_is_told_to(world, proxy):
     world.load(a.waiting())
-    for flags in (["--to=2.0.0"], ["--yes"], ["--yes", "--to=latest"], ["--yes", "--to=2.0.0", "--repair=none"]):
+    for flags in (["--to=2.0.0"], ["--yes"], ["--yes", "--to=2.*"], ["--yes", "--to=2.0.0", "--repair=none"]):
         assert world.command(*APPROVE, *flags, via=proxy).status == 2
     arguments = [*world.flags(proxy), *APPROVE, "--to=2.0.0"]
     status, screen = at_a_terminal(*arguments, at_the_question=lambda child, type_: type_(b"n\n"))
@@ -185,3 +185,53 @@ def test_a_touch_that_did_not_arrive_is_sent_again(world, proxy):
 def test_a_dry_run_with_no_hop_says_why(world):
     world.load([*o.ground(), a.manual(installed=None, offered=None, plan=None)])
     assert "There is no hop to make: it is stuck" in world.command(*APPROVE, "--to=2.0.0", "--dry-run").err
+
+
+@pytest.mark.parametrize(("limit", "hops"), [("1.0.x", 0), ("2.x", 2), ("latest", 3), ("9.x", 3)])
+def test_a_range_is_followed_as_far_as_it_and_the_channel_go(world, proxy, monkeypatch, limit, hops):
+    monkeypatch.setattr("repair.engine.approving._RESOLVER_SECONDS", 0)
+    world.load(a.waiting())
+    olm = playing(world, proxy, "1.0.0", "2.0.0", "2.1.0", "3.0.0-rc.1")
+    report = upgrade(world, proxy, limit)
+    assert (report.errors, olm.at) == ([], hops)
+
+
+def test_a_dry_run_says_that_it_judged_only_the_first_hop(world):
+    world.load(a.waiting())
+    assert "Only this first hop was judged" in world.command(*APPROVE, "--to=latest", "--dry-run").out
+
+
+def test_the_log_and_the_event_name_both_versions_and_what_was_accepted(world, proxy):
+    world.load(a.waiting(installModes=[]))
+    playing(world, proxy)
+    accepted = "install-mode-unsupported@2.0.0"
+    done = world.command(*APPROVE, "--to=2.0.0", "--yes", f"--accept={accepted}", via=proxy)
+    assert done.status == 0, done.err
+    [event] = world.admin.call("GET", f"/api/v1/namespaces/{o.NS}/events")["items"]
+    for text in (done.err, event["message"]):
+        assert "from 1.0.0 to 2.0.0" in text
+        assert f"{accepted} was accepted by --accept" in text
+    assert done.out.startswith("APPROVED")
+    assert "problem" not in done.out.lower()
+    assert "repaired" not in (done.out + done.err).lower()
+
+
+@pytest.mark.parametrize("repairs", ["approve-up-to", "approve-up-to,resolution-failed"])
+def test_each_run_makes_a_hop_and_ends_the_stall_after_it(world, proxy, repairs):
+    world.load(a.waiting("latest"))
+    olm = playing(world, proxy, stalls=True)
+    for reached in (1, 2):
+        report = world.run(via=proxy, repair=repairs)
+        assert (report.errors, olm.at) == ([], reached)
+        assert [each.outcome for each in report.findings] == ["repaired"] * 2
+        assert "stuck" not in [each.state for each in report.operators]
+    assert written(proxy)[1::2] == ["subscriptions/alpha/status"] * 2
+
+
+@pytest.mark.parametrize(("settings", "writes"), [({}, 3), ({"max_changes": 2}, 2), ({"max_changes": 1}, 1)])
+def test_a_stall_that_was_left_over_does_not_use_up_the_run(world, proxy, settings, writes):
+    world.load(a.stalled("latest"))
+    playing(world, proxy, stalls=True)
+    assert world.run(via=proxy, repair="approve-up-to", **settings).errors == []
+    touch = "subscriptions/alpha/status"
+    assert written(proxy) == [touch, "installplans/install-2", touch][:writes]

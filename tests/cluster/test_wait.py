@@ -4,7 +4,9 @@ import signal
 
 import pytest
 
+from repair.preflight.verdict import judge
 from repair.testing import wait_until_healthy
+from tests.support import approvals as a
 from tests.support import extensions as x
 from tests.support import objects as o
 from tests.support import operators as op
@@ -120,3 +122,30 @@ def test_the_library_waits_for_one_operator_or_for_all(world):
 def test_the_library_refuses_what_could_never_pass(fields):
     with pytest.raises(ValueError, match="name"):
         wait_until_healthy(None, "1m", **fields)
+
+
+@pytest.mark.parametrize(
+    ("objects", "version", "cause"),
+    [
+        (a.waiting("2.0.0", installModes=[]), "2.0.0", "--accept install-mode-unsupported@2.0.0"),
+        (a.waiting("1.5.0"), "1.5.0", "not on the way to 1.5.0"),
+        (healthy(), "0.9.0", "a later version runs"),
+    ],
+    ids=["blocker", "skipped", "later"],
+)
+def test_it_ends_at_once_if_the_version_cannot_come(world, objects, version, cause):
+    world.load(objects)
+    done = world.command(*WAIT, f"--operator-version={version}", "--timeout=45m")
+    assert done.status == 3
+    assert done.out.splitlines()[-1].startswith(f"Version {version} cannot come")
+    assert cause in done.out
+
+
+def test_it_waits_past_an_accepted_blocker_and_judges_the_plan_only_once(world, monkeypatch):
+    judged = []
+    monkeypatch.setattr("repair.repairs.approval.judge", lambda *given: judged.append(judge(*given)) or judged[-1])
+    world.load(a.waiting("2.0.0", installModes=[]))
+    named = {"subscription": "alpha", "namespace": o.NS, "operator_version": "2.0.0", "repair": "approve-up-to"}
+    with pytest.raises(AssertionError, match="Timed out"):
+        wait_until_healthy(world.client(), 2, accept="install-mode-unsupported@2.0.0", **named)
+    assert len(judged) == 1

@@ -270,3 +270,21 @@ def test_a_stall_is_one_finding_with_one_touch_for_its_namespace(repairs, code):
     beta = a.manual("beta", offered=None, plan="install-1", pin="1.x", conditions=[a.stale_failure()])
     finding = only(a.stalled("1.x"), beta, a.runs("beta"), repair=repairs)
     assert (finding.code, finding.outcome, len(finding.changes)) == (code, "planned", 1)
+
+
+def gaining(pin, verbs=("escalate",)):
+    rule = {"apiGroups": ["rbac.authorization.k8s.io"], "resources": ["clusterroles"], "verbs": list(verbs)}
+    install = a.release("2.0.0")["spec"]["install"]
+    permissions = [{"serviceAccountName": "alpha", "rules": [rule]}]
+    return a.waiting(pin, install=install | {"spec": install["spec"] | {"clusterPermissions": permissions}})
+
+
+@pytest.mark.parametrize("pin", ["2.0.x", "2.x", "latest"])
+def test_under_a_range_the_rights_of_an_administrator_have_to_be_accepted(pin):
+    assert approved(gaining(pin)) == []
+    assert "--accept admin-rights-gained@2.0.0" in only(gaining(pin), **ON).advice
+    assert only(gaining(pin), accept="admin-rights-gained@2.0.0", **ON).outcome == "planned"
+
+
+def test_other_rights_and_an_exact_pin_need_no_acceptance():
+    assert approved(gaining("latest", ["list"])) == approved(gaining("2.0.0")) == one()
