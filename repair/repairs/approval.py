@@ -68,8 +68,7 @@ def approve(facts: Hop | Stalled | OutOfReach, context: Context) -> Steps:
     delay = _unattended_delay(sub, moves, snapshot) if pin.is_annotation else timedelta(0)
     for name, cause in unhealthy.items():
         raise Refused(NotApproved.NOT_HEALTHY, [f"{name}: {cause}"], name=name)
-    # A job's refused dry runs would set off alarms, so only the command sends them.
-    preflight = judge(plan, snapshot, dry_runs=not pin.is_annotation)
+    preflight = judge(plan, snapshot, dry_runs=True)
     accepted = _require_no_blocker(preflight, plan, _under_a_range(sub, pin, moves), context)
     if preflight.unknown:
         raise Refused(NotApproved.UNKNOWN, [f"Not checked: {each}" for each in preflight.unknown])
