@@ -7,7 +7,7 @@ PYTEST := $(BIN)/pytest -q -n $(WORKERS) --dist=worksteal
 # pip compiles nothing, since most of the Kubernetes client is never imported. So Python has to keep what it compiles.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo playground test lint test-sweeps test-oldest test-oldest-client test-shipping test-olm test-node mutations bench bench-saved bench-growth bench-preflight docs
+.PHONY: demo playground test lint test-sweeps test-oldest test-oldest-client test-shipping test-olm test-node mutations bench bench-saved bench-growth bench-preflight bench-catalog docs
 
 demo: $(VENV)/.demo
 	@$(BIN)/python -m tools.demo
@@ -61,9 +61,14 @@ bench-saved: $(VENV)/.demo
 
 bench-growth: $(VENV)/.demo
 	$(BIN)/python -m tools.bench.growth
+	$(BIN)/python -m tools.bench.crowds
 
 bench-preflight: $(VENV)/.demo
 	$(BIN)/python -m tools.bench.preflight
+
+# OPM names an opm binary to compare with.
+bench-catalog: $(VENV)/.demo
+	$(BIN)/python -m tools.bench.catalog
 
 docs: $(VENV)/.demo
 	$(BIN)/python -m tools.generated_docs
