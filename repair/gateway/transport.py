@@ -42,6 +42,8 @@ class Request:
     query: Mapping[str, str] = field(default_factory=dict)
     body: Json | None = None
     accept: str = "application/json"
+    #: The user to impersonate for this one request.
+    user: str = ""
 
 
 def in_background(work: Callable[[], _T]) -> Future[_T]:
@@ -133,6 +135,8 @@ class Transport:
         headers.update({"User-Agent": f"olm-repair/{__version__}", "Accept": request.accept, "Accept-Encoding": "gzip"})
         if request.body is not None:
             headers["Content-Type"] = f"application/{'merge-patch+json' if request.method == 'PATCH' else 'json'}"
+        if request.user:
+            headers["Impersonate-User"] = request.user
         if authorization:
             headers["Authorization"] = authorization
         return headers

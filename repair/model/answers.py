@@ -22,9 +22,20 @@ class DryRun(NamedTuple):
     body: Packed
     #: Each is tried while the answer is 409, as `POST` and then `PUT` for an object that may exist.
     methods: tuple[str, ...]
+    #: Whom to impersonate, if anyone.
+    user: str = ""
 
 
-Question = Get | DryRun
+class AccessReview(NamedTuple):
+    """Whether the caller has a right. Unlike a request that is refused, this sets off no alarm in an audit log."""
+
+    verb: str
+    kind: Kind
+    namespace: str
+    name: str = ""
+
+
+Question = Get | DryRun | AccessReview
 
 
 class Answer(NamedTuple):

@@ -10,7 +10,9 @@ from repair.model.olm import GROUP
 from repair.model.packed import Packed
 from repair.model.resource import Detail, Kind, Resource, read_conditions
 
-_MARKS_OF_OLM = ("olm.managed", "olm.owner", f"{GROUP}/", "operatorframework.io/installed-alongside-")
+#: Begins each annotation that names a CSV whose plan has written the CRD.
+INSTALLED_ALONGSIDE = "operatorframework.io/installed-alongside-"
+_MARKS_OF_OLM = ("olm.managed", "olm.owner", f"{GROUP}/", INSTALLED_ALONGSIDE)
 #: Kinds are compared by identity.
 kind_of = cache(Kind)
 

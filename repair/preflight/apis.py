@@ -8,6 +8,7 @@ from repair.model.answers import Get
 from repair.model.apiserver import APIService
 from repair.model.cause import Cause
 from repair.model.crds import CRD, CRDSummary, kind_of
+from repair.model.grouping import grouped
 from repair.model.olm.installplan import InstallPlan
 from repair.model.resource import Kind
 from repair.model.snapshot import Snapshot, Unknown
@@ -67,10 +68,16 @@ def api_missing(api: str, why: str) -> Cause:
     return Cause(f"The cluster does not serve {api}.", INSTALL_THE_API, [why], code="api-missing")
 
 
+def crds_of_group(group: str, snapshot: Snapshot) -> list[str]:
+    index = snapshot.derived(
+        lambda: grouped((each.name.partition(".")[2], each.name) for each in snapshot.list(CRDSummary))
+    )
+    return index.get(group, [])
+
+
 def crd_of_kind(group: str, kind: str, snapshot: Snapshot) -> CRD | None:
     """Only the CRD knows its plural, so this reads those of the group. The likely one comes first."""
-    names = [each.name for each in snapshot.list(CRDSummary) if each.name.partition(".")[2] == group]
-    names.sort(key=lambda name: (not name.startswith(kind.lower()[:-1]), len(name)))
+    names = sorted(crds_of_group(group, snapshot), key=lambda name: (not name.startswith(kind.lower()[:-1]), len(name)))
     return next((crd for name in names if (crd := snapshot.get(CRD, None, name)) and crd.kind == kind), None)
 
 

@@ -16,6 +16,8 @@ from repair.model.olm.subscription import Subscription
 from repair.model.packed import Packed
 from repair.model.snapshot import R, Snapshot, Unknown
 from repair.olm.neighbours import neighbours_in
+from repair.preflight.crd_keys import as_olm_reads
+from repair.preflight.installed import pod_of
 
 #: A megabyte of gzip can hold a gigabyte, and each of a thousand files can have its own aliases.
 _LARGEST_BUNDLE = 32 * decoding.MIB
@@ -62,8 +64,7 @@ def new_csv(plan: InstallPlan, name: str, snapshot: Snapshot) -> WholeCSV:
             raise Unknown(f"OLM has not unpacked the bundle of {name} yet")
         manifest = manifest_of(step, snapshot)
         declared = manifest.child("spec").child("install").child("spec").children("deployments")
-        pods = (each.child("spec").child("template").child("spec") for each in declared)
-        if sum(len(each.children("containers")) or 1 for each in pods) > _MOST_CONTAINERS:
+        if sum(len(pod_of(each).children("containers")) or 1 for each in declared) > _MOST_CONTAINERS:
             raise Unknown(f"CSV {name} has more than {_MOST_CONTAINERS} containers, which is the limit")
         # The catalog decides its properties and what it replaces, whatever the bundle says.
         meta, properties = manifest.child("metadata"), step.manifest.text("properties")
@@ -86,16 +87,12 @@ def existing(view: type[R], plan: InstallPlan, name: str, snapshot: Snapshot) ->
 
 
 def crd_of(step: Step, snapshot: Snapshot) -> CRD:
-    """Raises `Unknown`."""
-
-    def read() -> tuple[Step, CRD]:
-        crd = CRD(manifest_of(step, snapshot).raw)
-        if crd.name != step.name or not crd.versions:
-            raise Unknown(f"the new schema of CRD {step.name} cannot be read from the plan's bundle")
-        return step, crd
-
-    # The step is kept with its CRD, so that no other can take its id.
-    return snapshot.derived(read, id(step))[1]
+    """Plans that bring the same CRD share it. Raises `Unknown`."""
+    packed = _packed(step, snapshot)
+    crd = snapshot.derived(lambda: CRD(packed.open().raw), packed)
+    if crd.name != step.name or not crd.versions:
+        raise Unknown(f"the new schema of CRD {step.name} cannot be read from the plan's bundle")
+    return crd
 
 
 def step_for(plan: InstallPlan, kind: str, name: str, snapshot: Snapshot) -> Step | None:
@@ -105,14 +102,27 @@ def step_for(plan: InstallPlan, kind: str, name: str, snapshot: Snapshot) -> Ste
 
 def manifest_of(step: Step, snapshot: Snapshot) -> Fields:
     """Raises `Unknown` if it is gone or cannot be read."""
+    return _packed(step, snapshot).open()
+
+
+def has_resource_version(step: Step, snapshot: Snapshot) -> bool:
+    """False for a step with no manifest of its own, such as a role that OLM makes."""
+    with suppress(Unknown):
+        packed = _packed(step, snapshot)
+        return snapshot.derived(lambda: bool(packed.open().child("metadata").raw.get("resourceVersion")), packed)
+    return False
+
+
+def _packed(step: Step, snapshot: Snapshot) -> Packed:
+    snapshot.require_time()
     where = step.config_map
     if where is None:
         if manifest := step.manifest:
-            return manifest
+            return Packed.of(manifest.raw)
         raise Unknown(f"the plan has no manifest for {step}")
     manifests, flaw = _unpacked(where, snapshot)
     if packed := manifests.get((step.kind.removeprefix("Bundle"), step.name)):
-        return packed.open()
+        return packed
     problem = f"cannot be read: {flaw}" if flaw else f"does not hold {step}"
     raise Unknown(f"the bundle in ConfigMap {'/'.join(where)} {problem}")
 
@@ -128,10 +138,16 @@ def is_made_by_olm(step: Step, snapshot: Snapshot) -> bool:
 
 
 def _unpacked(where: tuple[str, str], snapshot: Snapshot) -> tuple[Manifests, str]:
-    bundle = snapshot.get(ConfigMap, *where)
-    if bundle is None or not bundle.has_content:
-        raise Unknown(f"ConfigMap {'/'.join(where)}, which held the bundle, is gone or empty")
-    return snapshot.derived(lambda: _unpack(bundle, snapshot), where)
+    def read() -> tuple[Manifests, str]:
+        bundle = snapshot.get(ConfigMap, *where)
+        if bundle is None or not bundle.has_content:
+            raise Unknown(f"ConfigMap {'/'.join(where)}, which held the bundle, is gone or empty")
+        # Each catalog has its own copy of a bundle.
+        return snapshot.derived(
+            lambda: _unpack(bundle, snapshot), *(tuple(each.items()) for each in bundle.bundle_files)
+        )
+
+    return snapshot.derived(read, where)
 
 
 def _unpack(bundle: ConfigMap, snapshot: Snapshot) -> tuple[Manifests, str]:
@@ -150,7 +166,8 @@ def _unpack(bundle: ConfigMap, snapshot: Snapshot) -> tuple[Manifests, str]:
             room, flaw = room - decoding.ALIAS_EXPANSION, f"{name}: {error}"
         else:
             top = Fields(document if isinstance(document, dict) else {})
-            found.setdefault((top.text("kind"), top.child("metadata").text("name")), Packed.of(top.raw))
+            raw = as_olm_reads(top.raw) if top.text("kind") == CRD.KIND.name else top.raw
+            found.setdefault((top.text("kind"), top.child("metadata").text("name")), Packed.of(raw))
         if room < 0:
             return {}, flaw or f"it holds more than {_LARGEST_BUNDLE // decoding.MIB} MiB, which is the limit"
     return found, flaw

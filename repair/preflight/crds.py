@@ -1,6 +1,6 @@
 """What would fail the update of a CRD, and what a CRD loses by it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from repair.model.cause import Cause
@@ -11,9 +11,10 @@ from repair.model.words import counted, some
 from repair.olm.crd_users import needing
 from repair.preflight.apis import kubernetes_version
 from repair.preflight.contents import crd_of, manifest_of, new_csv, old_csv
-from repair.preflight.objects import compared, count_of, erasure
+from repair.preflight.objects import Compared, compared, count_of, erasure
 from repair.preflight.parts import PlanWarning, Result, cut
-from repair.preflight.trials import dry_run, not_tried, refused
+from repair.preflight.releases import ENFORCES_INT32, LENIENT_WITH_WEBHOOKS, is_at_least
+from repair.preflight.trials import CREATE, REPLACE, Trial, dry_run, not_tried, refused
 
 STORED_VERSION = "stored-version-dropped"
 CORRECT_THEM = "Correct those objects. If the old schema does not allow that, save them, and delete them for now."
@@ -33,7 +34,7 @@ def examine(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -
         yield refused(CRD.KIND, new.name, known)
     # The API server would only repeat that a stored version is dropped.
     elif dry_runs and not dropped:
-        yield from dry_run(CRD.KIND, "", manifest_of(step, snapshot).raw, ("POST", "PUT"), snapshot)
+        yield from dry_run(Trial(CRD.KIND, "", manifest_of(step, snapshot).raw, CREATE + REPLACE), snapshot)
     else:
         yield not_tried(CRD.KIND, new.name)
 
@@ -68,7 +69,7 @@ def _known_refusals(old: CRD | None, new: CRD, snapshot: Snapshot) -> Iterator[s
         yield "The caBundle of its conversion webhook holds no certificate"
 
 
-def _misfits(plan: InstallPlan, step: Step, old: CRD, new: CRD, snapshot: Snapshot) -> Iterator[Cause | Unknown]:
+def _misfits(plan: InstallPlan, step: Step, old: CRD, new: CRD, snapshot: Snapshot) -> Iterator[Result]:
     """As OLM does, it reads every object in each version that both CRDs serve."""
     versions = [each for each in old.served if each in new.served]
     try:
@@ -76,21 +77,30 @@ def _misfits(plan: InstallPlan, step: Step, old: CRD, new: CRD, snapshot: Snapsh
     except Unknown as gap:
         yield conversion_down(old, gap)
         return
-    misfits = list({each.full_name: f"It does not fit: {each}: {each.flaw}" for each in objects if each.flaw}.values())
-    summary = f"The new schema of CRD {new.name} refuses {counted(len(misfits), 'existing object')}."
-    if not new.by_webhook:
-        yield from (
-            [Cause(summary, CORRECT_THEM, cut(misfits, _MOST_NAMED), code="objects-do-not-fit")] if misfits else []
-        )
-        yield from (Unknown(f"{each} cannot be validated: {each.doubt}") for each in objects if each.doubt)
-    elif misfits:
-        advice = "OLM goes ahead, since the new CRD has a conversion webhook. Correct them, or later changes may fail."
-        yield PlanWarning(summary, advice, misfits, code="objects-left-to-webhook")
+    yield partial(_judged, new, objects, snapshot)
     if objects and not old.by_webhook and {*old.stored} - {new.storage} and _will_convert(plan, step, new, snapshot):
         yield Unknown(
             f"the objects of CRD {new.name} have to be converted to {new.storage} by a webhook that only the "
             "new version serves, so that cannot be tried"
         )
+
+
+def _judged(new: CRD, objects: Sequence[Compared], snapshot: Snapshot) -> Iterator[Result]:
+    flawed = [each for each in objects if each.flaw]
+    doubts = [Unknown(f"{each} cannot be validated: {each.doubt}") for each in objects if each.doubt]
+    if flawed and all(each.is_overflow for each in flawed):
+        question = f"whether OLM enforces int32 on {flawed[0]}: {flawed[0].flaw}"
+        flawed = flawed if is_at_least(ENFORCES_INT32, question, snapshot) else []
+    lines = list({each.full_name: f"It does not fit: {each}: {each.flaw}" for each in flawed}.values())
+    summary = f"The new schema of CRD {new.name} refuses {counted(len(lines), 'existing object')}."
+    question = f"whether OLM leaves the objects that do not fit CRD {new.name} to its conversion webhook"
+    if not new.by_webhook:
+        yield from doubts
+    if lines and new.by_webhook:
+        advice = "Correct them, or later changes to them may fail."
+        yield PlanWarning(summary, advice, lines, code="objects-left-to-webhook")
+    if lines and not (new.by_webhook and is_at_least(LENIENT_WITH_WEBHOOKS, question, snapshot)):
+        yield Cause(summary, CORRECT_THEM, cut(lines, _MOST_NAMED), code="objects-do-not-fit")
 
 
 def conversion_down(crd: CRD, gap: Unknown) -> Cause:
@@ -127,4 +137,4 @@ def erased_fields(plan: InstallPlan, step: Step, snapshot: Snapshot) -> Iterator
         # Without a webhook, an object is stored as it is, less the fields that the storage version lacks.
         if old.storage in old.served and new.storage not in ("", old.storage) and not new.by_webhook:
             moves.append((old.storage, new.schemas[new.storage]))
-        yield from erasure(old, moves, snapshot)
+        yield from snapshot.derived(lambda: erasure(old, moves, snapshot), old, *moves)

@@ -1,5 +1,6 @@
 """What would keep the new version's pods from being created, or from starting."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 
@@ -10,20 +11,17 @@ from repair.model.olm import OWNER
 from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.rbac import ServiceAccount
-from repair.model.resource import Detail, Kind, Resource
+from repair.model.resource import Detail, Kind, Namespace, Resource
 from repair.model.snapshot import Snapshot, Unknown
-from repair.model.workloads import WholeDeployment
-from repair.olm.neighbours import neighbours_in
+from repair.model.workloads import Deployment, Pod, WholeDeployment
 from repair.olm.plans import stem
-from repair.preflight import trials
-from repair.preflight.contents import existing, manifest_of, old_csv
+from repair.preflight import pod_security
+from repair.preflight.contents import existing, manifest_of, old_csv, step_for
+from repair.preflight.installed import deployments_of, pod_of, servers, service_of
 from repair.preflight.parts import PlanWarning, Result
+from repair.preflight.rights import may_get_an_scc
+from repair.preflight.trials import CREATE, REPLACE, Trial, dry_run, impersonated
 
-#: The volumes that OLM gives a Deployment that serves a webhook or an API, each with its path.
-_CERTIFICATES = {
-    "apiservice-cert": "/apiserver.local.config/certificates",
-    "webhook-cert": "/tmp/k8s-webhook-server/serving-certs",
-}
 _SERVICE_CA = [f"service.{level}.openshift.io/serving-cert-secret-name" for level in ("alpha", "beta")]
 _IN_EVERY_NAMESPACE = {("ConfigMap", "kube-root-ca.crt"), ("ServiceAccount", "default")}
 _SOURCES = (("Secret", "secret"), ("ConfigMap", "configMap"))
@@ -79,12 +77,58 @@ def _as_text(raw: Json) -> str:
     return ",".join(terms)
 
 
-def dry_runs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Result]:
-    def examine(name: str, spec: Fields) -> Iterator[Cause]:
-        manifest = {"metadata": {"name": name}, "spec": spec.raw}
-        yield from trials.dry_run(WholeDeployment.KIND, csv.namespace, manifest, ("POST",), snapshot)
+def admission(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot, *, dry_runs: bool) -> Iterator[Result]:
+    """Whether the API server would admit each Deployment and its pod."""
 
-    return (partial(examine, *each) for each in _as_installed(csv, csv.name, snapshot).items())
+    def of_deployment(name: str, manifest: Fields) -> list[Cause]:
+        running = snapshot.get(WholeDeployment, csv.namespace, name)
+        # An update would only repeat that the selector changes, and hide anything else.
+        is_update = running and not changes_selector(csv.deployments[name], running)
+        return dry_run(Trial(Deployment.KIND, csv.namespace, manifest.raw, REPLACE if is_update else CREATE), snapshot)
+
+    def of_pod(name: str, manifest: Fields) -> Iterator[Cause]:
+        namespace = snapshot.get(Namespace, None, csv.namespace, optional=True)
+        if dry_runs:
+            trial = _pod_trial(plan, csv, name, manifest, snapshot)
+            yield from (found := dry_run(trial, snapshot))
+            # An SCC that the caller may use would admit a pod that its own account may not run.
+            has_sccs = namespace is None or pod_security.UID_RANGE in namespace.annotations
+            if (trial.user or not has_sccs) and not any(isinstance(each, PlanWarning) for each in found):
+                return
+        old = old_csv(csv, snapshot)
+        running = [pod_of(each) for each in deployments_of(old, csv.name, snapshot).values()] if old else []
+        yield from pod_security.examine(name, pod_of(manifest), running, namespace)
+
+    for name, manifest in deployments_of(csv, csv.name, snapshot).items():
+        if dry_runs:
+            yield partial(of_deployment, name, manifest)
+        if name not in csv.dormant:
+            yield partial(of_pod, name, manifest)
+
+
+def _pod_trial(plan: InstallPlan, csv: WholeCSV, name: str, deployment: Fields, snapshot: Snapshot) -> Trial:
+    """As its ReplicaSet would create it, less what the plan has yet to create."""
+    pod, excuses = dict(pod_of(deployment).raw), []
+    account = pod_of(deployment).text("serviceAccountName")
+    if step_for(plan, "ServiceAccount", account, snapshot) and not snapshot.get(ServiceAccount, csv.namespace, account):
+        pod |= {"serviceAccountName": "", "serviceAccount": ""}
+    if step_for(plan, "PriorityClass", pod_of(deployment).text("priorityClassName"), snapshot):
+        pod["priorityClassName"] = ""
+    if pod.get("serviceAccountName", "") != account or may_get_an_scc(plan, csv, snapshot):
+        excuses.append("security context constraint")
+    if _stops_a_pod_first(deployment.child("spec")) and snapshot.get(WholeDeployment, csv.namespace, name):
+        excuses.append("exceeded quota")
+    meta = deployment.child("spec").child("template").child("metadata").raw | {"name": f"{name}-preflight"}
+    user = impersonated("kube-system", "replicaset-controller", snapshot)
+    return Trial(Pod.KIND, csv.namespace, {"metadata": meta, "spec": pod}, CREATE, user, excuses)
+
+
+def _stops_a_pod_first(spec: Fields) -> bool:
+    """Otherwise a rollout needs room for the old pod and the new one. The default of 25% is rounded down."""
+    unavailable = str(spec.child("strategy").child("rollingUpdate").raw.get("maxUnavailable", "25%"))
+    percent = re.fullmatch("([0-9]{1,3})%", unavailable)
+    may_stop = int(percent[1]) * (spec.number("replicas") or 1) >= 100 if percent else unavailable != "0"
+    return may_stop or spec.child("strategy").text("type") == "Recreate"
 
 
 def needs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Result]:
@@ -99,12 +143,19 @@ def needs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Resu
     def examine(kind: str, name: str, deployment: str) -> Iterator[Result]:
         need = f"The pod of Deployment {deployment} needs {kind} {name}"
         advice = f"Create it in namespace {csv.namespace}. The operator's documentation says what it must hold."
+        if (kind, name) in signed:
+            # Without the CA nothing has made that Secret, unless it can be seen.
+            if not (
+                (kind, name) in in_use
+                or existing(ConfigMap, plan, "openshift-service-ca.crt", snapshot)
+                or snapshot.get(SecretName, csv.namespace, name, optional=True)
+            ):
+                evidence = ["The namespace has no ConfigMap openshift-service-ca.crt, and the Secret was not found"]
+                summary = f"{need}, which only OpenShift's service CA creates."
+                yield Cause(summary, advice, evidence, code="needs-service-ca")
+            return
         try:
-            if (kind, name) in signed:
-                if not ((kind, name) in in_use or existing(ConfigMap, plan, "openshift-service-ca.crt", snapshot)):
-                    summary = f"{need}, which only OpenShift's service CA creates. No sign of that was found."
-                    yield PlanWarning(summary, advice, code="needs-service-ca")
-            elif not snapshot.get(_VIEWS[kind], csv.namespace, name):
+            if not snapshot.get(_VIEWS[kind], csv.namespace, name):
                 evidence = ["Neither the bundle nor OLM creates it"]
                 yield Cause(f"{need}, which does not exist.", advice, evidence, code="pod-needs-object")
         except Unknown as gap:
@@ -116,20 +167,19 @@ def needs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Resu
 
 def _needed(csv: WholeCSV, subscribed: str, snapshot: Snapshot) -> dict[tuple[str, str], str]:
     """The kind and name of each object that a pod cannot start without, with its Deployment."""
-    deployments = _as_installed(csv, subscribed, snapshot)
-    made_by_olm = {("Secret", f"{name.replace('.', '-')}-service-cert") for name in _serving(csv.spec.open())}
+    made_by_olm = {("Secret", f"{service_of(name)}-cert") for name in servers(csv.spec.open())}
     return {
         each: name
-        for name, spec in deployments.items()
-        if spec.number("replicas") != 0
-        for each in _references(spec.child("template").child("spec"))
+        for name, deployment in deployments_of(csv, subscribed, snapshot).items()
+        if name not in csv.dormant
+        for each in _references(pod_of(deployment))
         if each[1] and each not in made_by_olm
     }
 
 
 def _references(pod: Fields) -> Iterator[tuple[str, str]]:
     yield "ServiceAccount", pod.text("serviceAccountName") or pod.text("serviceAccount")
-    containers = [*pod.children("initContainers"), *pod.children("containers")]
+    containers = pod_security.containers_of(pod)
     mounted = {mount.text("name") for each in containers for mount in each.children("volumeMounts")}
     volumes = [each for each in pod.children("volumes") if each.text("name") in mounted]
     volumes += [source for each in volumes for source in each.child("projected").children("sources")]
@@ -140,36 +190,3 @@ def _references(pod: Fields) -> Iterator[tuple[str, str]]:
             sources += [each.child("valueFrom").child(f"{field}KeyRef") for each in container.children("env")]
         needed = [each for each in sources if not each.flag("optional")]
         yield from ((kind, each.text("secretName") or each.text("name")) for each in needed)
-
-
-def _serving(spec: Fields) -> set[str]:
-    served = (*spec.children("webhookdefinitions"), *spec.child("apiservicedefinitions").children("owned"))
-    return {each.text("deploymentName") for each in served}
-
-
-def _as_installed(csv: WholeCSV, subscribed: str, snapshot: Snapshot) -> dict[str, Fields]:
-    """Each Deployment's spec, with OLM's certificates and with the `config` of the Subscription for that CSV."""
-    spec = csv.spec.open()
-    subs = neighbours_in(snapshot, csv.namespace).recording(subscribed)
-    config = Fields(subs[0].config if subs else {})
-    declared = spec.child("install").child("spec").children("deployments")
-    found = {each.text("name"): each.child("spec") for each in declared}
-    serving = _serving(spec)
-    for name, deployment in found.items():
-        pod = deployment.child("template").child("spec")
-        for volume, path in _CERTIFICATES.items() if name in serving else ():
-            _override(pod, "volumes", [Fields({"name": volume, "emptyDir": {}})])
-            for container in pod.children("containers"):
-                _override(container, "volumeMounts", [Fields({"name": volume, "mountPath": path})], "mountPath")
-        _override(pod, "volumes", config.children("volumes"))
-        for container in pod.children("containers"):
-            _override(container, "env", config.children("env"))
-            _override(container, "volumeMounts", config.children("volumeMounts"))
-            container.raw["envFrom"] = [each.raw for of in (container, config) for each in of.children("envFrom")]
-    return found
-
-
-def _override(parent: Fields, field: str, entries: list[Fields], key: str = "name") -> None:
-    taken = {each.text(key) for each in entries}
-    kept = [each for each in parent.children(field) if each.text(key) not in taken]
-    parent.raw[field] = [each.raw for each in (*kept, *entries)]

@@ -30,6 +30,7 @@ class Compared(CustomObject):
     def _read(self, top: Fields, meta: Fields) -> None:
         self.labels, self.annotations = {}, {}
         self.flaw = self.doubt = ""
+        self.is_overflow = False
         self.erased: set[str] = set()
         content, wanted = top.raw, self.KIND.api_version
         current = _opened(self.CURRENT.schemas[wanted.rpartition("/")[2]])
@@ -41,7 +42,7 @@ class Compared(CustomObject):
                 content = pruned(content, current, set()) | {"apiVersion": wanted}
             # The operator writes the status again.
             pruned(in_use(content | {"status": None}, current), _opened(self.SCHEMA), self.erased)
-            self.flaw = first_flaw(content, self.SCHEMA)
+            self.flaw, self.is_overflow = first_flaw(content, self.SCHEMA)
         except Unknown as gap:
             self.doubt = gap.reason
 
@@ -54,7 +55,7 @@ def compared(crd: CRD, version: str, schema: Packed, snapshot: Snapshot) -> Sequ
     """Its objects in all namespaces, as read in that version. Plans that bring the same schema share the list."""
     members = {"KIND": crd.objects(version).KIND, "CURRENT": crd, "SCHEMA": schema}
     view: type[Compared] = snapshot.derived(lambda: type(crd.kind, (Compared,), members), crd, version, schema)
-    return snapshot.list(view)
+    return snapshot.derived(lambda: snapshot.list(view), view)
 
 
 class _Counted(CustomObject):

@@ -7,7 +7,7 @@ from semver import Version
 
 from repair.model.apiserver import APIService
 from repair.model.cause import Cause
-from repair.model.crds import CRD
+from repair.model.crds import CRD, INSTALLED_ALONGSIDE
 from repair.model.custom import CustomObject
 from repair.model.fields import Fields
 from repair.model.olm import GROUP
@@ -18,14 +18,15 @@ from repair.model.resource import Kind
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.words import some
 from repair.olm.semantic_versions import is_newer
+from repair.olm.victims import fails_forward
 from repair.preflight.apis import api_missing, kubernetes_version, will_be_served
 from repair.preflight.contents import crd_of, new_csv, old_csv, step_for
+from repair.preflight.definitions import invalid
 from repair.preflight.parts import Result
 from repair.preflight.trials import CORRECTED_BUNDLE
 
 #: What any cluster has that serves CRDs in `apiextensions.k8s.io/v1`.
 _OLDEST_KUBERNETES = "1.16.0"
-_WEBHOOKS = {"*", "MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"}
 
 
 class OperatorCondition(CustomObject):
@@ -40,6 +41,11 @@ def apis(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Resul
             yield api_missing(
                 f"version {version} of CRD {name}", f"{csv.name} needs it, and the plan does not bring it"
             )
+        elif not step and name in owned and _is_tied_to_the_old_csv(crd, csv, snapshot):
+            why = f"OLM would wait for ever, since it installed that CRD alongside {csv.replaces}"
+            yield Cause(
+                f"{csv.name} owns CRD {name}, which its bundle lacks.", CORRECTED_BUNDLE, [why], code="crd-not-shipped"
+            )
 
     def other_api(group: str, version: str, kind: str) -> Iterator[Cause]:
         claims = snapshot.derived(
@@ -49,17 +55,23 @@ def apis(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Resul
             yield api_missing(f"{kind} in {group}/{version}", f"{csv.name} needs it")
 
     # Of the versions that it lists for one CRD, OLM looks only at the last that it owns.
-    owned = csv.crds[: len(csv.owned_crds)]
-    yield from (partial(crd_version, *each) for each in (dict(csv.crds) | dict(owned)).items())
+    owned = dict(csv.crds[: len(csv.owned_crds)])
+    yield from (partial(crd_version, *each) for each in (dict(csv.crds) | owned).items())
     spec = csv.spec.open()
     for each in (*spec.children("nativeAPIs"), *spec.child("apiservicedefinitions").children("required")):
         yield partial(other_api, *map(each.text, ("group", "version", "kind")))
 
 
+def _is_tied_to_the_old_csv(crd: CRD, csv: WholeCSV, snapshot: Snapshot) -> bool:
+    alongside = {value for key, value in crd.annotations.items() if key.startswith(INSTALLED_ALONGSIDE)}
+    old, new = (f"{csv.namespace}/{name}" in alongside for name in (csv.replaces, csv.name))
+    return old and not new and old_csv(csv, snapshot) is not None
+
+
 def kubernetes(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
     least = csv.min_kube_version.removeprefix("v")
     if least and not Version.is_valid(least):
-        yield _invalid(csv, f"OLM cannot read its minKubeVersion {least}, which must have three numbers")
+        yield invalid(csv, f"OLM cannot read its minKubeVersion {least}, which must have three numbers")
         return
     old = old_csv(csv, snapshot)
     proved = old.min_kube_version if old and old.has_succeeded else ""
@@ -129,32 +141,15 @@ def upgradeable(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterato
         raise Unknown(f"the Upgradeable condition of {found} is outdated")
 
 
-def definitions(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
-    """OLM's own rules for webhooks and aggregated APIs."""
-    spec = csv.spec.open()
-    hooks, owned = spec.children("webhookdefinitions"), set(csv.owned_crds)
-    names = [each.text("generateName") for each in hooks]
-    if len(set(names)) < len(names):
-        yield _invalid(csv, "Two of its webhooks have the same generateName")
-    for each in spec.child("apiservicedefinitions").children("owned"):
-        if each.text("deploymentName") not in csv.deployments:
-            yield _invalid(csv, f"Its API {each.text('kind')} names a Deployment that it does not have")
-    for name, hook in zip(names, hooks, strict=True):
-        if hook.text("deploymentName") not in csv.deployments:
-            yield _invalid(csv, f"Webhook {name} names a Deployment that it does not have")
-        if any(map(_is_forbidden, hook.children("rules"))):
-            yield _invalid(csv, f"Webhook {name} would intercept all API groups, OLM's own, or webhooks")
-        if hook.text("type") == "ConversionWebhook":
-            if csv.install_modes != ["AllNamespaces"]:
-                yield _invalid(csv, f"With the conversion webhook {name}, it must support only AllNamespaces")
-            if not {*(hook.texts("conversionCRDs") or [""])} <= owned:
-                yield _invalid(csv, f"The conversion webhook {name} must name CRDs that it owns")
-
-
-def _is_forbidden(rule: Fields) -> bool:
-    groups, resources = set(rule.texts("apiGroups")), set(rule.texts("resources"))
-    return bool(groups & {"*", GROUP} or ("admissionregistration.k8s.io" in groups and resources & _WEBHOOKS))
-
-
-def _invalid(csv: WholeCSV, why: str) -> Cause:
-    return Cause(f"OLM refuses CSV {csv.name}.", CORRECTED_BUNDLE, [why], code="csv-invalid")
+def predecessor(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
+    """The new CSV waits until the old one is `Replacing`, and only one that has succeeded becomes that."""
+    old = old_csv(csv, snapshot)
+    moves_on = ("Succeeded", "Replacing", "Deleting", *(["Failed"] if fails_forward(csv.namespace, snapshot) else []))
+    if old and old.phase not in moves_on:
+        yield Cause(
+            f"{csv.name} would wait for {old.name} to succeed, which is {old.phase or 'without a phase'}.",
+            "An upgrade does not cure an operator that is down. Repair the running version first, or delete its CSV "
+            "and the Subscription and subscribe again, which keeps the CRDs and their objects.",
+            [old.message or old.reason],
+            code="old-csv-not-succeeded",
+        )

@@ -1,19 +1,21 @@
 """The rights that the new version gains."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import islice, product
 from typing import NamedTuple
 
 from repair.model import rbac
 from repair.model.cause import Cause
+from repair.model.crds import CRD
 from repair.model.fields import Fields
 from repair.model.grouping import grouped
 from repair.model.olm.csv import WholeCSV
-from repair.model.olm.installplan import InstallPlan
+from repair.model.olm.installplan import InstallPlan, Step
+from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.resource import Resource
 from repair.model.snapshot import R, Snapshot
 from repair.model.words import some
-from repair.preflight.contents import is_made_by_olm, manifest_of, old_csv, step_for
+from repair.preflight.contents import crd_of, is_made_by_olm, manifest_of, old_csv, step_for
 from repair.preflight.parts import PlanWarning
 
 #: A rule of a few kilobytes can stand for a billion.
@@ -63,31 +65,81 @@ class Permission(NamedTuple):
 _WIDEST = Permission(True, "*", "*", "*", "")
 
 
+class _Grants(NamedTuple):
+    """What the operator's own accounts may do."""
+
+    before: Rules
+    after: Rules
+    #: Roles from outside the bundle, each as its kind, its name, whether it is cluster-wide and whether it is new.
+    others: list[tuple[str, str, bool, bool]]
+
+
 def gained(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
-    old = old_csv(csv, snapshot)
-    before, after = _rules_of(old) if old else [], _rules_of(csv)
-    # OLM makes the other roles and bindings from the CSV's own permissions.
-    shipped = (each for each in plan.steps if each.resolving == csv.name and each.kind in rbac.ROLES | rbac.BINDINGS)
-    for step in (each for each in shipped if not is_made_by_olm(each, snapshot)):
-        manifest = manifest_of(step, snapshot)
-        if step.kind == "ClusterRole" and _is_view_role(rbac.ClusterRole(manifest.raw)):
+    before, after, others = _grants(plan, csv, snapshot)
+    yield from _gain(csv, before, after)
+    for kind, name, cluster_wide, is_new in others:
+        if is_new:
+            # A role that cannot be read may allow anything.
+            role = _present(rbac.ROLES.get(kind, rbac.Role), plan, name, snapshot)
+            rights = _expanded((each, cluster_wide) for each in role.rules) if role else [_WIDEST]
+            line = f"all that {kind} {name} allows, {_where(cluster_wide)}"
+            yield _warning(csv, line, is_admin=any(each.is_admin for each in rights))
+    for step, manifest in _shipped(plan, csv, ["ClusterRole"], snapshot):
+        if _is_view_role(rbac.ClusterRole(manifest.raw)):
             now = _present(rbac.ClusterRole, plan, step.name, snapshot)
             had = [(each, True) for each in now.rules] if now and _is_view_role(now) else []
             yield from _gain(csv, had, [(each, True) for each in manifest.children("rules")], ", for the view role")
-        elif view := rbac.BINDINGS.get(step.kind):
-            (kind, name), cluster_wide = view(manifest.raw).role, not view.KIND.namespaced
-            is_bound = _present(view, plan, step.name, snapshot)
-            if kind in rbac.ROLES and (role := step_for(plan, kind, name, snapshot)):
-                after += [(each, cluster_wide) for each in manifest_of(role, snapshot).children("rules")]
-                if is_bound and (held := _present(rbac.ROLES[kind], plan, name, snapshot)):
-                    before += [(each, cluster_wide) for each in held.rules]
-            elif not is_bound:
-                # A role that cannot be read may allow anything.
-                bound = _present(rbac.ROLES.get(kind, rbac.Role), plan, name, snapshot)
-                rights = _expanded((each, cluster_wide) for each in bound.rules) if bound else [_WIDEST]
-                line = f"all that {kind} {name} allows, {_where(cluster_wide)}"
-                yield _warning(csv, line, is_admin=any(each.is_admin for each in rights))
-    yield from _gain(csv, before, after)
+
+
+def unlistable(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
+    """An operator that may not list a kind that it watches crashes."""
+    old = old_csv(csv, snapshot)
+    names = sorted(set(csv.owned_crds).difference(old.owned_crds if old else ()))
+    crds = [crd_of(step, snapshot) for name in names if (step := step_for(plan, CRD.KIND.name, name, snapshot))]
+    if crds and not (grants := _grants(plan, csv, snapshot)).others:
+        # OLM makes the Roles of an operator that watches all namespaces cluster-wide.
+        is_global = any(each.targets == [""] for each in snapshot.list(OperatorGroup, plan.namespace))
+        has = set(_expanded((rule, cluster_wide or is_global) for rule, cluster_wide in grants.after))
+        for crd in crds:
+            if has.isdisjoint(Permission(not crd.namespaced, crd.group, crd.plural, "list", "").wider()):
+                yield PlanWarning(
+                    f"{csv.name} owns a new CRD whose objects it may not list.",
+                    "If the operator watches that kind, its pod will crash. Ask its publisher, or grant the right.",
+                    [crd.name if crd.namespaced else f"{crd.name}, which is cluster-scoped, so a Role does not count"],
+                    code="crd-not-listable",
+                )
+
+
+def may_get_an_scc(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> bool:
+    """Whether the plan may let the operator use a further one."""
+    before, after, others = _grants(plan, csv, snapshot)
+    use = Permission(False, "security.openshift.io", "securitycontextconstraints", "use", "")
+    new = {each._replace(name="") for each in set(_expanded(after)).difference(_expanded(before))}
+    return any(is_new for *_, is_new in others) or not new.isdisjoint(use.wider())
+
+
+def _grants(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> _Grants:
+    old = old_csv(csv, snapshot)
+    found = _Grants(_rules_of(old) if old else [], _rules_of(csv), [])
+    for step, manifest in _shipped(plan, csv, rbac.BINDINGS, snapshot):
+        view = rbac.BINDINGS[step.kind]
+        (kind, name), cluster_wide = view(manifest.raw).role, not view.KIND.namespaced
+        is_bound = _present(view, plan, step.name, snapshot)
+        if kind in rbac.ROLES and (role := step_for(plan, kind, name, snapshot)):
+            found.after.extend((each, cluster_wide) for each in manifest_of(role, snapshot).children("rules"))
+            if is_bound and (now := _present(rbac.ROLES[kind], plan, name, snapshot)):
+                found.before.extend((each, cluster_wide) for each in now.rules)
+        else:
+            found.others.append((kind, name, cluster_wide, not is_bound))
+    return found
+
+
+def _shipped(
+    plan: InstallPlan, csv: WholeCSV, kinds: Container[str], snapshot: Snapshot
+) -> Iterator[tuple[Step, Fields]]:
+    """OLM makes the other roles and bindings from the CSV's own permissions."""
+    steps = (each for each in plan.steps if each.resolving == csv.name and each.kind in kinds)
+    return ((each, manifest_of(each, snapshot)) for each in steps if not is_made_by_olm(each, snapshot))
 
 
 def _is_view_role(role: Resource) -> bool:

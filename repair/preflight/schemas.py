@@ -2,35 +2,44 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
+from itertools import islice
 from typing import Any
 
 from repair.model.fields import Json
 from repair.model.packed import Packed
 from repair.model.snapshot import Unknown
-from repair.preflight.formats import has_format, matches
+from repair.preflight.formats import FORMATS, has_format, matches
 
 _KEYWORDS = frozenset(
     ("type", "enum", "required", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "pattern")
 ) | {"format", *(f"{bound}{what}" for bound in ("min", "max") for what in ("Length", "Items", "Properties"))}
 _SUBSCHEMAS = ("items", "additionalProperties", "allOf", "anyOf", "oneOf", "not")
-_LONGEST_REASON = 200
+_LONGEST_REASON, _MOST_ERRORS = 200, 100
 
 
-def first_flaw(content: Json, schema: Packed) -> str:
-    """With its field. Empty if the object fits. Raises `Unknown`."""
+def first_flaw(content: Json, schema: Packed) -> tuple[str, bool]:
+    """With its field, or empty if the object fits. And whether `format: int32` is all that it breaks.
+
+    Raises `Unknown`.
+    """
     try:
-        error = next(_validator(schema).iter_errors(content), None)
+        errors = islice(_validator(schema).iter_errors(content), _MOST_ERRORS)
+        error = min(errors, key=_is_overflow, default=None)
     except Unknown:
         raise
     except Exception:
         # Nobody has checked the schema yet, so any keyword can hold anything.
         raise Unknown("the new schema cannot be read") from None
     if error is None:
-        return ""
+        return "", False
     # Objects hold passwords too, and a report is read by more people than they are.
     is_harmless = isinstance(error.instance, int | float) or (error.validator, type(error.instance)) == ("enum", str)
     reason = error.message if is_harmless else error.message.replace(repr(error.instance), "its value", 1)
-    return f"{'.'.join(map(str, error.absolute_path)) or 'at the top'}: {reason[:_LONGEST_REASON]}"
+    return f"{'.'.join(map(str, error.absolute_path)) or 'at the top'}: {reason[:_LONGEST_REASON]}", _is_overflow(error)
+
+
+def _is_overflow(error: Any) -> bool:
+    return (error.validator, error.validator_value) == ("format", "int32")
 
 
 @lru_cache(maxsize=8)
@@ -70,6 +79,9 @@ def _as_json_schema(schema: Any) -> Any:
     kept |= {key: _as_json_schema(schema[key]) for key in _SUBSCHEMAS if schema.get(key) not in ([], None)}
     if isinstance(properties := schema.get("properties"), dict):
         kept["properties"] = {name: _as_json_schema(each) for name, each in properties.items()}
+    # Kubernetes lets a list pass for a string whose format it knows.
+    if kept.get("type") == "string" and str(kept.get("format")).replace("-", "") in FORMATS:
+        kept["type"] = ["string", "array"]
     if schema.get("x-kubernetes-int-or-string"):
         kept["type"] = ["integer", "string"]
         kept.pop("format", None)

@@ -11,7 +11,7 @@ from repair.model.olm.installplan import InstallPlan, Step
 from repair.model.report import Preflight, Verdict
 from repair.model.resource import Kind
 from repair.model.snapshot import Snapshot, Unknown
-from repair.preflight import crds, deployments, requirements, rights, side_effects, steps
+from repair.preflight import crds, definitions, deployments, names, requirements, rights, side_effects, steps
 from repair.preflight.contents import new_csv
 from repair.preflight.parts import Part, Result, run
 
@@ -24,11 +24,19 @@ _REQUIREMENTS: tuple[OfCSV, ...] = (
     requirements.apis,
     requirements.api_services,
     requirements.kubernetes,
-    requirements.definitions,
+    requirements.predecessor,
+    definitions.examine,
+    names.taken,
     deployments.selectors,
     deployments.needs,
 )
-_SIDE_EFFECTS = (rights.gained, side_effects.extensions, side_effects.shared_crds, side_effects.openshift)
+_SIDE_EFFECTS = (
+    rights.gained,
+    rights.unlistable,
+    side_effects.extensions,
+    side_effects.shared_crds,
+    side_effects.openshift,
+)
 
 
 class Outlook(NamedTuple):
@@ -49,9 +57,14 @@ def judge(
 ) -> Preflight:
     """With `dry_runs`, an API server judges each object too. The kinds that it lacks are added to `missing`."""
     dry_runs = dry_runs and snapshot.live
+    admission: list[OfCSV] = [
+        partial(deployments.admission, dry_runs=dry_runs),
+    ]
+    if dry_runs:
+        admission.append(definitions.dry_runs)
     parts = [
         *_of_steps(plan, dry_runs, snapshot),
-        *_of_csvs(plan, (*_REQUIREMENTS, *([deployments.dry_runs] if dry_runs else [])), snapshot),
+        *_of_csvs(plan, (*_REQUIREMENTS, *admission), snapshot),
         ("", partial(side_effects.operators, plan, snapshot)),
         *_of_csvs(plan, _SIDE_EFFECTS, snapshot),
         *_of_crds(plan, crds.erased_fields, snapshot),

@@ -151,6 +151,8 @@ SAMPLES = [
     ({"type": "string", "pattern": r"^\pL[[:digit:]]\z"}, ["é1", "11", "é1\n"]),
     ({"type": "string", "pattern": r"^\d$"}, ["1", "٣", "1\n"]),
     ({"type": "string", "maxLength": 1}, ["é", "ab"]),
+    ({"type": "string", "format": "byte"}, [[1], {}]),
+    ({"type": "string", "format": "unheard-of"}, [[1]]),
     ({"type": "integer"}, [1, 1.0, 1.5, True]),
     ({"type": "integer", "format": "int64"}, [2**31, "1"]),
     ({"x-kubernetes-int-or-string": True}, [1, "1", 1.5, {}]),
@@ -172,6 +174,6 @@ def test_an_object_fits_a_schema_just_if_the_api_server_says_so(world):
         for value in values:
             obj = u.alpha(spec={name: value}) | {"metadata": {"name": "one", "namespace": o.NS}}
             status = world.admin.request("POST", f"{collection(obj)}?dryRun=All", obj).status
-            if status != (422 if first_flaw(obj, Packed.of(schema)) else 201):
+            if status != (422 if first_flaw(obj, Packed.of(schema))[0] else 201):
                 differ.append((wanted, value, status))
     assert differ == []

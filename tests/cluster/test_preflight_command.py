@@ -46,7 +46,7 @@ def test_a_fleet_has_a_row_for_each_cluster(world):
         (PASSES, "waiting", 3),
         (FAILS, "findings", 3),
         (FAILS, "unchecked", 0),
-        (UNKNOWN, "findings", 0),
+        (UNKNOWN, "findings", 3),
         (UNKNOWN, "unchecked", 3),
     ],
 )

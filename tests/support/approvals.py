@@ -5,6 +5,7 @@ import json
 from tests.support import objects as o
 from tests.support import upgrades as u
 from tests.support.operators import deployed_csv, with_spec, workload
+from tests.support.planning import merged
 
 PIN = "olm-repair/approve-up-to"
 CSV = "ClusterServiceVersion"
@@ -26,7 +27,7 @@ def waiting_plan(name, *csvs, generation=2, ns=o.NS, more=()):
         u.step(CSV, each["metadata"]["name"], "Unknown", each["metadata"]["name"], *o.OLM.split("/")) for each in csvs
     ]
     for step, csv in zip(steps, csvs, strict=True):
-        step["resource"]["manifest"] = json.dumps({key: value for key, value in csv.items() if key != "status"})
+        step["resource"]["manifest"] = json.dumps(u.as_manifest(merged(csv, {"status": None})))
     names = [each["metadata"]["name"] for each in csvs]
     plan = o.install_plan(name, names, ns, "RequiresApproval", generation, {"plan": [*steps, *more]})
     return with_spec(plan, approval="Manual", approved=False)

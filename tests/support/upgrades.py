@@ -52,8 +52,13 @@ def alpha(name="one", ns=o.NS, version="v1", spec=None, **meta):
     return o.make(f"example.test/{version}", "Alpha", name, ns, {"spec": spec or {"size": 3}}, **meta)
 
 
+def as_manifest(obj):
+    """OLM cannot create an object that has a resourceVersion."""
+    return merged(obj, {"metadata": {"resourceVersion": None}})
+
+
 def bundle(*manifests, ns=o.NS, name="bundle"):
-    data = {f"{index}.json": json.dumps(each) for index, each in enumerate(manifests or [{}])}
+    data = {f"{index}.json": json.dumps(as_manifest(each)) for index, each in enumerate(manifests or [{}])}
     return o.config_map(name, ns, data, owners=[o.catalog(ns=ns)])
 
 

@@ -67,6 +67,12 @@ def sized(size=None, **crd):
     return u.crd(schema={"type": "object", "properties": {"spec": spec}}, **crd)
 
 
+def openshift(version):
+    return o.make(
+        "config.openshift.io/v1", "ClusterVersion", "version", None, {"status": {"desired": {"version": version}}}
+    )
+
+
 def judged(*objects, scan=False):
     flat = [each for group in objects for each in (group if isinstance(group, list) else [group])]
     report = (plan if scan else run_preflight)(Snapshot.from_objects(flat, now=o.NOW))

@@ -33,7 +33,7 @@ def large_crds(count, fields=300):
 
 
 def with_bundle(scene, manifests):
-    files = w.unpacked(yaml.dump(each, Dumper=yaml.CSafeDumper) for each in manifests)
+    files = w.unpacked(yaml.dump(u.as_manifest(each), Dumper=yaml.CSafeDumper) for each in manifests)
     return u.edited(scene, "ConfigMap", "bundle", {"data": None, "binaryData": files})
 
 

@@ -42,6 +42,32 @@ def with_csv(**fields):
     return w.waiting(new=w.csv(**fields))
 
 
+def serving_from(deployment):
+    declared = {"spec": {"deployments": [{"name": deployment, "spec": {}}]}}
+    return with_csv(install=declared, webhookdefinitions=[HOOK | {"deploymentName": deployment}])
+
+
+def old_is(phase):
+    return w.waiting(old=merged(w.csv(OLD), {"status": {"phase": phase}}))
+
+
+def shortened(kind):
+    return merged(u.crd(kind), {"spec": {"names": {"shortNames": ["a"]}}})
+
+
+def alongside(*csvs):
+    return {f"operatorframework.io/installed-alongside-{index}": f"{o.NS}/{name}" for index, name in enumerate(csvs)}
+
+
+SIGNED = o.service(annotations={"service.beta.openshift.io/serving-cert-secret-name": "keys"})
+MAP = o.config_map("settings")
+RENAMED = merged(u.crd(), {"metadata": {"name": "alphae.example.test"}, "spec": {"names": {"plural": "alphae"}}})
+PLUGIN = [
+    *w.waiting(o.make("console.openshift.io/v1", "ConsolePlugin", "alpha", None, {})),
+    u.crd("ConsolePlugin", "console.openshift.io"),
+]
+LEFT_TO_A_WEBHOOK = [*w.waiting(merged(w.sized(TEXT), BY_WEBHOOK)), w.sized(INTEGER), u.alpha()]
+OVERFLOW = [*w.waiting(w.sized(INTEGER | {"format": "int32"})), w.sized(INTEGER), u.alpha(spec={"size": 2**31})]
 FAILS = {
     "Alpha team-b/two: spec.size": (
         "objects-do-not-fit",
@@ -68,7 +94,7 @@ FAILS = {
     ),
     "three numbers": ("csv-invalid", with_csv(minKubeVersion="1.25")),
     "same generateName": ("csv-invalid", with_csv(webhookdefinitions=[HOOK, HOOK])),
-    "names a Deployment": ("csv-invalid", with_csv(webhookdefinitions=[HOOK | {"deploymentName": "other"}])),
+    "does not have: other": ("csv-invalid", with_csv(webhookdefinitions=[HOOK | {"deploymentName": "other"}])),
     "all API groups": ("csv-invalid", with_csv(webhookdefinitions=[HOOK | {"rules": [{"apiGroups": ["*"]}]}])),
     "only AllNamespaces": ("csv-invalid", with_csv(webhookdefinitions=[HOOK | {"type": "ConversionWebhook"}])),
     "install mode OwnNamespace": ("install-mode-unsupported", with_csv(installModes=[])),
@@ -119,6 +145,29 @@ FAILS = {
         "version-in-use",
         [*w.waiting(u.crd()), u.crd(versions=BOTH), u.using(o.csv("beta.v1.0.0", "team-b"), "v1alpha1")],
     ),
+    "vpuffin.test needs a domain name with at least three": (
+        "csv-invalid",
+        with_csv(webhookdefinitions=[HOOK | {"generateName": "vpuffin.test"}]),
+    ),
+    "too long for a label": ("csv-invalid", with_csv(webhookdefinitions=[HOOK | {"generateName": "a.b." + "c" * 60}])),
+    "sideEffects None": ("csv-invalid", with_csv(webhookdefinitions=[HOOK | {"sideEffects": "Unknown"}])),
+    "more than 63 characters": ("csv-invalid", serving_from("d" * 56)),
+    f"wait for {OLD} to succeed, which is Installing": ("old-csv-not-succeeded", old_is("Installing")),
+    "which is Failed": ("old-csv-not-succeeded", old_is("Failed")),
+    f"CRD {ALPHAS} has the names Alpha, AlphaList, alpha": ("crd-names-taken", [*w.waiting(RENAMED), u.crd()]),
+    "has the names a |": ("crd-names-taken", [*w.waiting(shortened("Beta")), u.crd("Beta"), shortened("Alpha")]),
+    f"owns CRD {ALPHAS}, which its bundle lacks": (
+        "crd-not-shipped",
+        [*w.waiting(new=u.using(w.csv())), u.crd(annotations=alongside(OLD))],
+    ),
+    "metadata.resourceVersion": (
+        "object-refused",
+        edited(w.waiting(MAP), "ConfigMap", "bundle", {"data": {"1.json": json.dumps(MAP)}}),
+    ),
+    "only OpenShift's service CA": ("needs-service-ca", w.waiting(SIGNED, new=w.csv(pod=mounting("keys")))),
+    "does not support ConsolePlugin": ("kind-unsupported", [*PLUGIN, w.openshift("4.19.3")]),
+    "refuses 1 existing object": ("objects-do-not-fit", [*LEFT_TO_A_WEBHOOK, w.openshift("4.14.0")]),
+    "does not have the format 'int32'": ("objects-do-not-fit", [*OVERFLOW, w.openshift("5.0.1")]),
     "migrating": ("not-upgradeable", [*w.waiting(), condition("False")]),
     "Upgradeable=False": ("not-upgradeable", [*w.waiting(), condition("True", override="False")]),
     "ConfigMap settings": ("pod-needs-object", with_csv(pod=SETTINGS)),
@@ -135,7 +184,6 @@ def test_it_fails_and_says(words, code, scene):
     assert words in w.words(result.blockers)
 
 
-SIGNED = o.service(annotations={"service.beta.openshift.io/serving-cert-secret-name": "keys"})
 PASSES = {
     "nothing changes": w.waiting(),
     "a CRD is new": w.waiting(u.crd(), new=u.using(w.csv())),
@@ -153,7 +201,25 @@ PASSES = {
         ]}})),
         *(u.crd(), u.alpha()),
     ],
-    "OLM leaves a misfit to the webhook": [*w.waiting(merged(w.sized(TEXT), BY_WEBHOOK)), w.sized(INTEGER), u.alpha()],
+    "OLM leaves a misfit to the webhook": [*LEFT_TO_A_WEBHOOK, w.openshift("4.15.0")],
+    "this OLM installs console plugins": [*PLUGIN, w.openshift("4.20.0")],
+    "this OLM does not enforce int32": [*OVERFLOW, w.openshift("4.22.9")],
+    "a list stands for a string with a known format": [
+        *w.waiting(w.sized(TEXT | {"format": "byte"})), u.crd(), u.alpha(spec={"size": [1, 2]})
+    ],
+    "a CRD's keys are in another case": [
+        *w.waiting(json.loads(json.dumps(u.crd()).replace('"storage"', '"Storage"'))), u.crd()
+    ],
+    "the Service's name just fits": serving_from("d" * 55),
+    "a namespace that fails forward has a failed CSV": edited(
+        old_is("Failed"), "OperatorGroup", "group", {"spec": {"upgradeStrategy": "TechPreviewUnsafeFailForward"}}
+    ),
+    "another group has the kind": [*w.waiting(u.crd()), u.crd(group="other.test")],
+    "the plan frees the short name": [*w.waiting(u.crd(), shortened("Beta")), shortened("Alpha")],
+    "an owned CRD was installed by other means": [*w.waiting(new=u.using(w.csv())), u.crd()],
+    "a required CRD came with the old version": [
+        *w.waiting(new=u.using(w.csv(), role="required")), u.crd(annotations=alongside(OLD))
+    ],
     "a dropped version was never stored": [*w.waiting(u.crd()), u.crd(versions=BOTH)],
     "the kind is served": [*w.waiting(MONITOR), MONITORS],
     "the plan brings the kind": w.waiting(MONITORS, MONITOR),
@@ -168,7 +234,9 @@ PASSES = {
     "the ConfigMap exists": [*with_csv(pod=SETTINGS), o.config_map("settings")],
     "the bundle holds the ConfigMap": w.waiting(o.config_map("settings"), new=w.csv(pod=SETTINGS)),
     "the bundle holds the Secret": w.waiting(o.make("v1", "Secret", "keys", None, {}), new=w.csv(pod=mounting("keys"))),
-    "OpenShift makes the Secret": w.waiting(SIGNED, new=w.csv(pod=mounting("keys"))),
+    "OpenShift makes the Secret": [
+        *w.waiting(SIGNED, new=w.csv(pod=mounting("keys"))), o.config_map("openshift-service-ca.crt")
+    ],
     "the Secret is optional": with_csv(pod=mounting("keys", optional=True)),
     "no container mounts the Secret": with_csv(pod={"volumes": mounting("keys")["volumes"]}),
     "the running pod has the Secret": w.waiting(new=w.csv(pod=mounting("keys")), old=w.csv(OLD, pod=mounting("keys"))),
@@ -190,6 +258,9 @@ def test_it_passes_when(scene):
 
 
 UNKNOWN = {
+    "whether OLM installs ConsolePlugin": PLUGIN,
+    "to its conversion webhook": LEFT_TO_A_WEBHOOK,
+    "whether OLM enforces int32": OVERFLOW,
     "only the API server": [*w.waiting(w.sized(TEXT | {"format": "ssn"})), u.crd(), u.alpha(spec={"size": "1"})],
     "more than 200 containers": with_csv(pod={"containers": [o.container()] * 201}),
     "has not unpacked": edited(w.waiting(), "InstallPlan", "install-2", {"status": {"plan": None}}),
@@ -232,7 +303,7 @@ def test_every_blocker_is_given_though_something_else_is_unknown():
 
 def test_an_optional_step_is_excused_only_a_missing_api():
     scene = w.waiting(steps=[w.step_for(w.sized(TEXT)) | {"optional": True}])
-    scene = edited(scene, "ConfigMap", "bundle", {"data": {"crd.json": json.dumps(w.sized(TEXT))}})
+    scene = edited(scene, "ConfigMap", "bundle", {"data": {"crd.json": json.dumps(u.as_manifest(w.sized(TEXT)))}})
     assert w.codes(w.judged(scene, u.crd(), u.alpha()).blockers) == ["objects-do-not-fit"]
 
 

@@ -17,7 +17,7 @@ def holding(scene, name, *texts):
 
 
 def test_a_bare_equals_sign_is_text():
-    text = yaml.safe_dump(w.sized({"type": "string", "enum": ["SIGN"]})).replace("SIGN", "=")
+    text = yaml.safe_dump(u.as_manifest(w.sized({"type": "string", "enum": ["SIGN"]}))).replace("SIGN", "=")
     scene = holding(w.waiting(u.crd()), "1.json", text)
     assert w.judged(scene, u.crd(), u.alpha(spec={"size": "="})).verdict == "passes"
 

@@ -27,7 +27,7 @@ def limited(name, release):
 
 def with_gamma(*kinds):
     """The plan also installs gamma."""
-    gamma = w.csv("gamma.v2.0.0")
+    gamma = u.as_manifest(w.csv("gamma.v2.0.0"))
     steps = [u.step(kind, "gamma.v2.0.0", "Unknown", "gamma.v2.0.0") for kind in ("ClusterServiceVersion", *kinds)]
     return edited(w.waiting(steps=steps), "ConfigMap", "bundle", {"data": {"gamma.json": json.dumps(gamma)}})
 
@@ -38,13 +38,44 @@ READER = u.rights()["ClusterRole"] | {"rules": [rule("secrets", "get")]}
 VIEWER = merged(READER, {"metadata": {"labels": {"rbac.authorization.k8s.io/aggregate-to-view": "true"}}})
 EVERYTHING = [rule("*", "*", group="*")]
 ESCALATES = ["admin-rights-gained"]
-SIGNED = w.waiting(
-    o.service(annotations={"service.beta.openshift.io/serving-cert-secret-name": "keys"}),
-    new=w.csv(pod={"containers": [o.container(envFrom=[{"secretRef": {"name": "keys"}}])]}),
-)
+LISTS = [rule("alphas", "list", group="example.test")]
+CLUSTER_SCOPED = merged(u.crd(), {"spec": {"scope": "Cluster"}})
+FIXED_USER = {"securityContext": {"runAsUser": 65534}}
+LOCKED_DOWN = {
+    "securityContext": {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
+    "containers": [o.container(securityContext={"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}})],
+}
+
+
+def with_a_role(crd):
+    """Both versions may list alphas, but only through a Role. The new one owns that kind."""
+    roles = {"spec": {"permissions": [{"serviceAccountName": "default", "rules": LISTS}]}}
+    modes = [*w.MODES, {"type": "AllNamespaces", "supported": True}]
+    return w.waiting(crd, new=u.using(w.csv(install=roles, installModes=modes)), old=w.csv(OLD, install=roles))
+
+
+def in_namespace(pod, old=None, **meta):
+    scene = w.waiting(new=w.csv(pod=pod), old=w.csv(OLD, pod=pod if old is None else old))
+    return edited(scene, "Namespace", o.NS, {"metadata": meta})
+
+
+def enforcing(level):
+    return {"pod-security.kubernetes.io/enforce": level}
+
+
 WARNS = {
     "get on secrets": (["rights-gained"], [*w.waiting(BOUND, READER), BOUND, u.rights()["ClusterRole"]]),
-    "only OpenShift's service CA": (["needs-service-ca"], SIGNED),
+    f"may not list. | {ALPHAS}": (["crd-not-listable"], w.waiting(u.crd(), new=u.using(w.csv()))),
+    "a Role does not count": (["crd-not-listable"], with_a_role(CLUSTER_SCOPED)),
+    "New: runAsUser: 65534 | The namespace's range of users is 1000/10": (
+        ["pod-security"],
+        in_namespace(FIXED_USER, {}, annotations={"openshift.io/sa.scc.uid-range": "1000/10"}),
+    ),
+    "baseline refuses it: hostNetwork": (
+        ["pod-security"],
+        in_namespace({"hostNetwork": True}, labels=enforcing("baseline")),
+    ),
+    "may run as root": (["pod-security"], in_namespace({}, labels=enforcing("restricted"))),
     "every verb (*) on every resource": (ESCALATES, w.waiting(new=w.csv(rules=[rule("*", "*", group="*")]))),
     "impersonate on users": (ESCALATES, w.waiting(new=w.csv(rules=[rule("users", "impersonate")]))),
     "(*) on clusterroles": (ESCALATES, w.waiting(new=w.csv(rules=[rule("clusterroles", "*", group=u.RBAC)]))),
@@ -65,7 +96,7 @@ WARNS = {
     f"{ALPHAS} loses v1alpha1": (["versions-dropped"], w.waiting(u.crd(), old=u.using(w.csv(OLD), "v1alpha1"))),
     "team-b/alpha.v3.0.0 is newer": (
         ["crd-downgraded"],
-        [*w.waiting(u.crd(), new=u.using(w.csv())), u.crd(), o.csv("alpha.v3.0.0", "team-b")],
+        [*w.waiting(u.crd(), new=u.using(w.csv()), old=u.using(w.csv(OLD))), u.crd(), o.csv("alpha.v3.0.0", "team-b")],
     ),
     "gamma.v2.0.0, although its Subscription has been removed": (
         ["removed-operator", "several-operators"],
@@ -96,7 +127,12 @@ QUIET = {
     "the bundle's role stays as it is": [*w.waiting(BOUND, READER), BOUND, READER],
     "the view role stays as it is": [*w.waiting(VIEWER), VIEWER],
     "nobody is bound to the bundle's role": w.waiting(READER),
-    "the service CA is there": [*SIGNED, o.config_map("openshift-service-ca.crt")],
+    "a Role may list the new kind": with_a_role(u.crd()),
+    "OLM makes the Role cluster-wide": edited(
+        with_a_role(CLUSTER_SCOPED), "OperatorGroup", "group", {"spec": {"targetNamespaces": None}}
+    ),
+    "the pod's settings stay": in_namespace(FIXED_USER, labels=enforcing("baseline")),
+    "the pod meets the level": in_namespace(LOCKED_DOWN, labels=enforcing("restricted")),
     "a wildcard covered the right": w.waiting(
         new=w.csv(rules=[rule("secrets", "get")]), old=w.csv(OLD, rules=[rule("*", "get")])
     ),
