@@ -56,7 +56,7 @@ class Change:
 
 
 def without_times(value: object) -> str:
-    """For comparing: a value such as a lock's release time differs with each look."""
+    """For comparing: a value such as a lock's release time differs with each scan."""
     return _TIME.sub("", json.dumps(value, sort_keys=True))
 
 
@@ -97,7 +97,7 @@ class RewriteAll(Change):
         return cls("patch", *_address(every), None, {}, {}, every, description=description)
 
 
-def why_off_limits(each: Resource, scope: Scope, namespace_of: Callable[[str], Namespace | None]) -> str:
+def why_excluded(each: Resource, scope: Scope, namespace_of: Callable[[str], Namespace | None]) -> str:
     """Why a `RewriteAll` may not write this object. Empty if it may."""
     if each.namespace and each.namespace not in scope:
         return "is in an excluded namespace"

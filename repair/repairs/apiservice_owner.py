@@ -15,7 +15,7 @@ from repair.model.times import newest
 from repair.repairs.repair import Context, Reaction, Repair, Sign, Steps, as_it_is_now
 
 #: After this tool has set the labels, OLM gets this long to move them along the replacement chain by itself.
-_OLMS_TURN = timedelta(minutes=5)
+_HANDOVER_TIME = timedelta(minutes=5)
 
 
 def relabel(heir: Heir, context: Context) -> Steps:
@@ -24,7 +24,7 @@ def relabel(heir: Heir, context: Context) -> Steps:
     steps = Steps([patch(api, "metadata.labels", api.labels, labels)], acceptance=partial(_reaction, api, csv, chain))
     if has_owner and api.relabelled:
         began = newest(api.relabelled, *(each.changed for each in (api, *chain)))
-        return replace(steps, began=began, patience=_OLMS_TURN)
+        return replace(steps, began=began, patience=_HANDOVER_TIME)
     return steps
 
 

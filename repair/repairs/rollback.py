@@ -86,7 +86,8 @@ def _replace_new(sub: Subscription, versions: Versions, context: Context) -> lis
     if not (new or old.phase == "Replacing"):
         return []
     changes = [delete(new.whole, "Orphan")] if new and new.whole else []
-    names = {*sub.recorded, *(each.name for each in (new, *context.written) if isinstance(each, CSV))} - {old.name}
+    names = {each.name for each in (new, *context.written) if isinstance(each, CSV) and each != old}
+    names |= {name for name in sub.recorded if not snapshot.get(CSV, old.namespace, name)}
     for each in _labelled(WholeDeployment, names, old, snapshot):
         # OLM updates any other in place, so that a pod of the old version that still runs is not even restarted.
         if each.name not in old.deployments or changes_selector(old.deployments[each.name], each):

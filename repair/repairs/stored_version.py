@@ -8,7 +8,7 @@ from functools import partial
 
 from repair.checks.check import CheckSettings, may
 from repair.checks.upgrades.stored_versions import DROPPED, DroppedVersions
-from repair.model.change import Change, RewriteAll, patch, why_off_limits
+from repair.model.change import Change, RewriteAll, patch, why_excluded
 from repair.model.crds import CRD
 from repair.model.custom import CustomObject
 from repair.model.resource import Detail, Namespace
@@ -29,7 +29,7 @@ class NotStored(Why):
     STILL_RETRIED = "OLM still retries the plan", "It can be repaired once the plan is Failed."
     SOME_NAMESPACES = "the objects of all namespaces have to be stored again", "Run it without --namespace."
     STILL_USED = "the upgrade would take away a version of the API that another operator needs", "Upgrade that one too."
-    OFF_LIMITS = "every object has to be stored again, and some may not be written", "Lift that for one run."
+    EXCLUDED = "every object has to be stored again, and some may not be written", "Lift that for one run."
 
 
 class _OnePerNamespace(CustomObject):
@@ -56,8 +56,8 @@ def migrate(facts: DroppedVersions, context: Context) -> Steps:
         raise Refused(NotStored.SOME_NAMESPACES)
     if users := [why for crd, versions in dropped.items() for why in needing(crd.name, versions, plan, snapshot)]:
         raise Refused(NotStored.STILL_USED, users[:_MOST_NAMED])
-    if off_limits := [why for crd in dropped for why in _off_limits(crd, snapshot, context.settings)]:
-        raise Refused(NotStored.OFF_LIMITS, off_limits[:_MOST_NAMED])
+    if excluded := [why for crd in dropped for why in _excluded(crd, snapshot, context.settings)]:
+        raise Refused(NotStored.EXCLUDED, excluded[:_MOST_NAMED])
     changes = [change for crd in dropped for change in _migration(crd)]
     first = "Store every object again, take the old versions out of storedVersions, and resume" if changes else "Resume"
     steps = replace(resume, changes=[*changes, *resume.changes], advice=f"{first} the plan.")
@@ -72,14 +72,14 @@ def _migration(crd: CRD) -> list[Change]:
     return [replace(rewrite, aim=f"{crd.uid} {crd.version}"), trim]
 
 
-def _off_limits(crd: CRD, snapshot: Snapshot, settings: CheckSettings) -> list[str]:
+def _excluded(crd: CRD, snapshot: Snapshot, settings: CheckSettings) -> list[str]:
     """Tells early what the rewrite would run into. The rewrite checks for itself, so it can do without this."""
     try:
         objects = snapshot.seen(_OnePerNamespace.of(crd.objects(crd.storage).KIND))
     except Unknown:
         return []
     namespace_of = partial(snapshot.get, Namespace, None, optional=True)
-    return [f"{each} {why}" for each in objects if (why := why_off_limits(each, settings.scope, namespace_of))]
+    return [f"{each} {why}" for each in objects if (why := why_excluded(each, settings.scope, namespace_of))]
 
 
 REPAIRS = (

@@ -46,7 +46,7 @@ REPAIRS = (
         UNPACK_FAILED,
         remove,
         remedy=f"Deletes the failed unpack Jobs in the catalog's namespace. {_LATER}. A Job stays if another try "
-        "cannot help: a NetworkPolicy cuts its pod off, or the pod's last words name a fault that does not pass.",
+        "cannot help: a NetworkPolicy cuts its pod off, or the pod's termination message names a lasting fault.",
         risk="The failed pods and their logs go with the Jobs, and other namespaces that use the catalog try again "
         "too. If the image still cannot be pulled, the new Jobs fail as well.",
         writes=may("delete", Job),

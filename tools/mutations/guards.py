@@ -16,14 +16,14 @@ GUARDS = {
         ("if namespace and namespace.terminating", "if False and namespace.terminating")
     ],
     ("engine/writing/steps.py", "cluster/test_races.py"): [
-        ("self._looked or access.look_again().again([self.case], written)", "[self.case]"),
+        ("self._checked or access.look_again().again([self.case], written)", "[self.case]"),
         (" and self._is_same_repair(fresh)", ""),
         ("guarded(change.after, preconditions(target))", "change.after"),
         ("delete(target, preconditions(target),", "delete(target, {},"),
     ],
     ("engine/writing/steps.py", "cluster/test_acceptance.py -k lost"): [("if unsure and not access.dry:", "if False:")],
     ("engine/writing/steps.py", "cluster/test_upgrades.py -k moved_it_on"): [
-        ("if self._unanswered and fate is not Fate.NOT_THERE and", "if False and")
+        ("if self._unanswered and state is not WriteState.NOT_APPLIED and", "if False and")
     ],
     ("engine/writing/confirmation.py", "cluster/test_stops.py -k no_time_to_stand"): [
         (" and not self._is_worth_waiting(repair, reaction.sign)", "")
@@ -53,7 +53,7 @@ GUARDS = {
     ("engine/policy.py", "pure/repairs"): [("repair.needs if steps.changes else ()", "()")],
     ("engine/writing/rewriting.py", "cluster/test_upgrades.py -k no_trim"): [
         ("_raise_for(refusals)", "pass"),
-        ("if why := why_off_limits(each, access.instance.scope, partial(_namespace, access)):", 'if why := "":'),
+        ("if why := why_excluded(each, access.instance.scope, partial(_namespace, access)):", 'if why := "":'),
     ],
     ("gateway/questions.py", "cluster/test_preflight.py -k only_dry_runs"): [('"dryRun": "All", ', "")],
     ("gateway/cluster.py", "cluster/test_writing.py -k server_side"): [('{"dryRun": ["All"]} if dry', "{} if dry")],

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from repair.engine.access import Access
 from repair.engine.case import Case
 from repair.engine.scanning.scan import Scan
-from repair.engine.writing.read_back import Fate, fate_of
+from repair.engine.writing.read_back import WriteState, read_back
 from repair.engine.writing.steps import Execution, reactions_to
 from repair.gateway.failure import ApiFailure
 from repair.gateway.watch import Watches
@@ -31,7 +31,7 @@ class Confirmation:
 
     def await_all(self, groups: Sequence[Sequence[Execution]]) -> None:
         try:
-            while groups := self._look_once(groups):
+            while groups := self._check_once(groups):
                 self._access.observer.progress("Waiting for the repairs to take effect")
                 self._watches.wait(self._access.pace.poll)
         finally:
@@ -41,24 +41,24 @@ class Confirmation:
     def _is_over(self) -> bool:
         return time.monotonic() >= self._deadline or bool(self._access.budget.stopped)
 
-    def _look_once(self, groups: Sequence[Sequence[Execution]]) -> list[list[Execution]]:
+    def _check_once(self, groups: Sequence[Sequence[Execution]]) -> list[list[Execution]]:
         """Returns the groups that still have no outcome."""
-        is_last, look = self._is_over, self._access.recheck()
+        is_last, scan = self._is_over, self._access.recheck()
         repairs = [each for group in groups for each in group]
-        reactions = dict(zip(repairs, reactions_to([each.steps for each in repairs], look), strict=True))
+        reactions = dict(zip(repairs, reactions_to([each.steps for each in repairs], scan), strict=True))
         for group in groups:
             undone = [each for each in group if reactions[each].sign is Sign.UNDONE and each.rounds < RACING_ROUNDS]
             if undone and not is_last:
-                self._make_again(undone, look)
+                self._make_again(undone, scan)
             if is_last or not any(self._is_worth_waiting(each, reactions[each].sign) for each in group):
                 for each in group:
-                    self._conclude(each, reactions[each] if is_last else _or_earlier_sign(each, reactions[each], look))
+                    self._conclude(each, reactions[each] if is_last else _or_earlier_sign(each, reactions[each], scan))
         left = [[each for each in group if each.case.outcome is Outcome.PLANNED] for group in groups]
         return [group for group in left if group]
 
-    def _make_again(self, repairs: Sequence[Execution], look: Scan) -> None:
+    def _make_again(self, repairs: Sequence[Execution], scan: Scan) -> None:
         """At once: OLM's resolver keeps a binding only if it is there when the next pass begins."""
-        for repair, fresh in zip(repairs, look.again([each.case for each in repairs]), strict=True):
+        for repair, fresh in zip(repairs, scan.again([each.case for each in repairs]), strict=True):
             repair.make(fresh)
             self._watches.add(repair.case.fault.on.KIND, repair.case.fault.on.namespace)
 
@@ -93,22 +93,22 @@ class Confirmation:
         case = repair.case
         # A stop or the time-out can end the wait before the change has stood for long enough.
         stands = reaction.sign is Sign.STANDS and not self._is_worth_waiting(repair, reaction.sign)
-        fates = {fate_of(each, self._access.cluster) for each in case.applied if not isinstance(each, RewriteAll)}
-        if fates <= {Fate.IN_PLACE}:
+        states = {read_back(each, self._access.cluster) for each in case.applied if not isinstance(each, RewriteAll)}
+        if states <= {WriteState.APPLIED}:
             case.end_repaired(confirmed=stands, note=reaction.note or ("" if stands else _NO_SIGN))
             return
         [fresh] = self._access.recheck().again([case])
         if isinstance(fresh, Unknown):
             raise ApiFailure(fresh.reason)
         is_back = fresh is not None and (fresh.fault.code, fresh.fault.on.uid) == (case.fault.code, case.fault.on.uid)
-        if is_back or fates == {Fate.NOT_THERE}:
+        if is_back or states == {WriteState.NOT_APPLIED}:
             made_again = repair.rounds < ROUNDS and not self._is_over and repair.make(fresh)
             if not made_again and case.outcome is Outcome.PLANNED:
                 self._fail_undone(repair)
-        elif Fate.DELETED in fates:
+        elif WriteState.DELETED in states:
             case.end(Outcome.SKIPPED, Reason.CHANGED, "It was deleted after the repair was written")
         else:
-            case.end_repaired(confirmed=stands, note=reaction.note or "It has moved on since the repair")
+            case.end_repaired(confirmed=stands, note=reaction.note or "It has changed again since the repair")
 
     def _fail_undone(self, repair: Execution) -> None:
         times = f"all {repair.rounds} times that it was made" if repair.rounds > 1 else "and could not be made again"
@@ -118,9 +118,9 @@ class Confirmation:
         self._access.fail(case, case.applied[-1], ApiFailure(why))
 
 
-def _or_earlier_sign(repair: Execution, reaction: Reaction, look: Scan) -> Reaction:
+def _or_earlier_sign(repair: Execution, reaction: Reaction, scan: Scan) -> Reaction:
     """A controller can give its sign in the same write that undoes a repair, and then has none left to give."""
     if reaction.sign is not Sign.NONE or repair.rounds == 1:
         return reaction
-    [since_the_scan] = reactions_to([repair.case.steps], look)
+    [since_the_scan] = reactions_to([repair.case.steps], scan)
     return since_the_scan if since_the_scan.sign is Sign.ACCEPTED else reaction

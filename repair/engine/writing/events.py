@@ -6,9 +6,8 @@ and describes a fault only if all its objects are in that namespace.
 
 import hashlib
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 
 from repair.engine.access import Access
 from repair.engine.case import Case
@@ -42,8 +41,7 @@ def record_repair(case: Case, access: Access) -> None:
     identity = f"{fault.code.name} {fault.on.version} {cluster.transport.now()}"
     how = ("Normal", "Repaired") if case.outcome is Outcome.REPAIRED else ("Warning", "RepairFailed")
     message = f"{text[:_LONGEST_TEXT]} Before: {before}"
-    with _only_logging_a_failure(fault.on, access):
-        _create(cluster, _event(fault.on, identity, *how, message, cluster.transport.now()))
+    _create(_event(fault.on, identity, *how, message, cluster.transport.now()), fault.on, cluster, access)
 
 
 def warn_once(case: Case, access: Access) -> None:
@@ -61,11 +59,9 @@ def warn_once(case: Case, access: Access) -> None:
     for on in scan.open_to_writes(case, [each for each in objects if each.namespace in access.instance.scope]):
         details = olm_repair("--dry-run", "-n", on.namespace).line(())
         message = f"{_description(case, on)[:_LONGEST_TEXT]} For the details, run `{details}`."
-        event = _event(on, identity, "Warning", reason, message, cluster.transport.now())
-        namespace, name = event["metadata"]["namespace"], event["metadata"]["name"]
-        with _only_logging_a_failure(on, access):
-            if access.may_write() and cluster.get(Event.KIND, namespace, name) is None:
-                _create(cluster, event)
+        if access.may_write():
+            event = _event(on, identity, "Warning", reason, message, cluster.transport.now())
+            _create(event, on, cluster, access, once=True)
 
 
 def _description(case: Case, on: Resource) -> str:
@@ -86,24 +82,17 @@ def _is_beside(other: Resource, on: Resource) -> bool:
     return other == on or other.namespace == on.namespace != ""
 
 
-@contextmanager
-def _only_logging_a_failure(on: Resource, access: Access) -> Iterator[None]:
+def _create(event: Json, on: Resource, cluster: Cluster, access: Access, *, once: bool = False) -> None:
+    """A failure is only logged."""
+    namespace, name = event["metadata"]["namespace"], event["metadata"]["name"]
     try:
-        yield
+        if not (once and cluster.get(Event.KIND, namespace, name)):
+            cluster.retry("events", partial(cluster.create, Event.KIND, namespace, event))
     except ApiFailure as failure:
-        error = failure.as_error("create", Event.KIND, on.namespace or "default")
-        access.observer.warn(f"No Event was recorded on {on}: {error.message}")
-
-
-def _create(cluster: Cluster, event: Json) -> None:
-    try:
-        cluster.retry(
-            "events", lambda attempt: cluster.create(Event.KIND, event["metadata"]["namespace"], event, attempt)
-        )
-    except ApiFailure as failure:
-        # It is there already: an earlier attempt landed, and its answer was lost.
+        # With 409 it is there already: an earlier attempt landed, and its answer was lost.
         if failure.status != 409:
-            raise
+            error = failure.as_error("create", Event.KIND, namespace)
+            access.observer.warn(f"No Event was recorded on {on}: {error.message}")
 
 
 def _event(on: Resource, identity: str, severity: str, reason: str, message: str, now: datetime) -> Json:

@@ -9,36 +9,40 @@ from repair.model.resource import Detail
 from repair.model.snapshot import Query
 
 
-class Fate(Enum):
-    IN_PLACE = auto()
+class WriteState(Enum):
+    APPLIED = auto()
     #: The object is as it was before.
-    NOT_THERE = auto()
+    NOT_APPLIED = auto()
     #: The object has neither the old values nor the new ones.
-    MOVED_ON = auto()
+    OVERWRITTEN = auto()
     #: The object that was patched no longer exists.
     DELETED = auto()
 
 
-def fate_of(change: Change, cluster: Cluster) -> Fate:
+def read_back(change: Change, cluster: Cluster) -> WriteState:
     """Raises `ApiFailure`."""
     target = change.target
     if target.LIST_ONLY:
         listed = cluster.closing().read(Query(type(target), target.namespace), cached=False)
-        return Fate.NOT_THERE if any(each == target and not each.deleting for each in listed) else Fate.IN_PLACE
+        return (
+            WriteState.NOT_APPLIED
+            if any(each == target and not each.deleting for each in listed)
+            else WriteState.APPLIED
+        )
     detail = Detail.METADATA if target.DETAIL is Detail.METADATA else Detail.WHOLE
     raw = cluster.closing().get(target.KIND, target.namespace, target.name, detail)
     metadata = Fields(raw or {}).child("metadata")
     exists = raw is not None and metadata.text("uid") == change.uid
     if change.after is None:
-        return Fate.NOT_THERE if exists and not metadata.text("deletionTimestamp") else Fate.IN_PLACE
+        return WriteState.NOT_APPLIED if exists and not metadata.text("deletionTimestamp") else WriteState.APPLIED
     if not exists:
-        return Fate.DELETED
+        return WriteState.DELETED
     if satisfies(raw, _lasting(change.after)):
-        return Fate.IN_PLACE
-    return Fate.NOT_THERE if satisfies(raw, _lasting(change.before)) else Fate.MOVED_ON
+        return WriteState.APPLIED
+    return WriteState.NOT_APPLIED if satisfies(raw, _lasting(change.before)) else WriteState.OVERWRITTEN
 
 
 def _lasting(merge_patch: Json) -> Json:
-    """Without `status.lastUpdated`, which OLM rewrites whenever it looks. Unless that is all that there is."""
+    """Without `status.lastUpdated`, which OLM rewrites whenever it reconciles. Unless that is all that there is."""
     status = {key: value for key, value in merge_patch.get("status", {}).items() if key != "lastUpdated"}
     return merge_patch | {"status": status} if status else merge_patch

@@ -10,7 +10,7 @@ from functools import cache, partial
 from repair.engine.access import Access
 from repair.gateway.failure import ApiFailure, Stopped
 from repair.gateway.retry import Attempt
-from repair.model.change import why_off_limits
+from repair.model.change import why_excluded
 from repair.model.kubectl import guarded, preconditions
 from repair.model.resource import Detail, Namespace, Resource
 from repair.model.snapshot import Query
@@ -45,7 +45,7 @@ def _pages(view: type[Resource], access: Access) -> Iterator[list[Resource]]:
     scope, namespace_of = access.instance.scope, cache(partial(_namespace, access))
     for page in access.cluster.pages(Query(view), Detail.METADATA, cached=False, slowly=True):
         access.require_permission()
-        _raise_for([f"{each} {why}" for each in page if (why := why_off_limits(each, scope, namespace_of))])
+        _raise_for([f"{each} {why}" for each in page if (why := why_excluded(each, scope, namespace_of))])
         yield page
 
 
@@ -74,7 +74,7 @@ def _rewrite_one(access: Access, each: Resource) -> str:
     def attempt(limits: Attempt) -> None:
         nonlocal each
         # A rewrite takes long, and an opt-out counts from the moment that it is set.
-        if why := why_off_limits(each, access.instance.scope, partial(_namespace, access)):
+        if why := why_excluded(each, access.instance.scope, partial(_namespace, access)):
             raise ApiFailure(f"it {why}")
         try:
             cluster.patch(each, None, guarded({}, preconditions(each)), limits, access.dry)

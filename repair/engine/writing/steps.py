@@ -11,7 +11,7 @@ from repair.engine.access import Access
 from repair.engine.case import Case
 from repair.engine.scanning.scan import Scan
 from repair.engine.writing.events import values_before
-from repair.engine.writing.read_back import Fate, fate_of
+from repair.engine.writing.read_back import WriteState, read_back
 from repair.engine.writing.rewriting import rewrite_all
 from repair.gateway.failure import ApiFailure, Stopped
 from repair.gateway.retry import Attempt
@@ -34,14 +34,14 @@ def make_all(cases: Sequence[Case], places: int, access: Access) -> list[list["E
     taken = []
     for _, members in groupby(cases, key=lambda case: case.group):
         group, made = list(members), []
-        looked = access.recheck().again(group) if len(group) > 1 and places and access.may_write() else []
+        checked = access.recheck().again(group) if len(group) > 1 and places and access.may_write() else []
         stale_at = time.monotonic() + _FRESH
         for index, case in enumerate(group):
             if not places or (case.outcome is not Outcome.PLANNED and not access.may_write()):
                 break
             case.end(Outcome.PLANNED)
             repair = Execution(case, access)
-            if repair.make(*looked[index : index + 1] if time.monotonic() < stale_at else ()):
+            if repair.make(*checked[index : index + 1] if time.monotonic() < stale_at else ()):
                 made.append(repair)
             places -= repair.changed_something
         taken.append(made)
@@ -61,7 +61,7 @@ class Execution:
         self._access = access
         self._made: list[Change] = []
         self._left = list(case.steps.changes)
-        self._looked: list[Fresh] = []
+        self._checked: list[Fresh] = []
         #: A change that was sent and may have been applied.
         self._unanswered: Change | None = None
 
@@ -69,10 +69,10 @@ class Execution:
     def changed_something(self) -> bool:
         return bool(self._made or self.case.applied or self._unanswered)
 
-    def make(self, *looked: Fresh) -> bool:
+    def make(self, *checked: Fresh) -> bool:
         """True if the API server took every step. A check that was made just now saves the first one."""
         case, access = self.case, self._access
-        self._made, self._left, self._looked = [], list(case.steps.changes), list(looked)
+        self._made, self._left, self._checked = [], list(case.steps.changes), list(checked)
         access.observer.progress(f"Repairing {case.fault.on}")
         try:
             while self._left:
@@ -96,11 +96,11 @@ class Execution:
             if not access.cluster.retry(f"repair {self.case.fault.on}", self._attempt):
                 return False
         except ApiFailure as failure:
-            fate = self._fate_of_unanswered()
+            state = self._read_back_unanswered()
             # A write that a stop has cut off may still arrive.
-            if fate is Fate.NOT_THERE and not isinstance(failure, Stopped):
+            if state is WriteState.NOT_APPLIED and not isinstance(failure, Stopped):
                 self._unanswered = None
-            if fate is not Fate.IN_PLACE:
+            if state is not WriteState.APPLIED:
                 raise
         for wait in self._made[-1].waits if len(self._made) > count and not access.dry else ():
             self._wait(wait)
@@ -108,20 +108,20 @@ class Execution:
 
     def _attempt(self, limits: Attempt) -> bool:
         access = self._access
-        fate = self._fate_of_unanswered()
-        if fate is Fate.IN_PLACE:
+        state = self._read_back_unanswered()
+        if state is WriteState.APPLIED:
             return True
         access.require_permission()
         written = [each.target for each in self._made if not access.dry]
-        [fresh] = self._looked or access.recheck().again([self.case], written)
-        self._looked = []
+        [fresh] = self._checked or access.recheck().again([self.case], written)
+        self._checked = []
         access.require_permission()
         if not (isinstance(fresh, Case) and self._is_same_repair(fresh)):
-            return self._give_way(fresh, fate)
+            return self._end_changed(fresh, state)
         self.steps, self._left = fresh.steps, _without(fresh.steps.changes, self._made)
         # If the unanswered step is no longer due, it has arrived. It belongs in the report, and has its waits.
-        if self._unanswered and fate is not Fate.NOT_THERE and _without([self._unanswered], self._left):
-            self._note_moved_on(self._unanswered)
+        if self._unanswered and state is not WriteState.NOT_APPLIED and _without([self._unanswered], self._left):
+            self._note_overwritten(self._unanswered)
         elif self._left:
             self._send(self._left[0], limits)
         return True
@@ -161,7 +161,7 @@ class Execution:
             log(f"{result} {what}: {failure.message}", write="unknown" if unsure else "refused")
             if unsure and not access.dry:
                 self._unanswered = change
-            # The object has moved on or gone, and the next look will tell what is left to do.
+            # The object has changed or gone, and the next check will tell what is left to do.
             failure.retryable = failure.retryable or failure.status == 409 or failure.says_absent(change.name)
             raise
         log(f"Done: {what}", write="done")
@@ -176,17 +176,17 @@ class Execution:
                 raise
             raise ApiFailure(failure.as_error("delete", target.KIND, target.namespace).message) from None
 
-    def _fate_of_unanswered(self) -> Fate | None:
+    def _read_back_unanswered(self) -> WriteState | None:
         change = self._unanswered
         if change is None:
             return None
         try:
-            fate = fate_of(change, self._access.cluster)
+            state = read_back(change, self._access.cluster)
         except ApiFailure:
             return None
-        if fate is Fate.IN_PLACE:
+        if state is WriteState.APPLIED:
             self._note_made(change)
-        return fate
+        return state
 
     def _note_made(self, change: Change) -> None:
         self._unanswered = None
@@ -195,8 +195,8 @@ class Execution:
         if not self._access.dry:
             self.case.applied = [*self.case.applied, *_without([change], self.case.applied)]
 
-    def _note_moved_on(self, unanswered: Change) -> None:
-        self.case.notes.append("The answer to a write was lost, and the object has moved on since")
+    def _note_overwritten(self, unanswered: Change) -> None:
+        self.case.notes.append("The answer to a write was lost, and the object has changed since")
         self._note_made(unanswered)
 
     def _wait(self, wait: Wait) -> None:
@@ -205,8 +205,8 @@ class Execution:
         while True:
             access.require_permission()
             access.observer.progress(f"Waiting until {wait.until}")
-            look = access.recheck()
-            if look.evaluate([partial(wait.is_over, look.snapshot)]) == [True]:
+            scan = access.recheck()
+            if scan.evaluate([partial(wait.is_over, scan.snapshot)]) == [True]:
                 return
             if time.monotonic() >= deadline:
                 if wait.required:
@@ -214,14 +214,14 @@ class Execution:
                 return
             access.budget.pause(pace.poll)
 
-    def _give_way(self, fresh: Fresh, fate: Fate | None) -> bool:
+    def _end_changed(self, fresh: Fresh, state: WriteState | None) -> bool:
         """The check no longer gives this repair. True if that is because the repair has done its work."""
         case = self.case
         gap = fresh if isinstance(fresh, Unknown) else fresh.gap if fresh else None
-        if self._unanswered and fate is None:
+        if self._unanswered and state is None:
             raise ApiFailure("a write got no answer, and it is not known whether it was applied")
-        if self._unanswered and fate is Fate.MOVED_ON:
-            self._note_moved_on(self._unanswered)
+        if self._unanswered and state is WriteState.OVERWRITTEN:
+            self._note_overwritten(self._unanswered)
         self._unanswered = None
         if self._left and self._made and fresh is None:
             # A fault also goes when its object does, or when someone else steps in. That is no success.
@@ -247,15 +247,15 @@ class Execution:
         return False
 
 
-def reactions_to(repairs: Sequence[Steps], look: Scan) -> list[Reaction]:
+def reactions_to(repairs: Sequence[Steps], scan: Scan) -> list[Reaction]:
     """What the controllers have made of them."""
     return [
         Reaction(Sign.NONE, f"Its effect could not be read: {each.reason}") if isinstance(each, Unknown) else each
-        for each in look.evaluate([partial(steps.acceptance, look.snapshot) for steps in repairs])
+        for each in scan.evaluate([partial(steps.acceptance, scan.snapshot) for steps in repairs])
     ]
 
 
 def _without(changes: Sequence[Change], others: Sequence[Change]) -> list[Change]:
-    """A step is the same one, whichever look it was worked out from."""
+    """A step is the same one, whichever snapshot it was worked out from."""
     known = {each.identity for each in others}
     return [each for each in changes if each.identity not in known]
