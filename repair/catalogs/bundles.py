@@ -27,8 +27,8 @@ class Need:
 
     text: str
     is_met_by: Callable[["Bundle"], bool] = field(default=lambda bundle: False, compare=False)
-    #: Only a bundle of this package can meet it.
-    package: str = ""
+    #: Only a bundle of this package, or with this API, can meet it.
+    claim: str = ""
     #: It holds a rule in CEL, which is not evaluated.
     has_cel: bool = False
     #: OLM cannot parse it, and then resolves nothing in the namespace.
@@ -69,7 +69,7 @@ def from_properties(name: str, package: str, version: Version, properties: Seque
 
 
 def api_need(api: str) -> Need:
-    return Need(f"the API {api}", lambda bundle: api in bundle.apis)
+    return Need(f"the API {api}", lambda bundle: api in bundle.apis, api)
 
 
 def _api(gvk: Fields) -> str:
@@ -91,7 +91,7 @@ def _need(constraint: Fields) -> Need:
     if label := constraint.child("label").text("label"):
         return Need(f"a bundle with the label {label}", lambda bundle: label in bundle.labels)
     if rule := constraint.child("cel").text("rule"):
-        return Need(f"a bundle that passes the CEL rule {rule!r}", has_cel=True)
+        return Need(f"a bundle that passes the CEL rule {rule!r}, which is not evaluated", has_cel=True)
     if package := constraint.child("package"):
         name, wanted = package.text("packageName"), package.text("versionRange")
         versions = parse_range(wanted)

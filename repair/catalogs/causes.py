@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from repair.catalogs.bundles import Bundle
-from repair.catalogs.graph import BUNDLE, CHANNEL, PACKAGE, Package
+from repair.catalogs.graph import BUNDLE, CHANNEL, PACKAGE, Catalog, Package
+from repair.catalogs.resolver import Operator, Run
 from repair.model.cause import Cause
 from repair.model.olm.subscription import Subscription
 from repair.model.openshift import objection
@@ -13,59 +14,51 @@ from repair.model.words import some
 _STOPS_ALL = "That stops every install and upgrade in the namespace."
 
 
-def source_gone(sub: Subscription) -> Cause:
-    return Cause(
-        f"{sub} uses CatalogSource {sub.source_namespace}/{sub.source}, which OLM does not find. {_STOPS_ALL}",
-        "Set its spec.source and spec.sourceNamespace to a catalog in its own namespace, or in OLM's global one.",
-        code="catalog-gone",
-    )
+def what_is_gone(sub: Subscription, catalog: Catalog | None, current: Bundle) -> Iterator[Cause]:
+    if not catalog:
+        yield Cause(
+            f"{sub} uses CatalogSource {sub.source_namespace}/{sub.source}, which OLM does not find. {_STOPS_ALL}",
+            "Set its spec.source and spec.sourceNamespace to a catalog in its own namespace, or in OLM's global one.",
+            code="catalog-gone",
+        )
+    elif not (package := catalog.packages.get(sub.package)):
+        yield Cause(
+            f"Catalog {sub.source} has no package {sub.package}, which {sub} uses. {_STOPS_ALL}",
+            f"If this is a mirror, add {sub.package} to it. Otherwise, before the catalog changes, move that "
+            "Subscription to a catalog that has the package, or uninstall the operator.",
+            code="package-gone",
+        )
+    elif sub.channel and sub.channel not in package.channels:
+        yield Cause(
+            f"Catalog {sub.source} has no channel {sub.channel} of {sub.package}, which {sub} uses. {_STOPS_ALL}",
+            f"Add that channel to the catalog, or change the channel. {_way_on(sub, package, current)}",
+            [f"Its channels are {some(list(package.channels))}"],
+            "channel-gone",
+        )
 
 
-def package_gone(sub: Subscription) -> Cause:
-    return Cause(
-        f"Catalog {sub.source} has no package {sub.package}, which {sub} uses. {_STOPS_ALL}",
-        f"If this is a mirror, add {sub.package} to it. Otherwise, before the catalog changes, move that Subscription "
-        "to a catalog that has the package, or uninstall the operator.",
-        code="package-gone",
-    )
-
-
-def channel_gone(sub: Subscription, package: Package, current: Bundle) -> Cause:
-    return Cause(
-        f"Catalog {sub.source} has no channel {sub.channel} of {sub.package}, which {sub} uses. {_STOPS_ALL}",
-        f"If this is a mirror, add that channel to it. Otherwise, change the channel. {_way_on(sub, package, current)}",
-        [f"Its channels are {some(list(package.channels))}"],
-        "channel-gone",
-    )
-
-
-def unresolvable(reasons: Sequence[str]) -> Cause:
-    return Cause(
-        f"The namespace would not resolve, because {reasons[0]}. {_STOPS_ALL}",
-        "Add what is needed to the catalog. Or upgrade or uninstall that operator before the catalog changes.",
-        reasons[1:],
-        "unresolvable",
-    )
-
-
-def circle(path: Sequence[Bundle]) -> Cause:
-    return Cause(
-        f"OLM would go round in a circle, from {path[-2].name} back to {path[-1].name}.",
-        f"Ask the catalog's publisher to give the skipRange of {path[-1].name} an upper end. Until then, set "
-        "spec.installPlanApproval to Manual.",
-        code="upgrade-circle",
-    )
-
-
-def stops_short(sub: Subscription, package: Package, last: Bundle, denied: Sequence[str]) -> Cause:
+def blockers(sub: Subscription, operator: Operator, path: Sequence[Bundle], run: Run) -> list[Cause]:
+    """`path` begins with what is installed."""
+    package, last = operator.package, path[-1]
+    if run.unresolvable:
+        summary = f"The namespace would not resolve, because {run.unresolvable[0]}. {_STOPS_ALL}"
+        advice = "Add what is needed to the catalog. Or upgrade or uninstall that operator before the catalog changes."
+        return [Cause(summary, advice, run.unresolvable[1:], "unresolvable")]
+    if run.circles(operator):
+        summary = f"OLM would go round in a circle, from {path[-2].name} back to {last.name}."
+        advice = (
+            f"Ask the publisher to give the skipRange of {last.name} an upper end. Until then, use Manual approval."
+        )
+        return [Cause(summary, advice, code="upgrade-circle")]
+    if not package or last.version >= (head := package.head(sub.channel)).version:
+        return []
     channel = sub.channel or package.default_channel
-    head = package.head(channel)
     summary = f"OLM would stop at {last.name}, short of {head.name} ({head.version}), the head of channel {channel}."
-    if denied:
+    if denied := run.denied.get(operator):
         advice = "Add what is needed to the catalog, or first upgrade or uninstall the operator that is in the way."
-        return Cause(summary, advice, denied[:3], "hop-blocked")
+        return [Cause(summary, advice, denied[:3], "hop-blocked")]
     evidence = [f"No entry that OLM would install has {last.name} in its replaces, skips or skipRange"]
-    return Cause(summary, _way_on(sub, package, last), evidence, "no-upgrade-path")
+    return [Cause(summary, _way_on(sub, package, last), evidence, "no-upgrade-path")]
 
 
 def _way_on(sub: Subscription, package: Package, at: Bundle) -> str:
@@ -84,12 +77,12 @@ def _way_on(sub: Subscription, package: Package, at: Bundle) -> str:
     follows = dict.fromkeys(filter(None, (first.replaces, first.skip_range, *reversed(first.skips))))
     return (
         f"On today's catalog, first upgrade to a version from which channel {channel} leads on: "
-        f"{some([first.name, *follows], 4)}. If this is a mirror, add the bundles between {at.name} and {first.name} to it."
+        f"{some([first.name, *follows], 4)}. "
+        f"If this is a mirror, add the bundles between {at.name} and {first.name} to it."
     )
 
 
-def of_hops(sub: Subscription, package: Package, path: Sequence[Bundle]) -> Iterator[Cause]:
-    """`path` begins with what is installed."""
+def of_hops(sub: Subscription, package: Package, path: Sequence[Bundle], automatic: bool) -> Iterator[Cause]:
     for before, after in pairwise(path):
         if after.version < before.version:
             yield _warning("lower-version", f"the hop from {before.name} to {after.name} goes to a lower version")
@@ -104,6 +97,9 @@ def of_hops(sub: Subscription, package: Package, path: Sequence[Bundle]) -> Iter
     for schema, name in filter(package.deprecations.__contains__, used):
         brief = f"the {schema.removeprefix('olm.')} {name or package.name} is deprecated"
         yield _warning("deprecated", brief, evidence=[package.deprecations[schema, name].strip()])
+    if automatic and path[1:]:
+        advice = "To judge each hop first, set spec.installPlanApproval to Manual before the catalog changes."
+        yield _warning("automatic-approval", "approval is Automatic, so the hops start at once", advice)
 
 
 def of_dependencies(path: Sequence[Bundle], new: Sequence[Bundle]) -> Iterator[Cause]:
@@ -115,17 +111,14 @@ def of_dependencies(path: Sequence[Bundle], new: Sequence[Bundle]) -> Iterator[C
             yield _warning("new-dependency", f"OLM also installs {bundle.name}, which {user.name} needs")
 
 
-def automatic() -> Cause:
-    advice = "To judge each hop first, set spec.installPlanApproval to Manual before the catalog changes."
-    return _warning("automatic-approval", "approval is Automatic, so the hops start at once", advice)
-
-
-def of_openshift(path: Sequence[Bundle], target: str) -> Cause:
-    if allowed := next((each for each in path if not objection(each.openshift_limits, target)), None):
-        return _warning("openshift-allowed", f"the first version that allows OpenShift {target} is {allowed.name}")
-    advice = "Choose another channel, or uninstall the operator before you upgrade the cluster."
-    evidence = [f"{path[-1].name}: {objection(path[-1].openshift_limits, target)}"]
-    return _warning("openshift-not-allowed", f"no version on the path allows OpenShift {target}", advice, evidence)
+def of_openshift(path: Sequence[Bundle], target: str) -> Iterator[Cause]:
+    allowed = [each.name for each in path if not objection(each.openshift_limits, target)]
+    if target and allowed:
+        yield _warning("openshift-allowed", f"the first version that allows OpenShift {target} is {allowed[0]}")
+    elif target:
+        advice = "Choose another channel, or uninstall the operator before you upgrade the cluster."
+        evidence = [f"{path[-1].name}: {objection(path[-1].openshift_limits, target)}"]
+        yield _warning("openshift-not-allowed", f"no version on the path allows OpenShift {target}", advice, evidence)
 
 
 def _warning(code: str, brief: str, advice: str = "", evidence: Sequence[str] = ()) -> Cause:

@@ -1,6 +1,6 @@
 """A namespace of the cluster as OLM's resolver sees it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from semver import Version
 
@@ -43,10 +43,13 @@ def in_reach(namespace: str, subs: Sequence[Subscription], snapshot: Snapshot) -
     return sorted(priorities, key=lambda each: (-priorities[each], each[0] != namespace, each[1]))
 
 
-def installed(namespace: str, subs: Iterable[Subscription], snapshot: Snapshot) -> dict[str, Bundle]:
+def installed(namespace: str, subs: Sequence[Subscription], snapshot: Snapshot) -> dict[str, Bundle]:
     """Each CSV by its name."""
-    packages = {sub.installed_csv: sub.package for sub in subs}
-    return {csv.name: _bundle(csv, packages.get(csv.name, "")) for csv in snapshot.list(WholeCSV, namespace)}
+    csvs, packages = snapshot.list(WholeCSV, namespace), {sub.installed_csv: sub.package for sub in subs}
+    broken = [each for each in (*subs, *csvs) if each.omitted or each.damaged]
+    if broken := [*broken, *(csv for csv in csvs if csv.broken_properties)]:
+        raise Unknown(broken[0].omitted or f"{broken[0]} has a value of the wrong type, or broken JSON in {PROPERTIES}")
+    return {csv.name: _bundle(csv, packages.get(csv.name, "")) for csv in csvs}
 
 
 def require_no_upgrade(namespace: str, snapshot: Snapshot) -> None:
@@ -63,8 +66,6 @@ def awaited(sub: Subscription) -> Bundle:
 
 
 def _bundle(csv: WholeCSV, subscribed: str) -> Bundle:
-    if csv.omitted or csv.damaged or csv.broken_properties:
-        raise Unknown(csv.omitted or f"{csv} has a value of the wrong type, or broken JSON in {PROPERTIES}")
     try:
         version = parse_version(csv.release or "0")
     except ValueError:

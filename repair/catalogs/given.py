@@ -1,7 +1,6 @@
 """The catalogs that a person names, and the CatalogSource that each stands for."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 
 from repair.catalogs.cluster import Source, source_of
 from repair.catalogs.graph import Catalog
@@ -47,11 +46,12 @@ def _sources(places: Iterable[str | None], recorded: set[Source], snapshot: Snap
     """Where they cannot be listed, the Subscriptions say which there are."""
     known: set[Source] = set()
     for place in places:
-        known |= {(each.namespace, each.name) for each in snapshot.seen(CatalogSource, place, optional=True)}
-        with suppress(Unknown):
-            snapshot.list(CatalogSource, place)
-            continue
-        known |= {each for each in recorded if place in (None, each[0])}
+        try:
+            found = snapshot.list(CatalogSource, place)
+        except Unknown:
+            found = snapshot.seen(CatalogSource, place, optional=True)
+            known |= {each for each in recorded if place in (None, each[0])}
+        known |= {(each.namespace, each.name) for each in found}
     return sorted(map("/".join, known))
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from semver import Version
@@ -44,6 +44,11 @@ class Package:
     bundles: dict[str, Bundle] = field(default_factory=dict)
     #: The catalog's message, by the schema and the name of what is deprecated. The package's own has no name.
     deprecations: dict[tuple[str, str], str] = field(default_factory=dict)
+
+    @cached_property
+    def claims(self) -> set[str]:
+        """It may meet a need with one of these."""
+        return {"", self.name}.union(*(each.apis for each in self.bundles.values()))
 
     def head(self, channel: str) -> Bundle:
         return self.bundles[self.channels[channel or self.default_channel][0].name]
@@ -107,7 +112,7 @@ class Catalog:
         found = [
             (package, channel, package.bundles[entry.name])
             for package in self.packages.values()
-            if need.package in ("", package.name)
+            if need.claim in package.claims
             for channel, entries in package.channels.items()
             for entry in entries
             if need.is_met_by(package.bundles[entry.name])
@@ -129,7 +134,7 @@ def _check(package: Package) -> None:
     """A stream that was cut between two documents fails here."""
     what, default = f"package {package.name!r}", package.default_channel
     _require(bool(default), f"{what} has no {PACKAGE} with a defaultChannel")
-    _require(default in package.channels, f"{what} lacks its default channel {default!r}; is the file cut off?")
+    _require(default in package.channels, f"{what} may be cut off, since it lacks its default channel {default!r}")
     listed = {entry.name for entries in package.channels.values() for entry in entries}
     _require_none(listed - package.bundles.keys(), f"{what} may be cut off, since it lacks bundles of its channels")
     _require_none(package.bundles.keys() - listed, f"{what} has bundles that are in no channel")

@@ -42,10 +42,12 @@ def read_catalog(source: str) -> Catalog:
     catalog = Catalog()
     with blaming("standard input" if source == "-" else source):
         try:
-            if source == "-":
-                _read_stdin(catalog)
-            else:
+            if source != "-":
                 _read_path(Path(source), catalog, [])
+            elif sys.stdin is None or sys.stdin.isatty():
+                raise BadInput("nothing is piped in")
+            else:
+                _read_stream(sys.stdin.buffer, catalog)
             catalog.check()
         except NotServed as fault:
             raise BadInput(f"{fault}. opm refuses that, so the whole catalog would not be served") from None
@@ -54,12 +56,6 @@ def read_catalog(source: str) -> Catalog:
         if not catalog.packages:
             raise BadInput(f"it holds no package, so {_NO_CATALOG}")
     return catalog
-
-
-def _read_stdin(catalog: Catalog) -> None:
-    if sys.stdin is None or sys.stdin.isatty():
-        raise BadInput("nothing is piped in")
-    _read_stream(sys.stdin.buffer, catalog)
 
 
 def _read_path(path: Path, catalog: Catalog, ignored: list[tuple[Path, GitIgnoreSpec]]) -> None:

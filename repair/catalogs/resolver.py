@@ -1,6 +1,8 @@
 """Moves the operators of one namespace as OLM's resolver would: in rounds, with at most one hop for each."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -8,8 +10,8 @@ from repair.catalogs.bundles import Bundle, Need
 from repair.catalogs.graph import Catalog, Package
 from repair.model.snapshot import Unknown
 
-#: How many bundles one run may look at. That is a few seconds, and enough for 1,000 hops.
-_EFFORT = 1_000_000
+#: How many bundles and needs may be looked at for one namespace, which takes some seconds.
+_EFFORT = 3_000_000
 
 
 class Operator(NamedTuple):
@@ -38,18 +40,37 @@ class _Unresolvable(Exception):
         return ", and ".join(self.args)
 
 
+@dataclass
+class Offer:
+    """The catalogs of one namespace, which all its runs share."""
+
+    #: In OLM's order of preference.
+    catalogs: Sequence[Catalog]
+    #: The names of those that were not given.
+    missing: Sequence[str]
+    effort: int = 0
+
+    def spend(self, effort: int) -> None:
+        """One namespace must not take the time of all the others."""
+        self.effort += effort
+        if self.effort > _EFFORT:
+            raise Unknown(
+                "the operators of this namespace have too many hops, or depend on each other in too many ways"
+            )
+
+
 class Run:
     """One way that things can go.
 
-    `catalogs` are in OLM's order of preference. OLM takes the Subscriptions in a random order, and here `first` leads.
-    A CEL rule, and a need that a `missing` catalog could meet, are taken as unmet, or as met if `hopeful`.
+    OLM takes the Subscriptions in a random order, and here `first` leads. A CEL rule, and a need that a missing catalog
+    could meet, are taken as unmet, or as met if `hopeful`.
     """
 
-    def __init__(
-        self, start: State, catalogs: Sequence[Catalog], missing: bool, hopeful: bool, first: Operator | None = None
-    ) -> None:
-        self._catalogs, self._missing, self._hopeful, self._first = catalogs, missing, hopeful, first
-        self._effort = 0
+    def __init__(self, start: State, offer: Offer, hopeful: bool, first: Operator | None = None) -> None:
+        self._offer, self._hopeful, self._first = offer, hopeful, first
+        self.outcome = cache(self._outcome)
+        #: An operator was denied a hop, or got a dependency.
+        self.order_matters = False
         #: The start, and the state after each round. The last is one that has been there before.
         self.states = [start]
         #: Why the namespace does not resolve, if so.
@@ -58,8 +79,8 @@ class Run:
         self.involved: dict[Operator, None] = {}
         #: What each operator was denied in the last round, and why.
         self.denied: dict[Operator, list[str]] = {}
-        #: The needs that were taken as met, each with the bundle that has it.
-        self.assumed: dict[Need, str] = {}
+        #: The needs that were taken as met, in words.
+        self.assumed: dict[str, None] = {}
         try:
             while self.states.index(self.states[-1]) == len(self.states) - 1:
                 self.states.append(self._round(self.states[-1]))
@@ -73,7 +94,7 @@ class Run:
         names = [each.name for each in (*visited[:1], *hops)]
         return hops[: len(set(names))] if self.circles(operator) else hops
 
-    def outcome(self, operator: Operator) -> tuple[object, ...]:
+    def _outcome(self, operator: Operator) -> tuple[object, ...]:
         """What two runs have in common if they are the same for it."""
         return (bool(self.unresolvable), self.circles(operator), *(each.name for each in self.hops(operator)))
 
@@ -87,7 +108,7 @@ class Run:
 
     def _round(self, state: State) -> State:
         """Each operator in turn takes its best hop. Then each need that is still open gets its best dependency."""
-        self._spend(len(self.states))
+        self._offer.spend(len(self.states) // 10)
         order = sorted(state, key=lambda each: each != self._first)
         options = {operator: operator.options(state[operator]) for operator in order}
         _require_valid(chain(*options.values()))
@@ -101,6 +122,7 @@ class Run:
                 if not self._is_met(need, state[operator], state):
                     state = self._choose(operator, self._dependencies(need, operator, state), state, free)
                     order.append(next(reversed(state)))
+                    self.order_matters = True
         return state
 
     def _choose(self, chooser: Operator, moves: Moves, state: State, free: Options) -> State:
@@ -110,13 +132,13 @@ class Run:
                 self._require_fit(state | {operator: bundle}, free)
                 break
             except _Unresolvable as failure:
-                self.involved[chooser] = None
+                self.involved[chooser], self.order_matters = None, True
                 self.denied.setdefault(chooser, []).append(f"OLM passes over {bundle.name}: {failure}")
         return state | {operator: bundle}
 
     def _require_fit(self, state: State, free: Options) -> None:
         """Raises `_Unresolvable` unless hops of the `free` operators and new dependencies can end every conflict."""
-        self._spend(len(state))
+        self._offer.spend(sum(1 + len(each.needs) for each in state.values()))
         _require_valid(state.values())
         # The conflict with the fewest ways out comes first, so that a hopeless one is not found again in every branch.
         text, ways_out = min(self._conflicts(state, free), key=lambda each: len(each[1]), default=("", []))
@@ -154,9 +176,9 @@ class Run:
     def _is_met(self, need: Need, bundle: Bundle, state: State) -> bool:
         if any(map(need.is_met_by, state.values())):
             return True
-        is_here = need.package and any(each.package == need.package for each in state.values())
-        if is_assumed := self._hopeful and (need.has_cel or (self._missing and not is_here)):
-            self.assumed.setdefault(need, bundle.name)
+        is_here = need.claim and any(each.package == need.claim for each in state.values())
+        if is_assumed := self._hopeful and (need.has_cel or (bool(self._offer.missing) and not is_here)):
+            self.assumed[f"{bundle.name} needs {need.text}"] = None
         return is_assumed
 
     def _dependencies(self, need: Need, of: Operator, state: State) -> Moves:
@@ -164,17 +186,12 @@ class Run:
         here, own = {each.package for each in state.values()}, of.package
         return [
             (Operator(package.name, package, channel), bundle)
-            for catalog in sorted(self._catalogs, key=lambda each: not own or each.packages.get(own.name) is not own)
+            for catalog in sorted(
+                self._offer.catalogs, key=lambda each: not own or each.packages.get(own.name) is not own
+            )
             for package, channel, bundle in catalog.providers(need)
             if package.name not in here
         ]
-
-    def _spend(self, effort: int) -> None:
-        self._effort += effort
-        if self._effort > _EFFORT:
-            raise Unknown(
-                "the operators of this namespace have too many hops, or too many ways to depend on each other"
-            )
 
 
 def _require_valid(bundles: Iterable[Bundle]) -> None:
