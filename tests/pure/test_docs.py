@@ -35,7 +35,7 @@ def test_the_readme_lists_every_page():
 
 
 def test_every_right_to_look_has_its_reason():
-    table = (ROOT / "docs/safety.md").read_text().partition("## Rights to look")[2].partition("\n## ")[0]
+    table = (ROOT / "docs/safety.md").read_text().partition("## Rights to read")[2].partition("\n## ")[0]
     documented = {
         (verb, resource)
         for resources, verbs in re.findall(r"^\| (`.*?) \| (.*?) \|", table, re.M)
