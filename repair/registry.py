@@ -14,10 +14,7 @@ from repair.checks import (
     versions,
 )
 from repair.checks.check import Check, Code
-from repair.health import extensions as extension_health
-from repair.health import subscriptions as subscription_health
-from repair.health.source import Source
-from repair.health.unexplained import UNEXPLAINED
+from repair.health.states import UNEXPLAINED
 from repair.repairs.repair import Repair
 
 #: The modules of `repairs/` that have `REPAIRS`.
@@ -52,8 +49,5 @@ CHECKS: tuple[Check, ...] = (
     *extensions.CHECKS,
     *(each.check for each in REPAIRS.values() if each.check),
 )
-
-#: Where operators come from.
-SOURCES: tuple[Source, ...] = (subscription_health.SOURCE, extension_health.SOURCE)
 
 CODES: dict[str, Code] = {code.name: code for check in CHECKS for code in check.codes} | {UNEXPLAINED.name: UNEXPLAINED}

@@ -12,7 +12,7 @@ from repair.model.gates import Gate
 from repair.model.report import Operator, State
 from repair.olm.semantic_versions import checked_version
 from repair.output import tables
-from repair.output.terminal import Pen
+from repair.output.terminal import WIDTH, Pen
 from repair.settings import Settings, as_duration
 
 if TYPE_CHECKING:
@@ -80,5 +80,5 @@ def _runs(operator: Operator) -> bool:
 def _message(verdict: str, report: Report) -> str:
     """An operator that is still under way has no finding, so the report alone would not name it."""
     others = replace(report, operators=[each for each in report.operators if not _runs(each)])
-    table = "\n".join(tables.aligned(tables.operators(others), Pen(colour=False)))
+    table = "\n".join(tables.aligned(tables.operators(others), Pen(colour=False), WIDTH))
     return "\n\n".join(filter(None, [verdict, table, report.to_text()]))

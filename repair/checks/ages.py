@@ -17,6 +17,11 @@ def is_young(
     return bool(settings.min_age and since and snapshot.now - since < max(settings.min_age, deadline))
 
 
+def has_just_begun(since: datetime | None, snapshot: Snapshot) -> bool:
+    """OLM needs a moment to get to any new object, whatever `--min-age` says."""
+    return since is not None and snapshot.now - since < timedelta(seconds=30)
+
+
 def is_unpacking(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> bool:
     """Whether OLM has lately begun to unpack a bundle. The condition lingers, so it counts only with a time."""
     condition = sub.conditions.get("BundleUnpacking")

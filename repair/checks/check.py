@@ -89,6 +89,8 @@ class Fault:
     began: datetime | None = None
     #: False if it is only known not to have begun before that. The report then shows no age.
     dated: bool = True
+    #: OLM will never put it right by itself, so only a repair waits for `--min-age`.
+    final: bool = False
     #: The cause in a few words, for the table of operators. The code's title if empty.
     gist: str = ""
     #: The state of the operators that it is about. None if it does not block them.

@@ -1,4 +1,4 @@
-"""`olm-repair describe NAME -n NAMESPACE`: one operator's whole story. It only reads."""
+"""`olm-repair describe NAME -n NAMESPACE`: one operator, from its Subscription to its pods. It only reads."""
 
 from functools import partial
 
@@ -8,7 +8,7 @@ from repair.cli.options import Options, target_of
 from repair.cli.subcommand import FILES, Subcommand
 from repair.engine.scanning.plans import diagnose
 from repair.engine.scanning.scan import Scan
-from repair.health.story import story
+from repair.health.description import describe
 from repair.health.target import Target
 from repair.model.report import Report
 from repair.model.snapshot import Unknown
@@ -17,12 +17,12 @@ from repair.output import views
 
 def main(words: list[str], options: Options, console: Console) -> int:
     report = sources.read(partial(_describe, target_of("describe", words, options)), options, console)
-    return reporting.finish(report, views.STORY, options, console)
+    return reporting.finish(report, views.DESCRIPTION, options, console)
 
 
 def _describe(target: Target, scan: Scan) -> Report:
     report = diagnose(scan)
-    [told] = scan.evaluate([lambda: story(target, report, scan.snapshot)])
+    [told] = scan.evaluate([lambda: describe(target, report, scan.snapshot, scan.evaluator.settings)])
     return report if isinstance(told, Unknown) else told
 
 

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import wait
 from contextlib import suppress
+from dataclasses import replace
 
 from repair.cli.options import Options, UsageError, pod_namespace
 from repair.engine.access import Access, Connection
@@ -18,7 +19,9 @@ from repair.gateway.failure import ApiFailure
 from repair.gateway.kubeconfig import BadConfig, KubeContext
 from repair.gateway.transport import in_background
 from repair.model.fields import Fields
-from repair.model.report import Error, Report
+from repair.model.olm.csv import CSV
+from repair.model.olm.subscription import Subscription
+from repair.model.report import Error, Report, Unchecked
 from repair.model.resource import Namespace
 from repair.model.urls import without_credentials
 
@@ -63,7 +66,24 @@ def read(inspect: Callable[[Scan], Report], to: Connection, options: Options) ->
     with Access(to, options) as access:
         report = inspect(access.scan)
     push(report, to, options)
-    return report
+    return with_namespace_hint(report, options)
+
+
+def with_namespace_hint(report: Report, options: Options) -> Report:
+    """Someone who has rights in one namespace would otherwise get a refusal for every kind."""
+    refused = {each.resource for each in report.errors if each.status == 403 and each.namespace is None}
+    if (
+        options.namespace
+        or pod_namespace()
+        or report.findings
+        or not {Subscription.KIND.resource, CSV.KIND.resource} <= refused
+    ):
+        return report
+    why = "you may not list operators in all namespaces; pass -n NAMESPACE"
+    unchecked = sorted({Unchecked(each.code, None, why) for each in report.unchecked}, key=lambda each: each.code)
+    return replace(
+        report, errors=[Error("list", Subscription.KIND.resource, None, 403, why)], unchecked=unchecked, not_judged=why
+    )
 
 
 def push(report: Report, to: Connection, options: Options) -> None:

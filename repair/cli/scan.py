@@ -17,7 +17,7 @@ def main(words: list[str], options: Options, console: Console) -> int:
     with sources.cluster(options, console) as to:
         report = run(to, options)
     online.push(report, to, options)
-    return reporting.finish(report, views.FINDINGS, options, console)
+    return reporting.finish(online.with_namespace_hint(report, options), views.FINDINGS, options, console)
 
 
 COMMAND = Subcommand("", "finds OLM operators that are stuck, says why, and repairs them in place", main, EVERY)

@@ -40,7 +40,7 @@ def discard(stream: TextIO) -> None:
 
 
 def width() -> int:
-    return min(shutil.get_terminal_size((WIDTH, 0)).columns, WIDTH)
+    return shutil.get_terminal_size((WIDTH, 0)).columns
 
 
 def pen(stream: TextIO) -> Pen:

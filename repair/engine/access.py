@@ -19,7 +19,7 @@ from repair.model.change import Change
 from repair.model.locks import Lease
 from repair.model.report import Error, Outcome
 from repair.model.resource import Namespace
-from repair.settings import Settings, check_settings
+from repair.settings import Settings, check_settings, selected_codes
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,8 @@ class Access:
         """From an empty snapshot. If `closing`, its reads go on after a stop."""
         instance = replace(self.instance, scope=check_settings(settings).scope)
         cluster, stopped = (self.cluster.closing(), str) if closing else (self.cluster, lambda: self.budget.ended)
-        loader = Loader(cluster, instance.scope, observer or Observer(), consistent=consistent)
+        codes = selected_codes(settings)
+        loader = Loader(cluster, instance.scope, observer or Observer(), consistent=consistent, codes=codes)
         source = Source(loader.snapshot, loader.load, loader.errors, stopped, cluster.transport.server, self._context)
         return Scan(source, settings, instance)
 

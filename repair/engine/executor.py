@@ -10,7 +10,7 @@ from repair.engine.writing import events
 from repair.engine.writing.confirmation import Confirmation
 from repair.engine.writing.outages import report_outage
 from repair.engine.writing.steps import make_all
-from repair.health.findings import after_repairs
+from repair.health.states import after_repairs
 from repair.model.report import Operator, Outcome, Reason
 
 
@@ -71,4 +71,5 @@ def _operators_after(results: Results, access: Access) -> list[Operator]:
     if not names:
         return results.operators
     settings = access.settings.model_copy(update={"namespace": names, "repair": ("none",)})
-    return after_repairs(results.states, access.new_scan(settings, consistent=True).everything().operators)
+    fresh = access.new_scan(settings, consistent=True).everything().operators
+    return after_repairs(results.operators, results.cases, names, fresh)

@@ -91,7 +91,8 @@ def decide(case: Case, settings: Settings, now: datetime) -> None:
         case.restrictions = replace(case.restrictions, opted_out=True)
     outcome, reason = _outcome(case, settings)
     min_age = max(settings.min_age, case.steps.patience)
-    if min_age and fault.since and now - fault.since < min_age:
+    may_wait = outcome is Outcome.PLANNED or not fault.final
+    if may_wait and min_age and fault.since and now - fault.since < min_age:
         case.only_too_young = outcome is Outcome.PLANNED
         outcome, reason = Outcome.WAITING, None
     case.end(outcome, reason)

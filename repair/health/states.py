@@ -1,92 +1,190 @@
-"""Gives each operator its state, and a finding if it is stuck and has none."""
+"""Gives an operator its state: the worst of its links, and of the findings that block it."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
-from repair.checks.check import Fault
+from repair.checks import symptoms
+from repair.checks.ages import is_young
+from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.evaluator import Evaluator
-from repair.health.findings import Findings, Group, Skipped, as_operator, decide
-from repair.health.source import Health, Source
-from repair.health.unexplained import UNEXPLAINED, unexplained
-from repair.model.report import Operator, State
-from repair.model.resource import Resource
-from repair.model.snapshot import Unknown
-from repair.olm.installations import Installation
+from repair.checks.extensions import failures
+from repair.checks.services import service_of
+from repair.health.chain import Chain
+from repair.health.explanations import ESSENTIAL, Explanations, Found
+from repair.health.inventory import as_operator
+from repair.health.link import Link, worst
+from repair.model import kubectl
+from repair.model.apiserver import APIService
+from repair.model.olm.catalogs import CatalogSource
+from repair.model.olm.csv import CSV
+from repair.model.olm.installplan import InstallPlan
+from repair.model.olm.operatorgroup import OperatorGroup
+from repair.model.olm.subscription import Subscription
+from repair.model.olm_v1 import ClusterExtension
+from repair.model.report import Operator, Outcome, State
+from repair.model.resource import Condition, Namespace, Resource
+from repair.model.snapshot import Snapshot, Unknown
+from repair.model.workloads import Deployment, Job, Pod
+from repair.olm.installations import Installation, installation_of
 
-#: For each subject, and for the name of each namespace: the codes that could not be checked, and why.
-Doubts = Mapping[Resource | str, Mapping[str, str]]
+UNEXPLAINED = Code(
+    "operator-unexplained",
+    "An operator is not healthy, and no other check knows why",
+    symptom="The operator does not install, upgrade or run, and nothing else is reported for it.",
+    cause="Unknown. The finding names the object that is not healthy.",
+    remedy="Start from that object. Read its Events, and then OLM's logs.",
+    reads=may("list", Subscription, CSV, InstallPlan, CatalogSource, OperatorGroup, Deployment, Pod, APIService, Job),
+    terminating=True,
+)
 
 
-@dataclass
-class States:
-    #: Each operator, with the cases that are about it.
-    operators: list[tuple[Operator, Sequence[Group]]] = field(default_factory=list)
-    #: Why a state is unknown, each with its namespace.
-    gaps: list[tuple[str | None, Unknown]] = field(default_factory=list)
+class Judged(NamedTuple):
+    operator: Operator
+    #: Why its state is unknown.
+    gaps: Sequence[Unknown] = ()
+    #: If it is stuck, and no check has found why.
+    unexplained: Fault | None = None
 
 
-def states_of(
-    listed: Sequence[tuple[Source, Resource]],
-    findings: Findings,
-    doubts: Doubts,
-    evaluator: Evaluator,
-    report: Callable[[Fault], object],
-) -> States:
-    states, installations, lacking = States(), [], {}
-    found = evaluator.evaluate(
-        [partial(source.installation, subject, evaluator.snapshot) for source, subject in listed]
+def judge(subject: Resource, explanations: Explanations, evaluator: Evaluator) -> Judged | None:
+    """None unless the subject stands for an operator in the run's scope."""
+    snapshot, settings = evaluator.snapshot, evaluator.settings
+    installation = installation_of(subject, snapshot)
+    if installation is None or installation.namespace not in settings.scope:
+        return None
+    links = [Link(subject, State.UNKNOWN, f"{UNEXPLAINED.name} was skipped")]
+    if UNEXPLAINED.name in settings.codes:
+        # Skipping a check leaves out its finding. It must not make an operator healthy.
+        essential = [each for each in explanations.skipped if each in ESSENTIAL]
+        try:
+            links = evaluator.guarded(partial(_links, essential), installation, subject)
+        except Unknown as gap:
+            links = [Link.unknown(subject, gap)]
+    own = [*installation.parts, subject]
+    deployments = [each.of for each in links if isinstance(each.of, Deployment)]
+    nearby = [subject.namespace] if installation.subscription else []
+    # The checks themselves are listed as unchecked.
+    links += [Link(subject, State.UNKNOWN, gap.reason) for gap in explanations.gaps([*own, *deployments, *nearby])]
+    cases = explanations.about([*own, *_symptoms(installation, links, deployments)])
+    verdict = _explained(links, cases)
+    is_unexplained = verdict.state is State.STUCK and not any(case.fault.state is State.STUCK for case in cases)
+    with suppress(Unknown):
+        # Whoever skips a check does not want its finding back under another code.
+        is_unexplained = is_unexplained and not _found_by(explanations.skipped, installation, snapshot, settings)
+    # A finding on its Deployment, such as one failing pod of two, is listed with it and does not block it.
+    codes = {case.fault.code.name for case in (*cases, *explanations.about(deployments))}
+    operator = as_operator(installation, links, verdict, snapshot, settings)
+    return Judged(
+        replace(operator, findings=sorted({*codes, *[UNEXPLAINED.name] * is_unexplained})),
+        [each.gap for each in links if each.gap and verdict.state is State.UNKNOWN],
+        _unexplained(installation, verdict) if is_unexplained else None,
     )
-    for (source, subject), installation in zip(listed, found, strict=True):
-        if isinstance(installation, Unknown):
-            states.gaps.append((subject.namespace or None, installation))
-        elif installation and installation.namespace in evaluator.settings.scope:
-            installations.append((source, installation))
-    healths = evaluator.evaluate([partial(_health, *each, evaluator) for each in installations])
-    for index, ((source, installation), health) in enumerate(zip(installations, healths, strict=True)):
-        groups = findings.own(installation, health)
-        cases = findings.sample(groups)
-        state, cause = decide(health, cases, _doubt(source, installation, health, doubts, evaluator.settings.codes))
-        if isinstance(health, Health):
-            if state is State.STUCK and not any(case.fault.state is state for case in cases):
-                lacking[index] = unexplained(installation, health)
-            cases += findings.sample(findings.about(health.related))
-        elif state is State.UNKNOWN and not isinstance(health, Skipped):
-            states.gaps.append((installation.namespace, health))
-        states.operators.append((as_operator(installation, state, cause, cases), groups))
-    added = evaluator.evaluate([partial(report, fault) for fault in lacking.values()])
-    for index, case in zip(lacking, added, strict=True):
-        operator, its_cases = states.operators[index]
-        if not isinstance(case, Unknown):
-            operator = replace(operator, findings=sorted([*operator.findings, UNEXPLAINED.name]))
-        else:
-            states.gaps.append((operator.namespace, case))
-            operator = replace(operator, state=State.UNKNOWN.value, cause=case.reason)
-        states.operators[index] = (operator, its_cases)
-    return states
 
 
-def _health(source: Source, installation: Installation, evaluator: Evaluator) -> Health:
-    # What only a skipped check needs is not read.
-    if skipped := source.needs - evaluator.settings.codes:
-        raise Skipped(skipped)
-    return evaluator.guarded(source.judge, installation, installation.subject)
+def health_of(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Link:
+    """The worst link, for a caller that has no scan's findings. It raises `Unknown` in place of that state."""
+    installation = installation_of(sub, snapshot)
+    assert installation, "every Subscription stands for an operator"
+    link = worst(_links([each for each in ESSENTIAL if CSV in each.subjects], installation, snapshot, settings))
+    if link.gap:
+        raise link.gap
+    return link
 
 
-def _doubt(
-    source: Source, installation: Installation, health: Health | Unknown, doubts: Doubts, codes: frozenset[str]
-) -> str:
-    """Why a check that could have found this operator stuck gave no answer, if one did not."""
-    needs = source.needs if isinstance(health, Unknown) else source.needs | health.needs
-    if skipped := needs - codes:
-        return Skipped(skipped).reason
-    own = [
-        why
-        for each in (installation.subject, *installation.parts)
-        for code, why in doubts.get(each, {}).items()
-        if code in needs
-    ]
-    nearby = frozenset() if isinstance(health, Unknown) else health.needs_nearby
-    return next(
-        iter(own or [why for code, why in doubts.get(installation.namespace, {}).items() if code in nearby]), ""
+def _links(checks: list[Check], installation: Installation, snapshot: Snapshot, settings: CheckSettings) -> list[Link]:
+    """Its chain, after a link for each fault that these checks find."""
+    return [*_found_by(checks, installation, snapshot, settings), *Chain(installation, snapshot, settings).links()]
+
+
+def _found_by(
+    checks: list[Check], installation: Installation, snapshot: Snapshot, settings: CheckSettings
+) -> list[Link]:
+    objects = [each for each in (installation.subject, *installation.parts) if not each.deleting]
+    faults = (
+        check.examine(it, snapshot, settings) for check in checks for it in objects if isinstance(it, check.subjects)
     )
+    return [_as_link(it, is_young(it.since, snapshot, settings)) for it in faults if it and it.state is State.STUCK]
+
+
+def _as_link(fault: Fault, young: bool) -> Link:
+    state = State.PROGRESSING if young else State.STUCK
+    return Link(fault.on, state, fault.gist or fault.code.title, fault.since, fault.dated)
+
+
+def _explained(links: Sequence[Link], cases: Sequence[Found]) -> Link:
+    """A finding's words say more than a link's."""
+    chain, blocking = worst(links), [case for case in cases if case.fault.state is State.STUCK]
+    if blocking:
+        found = worst([_as_link(case.fault, case.outcome is Outcome.WAITING) for case in blocking])
+        # A cause that keeps coming back new must not make an operator young that is known to be long stuck.
+        if found.state is State.STUCK or any(each.state is State.STUCK and each.dated for each in links):
+            return found._replace(state=State.STUCK)
+        return chain if chain.state is State.UNKNOWN else found
+    same = next((case.fault for case in cases if case.fault.state is chain.state), None)
+    return chain._replace(cause=same.gist or same.code.title) if same else chain
+
+
+def _symptoms(installation: Installation, links: list[Link], deployments: list[Deployment]) -> Iterator[Hashable]:
+    namespace = installation.namespace
+    yield from (each for link in links for each in link.explained_by)
+    yield from (symptoms.workload(namespace, each.name) for each in deployments)
+    if not installation.extension:
+        yield symptoms.every_csv(namespace)
+        yield from (of(namespace, csv.name) for csv in installation.csvs for of in (symptoms.csv, symptoms.operator))
+        yield from (symptoms.service(namespace, service_of(each)) for each in deployments)
+
+
+def _unexplained(installation: Installation, link: Link) -> Fault:
+    on = installation.subject
+    evidence = [f"CSV {csv.name} is {csv.phase or 'new'}" for csv in installation.csvs]
+    if isinstance(on, ClusterExtension):
+        evidence += failures.seen(on)
+    if isinstance(on, Subscription):
+        evidence.append(
+            f"Subscription {on.name} is {on.state or 'in no state'}, and records {on.installed_csv or 'no CSV'}"
+        )
+        evidence += [condition_line(*each) for each in on.conditions.items()]
+    if isinstance(link.of, Namespace):
+        evidence += [each.message for each in link.of.obstacles.values()]
+    return Fault(
+        UNEXPLAINED,
+        on,
+        f"It is not healthy, and no check knows why: {link.cause}.",
+        evidence or [link.cause],
+        UNEXPLAINED.remedy,
+        began=link.since,
+        dated=link.dated,
+        next_steps=[
+            kubectl.command("describe", each.KIND, each.namespace, each.name) for each in (on, *installation.parts)
+        ],
+        home=installation.namespace,
+    )
+
+
+def condition_line(name: str, condition: Condition) -> str:
+    return ": ".join(filter(None, (name, condition.reason, condition.message)))
+
+
+def after_repairs(
+    before: Sequence[Operator], cases: Sequence[Found], namespaces: Collection[str], fresh: Iterable[Operator]
+) -> list[Operator]:
+    """The operators once repairs were made in these namespaces. Only `fresh`, from a new scan, proves one healthy."""
+    now = {each.identity: each for each in fresh}
+    blocking = [case for case in cases if case.fault.state is State.STUCK and case.outcome is not Outcome.WAITING]
+    repaired = {case.fault.code.name for case in cases if case.outcome is Outcome.REPAIRED}
+    left = {(case.fault.namespace, case.fault.code.name) for case in blocking if case.outcome is not Outcome.REPAIRED}
+
+    def updated(operator: Operator) -> Operator:
+        if operator.namespace not in namespaces or repaired.isdisjoint(operator.findings):
+            return operator
+        unread = replace(operator, state=State.UNKNOWN.value, cause="it was not read again after its repair")
+        seen = now.get(operator.identity, unread)
+        if seen.state == State.STUCK and left.isdisjoint((operator.namespace, code) for code in operator.findings):
+            # What is left has no finding in this report. If OLM does not clear it, the next run has one.
+            seen = replace(seen, state=State.PROGRESSING.value, cause=f"just repaired, and still: {seen.cause}")
+        return replace(seen, findings=operator.findings)
+
+    return [updated(each) for each in before]

@@ -91,8 +91,7 @@ def subject_of(operator: Operator, snapshot: Snapshot) -> Subject | None:
 
 
 def installation(subject: Subject, snapshot: Snapshot) -> Installation:
-    found = None if isinstance(subject, ClusterExtension) else installation_of(subject, snapshot)
-    return found or Installation(subject=subject, namespace=subject.namespace)
+    return installation_of(subject, snapshot) or Installation(subject=subject, namespace=subject.namespace)
 
 
 def plan(subject: Subject, snapshot: Snapshot) -> InstallPlan | None:

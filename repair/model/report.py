@@ -66,13 +66,27 @@ class Operator:
     findings: list[str]
     #: The ClusterExtension's name, under OLM v1.
     extension: str | None = None
-    #: Why it is in that state, in a few words. Empty if it is healthy.
+    #: Why it is in that state, in a few words. A healthy one has a cause only if it is at its pin.
     cause: str = ""
+    #: The version that serves, also during a failed upgrade.
+    running: str | None = None
+    #: The newest version that is known to be offered.
+    available: str | None = None
+    #: Its Subscription's own, `Manual` or `Automatic`.
+    approval: str | None = None
+    pin: str | None = None
+    #: The InstallPlan that it waits for.
+    plan: str = field(default="", repr=False)
 
     @property
     def name(self) -> str:
         """Of the object that stands for it."""
         return self.extension or self.subscription or self.csv or ""
+
+    @property
+    def identity(self) -> tuple[str, str, bool, bool]:
+        """An operator with a Subscription or an extension stays the same one through an upgrade."""
+        return (self.namespace, self.name, self.subscription is None, self.extension is None)
 
 
 #: The `approval` of an upgrade whose plan the tool itself approves.

@@ -19,5 +19,9 @@ def some(names: Sequence[str], most: int = 8, of: str = "") -> str:
     return ", ".join(names[:most]) + more
 
 
+def shortened(text: str, longest: int) -> str:
+    return text if len(text) <= longest else f"{text[: longest - 3].rstrip()}..."
+
+
 def full_name(kind: str, namespace: str | None, name: str) -> str:
     return f"{kind} {namespace}/{name}" if namespace else f"{kind} {name}"

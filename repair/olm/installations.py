@@ -3,10 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from repair.model.olm.bundle import Bundle
 from repair.model.olm.csv import CSV
+from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
+from repair.model.olm_v1 import ClusterExtension
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot, Unknown
+from repair.model.workloads import Deployment
+from repair.olm import extension_deployments
+from repair.olm.deployments import deployments_of
 from repair.olm.neighbours import Neighbours
 from repair.olm.packages import attribute, labelled_packages
 from repair.olm.replacement_chains import Chains
@@ -27,8 +33,34 @@ class Installation:
     #: Its other objects. A fault that is on the subject or one of these, or blocks one, is this operator's.
     parts: Sequence[Resource] = ()
 
+    @property
+    def csvs(self) -> list[CSV]:
+        return [each for each in (self.subject, *self.parts) if isinstance(each, CSV)]
 
-def installation_of(subject: Subscription | CSV, snapshot: Snapshot) -> Installation | None:
+    def deployments(self, snapshot: Snapshot) -> Sequence[Deployment]:
+        """Those that exist, under either OLM."""
+        if isinstance(self.subject, ClusterExtension):
+            return extension_deployments.deployments_of(self.subject, snapshot)
+        return list(dict.fromkeys(each for csv in self.csvs for each in deployments_of(csv, snapshot).found))
+
+    def version_of(self, csv_name: str, plan: InstallPlan | None) -> str:
+        """Of one of its CSVs, or of one that the plan would install. Empty if neither tells."""
+        planned = plan.bundles.get(csv_name, Bundle()) if plan else Bundle()
+        return next((each.release for each in self.csvs if each.name == csv_name), planned.version)
+
+
+def installation_of(subject: Resource, snapshot: Snapshot) -> Installation | None:
+    """None for a CSV that is part of a Subscription's. It raises no `Unknown`."""
+    if isinstance(subject, ClusterExtension):
+        return Installation(
+            subject=subject,
+            namespace=subject.install_namespace,
+            package=subject.package,
+            csv=subject.bundle,
+            version=subject.bundle_version,
+            channel=",".join(subject.channels),
+            extension=subject.name,
+        )
     installations = snapshot.derived(lambda: _installations(subject.namespace, snapshot), subject.namespace)
     return installations.get(subject)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from repair.checks.check import Code, Right
 from repair.engine.rights import to_look, to_repair
-from repair.output.terminal import Pen
+from repair.output.terminal import WIDTH, Pen
 from repair.registry import CODES, REPAIRS
 
 
@@ -47,6 +47,8 @@ def overview(pen: Pen) -> str:
 def one(code: Code, pen: Pen, width: int) -> str:
     lines = [f"{pen(code.name, 'bold')} ({_by_default(code)}): {code.title}"]
     for label, text in _sections(code):
-        body = textwrap.wrap(text, width, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
+        body = textwrap.wrap(
+            text, min(width, WIDTH), initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
+        )
         lines += ["", pen(label, "bold"), *body]
     return "\n".join([*lines, ""])

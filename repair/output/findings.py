@@ -95,7 +95,7 @@ def _why_left(finding: Finding) -> list[str]:
         return []
     if finding.is_approval:
         return ["the plan is younger than olm-repair/approve-after, or than --min-age"]
-    return ["still young (see --min-age), so OLM may fix it"]
+    return ["it is younger than --min-age"]
 
 
 def _upgrades(finding: Finding) -> list[str]:

@@ -18,7 +18,8 @@ JOB = "olm-repair"
 TIMEOUT = 5.0
 #: The findings that get a series of their own. The rest share one for each code and outcome.
 MOST_NAMED = 100
-_MOST_OPERATORS = 3
+_MOST_PACKAGES = 3
+MOST_OPERATORS = 500
 _LONGEST_LABEL = 253
 _COMPLETE = {"run": "complete"}
 
@@ -38,6 +39,7 @@ def push(url: str, report: Report, seconds: float, group: dict[str, str]) -> Non
         findings.labels(*labels).set(count)
     _name_what_is_left(report, registry)
     _name_the_plans(report, registry)
+    _name_the_operators(report, registry)
     operators = Gauge("olm_repair_operators", "Operators in each state.", ["state"], registry=registry)
     states = Counter(each.state for each in report.operators)
     for state in State:
@@ -60,7 +62,7 @@ def push(url: str, report: Report, seconds: float, group: dict[str, str]) -> Non
 
 def label(text: str) -> str:
     """An alert puts its labels into a page, a chat message and a command."""
-    return re.sub(r"[^A-Za-z0-9._:/@-]", "_", text[:_LONGEST_LABEL])
+    return re.sub(r"[^A-Za-z0-9._:/@+-]", "_", text[:_LONGEST_LABEL])
 
 
 def _name_what_is_left(report: Report, registry: CollectorRegistry) -> None:
@@ -72,10 +74,20 @@ def _name_what_is_left(report: Report, registry: CollectorRegistry) -> None:
     left.sort(key=lambda each: (each.outcome != Outcome.FAILED, sizes[each.code]))
     for each in left[:MOST_NAMED]:
         namespace, operators = _whose(each, report, alone=sizes[each.code] == 1)
-        named = ",".join(map(label, operators[:_MOST_OPERATORS]))
+        named = ",".join(map(label, operators[:_MOST_PACKAGES]))
         gauge.labels(each.code, each.outcome, label(namespace), each.kind, label(each.name), named).inc()
     for each in left[MOST_NAMED:]:
         gauge.labels(each.code, each.outcome, "", "", "", "").inc()
+
+
+def _name_the_operators(report: Report, registry: CollectorRegistry) -> None:
+    names = ["namespace", "operator", "package", "channel", "state", "running", "available", "approval", "pin"]
+    gauge = Gauge("olm_repair_operator_info", "Each operator, with its versions.", names, registry=registry)
+    # Over the cap, those that are healthy and up to date go first. `olm_repair_operators` still counts them.
+    ranked = sorted(report.operators, key=lambda it: (it.state == State.HEALTHY, it.available in (None, it.running)))
+    for each in ranked[:MOST_OPERATORS]:
+        values = (each.namespace, each.name, *(getattr(each, name) for name in names[2:]))
+        gauge.labels(*(label(value or "") for value in values)).set(1)
 
 
 def _name_the_plans(report: Report, registry: CollectorRegistry) -> None:
@@ -86,7 +98,7 @@ def _name_the_plans(report: Report, registry: CollectorRegistry) -> None:
     gauge = Gauge("olm_repair_failing_plan", "Waiting plans that would fail, by name.", names, registry=registry)
     failing = [each for each in report.plans if each.verdict == Verdict.FAILS]
     for each in failing[:MOST_NAMED]:
-        csvs = ",".join(map(label, each.csvs[:_MOST_OPERATORS]))
+        csvs = ",".join(map(label, each.csvs[:_MOST_PACKAGES]))
         gauge.labels(each.blockers[0].code, label(each.namespace), label(each.name), csvs).inc()
     for each in failing[MOST_NAMED:]:
         gauge.labels(each.blockers[0].code, "", "", "").inc()

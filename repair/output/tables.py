@@ -1,15 +1,20 @@
 """Findings, operators and clusters, one to a row."""
 
+import sys
+import textwrap
 from collections.abc import Callable, Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from repair.model.report import Operator, Outcome, Report, State, Verdict
-from repair.model.words import tally
+from repair.model.words import shortened, tally
 from repair.output import findings as finding_words
 from repair.output import summary
-from repair.output.terminal import Pen, printable
+from repair.output.terminal import Pen, printable, wrapped
 
 _STATE_ORDER = {state.value: index for index, state in enumerate(State)}
+#: A Subscription may have a megabyte in its channel. A longer cell than a column is wide pushes only its own row.
+_LONGEST_CELL, _WIDEST_COLUMN = 1000, 63
 _STYLED = ("OUTCOME", "STATE", "RESULT", "VERDICT")
 _STYLES = {
     "green": (Outcome.REPAIRED, "approved", State.HEALTHY, Verdict.PASSES, "ok"),
@@ -50,22 +55,19 @@ def operators(report: Report) -> Table:
 
     failing = {(each.namespace, each.name): each for each in report.plans if each.verdict == Verdict.FAILS}
 
-    def outlook(each: Operator) -> str:
-        # The cause of an operator that waits names its plan.
-        plans = (failing.get((each.namespace, word)) for word in each.cause.split())
-        return next((f", and would fail: {plan.blockers[0].summary}" for plan in plans if plan), "")
+    def cause(each: Operator) -> str:
+        """With the codes, which are what `explain` takes."""
+        plan = failing.get((each.namespace, each.plan)) if each.state == State.AWAITING_APPROVAL else None
+        outlook = f", and would fail: {plan.blockers[0].summary}" if plan else ""
+        codes = f"({', '.join(each.findings)})" if each.findings else ""
+        return f"{each.cause}{outlook} {codes}".strip()
 
+    header = ["NAMESPACE", "OPERATOR", "RUNNING", "AVAILABLE", "CHANNEL", "APPROVAL", "PIN", "STATE", "CAUSE"]
     rows = [
-        [each.namespace, each.name, each.version, each.channel, each.state, _cause(each) + outlook(each)]
-        for each in sorted(report.operators, key=worst_first)
+        [it.namespace, it.name, it.running, it.available, it.channel, it.approval, it.pin, it.state, cause(it)]
+        for it in sorted(report.operators, key=worst_first)
     ]
-    return Table(["NAMESPACE", "OPERATOR", "VERSION", "CHANNEL", "STATE", "CAUSE"], rows)
-
-
-def _cause(operator: Operator) -> str:
-    """With the codes, which are what `explain` takes."""
-    codes = ", ".join(each for each in operator.findings if each not in operator.cause)
-    return f"{operator.cause} ({codes})" if operator.cause and codes else operator.cause or codes
+    return Table(header, rows)
 
 
 def clusters(reports: Sequence[Report]) -> Table:
@@ -88,22 +90,34 @@ def across(reports: Sequence[Report], table: Callable[[Report], Table]) -> Table
     return Table(["CONTEXT", *table(reports[0]).header], rows)
 
 
-def aligned(table: Table, pen: Pen) -> list[str]:
-    """As kubectl prints one. An empty cell is a dash, so that `awk` counts the columns right."""
+def aligned(table: Table, pen: Pen, width: int | None = None) -> list[str]:
+    """As kubectl prints one. An empty cell is a dash, so that `awk` counts the columns right.
+
+    With a `width`, a long cell goes on in the lines below, and the last column gets lines of its own.
+    """
     if not table.rows:
         return []
-    rows = [[printable(cell or "-") for cell in row] for row in table.rows]
-    widths = [max(map(len, column)) for column in zip(table.header, *rows, strict=True)]
+    header = table.header[:-1] if width else table.header
+    rows = [[printable(shortened(cell or "-", _LONGEST_CELL)) for cell in row[: len(header)]] for row in table.rows]
+    widths = [min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(header, *rows, strict=True)]
+    for _ in range(sum(widths) + 2 * len(widths) - 2 - (width or sys.maxsize)):
+        # A state is never broken up, and a column stays as wide as its heading.
+        spare = [(name not in _STYLED) * (most - len(name)) for name, most in zip(header, widths, strict=True)]
+        widths[spare.index(max(spare))] -= max(spare) > 0
 
-    def line(cells: list[str], styles: list[str]) -> str:
-        padded = [
+    def line(cells: Sequence[str], styles: list[str]) -> str:
+        padded = (
             pen(cell, how) + " " * (most - len(cell)) for cell, how, most in zip(cells, styles, widths, strict=True)
-        ]
+        )
         return "  ".join(padded).rstrip()
 
-    lines = [line(table.header, ["bold"] * len(widths))]
-    for row in rows:
-        lines.append(
-            line(row, [style(cell) if name in _STYLED else "" for name, cell in zip(table.header, row, strict=True)])
-        )
+    lines = [line(header, ["bold"] * len(widths))]
+    for row, (*_, last) in zip(rows, table.rows, strict=True):
+        styles = [style(cell) if name in _STYLED else "" for name, cell in zip(header, row, strict=True)]
+        parts = [
+            textwrap.wrap(cell, most) if width and len(cell) > most else [cell]
+            for cell, most in zip(row, widths, strict=True)
+        ]
+        lines += [line(cells, styles) for cells in zip_longest(*parts, fillvalue="")]
+        lines += [pen(f"  {each}", "dim") for each in wrapped(last or "", width - 2)] if width else []
     return lines

@@ -1,5 +1,7 @@
 """Text that is safe to print."""
 
+import re
+import textwrap
 from collections.abc import Mapping
 from typing import TextIO
 
@@ -16,6 +18,15 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
+
+
+def wrapped(text: str, width: int) -> list[str]:
+    """A command in backticks stays on one line, so that it can be pasted. No NUL is left in printable text."""
+    kept = re.sub("`[^`]*`", lambda span: span[0].replace(" ", "\0"), printable(text))
+    lines = textwrap.wrap(
+        kept, max(min(width, WIDTH), 40), subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+    )
+    return [line.replace("\0", " ") for line in lines]
 
 
 def wants_colour(stream: TextIO, environ: Mapping[str, str]) -> bool:

@@ -1,14 +1,12 @@
 """The report for a terminal."""
 
-import re
-import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from repair.model.report import Finding, Outcome, Report, Waited
 from repair.model.words import counted
 from repair.output import findings, summary, tables
-from repair.output.terminal import WIDTH, Pen, printable
+from repair.output.terminal import WIDTH, Pen, wrapped
 
 _LABEL = 12
 
@@ -33,8 +31,20 @@ def prompt(plan: Report, pen: Pen, width: int = WIDTH) -> str:
 
 
 def status(report: Report, pen: Pen, width: int = WIDTH) -> str:
-    table = tables.aligned(tables.operators(report), pen)
+    table = tables.aligned(tables.operators(report), pen, width)
     return joined(table, *gaps(report, pen, None), closing(summary.status_closing(report), pen))
+
+
+def fleet_status(reports: Sequence[Report], pen: Pen, width: int) -> str:
+    """One table for all clusters, and then what could not be read in each."""
+    table = tables.aligned(tables.across(reports, tables.operators), pen, width)
+    problems = [
+        f"{pen(each.context or '', 'bold')}: {line}"
+        for each in reports
+        for lines in (*gaps(each, pen, None), closing(summary.failing_plans(each), pen))
+        for line in lines
+    ]
+    return joined(table, problems, closing(summary.fleet_closing(reports), pen))
 
 
 def waited(report: Report, pen: Pen, width: int) -> str:
@@ -59,16 +69,9 @@ def finding(found: Finding, report: Report, pen: Pen, width: int) -> Iterator[st
 
 def labelled(sections: Iterable[findings.Section], pen: Pen, width: int) -> Iterator[str]:
     for label, lines, verbatim in sections:
-        shown = lines if verbatim else [line for each in lines for line in wrapped(each, width - _LABEL)]
+        shown = lines if verbatim else [line for each in lines for line in wrapped(each, min(width, WIDTH) - _LABEL)]
         for index, line in enumerate(shown):
             yield pen(f"  {label if index == 0 else ''}".ljust(_LABEL), "dim") + line
-
-
-def wrapped(text: str, width: int) -> list[str]:
-    """A command in backticks stays on one line, so that it can be pasted. No NUL is left in printable text."""
-    kept = re.sub("`[^`]*`", lambda span: span[0].replace(" ", "\0"), printable(text))
-    lines = textwrap.wrap(kept, max(width, 40), subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
-    return [line.replace("\0", " ") for line in lines]
 
 
 def gaps(report: Report, pen: Pen, width: int | None) -> tuple[list[str], list[str]]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from repair.model.report import SCHEMA_VERSION, Report
-from repair.output import markdown, plans, story, summary, tables, text
+from repair.output import description, markdown, plans, summary, tables, text
 from repair.output.terminal import Pen
 
 
@@ -34,7 +34,7 @@ WAIT = OPERATORS._replace(text=text.waited)
 PLANS = View(
     plans.render, plans.table, plans.blocks, plans.closing, plans.clusters, plans.fleet_closing, plans.has_more
 )
-STORY = View(story.render, story.table, story.blocks, story.closing)
+DESCRIPTION = View(description.render, description.table, description.blocks, description.closing)
 
 
 def one(report: Report, view: View, output: str, pen: Pen, width: int) -> str:
@@ -52,6 +52,8 @@ def fleet(reports: Sequence[Report], view: View, output: str, pen: Pen, width: i
         return json.dumps({"schemaVersion": SCHEMA_VERSION, "clusters": clusters}, indent=2) + "\n"
     if output == "table":
         return _rows(tables.across(reports, view.table), pen)
+    if output == "text" and view is OPERATORS:
+        return text.fleet_status(reports, pen, width)
     rows, closing = view.clusters(reports), view.fleet_closing(reports)
     if output == "markdown":
         blocks = ["## olm-repair", markdown.table(rows), *markdown.closing(closing)]

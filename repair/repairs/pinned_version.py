@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from repair.checks import symptoms
 from repair.checks.check import CheckSettings, Code, Fault, may
-from repair.health.subscriptions import judge_with_pods
+from repair.health.states import health_of
 from repair.model import kubectl
 from repair.model.command import Hint, olm_repair
 from repair.model.olm.csv import CSV
@@ -128,7 +128,7 @@ def _next(sub: Subscription, pin: Pin, snapshot: Snapshot, settings: CheckSettin
         is_mine = code.name in settings.repairs or not pin.is_annotation
         return _stalled(code, sub, gone, snapshot) if gone and is_mine else None
     moved = [each for each in neighbours_in(snapshot, sub.namespace).all if each.current_csv in plan.bundles]
-    healths = {each.name: judge_with_pods(each, snapshot, settings) for each in moved}
+    healths = {each.name: health_of(each, snapshot, settings) for each in moved}
     if any(health.state is State.PROGRESSING for health in healths.values()):
         return None
     unhealthy = {name: health.cause for name, health in healths.items() if health.state is State.STUCK}

@@ -82,7 +82,7 @@ def test_a_neighbours_finding_of_the_same_code_is_left_out(describe):
 
 
 def test_what_was_not_saved_is_unknown_and_not_absent(describe):
-    assert [each["mark"] for each in describe([SUB], "-o", "json")["chain"]] == ["ok", *["unknown"] * 4]
+    assert [each["mark"] for each in describe([SUB], "-o", "json")["chain"]] == ["unknown"] * 5
 
 
 def test_an_extension_has_a_chain_too(describe):

@@ -7,7 +7,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from repair.health.story import Happening, Link, Story
+from repair.health.description import DescribedLink, Description, WarningEvent
 from repair.model.cause import Cause
 from repair.model.gates import Gate
 from repair.model.report import Error, Preflight, Unchecked
@@ -28,9 +28,9 @@ def holding(word):
     fields = {"name": word, "summary": word, "evidence": [word, word], "advice": word, "commands": [word]}
     concern = Cause(word, word, [word], code=word)
     return replace(
-        Story(**vars(result)),
-        chain=[Link("Pod", word, word, "broken", word, [word])],
-        events=[Happening(result.now, word, word, word, 1, word)],
+        Description(**vars(result)),
+        chain=[DescribedLink("Pod", word, word, "broken", word, [word])],
+        events=[WarningEvent(result.now, word, word, word, 1, word)],
         plans=[Preflight(word, word, [word], "fails", [concern], [concern], [word])],
         context=word,
         findings=[replace(each, **fields) for each in result.findings],
@@ -49,7 +49,7 @@ def structure(document):
 @example("1) a")
 @example("``` @all #1 ```")
 def test_text_from_the_cluster_stays_text_in_markdown(word):
-    for view in (views.FINDINGS, views.OPERATORS, views.PLANS, views.STORY):
+    for view in (views.FINDINGS, views.OPERATORS, views.PLANS, views.DESCRIPTION):
         shapes = [structure(views.fleet([holding(each)], view, "markdown", Pen(False), 0)) for each in (word, "plain")]
         assert shapes[0] == shapes[1]
     [_, paragraph, _] = PARSER.parse(markdown.escaped(word))
@@ -75,15 +75,31 @@ def test_a_cell_cannot_start_a_line():
 
 
 def test_status_puts_the_worst_first_with_its_cause():
-    operators = [operator("a"), operator("b", "unmanaged"), operator("c", "stuck", ["csv-stuck"], cause="it failed")]
+    stuck = replace(operator("c", "stuck", ["csv-stuck"], cause="it failed"), running="1.0.0", available="2.0.0")
+    operators = [replace(operator("a"), approval="Manual", pin="1.x"), operator("b", "unmanaged"), stuck]
     assert text.status(replace(report(), operators=operators), Pen(False)) == (
-        "NAMESPACE  OPERATOR  VERSION  CHANNEL  STATE      CAUSE\n"
-        "team-a     c         1.0.0    stable   stuck      it failed (csv-stuck)\n"
-        "team-a     b         1.0.0    stable   unmanaged  -\n"
-        "team-a     a         1.0.0    stable   healthy    -\n"
+        "NAMESPACE  OPERATOR  RUNNING  AVAILABLE  CHANNEL  APPROVAL  PIN  STATE\n"
+        "team-a     c         1.0.0    2.0.0      stable   -         -    stuck\n"
+        "  it failed (csv-stuck)\n"
+        "team-a     b         -        -          stable   -         -    unmanaged\n"
+        "team-a     a         -        -          stable   Manual    1.x  healthy\n"
         "\n"
         "3 operators: 1 healthy, 1 unmanaged, 1 stuck.\n"
     )
+
+
+@pytest.mark.parametrize("width", [80, 120])
+def test_status_fits_the_terminal_and_cuts_no_cause_short(width):
+    cause = "the quick brown fox jumps over the lazy dog " * 5
+    wide = replace(operator("openshift-cert-manager-operator", "stuck", cause=cause), namespace="n" * 63)
+    shown = text.status(replace(report(), operators=[wide]), Pen(False), width)
+    assert max(map(len, shown.splitlines())) <= width
+    assert cause.strip() in " ".join(shown.split())
+
+
+def test_one_huge_channel_does_not_widen_every_row():
+    operators = [replace(operator("a"), channel="x" * 10**6), *(operator(f"b{each}") for each in range(100))]
+    assert len("".join(tables.aligned(tables.operators(replace(report(), operators=operators)), Pen(False)))) < 20_000
 
 
 @pytest.mark.parametrize(

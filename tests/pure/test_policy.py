@@ -85,7 +85,11 @@ def test_a_local_instances_lease_speaks_for_its_own_namespace_for_an_hour(lease,
 def test_a_bug_in_one_check_costs_only_that_check(monkeypatch):
     monkeypatch.setattr("repair.checks.subscriptions.unbound.examine", None)
     result = report(scenes.three_faults(), errors=1)
-    assert [each.code for each in result.findings] == ["apiservice-owner-stale", "lock-owner-gone"]
+    assert [each.code for each in result.findings] == [
+        "apiservice-owner-stale",
+        "lock-owner-gone",
+        "operator-unexplained",
+    ]
     assert ([each.verb for each in result.errors], len(result.unchecked)) == (["check"], 4)
 
 

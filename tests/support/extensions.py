@@ -60,6 +60,11 @@ def installed_by(name):
     return {"olm.operatorframework.io/owner-kind": "ClusterExtension", "olm.operatorframework.io/owner-name": name}
 
 
+def running(name="alpha", **how):
+    """An extension with its Deployment."""
+    return [extension(name, **how), o.deployment(o.NS, o.container(), name=name, labels=installed_by(name))]
+
+
 def cut_off(ns=o.NS, system=SYSTEM):
     stuck = extension(ns=ns, says=PENDING)
     records = [record(stuck, 1, "deployed", system), record(stuck, 2, "pending-upgrade", system)]

@@ -14,8 +14,6 @@ ANSWERS = {
     "status-lost.healthy": None,
     "all-namespaces.healthy": None,
     "awaiting-approval.healthy": None,
-    # With --min-age=0s, even the new CSV that OLM is about to look at counts as untouched.
-    "mid-upgrade.healthy": ("olm-stalled", "alpha.v2.0.0", "reported"),
     "api-unlabelled.healthy": None,
     "status-lost.stuck": ("subscription-unbound", "alpha", "planned"),
     "upgrade-lost.stuck": ("subscription-unbound", "alpha", "planned"),

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from repair.checks import symptoms
-from repair.checks.ages import is_young
+from repair.checks.ages import has_just_begun, is_young
 from repair.checks.check import Check, CheckSettings, Fault
 from repair.checks.stalls import STALLED, V0, stalled, with_controllers
 from repair.model.olm.catalogs import CatalogSource
@@ -21,8 +21,10 @@ def examine(subject: Subscription | CSV, snapshot: Snapshot, settings: CheckSett
         fault = _untouched_subscription(subject, snapshot) or _endless_plan(subject, snapshot, settings)
     else:
         fault = _untouched_csv(subject)
-    # OLM takes a moment to get to every new object.
     if fault is None or is_young(fault.since, snapshot, settings):
+        return None
+    # Even with --min-age=0s, a moment of silence shows nothing about a controller that runs.
+    if has_just_begun(fault.since, snapshot) and not any(down(each, snapshot, settings.scope) for each in V0):
         return None
     return with_controllers(fault, V0, snapshot, settings)
 

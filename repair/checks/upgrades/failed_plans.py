@@ -96,6 +96,7 @@ def on_plan(code: Code, sub: Subscription, plan: InstallPlan, cause: Cause, snap
         cause.advice,
         began=plan.started if plan.under_way else None,
         gist=f"its plan failed: {cause.brief}",
+        final=not plan.under_way,
         blocks=[sub],
         next_steps=[kubectl.command("describe", plan.KIND, plan.namespace, plan.name)],
         cause=plan.full_name,

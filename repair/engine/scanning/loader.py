@@ -21,7 +21,6 @@ from repair.model.resource import Kind, Namespace, Resource
 from repair.model.scope import Scope
 from repair.model.snapshot import Query, Snapshot, Unknown, matching
 from repair.model.workloads import Pod
-from repair.registry import CODES
 
 CONCURRENCY = 6
 
@@ -46,7 +45,7 @@ class Loader:
         observer: Observer,
         *,
         consistent: bool,
-        codes: Collection[Code] = CODES.values(),
+        codes: Collection[Code],
     ) -> None:
         """`codes` are the selected checks. It is an error if a read that they declare is refused."""
         self.snapshot = Snapshot(cluster.transport.now())

@@ -6,11 +6,12 @@ from dataclasses import replace
 from functools import cache
 
 from repair.engine.case import Case
+from repair.health.explanations import oldest_of_each_code
 from repair.model.times import LONG_AGO
 
 
 def root_causes(cases: Sequence[Case]) -> tuple[list[Case], dict[Case, Sequence[Case]]]:
-    """The cases to report, and for every case those that are reported in its place."""
+    """The cases to report, and for every case one of each code among those that are reported in its place."""
     explaining: dict[Hashable, list[Case]] = defaultdict(list)
     for case in cases:
         for symptom in dict.fromkeys(case.fault.explains):
@@ -39,7 +40,7 @@ def _traced(
 
     @cache
     def roots(keys: tuple[Hashable, ...]) -> list[Case]:
-        return list(dict.fromkeys(root for key in keys for case in explaining[key] for root in found.get(case, ())))
+        return oldest_of_each_code(root for key in keys for case in explaining[key] for root in found.get(case, ()))
 
     return {
         case: causes

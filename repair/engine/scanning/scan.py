@@ -13,17 +13,18 @@ from repair.engine.case import Case, WriteRestrictions
 from repair.engine.instance import LEASE_NAME, Instance, local_instance_is_active
 from repair.engine.scanning.root_causes import root_causes
 from repair.engine.scanning.source import Source, run_error
-from repair.engine.scanning.subjects import list_subjects
-from repair.health.findings import Findings, Group, identity
-from repair.health.source import Source as Olm
-from repair.health.states import Doubts, states_of
-from repair.health.unexplained import UNEXPLAINED
+from repair.engine.scanning.subjects import OPERATORS, list_subjects
+from repair.health.explanations import Explanations, Unanswered
+from repair.health.states import UNEXPLAINED, judge
 from repair.model.collect import collect
 from repair.model.locks import Lease
+from repair.model.olm.csv import CSV
+from repair.model.olm.subscription import Subscription
+from repair.model.olm_v1 import ClusterExtension
 from repair.model.report import Operator, Preflight, Reason, Report, Unchecked
 from repair.model.resource import Kind, Namespace, Resource
 from repair.model.snapshot import Unknown
-from repair.registry import CHECKS, CODES, REPAIRS, SOURCES
+from repair.registry import CHECKS, CODES, REPAIRS
 from repair.repairs.repair import Context
 from repair.settings import Settings, check_settings, may_repair, selected_codes
 
@@ -38,8 +39,6 @@ class Results:
     operators: list[Operator] = field(default_factory=list)
     plans: list[Preflight] = field(default_factory=list)
     not_judged: str = ""
-    #: The operators as the scan found them, each with its cases.
-    states: list[tuple[Operator, Sequence[Group]]] = field(default_factory=list)
 
 
 class Scan:
@@ -69,7 +68,7 @@ class Scan:
             errors=sorted({*source.errors, *self.evaluator.errors, *([run_error(why)] if why else [])}, key=str),
             examined=dict(sorted(results.examined.items())),
             collect=line or None,
-            operators=sorted(results.operators, key=identity),
+            operators=sorted(results.operators, key=lambda each: each.identity),
             plans=results.plans,
             not_judged=results.not_judged or None,
         )
@@ -77,67 +76,66 @@ class Scan:
     def everything(self) -> Results:
         results = self._results
         checks = [check for check in CHECKS if not self._codes.isdisjoint(check.codes)]
-        sources = [source for source in SOURCES if self._is_wanted(source, checks)]
-        subjects = self._subjects(checks, sources)
-        cases, doubts = self._cases(
-            (check, each) for check in checks for view in check.subjects for each in subjects[view]
+        codes = self._codes_by_subject(checks)
+        subjects = list_subjects(codes, self._check_settings.scope, self.evaluator)
+        results.examined, results.not_judged = subjects.examined, subjects.not_judged
+        for view, namespace, gap in subjects.gaps:
+            self._note_unchecked(codes[view], namespace, gap)
+        cases, unanswered = self._cases(
+            (check, each) for check in checks for view in check.subjects for each in subjects.by_view[view]
         )
         results.cases, causes = root_causes(cases)
         for case in results.cases:
             self._decide(case)
             if case.gap and case.gap.kind:
                 results.missing.add(case.gap.kind)
-        listed = [(source, each) for source in sources for view in source.subjects for each in subjects[view]]
-        states = states_of(listed, Findings(causes.items()), doubts, self.evaluator, self._unexplained)
-        for namespace, gap in states.gaps:
-            self._note_unchecked([UNEXPLAINED], namespace, gap)
-        results.states = states.operators
-        results.operators = [operator for operator, _ in states.operators]
+        operators = [each for view in OPERATORS for each in subjects.by_view.get(view, ())]
+        skipped = [check for check in CHECKS if not self._codes.issuperset(check.codes)]
+        self._judge(operators, Explanations(causes, unanswered, skipped))
         policy.choose(results.cases, self.settings)
         return results
 
-    def _is_wanted(self, source: Olm, checks: list[Check]) -> bool:
-        """A run that looks only for locks, say, may have no right to read operators."""
-        views = {view for check in checks for view in check.subjects}
-        return UNEXPLAINED in self._codes or not self.snapshot.live or not views.isdisjoint(source.subjects)
-
-    def _subjects(self, checks: list[Check], sources: list[Olm]) -> dict[type[Resource], list[Resource]]:
+    def _codes_by_subject(self, checks: list[Check]) -> dict[type[Resource], list[Code]]:
         codes: dict[type[Resource], list[Code]] = defaultdict(list)
         for check in checks:
             for view in check.subjects:
                 codes[view] += () if check.extra else check.codes
-        for view in (view for source in sources for view in source.subjects):
-            codes[view].append(UNEXPLAINED)
-        subjects = list_subjects(codes, self._check_settings.scope, self.evaluator)
-        for view, namespace, gap in subjects.gaps:
-            self._note_unchecked(codes[view], namespace, gap)
-        self._results.examined, self._results.not_judged = subjects.examined, subjects.not_judged
-        return subjects.by_view
+        # A run that looks only for locks, say, may have no right to read operators.
+        for views in ((Subscription, CSV), (ClusterExtension,)):
+            if UNEXPLAINED in self._codes or not self.snapshot.live or not codes.keys().isdisjoint(views):
+                for view in views:
+                    codes[view].append(UNEXPLAINED)
+        return codes
 
-    def _cases(self, pairs: Iterable[tuple[Check, Resource]]) -> tuple[list[Case], Doubts]:
-        cases = []
-        doubts: dict[Resource | str, dict[str, str]] = defaultdict(dict)
+    def _cases(self, pairs: Iterable[tuple[Check, Resource]]) -> tuple[list[Case], list[Unanswered]]:
+        cases, unanswered = [], []
         for (check, subject), result in self.evaluator.each(lambda pair: self._case(*pair), pairs):
             if isinstance(result, Unknown):
                 self._note_unchecked(check.codes, subject.namespace or None, result)
-                for key in (subject, subject.namespace):
-                    doubts[key].update((code.name, result.reason) for code in check.codes)
+                unanswered.append((check, subject, result))
             elif result:
                 cases.append(result)
         # The order in which they were settled depends on what had to be loaded.
         order = {check: index for index, check in enumerate(CHECKS)}
-        cases.sort(
-            key=lambda case: (order[case.check], case.subject.KIND.name, case.subject.namespace, case.subject.name)
-        )
-        return cases, doubts
+        cases.sort(key=lambda case: (order.get(case.check, 0), str(case.subject)))
+        return cases, unanswered
 
-    def _unexplained(self, fault: Fault) -> Case:
-        check = Check((UNEXPLAINED,), (), lambda *_: None)
-        case = Case(check, fault.on, with_rollback_hint(fault, self.snapshot))
-        case.restrictions = self._restrictions(case) or WriteRestrictions()
-        self._decide(case)
-        self._results.cases.append(case)
-        return case
+    def _judge(self, subjects: Sequence[Resource], explanations: Explanations) -> None:
+        """Gives each operator its state, and a finding if it is stuck and has none."""
+        faults: dict[Resource, Fault] = {}
+        for subject, judged in self.evaluator.each(lambda each: judge(each, explanations, self.evaluator), subjects):
+            if isinstance(judged, Unknown):
+                self._note_unchecked([UNEXPLAINED], subject.namespace or None, judged)
+            elif judged:
+                self._results.operators.append(judged.operator)
+                for gap in judged.gaps:
+                    self._note_unchecked([UNEXPLAINED], judged.operator.namespace, gap)
+                if judged.unexplained:
+                    faults[subject] = judged.unexplained
+        check = Check((UNEXPLAINED,), (), lambda subject, *_: faults[subject])
+        for case in self._cases((check, each) for each in faults)[0]:
+            self._decide(case)
+            self._results.cases.append(case)
 
     def again(self, earlier: Sequence[Case], written: Iterable[Resource] = ()) -> list[Case | Unknown | None]:
         """The cases of the same subjects, as they stand in this snapshot, after a repair has written these objects."""

@@ -12,10 +12,10 @@ from repair.model.olm_v1 import ClusterExtension
 from repair.model.resource import Namespace, Resource
 from repair.model.scope import Scope
 from repair.model.snapshot import Snapshot, Unknown
-from repair.registry import SOURCES
 
 View = type[Resource]
-_OPERATORS = [view.KIND.name for view in (Subscription, CSV, ClusterExtension)]
+#: What stands for an operator.
+OPERATORS: tuple[View, ...] = (Subscription, CSV, ClusterExtension)
 
 
 @dataclass
@@ -40,7 +40,7 @@ def list_subjects(views: Iterable[View], scope: Scope, evaluator: Evaluator) -> 
     ]
     lists = evaluator.evaluate([partial(_listed, *place, snapshot) for place in places])
     read = {view.KIND for (view, _), each in zip(places, lists, strict=True) if not isinstance(each, Unknown)}
-    has_olm = any(source.subjects[0].KIND in read - snapshot.unserved for source in SOURCES)
+    has_olm = bool({Subscription.KIND, ClusterExtension.KIND} & (read - snapshot.unserved))
     for (view, namespace), listed in zip(places, lists, strict=True):
         if isinstance(listed, Unknown):
             gap: Unknown | None = listed
@@ -61,8 +61,8 @@ def list_subjects(views: Iterable[View], scope: Scope, evaluator: Evaluator) -> 
 
 def _why_not_judged(subjects: Subjects, scope: Scope, evaluator: Evaluator) -> str:
     """With no finding, such a run would pass for a healthy cluster."""
-    snapshot, wanted = evaluator.snapshot, [view.KIND.name for view in subjects.by_view]
-    needed = [name for name in wanted if name in _OPERATORS] or wanted
+    snapshot = evaluator.snapshot
+    needed = [view.KIND.name for view in [each for each in OPERATORS if each in subjects.by_view] or subjects.by_view]
     if subjects.read.isdisjoint(needed):
         return f"no {' or '.join(dict.fromkeys(needed))} could be read"
     # A cluster is asked for the namespace itself. In files, a misspelt name only gives empty lists.
@@ -84,7 +84,7 @@ def _listed(view: View, namespace: str | None, snapshot: Snapshot) -> Sequence[R
 
 def _not_installed(view: View, has_olm: bool, snapshot: Snapshot) -> Unknown | None:
     """A cluster needs only one OLM. With none, the checks of the first say so, and the rest keep quiet."""
-    first = SOURCES[0].subjects[0].KIND
+    first = Subscription.KIND
     if view.KIND.group == first.group and not (has_olm and first in snapshot.unserved):
         return Unknown("OLM is not installed: the cluster does not have its CRDs")
     return None

@@ -27,8 +27,13 @@ def read(request):
     return lambda name, **settings: request.param(STATES / f"{name}.json", min_age="0s", **settings)
 
 
-def test_an_installed_extension_is_healthy(read):
-    report = read("extension-upgrade-cut.healthy")
+def test_an_extension_with_no_deployment_is_stuck_where_deployments_can_be_listed():
+    [operator] = as_objects(STATES / "extension-upgrade-cut.healthy.json", min_age="0s").operators
+    assert (operator.state, operator.cause, operator.running) == ("stuck", "it has no Deployment", None)
+
+
+def test_an_installed_extension_is_healthy_in_files_without_deployments():
+    report = from_path(STATES / "extension-upgrade-cut.healthy.json", min_age="0s")
     assert ([(each.extension, each.state) for each in report.operators], list(report.findings)) == (
         [("alpha", "healthy")],
         [],

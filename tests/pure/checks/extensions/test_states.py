@@ -68,8 +68,9 @@ def test_a_young_install_or_change_is_progressing(young):
     assert [state for state, _ in states(young, min_age="0s")] == ["stuck"]
 
 
-def test_with_its_checks_skipped_an_extension_is_unknown():
-    assert states(x.extension(), skip_checks="extension-*") == [("unknown", [])]
+def test_with_its_checks_skipped_an_extension_keeps_its_state():
+    assert states(x.running(), skip_checks="extension-*") == [("healthy", [])]
+    assert states(x.running(says="error"), skip_checks="extension-*") == [("stuck", [])]
 
 
 @pytest.mark.parametrize("scope", [{"namespace": "other"}, {"exclude_namespace": o.NS}])
@@ -90,8 +91,8 @@ def test_a_pod_that_does_not_run_is_named_although_the_extension_says_installed(
 
 
 def test_another_owners_deployment_does_not_count():
-    other = o.deployment(o.NS, o.container(), ready=0, labels=x.installed_by("beta"))
-    assert states(x.extension(), other) == [("healthy", [])]
+    other = o.deployment(o.NS, o.container(), name="beta", ready=0, labels=x.installed_by("beta"))
+    assert states(x.running(), other) == [("healthy", [])]
 
 
 def test_a_stalled_controller_is_one_finding_however_many_wait():
@@ -114,7 +115,7 @@ def test_the_repair_waits_for_a_controller_that_is_down():
 
 def test_a_catalog_that_is_not_served_is_one_finding_with_the_extensions_that_it_blocks():
     broken = x.cluster_catalog("mirror", error="source catalog content: manifest unknown")
-    objects = [x.cluster_catalog(), broken, blaming("a"), blaming("b", installed=None), x.extension("selective")]
+    objects = [x.cluster_catalog(), broken, blaming("a"), blaming("b", installed=None), *x.running("selective")]
     finding = only(objects)
     assert (finding.code, finding.name) == ("clustercatalog-unavailable", "mirror")
     assert [each.name for each in finding.blocks] == ["a", "b"]

@@ -50,7 +50,7 @@ def test_an_error_of_a_catalog_that_is_gone_is_not_repeated_as_true():
 
 
 CHANGED = x.extension(generation=2, written=o.ago(hours=5))
-ANSWERED_SINCE = x.extension("beta", created=o.ago(minutes=40))
+ANSWERED_SINCE = x.running("beta", created=o.ago(minutes=40))
 
 
 @pytest.mark.parametrize("unanswered", [CHANGED, x.extension(observed=None)], ids=["changed", "new"])
@@ -61,14 +61,14 @@ def test_a_controller_that_has_answered_another_since_is_not_called_down(unanswe
 @pytest.mark.parametrize(
     "objects",
     [
-        [CHANGED, x.extension("beta", created=o.ago(hours=6))],
+        [CHANGED, x.running("beta", created=o.ago(hours=6))],
         [x.extension(generation=2), ANSWERED_SINCE],
         [CHANGED, ANSWERED_SINCE, controller(0)],
     ],
     ids=["answered before", "the change has no time", "down by now"],
 )
 def test_any_other_answer_does_not_show_that_it_works(objects):
-    assert verdicts(objects) == [("olm-stalled", "reported")]
+    assert verdicts(*objects) == [("olm-stalled", "reported")]
 
 
 def test_a_pending_release_is_repaired_in_the_wording_of_openshift_4_18():

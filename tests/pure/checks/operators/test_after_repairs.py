@@ -5,7 +5,7 @@ import pytest
 from repair import Settings, Snapshot
 from repair.engine.scanning.scan import Scan
 from repair.engine.scanning.source import Source
-from repair.health.findings import after_repairs
+from repair.health.states import after_repairs
 from repair.model.report import Outcome
 from tests.support import objects as o
 from tests.support.operators import running
@@ -29,5 +29,5 @@ def test_the_state_is_what_the_new_scan_proves(outcome, afterwards, state):
     results = Scan(Source(Snapshot.from_objects(BROKEN, o.NOW)), Settings()).everything()
     [case] = results.cases
     case.end(outcome)
-    [operator] = after_repairs(results.states, report(afterwards).operators)
+    [operator] = after_repairs(results.operators, results.cases, [o.NS], report(afterwards).operators)
     assert (operator.state, operator.findings) == (state, ["subscription-unbound"])

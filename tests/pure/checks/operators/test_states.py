@@ -1,6 +1,9 @@
 import pytest
 
+from repair import Snapshot, plan
+from repair.model.olm.operatorgroup import OperatorGroup
 from tests.support import objects as o
+from tests.support import pods as p
 from tests.support.operators import (
     JUST_NOW,
     V1,
@@ -15,7 +18,8 @@ from tests.support.operators import (
     workload,
 )
 from tests.support.planning import findings, only, report
-from tests.support.scenes import capture, dead_leader
+from tests.support.saved import from_path
+from tests.support.scenes import CAPTURES, capture, dead_leader
 
 SUB, CSV, PLAN, DEPLOYMENT = running()
 UNEXPLAINED = {"alpha": ("stuck", "operator-unexplained")}
@@ -25,6 +29,7 @@ def test_a_healthy_operator_has_every_field():
     sub = SUB | {"spec": SUB["spec"] | {"channel": "stable"}}
     [entry] = report(o.ground(), sub, CSV, DEPLOYMENT).to_dict()["operators"]
     names = {"namespace": o.NS, "package": "alpha", "subscription": "alpha", "csv": V1, "extension": None}
+    names |= {"running": "1.0.0", "available": None, "approval": "Automatic", "pin": None}
     assert entry == names | {"version": "1.0.0", "channel": "stable", "state": "healthy", "findings": [], "cause": ""}
 
 
@@ -69,8 +74,8 @@ def test_an_operator_that_fails_one_proof_is_stuck_and_the_finding_says_which(ob
 @pytest.mark.parametrize(
     "objects",
     [
-        [o.subscription(created=JUST_NOW)],
-        [SUB, deployed_csv(phase=None, created=JUST_NOW)],
+        [o.subscription(created=o.ago(minutes=1))],
+        [SUB, deployed_csv(phase=None, created=o.ago(minutes=1))],
         [SUB, deployed_csv(phase="Installing", changed=JUST_NOW), workload(ready=0, since=JUST_NOW)],
         [SUB, deployed_csv(deletionTimestamp=JUST_NOW), DEPLOYMENT],
         [
@@ -91,6 +96,12 @@ def test_a_young_step_is_progressing_but_not_with_a_min_age_of_zero(objects):
 def test_a_real_upgrade_is_progressing_while_it_is_young():
     young = states(capture("mid-upgrade.healthy"), min_age="36000d")
     assert young == {"alpha": ("progressing",), "beta": ("healthy",)}
+
+
+def test_a_real_upgrade_does_not_show_that_olm_has_stalled_until_olm_has_had_time():
+    just_saved = from_path(CAPTURES / "mid-upgrade.healthy.json", min_age="0s")
+    assert "olm-stalled" not in [each.code for each in just_saved.findings]
+    assert only(capture("mid-upgrade.healthy")).code == "olm-stalled"
 
 
 def test_a_plan_that_waits_for_a_person_is_no_finding():
@@ -118,11 +129,43 @@ def test_an_opted_out_operator_keeps_its_state_and_pages_nobody():
     assert not only(o.ground(), sub, CSV).needs_attention
 
 
-@pytest.mark.parametrize("settings", [{"checks": "lock-*"}, {"skip_checks": "pod-failing"}, {"skip_checks": "subscr*"}])
-def test_skipped_checks_leave_the_state_unknown_and_nothing_unchecked(settings):
+def test_without_the_check_of_health_the_state_is_unknown_and_nothing_is_unchecked():
     for objects in (running(), [SUB, CSV]):
-        result = report(o.ground(), objects, **settings)
+        result = report(o.ground(), objects, checks="lock-*")
         assert ([each.state for each in result.operators], result.findings, result.unchecked) == (["unknown"], [], [])
+
+
+@pytest.mark.parametrize(
+    ("code", "broken"),
+    [
+        ("csv-stuck", [SUB, with_status(CSV, phase="Failed"), DEPLOYMENT]),
+        ("pod-failing", [*running(), p.pod(p.container(restarts=7, last=p.run(120, 100), up=99), age=3600)]),
+        ("subscription-unbound", running(bound=False)),
+        ("resolution-failed", running(conditions=[o.condition("ResolutionFailed", "something")])),
+        ("olm-stalled", [o.subscription()]),
+    ],
+)
+def test_skipping_a_check_leaves_out_its_finding_and_changes_no_state(code, broken):
+    assert states(o.ground(), running(), skip_checks=code) == {"alpha": ("healthy",)}
+    assert states(o.ground(), broken) == {"alpha": ("stuck", code)}
+    assert states(o.ground(), broken, skip_checks=code) == {"alpha": ("stuck",)}
+
+
+@pytest.mark.parametrize("new", [[o.subscription(created=JUST_NOW)], [SUB, deployed_csv(phase=None, created=JUST_NOW)]])
+def test_olm_gets_a_moment_even_with_a_min_age_of_zero(new):
+    assert states(o.ground(), new, min_age="0s") == {"alpha": ("progressing",)}
+
+
+def test_a_failed_plan_is_stuck_at_any_age():
+    failed = o.install_plan("p", [V2], phase="Failed", created=JUST_NOW)
+    objects = [o.ground(), o.subscription(installed=V1, current=V2, plan="p"), CSV, DEPLOYMENT, failed]
+    assert (states(*objects), only(*objects).outcome) == ({"alpha": ("stuck", "installplan-failed")}, "reported")
+
+
+def test_the_worst_link_counts_even_where_another_cannot_be_read():
+    snapshot = Snapshot.from_objects([*o.ground(), SUB, CSV, workload(ready=0)], o.NOW)
+    snapshot.sampled.add((OperatorGroup.KIND, o.NS))
+    assert [each.state for each in plan(snapshot).operators] == ["stuck"]
 
 
 def test_skipping_a_check_that_no_proof_needs_changes_nothing():

@@ -11,9 +11,9 @@ def subscribed(*kinds, status="True"):
 
 
 def extension(*kinds, status="True"):
-    made = x.extension()
+    made, deployment = x.running()
     made["status"]["conditions"] += [x.condition(each, "Deprecated", "Use beta.\n", status) for each in kinds]
-    return [made]
+    return [made, deployment]
 
 
 pytestmark = pytest.mark.parametrize("operator", [subscribed, extension])

@@ -1,14 +1,14 @@
 """One operator on one screen."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
-from repair.health.story import Link, Mark, Story
+from repair.health.description import DescribedLink, Description, Mark
 from repair.model.report import Report
 from repair.model.times import brief
+from repair.model.words import shortened
 from repair.output import findings, markdown, plans, summary, tables, text
 from repair.output.summary import Line
-from repair.output.terminal import Pen
+from repair.output.terminal import Pen, wrapped
 
 _MARK = 10
 #: A resolver's message can fill a screen by itself.
@@ -23,13 +23,11 @@ def render(report: Report, pen: Pen, width: int) -> str:
     if first is None and any(each.blocking for each in report.findings):
         links.append(pen("None of these is broken. What holds it up is in the findings below.", "bold"))
     events = tables.aligned(_events(report, _LONGEST_DETAIL // 2), pen)
-    # The commands that make a repair by hand are long.
-    found = [replace(each, commands=[]) if each.changes else each for each in findings.in_order(report)]
     return text.joined(
         links,
         [pen("Warning Events", "bold"), *events] if events else [],
         *(plans.lines(each, pen, width) for each in report.plans),
-        *(text.finding(each, report, pen, width) for each in found),
+        *(text.finding(each, report, pen, width) for each in findings.in_order(report)),
         text.gaps(report, pen, None)[1],
         text.closing(closing(report), pen),
     )
@@ -60,19 +58,19 @@ def closing(report: Report) -> list[Line]:
     return lines
 
 
-def _chain(report: Report) -> list[Link]:
-    """A run that did not reach the cluster has no story."""
-    return report.chain if isinstance(report, Story) else []
+def _chain(report: Report) -> list[DescribedLink]:
+    """A run that did not reach the cluster has no chain."""
+    return report.chain if isinstance(report, Description) else []
 
 
-def _link(link: Link, is_first: bool, pen: Pen, width: int) -> Iterator[str]:
+def _link(link: DescribedLink, is_first: bool, pen: Pen, width: int) -> Iterator[str]:
     mark = link.mark.upper() if link.mark == Mark.BROKEN else link.mark
     elsewhere = f"{link.namespace}/" if link.kind == "CatalogSource" and link.name else ""
     title = f"{link.kind} {elsewhere}{link.name or ''}".strip()
     pointer = f"  {pen(_FIRST, 'red')}" if is_first else ""
     yield f"{pen(mark.ljust(_MARK), tables.style(link.mark))}{pen(title, 'bold')}: {pen(link.summary)}{pointer}"
     for detail in link.details:
-        yield from (" " * (_MARK + 2) + line for line in text.wrapped(_cut(detail, _LONGEST_DETAIL), width - _MARK - 2))
+        yield from (" " * (_MARK + 2) + line for line in wrapped(shortened(detail, _LONGEST_DETAIL), width - _MARK - 2))
 
 
 def _events(report: Report, longest: int) -> tables.Table:
@@ -82,12 +80,8 @@ def _events(report: Report, longest: int) -> tables.Table:
             f"{each.kind}/{each.name}",
             each.reason,
             str(each.count),
-            _cut(each.message, longest),
+            shortened(each.message, longest),
         ]
-        for each in (report.events if isinstance(report, Story) else ())
+        for each in (report.events if isinstance(report, Description) else ())
     ]
     return tables.Table(["AGE", "OBJECT", "REASON", "COUNT", "MESSAGE"], rows)
-
-
-def _cut(words: str, longest: int) -> str:
-    return words if len(words) <= longest else f"{words[: longest - 3]}..."

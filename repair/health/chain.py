@@ -1,0 +1,304 @@
+"""An operator's chain: its objects in the order in which an install needs them. The worst link is its state."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from repair.checks import symptoms
+from repair.checks.ages import has_just_begun, is_unpacking, is_young
+from repair.checks.check import CheckSettings
+from repair.checks.extensions import failures
+from repair.checks.installs.catalogs import vouches_for_catalog
+from repair.checks.installs.plans_without_status import unrecorded_plans
+from repair.health.link import Link, Missing
+from repair.model.apiserver import APIService
+from repair.model.olm.catalogs import CatalogSource
+from repair.model.olm.csv import CSV
+from repair.model.olm.installplan import UNPACK_DEADLINE, InstallPlan
+from repair.model.olm.operatorgroup import OperatorGroup
+from repair.model.olm.subscription import Subscription
+from repair.model.olm_v1 import ClusterCatalog, ClusterExtension
+from repair.model.report import State
+from repair.model.resource import Namespace, Resource
+from repair.model.snapshot import Snapshot, Unknown
+from repair.model.times import newest
+from repair.model.workloads import Deployment, Pod
+from repair.olm.controllers import Controller
+from repair.olm.deployments import deployments_of
+from repair.olm.installations import Installation
+from repair.olm.pins import pin_of
+from repair.olm.plans import plan_that_matters
+from repair.olm.pods import pods_of
+
+_AFTER_A_RESTART = timedelta(seconds=30)
+
+
+@dataclass
+class Chain:
+    """Each method is one link. It yields a `Link` for each of its objects."""
+
+    installation: Installation
+    snapshot: Snapshot
+    settings: CheckSettings
+    #: Also the objects that cannot change the state, and that a scan does not read.
+    complete: bool = False
+
+    def links(self) -> list[Link]:
+        subject, links = self.installation.subject, list[Link]()
+        parts: list[tuple[Resource | Missing, Iterable[Link]]]
+        if isinstance(subject, ClusterExtension):
+            parts = [
+                (subject, [self._extension(subject)]),
+                (Missing(ClusterCatalog.KIND), self._cluster_catalogs()),
+            ]
+        elif isinstance(subject, Subscription):
+            parts = [
+                (subject, self._subscription(subject)),
+                (Missing(CatalogSource.KIND), self._catalog(subject)),
+                (Missing(OperatorGroup.KIND), self._operator_group()),
+                (Missing(InstallPlan.KIND), self._plan(subject)),
+                (Missing(CSV.KIND), self._csvs()),
+            ]
+        else:
+            groups = self._operator_group() if self.complete else ()
+            parts = [(Missing(OperatorGroup.KIND), groups), (Missing(CSV.KIND), self._csvs())]
+        parts += [
+            (Missing(Deployment.KIND), self._deployments()),
+            (Missing(Pod.KIND), self._pods()),
+            (Missing(APIService.KIND), self._apis()),
+        ]
+        for of, part in parts:
+            try:
+                links += part
+            except Unknown as gap:
+                links.append(Link.unknown(of, gap))
+        return self._in_its_namespace(links)
+
+    def _failing(
+        self,
+        of: Resource | Missing,
+        cause: str,
+        since: datetime | None,
+        *,
+        dated: bool = False,
+        explained_by: Sequence[Hashable] = (),
+    ) -> Link:
+        """Broken, unless it is young enough to be left to OLM."""
+        state = State.PROGRESSING if is_young(since, self.snapshot, self.settings) else State.STUCK
+        return Link(of, state, cause, since, dated, explained_by)
+
+    def _unless_installing(self, link: Link) -> Link:
+        """While OLM installs a CSV, what goes with that CSV is expected to be unfinished."""
+        is_installing = any(each.state is State.PROGRESSING for each in self._own_csvs)
+        return link._replace(state=State.PROGRESSING) if is_installing else link
+
+    def _subscription(self, sub: Subscription) -> Iterator[Link]:
+        if sub.deleting:
+            yield self._failing(sub, "its Subscription is terminating", sub.deleted, dated=True)
+            return
+        if self._is_settled(sub):
+            yield Link(sub)
+            return
+        self.snapshot.require(CSV, sub.namespace)
+        csvs, plan = self.installation.csvs, plan_that_matters(sub, self.snapshot)
+        since = newest(sub.created, plan.changed if plan else None, *(each.created for each in csvs))
+        if plan and plan.awaits_approval and sub.installed_csv and not csvs:
+            cause = f"its CSV {sub.installed_csv} is gone, and nothing runs until InstallPlan {plan.name} is approved"
+            yield self._failing(sub, cause, since)
+        elif (plan and plan.under_way) or (
+            self._is_bound(sub) and sub.state not in ("UpgradeAvailable", "UpgradeFailed")
+        ):
+            yield Link(sub)
+        elif is_unpacking(sub, self.snapshot, self.settings):
+            yield Link(sub, State.PROGRESSING, "OLM is unpacking a bundle")
+        elif not sub.touched and not csvs and has_just_begun(sub.created, self.snapshot):
+            yield Link(sub, State.PROGRESSING, "its Subscription is new")
+        else:
+            cause = f"its Subscription is {sub.state or 'not settled'}, for {sub.current_csv or sub.installed_csv}"
+            if not (csvs and sub.installed_csv):
+                cause = "its Subscription records no CSV" if csvs else "nothing is installed"
+            failing = self._failing(sub, cause, since, explained_by=symptoms.nothing_installs(sub.namespace))
+            yield self._unless_installing(failing)
+
+    def _is_bound(self, sub: Subscription) -> bool:
+        return [each.name for each in self.installation.csvs] == sub.recorded == [sub.installed_csv]
+
+    def _is_settled(self, sub: Subscription) -> bool:
+        """Plans are big, and such a Subscription needs none."""
+        return self._is_bound(sub) and sub.state in ("", "AtLatestKnown") and "InstallPlanPending" not in sub.conditions
+
+    def _catalog(self, sub: Subscription) -> Iterator[Link]:
+        vouched = vouches_for_catalog(sub, self.settings.scope)
+        catalog = self.snapshot.get(CatalogSource, sub.source_namespace, sub.source, optional=vouched)
+        of = catalog or Missing(CatalogSource.KIND, sub.source_namespace, sub.source)
+        if catalog.state == "READY" if catalog else vouched:
+            yield Link(of)
+        else:
+            cause = f"its catalog {sub.source_namespace}/{sub.source} is not ready"
+            yield self._failing(of, cause, newest(sub.created, catalog.changed if catalog else None))
+
+    def _operator_group(self) -> Iterator[Link]:
+        subject = self.installation.subject
+        groups = [each for each in self.snapshot.list(OperatorGroup, subject.namespace) if not each.deleting]
+        if len(groups) == 1:
+            yield Link(groups[0])
+            return
+        cause = f"its namespace has {len(groups) or 'no'} OperatorGroups"
+        since = newest(subject.created, *(each.created for each in groups))
+        none = [self._failing(Missing(OperatorGroup.KIND, subject.namespace), cause, since)]
+        yield from [self._failing(each, cause, since) for each in groups] or none
+
+    def _plan(self, sub: Subscription) -> Iterator[Link]:
+        if self._is_settled(sub) and not self.complete:
+            return
+        snapshot, plan = self.snapshot, plan_that_matters(sub, self.snapshot)
+        if plan is None:
+            # OLM deletes old plans. Whether one is needed shows in the Subscription's link.
+            unrecorded = unrecorded_plans(sub, snapshot) if self.complete else []
+            yield Link(next(iter(unrecorded), Missing(InstallPlan.KIND, sub.namespace, sub.plan)))
+        elif self._is_settled(sub) or not (plan.under_way or plan.phase == "Failed"):
+            yield Link(plan)
+        elif plan.awaits_approval:
+            pin, offered = pin_of(sub), self.installation.version_of(sub.current_csv, plan)
+            if pin and pin.holds_at(self.installation.version, offered):
+                yield Link(plan, cause=f"at its pin {pin}, so {sub.current_csv} is not approved")
+            else:
+                cause = f"InstallPlan {plan.name} for {sub.current_csv or sub.package} waits"
+                yield Link(plan, State.AWAITING_APPROVAL, cause)
+        elif plan.under_way:
+            cause, since = f"InstallPlan {plan.name} is {plan.phase or 'new'}", plan.running_since
+            in_time = has_just_begun(since, snapshot) or is_young(since, snapshot, self.settings, UNPACK_DEADLINE)
+            failing = self._failing(plan, cause, since, dated=True)
+            yield failing._replace(state=State.PROGRESSING) if in_time and not plan.message else failing
+        else:
+            # OLM never runs a failed plan again, so it is broken at any age.
+            yield Link(plan, State.STUCK, f"InstallPlan {plan.name} has failed", plan.changed, dated=True)
+
+    def _csvs(self) -> Iterator[Link]:
+        # Without both lists, a CSV could not be called unmanaged, nor the only one.
+        for view in (Subscription, CSV):
+            self.snapshot.require(view, self.installation.namespace)
+        yield from self._own_csvs or [Link(Missing(CSV.KIND, self.installation.namespace, self.installation.csv))]
+
+    @cached_property
+    def _own_csvs(self) -> list[Link]:
+        # The newest CSV of an upgrade says most.
+        csvs = sorted(self.installation.csvs, key=lambda each: each.phase in ("Replacing", "Deleting"))
+        return [self._csv(each, csvs) for each in csvs]
+
+    def _csv(self, csv: CSV, csvs: Sequence[CSV]) -> Link:
+        created, cause = newest(*(each.created for each in csvs)), f"CSV {csv.name} is {csv.phase or 'new'}"
+        if csv.deleting:
+            return self._failing(csv, f"CSV {csv.name} is terminating", csv.deleted, dated=True)
+        if (not csv.phase or len(csvs) > 1) and has_just_begun(created, self.snapshot):
+            return Link(csv, State.PROGRESSING, cause)
+        if csv.phase != "Succeeded":
+            # One that is being replaced only waits for its successor.
+            waits_for = csvs if csv.phase in ("Replacing", "Deleting") else [csv]
+            since = newest(created, *(each.unsettled_since for each in waits_for))
+            return self._failing(csv, cause, since, dated=all(each.dated for each in waits_for))
+        if len(csvs) > 1 and all(each.phase == "Succeeded" and not each.deleting for each in csvs):
+            return self._failing(csv, f"it has {len(csvs)} CSVs", newest(*(each.changed for each in csvs)))
+        return Link(csv) if self.installation.subscription else Link(csv, State.UNMANAGED, "it has no Subscription")
+
+    def _extension(self, extension: ClusterExtension) -> Link:
+        controller, installed = [Controller.OPERATOR_CONTROLLER], extension.installed
+        if extension.deleting:
+            cause = f"it is terminating, and waits for {', '.join(extension.finalizers) or 'its finalizers'}"
+            return self._failing(extension, cause, extension.deleted, dated=True, explained_by=controller)
+        if not extension.is_current("Progressing"):
+            since = failures.unanswered_since(extension)
+            return self._failing(extension, "the controller has not answered its spec", since, explained_by=controller)
+        if failure := extension.failure:
+            return self._failing(extension, f"Progressing has the reason {failure.reason}", extension.changed)
+        if not (extension.is_installed and extension.is_current("Installed")):
+            cause = ": ".join(
+                filter(None, ["Installed is not True for its current spec", installed and installed.message])
+            )
+            return self._failing(extension, cause, newest(extension.changed, installed.since if installed else None))
+        return Link(extension)
+
+    def _cluster_catalogs(self) -> Iterator[Link]:
+        """An extension does not say which one it came from, so its own status has the word."""
+        for each in self.snapshot.list(ClusterCatalog) if self.complete else ():
+            if not each.disabled:
+                yield Link(each, cause="" if each.is_served else "not served")
+
+    def _deployments(self) -> Iterator[Link]:
+        subject, deployments = self.installation.subject, self.installation.deployments(self.snapshot)
+        # OLM makes none until the CSV's requirements are met.
+        for csv in (each for each in self.installation.csvs if each.phase in ("Succeeded", "Installing")):
+            for name in deployments_of(csv, self.snapshot).missing:
+                missing = Missing(Deployment.KIND, csv.namespace, name)
+                yield self._unless_installing(self._failing(missing, f"Deployment {name} does not exist", csv.changed))
+        if isinstance(subject, ClusterExtension) and not deployments and self._lacks_deployment(subject):
+            since = newest(subject.changed, subject.installed.since if subject.installed else None)
+            yield self._failing(Missing(Deployment.KIND, self.installation.namespace), "it has no Deployment", since)
+        yield from map(self._deployment, deployments)
+
+    def _lacks_deployment(self, extension: ClusterExtension) -> bool:
+        """OLM v1 says `Installed` all the same. Saved files show only what a person chose to save."""
+        with suppress(Unknown):
+            self.snapshot.require(Deployment, extension.install_namespace)
+            return self._extension(extension).state is State.HEALTHY
+        return False
+
+    def _deployment(self, each: Deployment) -> Link:
+        if each.available and not each.timed_out:
+            return Link(each)
+        since = None if each.available else each.unavailable_since
+        problem = "does not finish its rollout" if each.available else "is not available"
+        failing = self._failing(each, f"Deployment {each.name} {problem}", since or each.created, dated=bool(since))
+        return self._unless_installing(failing)
+
+    def _pods(self) -> Iterator[Link]:
+        """One restart is no fault, but it may be the first of a loop. `pod-failing` finds the second."""
+        for deployment in self.installation.deployments(self.snapshot):
+            above = self._deployment(deployment)
+            for pod in pods_of(deployment, self.snapshot):
+                ends = {
+                    it.name: it.last_exit.finished
+                    for it in pod.containers
+                    if it.last_exit and it.restarts and it.running
+                }
+                restarted = [name for name, end in ends.items() if end and self.snapshot.now - end < _AFTER_A_RESTART]
+                if restarted and self.settings.min_age:
+                    yield Link(pod, State.PROGRESSING, f"container {restarted[0]} has just restarted")
+                else:
+                    yield Link(pod) if pod.ready or pod.ended else above._replace(of=pod)
+
+    def _apis(self) -> Iterator[Link]:
+        snapshot = self.snapshot
+        claims = (
+            (each, it) for each in self.installation.csvs if each.phase == "Succeeded" for it in sorted(each.claims)
+        )
+        for csv, name in claims:
+            # From the one list, which a tenant needs only if its operator has an API.
+            api = snapshot.derived(lambda: {each.name: each for each in snapshot.seen(APIService)}).get(name)
+            if api is None and (gap := snapshot.gap(APIService, None)):
+                raise gap
+            if api is None:
+                link = self._failing(
+                    Missing(APIService.KIND, name=name), f"APIService {name} does not exist", csv.changed
+                )
+                yield self._unless_installing(link)
+            elif api.available and not api.available.true:
+                cause, since = f"APIService {name} is not available", api.available.since
+                link = self._failing(api, cause, since or api.created, dated=bool(since), explained_by=[api])
+                yield self._unless_installing(link)
+            else:
+                yield Link(api)
+
+    def _in_its_namespace(self, links: list[Link]) -> list[Link]:
+        """In a terminating namespace everything goes, in no order. So the namespace is the link that counts."""
+        failing, name = (State.STUCK, State.PROGRESSING), self.installation.subject.namespace
+        if not any(each.state in failing for each in links):
+            return links
+        namespace = self.snapshot.get(Namespace, None, name, optional=True)
+        if namespace is None or not namespace.terminating:
+            return links
+        cause = f"namespace {name} is terminating"
+        first = self._failing(namespace, cause, namespace.deleted, dated=True, explained_by=[namespace])
+        return [first, *(each._replace(state=State.PROGRESSING) if each.state in failing else each for each in links)]

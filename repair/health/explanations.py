@@ -1,0 +1,91 @@
+"""What the checks have found, by the objects and symptoms that it is about."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Protocol, TypeVar
+
+from repair.checks.check import Check, Code, Fault
+from repair.checks.extensions import stuck, workloads
+from repair.checks.installs import catalogs, failing_pods, resolution, stuck_csvs, unpacking
+from repair.checks.locks import not_leading
+from repair.checks.subscriptions import status
+from repair.checks.upgrades import failed_plans
+from repair.model.olm.subscription import Subscription
+from repair.model.report import Outcome, State
+from repair.model.resource import Resource
+from repair.model.snapshot import Unknown
+from repair.model.times import LONG_AGO
+
+#: These see what no link's own status shows, such as a pod between two crashes. So a state needs their answers.
+ESSENTIAL = tuple(
+    check
+    for module in (
+        not_leading,
+        status,
+        catalogs,
+        resolution,
+        unpacking,
+        failed_plans,
+        stuck_csvs,
+        failing_pods,
+        stuck,
+        workloads,
+    )
+    for check in module.CHECKS
+)
+#: A check that gave no answer, with its subject and the reason.
+Unanswered = tuple[Check, Resource, Unknown]
+
+
+class Found(Protocol):
+    """A fault, with the object whose check found it and what has become of it."""
+
+    @property
+    def subject(self) -> Resource: ...
+    @property
+    def fault(self) -> Fault: ...
+    @property
+    def outcome(self) -> Outcome: ...
+
+
+_F = TypeVar("_F", bound=Found)
+
+
+def oldest_of_each_code(cases: Iterable[_F]) -> list[_F]:
+    """That is all that a state rests on. With every case, a crowded namespace would cost the square of its size."""
+    kept: dict[tuple[Code, State | None], _F] = {}
+    for case in cases:
+        kind = (case.fault.code, case.fault.state)
+        kept[kind] = min(kept.get(kind, case), case, key=lambda each: each.fault.since or LONG_AGO)
+    return list(kept.values())
+
+
+class Explanations:
+    def __init__(
+        self, causes: Mapping[_F, Sequence[_F]], unanswered: Iterable[Unanswered], skipped: list[Check]
+    ) -> None:
+        """`causes` has every case that was found, with the reported cases that stand for it."""
+        #: The checks of which the run leaves out at least one code.
+        self.skipped = skipped
+        self._cases: dict[Hashable, list[Found]] = defaultdict(list)
+        self._gaps: dict[Hashable, Unknown] = {}
+        victims: dict[Code, Sequence[Resource]] = {}
+        for case, reported in causes.items():
+            fault = case.fault
+            # The faults of a namespace share one list of victims, which needs going through only once.
+            is_known = victims.get(fault.code) is fault.blocks
+            victims[fault.code] = fault.blocks
+            for key in (case.subject, fault.on, *fault.explains, *(() if is_known else fault.blocks)):
+                self._cases[key] = oldest_of_each_code([*self._cases[key], *reported])
+        for check, subject, gap in unanswered:
+            if check in ESSENTIAL:
+                self._gaps[subject] = gap
+                # OLM resolves a namespace as a whole, so a neighbour may block it.
+                if isinstance(subject, Subscription) and check not in failed_plans.CHECKS:
+                    self._gaps[subject.namespace] = gap
+
+    def about(self, keys: Iterable[Hashable]) -> list[Found]:
+        return [case for key in keys for case in self._cases.get(key, ())] if self._cases else []
+
+    def gaps(self, keys: Iterable[Hashable]) -> list[Unknown]:
+        return [self._gaps[key] for key in keys if key in self._gaps]
