@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from repair.checks.check import CheckSettings
 from repair.model.olm.installplan import UNPACK_DEADLINE
 from repair.model.olm.subscription import Subscription
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot
 from repair.model.times import newest
 from repair.model.workloads import Job
 
@@ -29,13 +29,8 @@ def is_unpacking(sub: Subscription, snapshot: Snapshot, settings: CheckSettings)
         return False
     if is_young(newest(sub.created, condition.since), snapshot, settings, UNPACK_DEADLINE):
         return True
-
-    def last_job() -> datetime | None:
-        jobs = snapshot.seen(Job, sub.source_namespace)
-        return newest(*(job.created for job in jobs if job.unpacks and not job.failed))
-
-    try:
-        began = snapshot.derived(last_job, sub.source_namespace)
-    except Unknown:
-        return False
-    return is_young(began, snapshot, settings, UNPACK_DEADLINE)
+    jobs = snapshot.seen(Job, sub.source_namespace, optional=True)
+    starts = (job.created for job in jobs if job.unpacks and not job.failed)
+    return is_young(
+        snapshot.derived(lambda: newest(*starts), sub.source_namespace), snapshot, settings, UNPACK_DEADLINE
+    )

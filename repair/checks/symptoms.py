@@ -18,7 +18,7 @@ mid_upgrade = _of_namespace("the resolver fails for as long as both CSVs of an u
 failed_plan = _of_namespace("it waits on a plan that failed")
 plans = _of_namespace("OLM can run no InstallPlan in it")
 every_csv = _of_namespace("no CSV can succeed in it")
-untouched = _of_namespace("OLM has not yet looked at its new objects")
+untouched = _of_namespace("OLM has not yet reconciled its new objects")
 
 plan = _of_object("the InstallPlan does not complete")
 csv = _of_object("the CSV does not succeed")
@@ -32,7 +32,7 @@ service = _of_object("the Service does not answer")
 
 
 def api(name: str) -> Hashable:
-    return ("no CSV looks after the APIService", name)
+    return ("no CSV manages the APIService", name)
 
 
 def nothing_installs(namespace: str) -> tuple[Hashable, ...]:

@@ -1,12 +1,12 @@
 """What a pod's spec and status say about why it does not run."""
 
 import re
-from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from repair.model.fields import Fields
 
+_PROBES = ("startup", "liveness", "readiness")
 _QUANTITY = re.compile(r"([0-9]{1,20}(?:\.[0-9]{1,20})?)(?:([kKMGTPE])(i?))?")
 
 
@@ -108,7 +108,7 @@ class ContainerStatus(NamedTuple):
             runs_once and bool(ended) and not exits[0].failed,
             entry.raw.get("started") is False,
             memory_limit(declared),
-            tuple(_probes(declared)),
+            tuple(Probe.read(kind, probe) for kind in _PROBES if (probe := declared.child(f"{kind}Probe"))),
         )
 
     @property
@@ -117,12 +117,6 @@ class ContainerStatus(NamedTuple):
 
     def probe(self, kind: str) -> Probe | None:
         return next((each for each in self.probes if each.kind == kind), None)
-
-
-def _probes(container: Fields) -> Iterator[Probe]:
-    for kind in ("startup", "liveness", "readiness"):
-        if probe := container.child(f"{kind}Probe"):
-            yield Probe.read(kind, probe)
 
 
 def memory_limit(parent: Fields) -> str:

@@ -29,7 +29,7 @@ _PROGRAMS = {Controller.OLM_OPERATOR: "/bin/olm", Controller.CATALOG_OPERATOR: "
 
 
 def down(controller: Controller, snapshot: Snapshot, scope: Scope) -> Deployment | None:
-    """Its Deployment, if that is not available. None proves nothing: it may hang, or be out of sight."""
+    """Its Deployment, if that is not available. None proves nothing: it may hang, or not be readable."""
     found = deployments_running(controller, snapshot, scope)
     return found[0] if found and not any(each.available for each in found) else None
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from repair.model.crds import CRD, CRDSummary
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.snapshot import Snapshot
@@ -27,13 +26,6 @@ def needing(crd_name: str, versions: Sequence[str], plan: InstallPlan, snapshot:
         for version in versions
         if (crd_name, version) in csv.crds
     ]
-
-
-def name_conflicts(crd: CRD, snapshot: Snapshot) -> list[CRD]:
-    """The other CRDs of its group that hold its kind, its plural or one of its short names."""
-    by_group = indexed(snapshot, CRDSummary, None, lambda each: [each.name.partition(".")[2]], complete=True)
-    others = (snapshot.get(CRD, None, each.name) for each in by_group.get(crd.group, ()) if each.name != crd.name)
-    return [each for each in others if each and each.names & crd.names and not each.names_refused]
 
 
 def newer_copies(new: CSV, packages: frozenset[str], snapshot: Snapshot) -> list[CSV]:

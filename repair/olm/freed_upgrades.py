@@ -16,7 +16,7 @@ def needs_approval(namespace: str, snapshot: Snapshot) -> bool:
 
 
 def freed_upgrades(namespace: str, snapshot: Snapshot) -> list[Upgrade] | None:
-    """None if it cannot be told for every Subscription there."""
+    """None if it cannot be told forevery Subscription there."""
     try:
         return snapshot.derived(lambda: _upgrades(namespace, snapshot), namespace)
     except Unknown:

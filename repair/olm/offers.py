@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from repair.model.olm.catalogs import CATALOG, CATALOG_NAMESPACE, Channel, PackageManifest
 from repair.model.olm.subscription import Subscription
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot
 
 
 class Offer(NamedTuple):
@@ -13,19 +13,15 @@ class Offer(NamedTuple):
     channel: Channel | None
 
 
-def offer(sub: Subscription, snapshot: Snapshot) -> Offer | None:
-    """None if it cannot be told: the package server is absent, fails, may not be asked or lacks the package."""
-    try:
-        return require_offer(sub, snapshot)
-    except Unknown:
-        return None
-
-
-def require_offer(sub: Subscription, snapshot: Snapshot) -> Offer | None:
-    """As `offer`, but raises `Unknown` if the package server could not be asked."""
+def offer(sub: Subscription, snapshot: Snapshot, *, optional: bool = True) -> Offer | None:
+    """None if the package server lacks the package. If `optional`, None too where it cannot be asked."""
     # The whole list is huge, and a get by name answers from any catalog.
     labels = {CATALOG: sub.source, CATALOG_NAMESPACE: sub.source_namespace}
-    found = snapshot.seen(PackageManifest, None, sub.package, labels) if sub.package and sub.source else ()
+    found = (
+        snapshot.seen(PackageManifest, None, sub.package, labels, optional=optional)
+        if sub.package and sub.source
+        else ()
+    )
     if not found:
         return None
     return Offer(found[0].channels, found[0].channels.get(sub.channel or found[0].default_channel))

@@ -6,7 +6,7 @@ from repair.model.events import Event
 from repair.model.olm.catalogs import CatalogSource
 from repair.model.pods import ContainerStatus
 from repair.model.resource import Resource
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot
 from repair.model.times import LONG_AGO
 from repair.model.workloads import Deployment, Job, Pod
 from repair.olm.indexes import indexed
@@ -23,13 +23,8 @@ def pods_of(deployment: Deployment, snapshot: Snapshot) -> list[Pod]:
         # A scan fetches these lookups together, so that a healthy operator costs no request of its own.
         selected = snapshot.list(Pod, namespace, labels=deployment.pod_labels)
         return _in_order(pod for pod in selected if pod.workload == deployment.name or not pod.replica_set)
-    try:
-        pods = indexed(snapshot, Pod, namespace, _keys)
-    except Unknown:
-        if snapshot.live:
-            raise
-        # Files without pods are judged by their Deployments.
-        return []
+    # Files without pods are judged by their Deployments.
+    pods = indexed(snapshot, Pod, namespace, _keys, optional=not snapshot.live)
     labelled = min((pods.get(label, []) for label in wanted), key=len, default=[])
     return _in_order({*pods.get(deployment.name, ()), *(pod for pod in labelled if wanted <= pod.labels.items())})
 

@@ -136,7 +136,7 @@ _KNOWN = {
     ),
     r"a cycle exists in the chain of replacement|no channel heads|head of channel not found"
     r"|no replacement chains": Cause(
-        "A channel in the catalog has no head, or its versions replace each other in a circle.",
+        "A channel in the catalog has no head, or its versions replace each other in a cycle.",
         _BROKEN_CATALOG,
         code="catalog",
         brief="a channel has no head",

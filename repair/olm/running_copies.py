@@ -28,7 +28,7 @@ _LONGEST_EXPANSION = 1 << 20
 _NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?")
 _TARGETS_FIELD = re.compile(r"metadata\.annotations\[['\"]olm\.targetNamespaces['\"]\]")
 
-#: Stands for every namespace.
+#: Stands forevery namespace.
 ALL = "*"
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
-from repair.checks.apiservices.owner import OWNER_STALE, Heir
+from repair.checks.apiservices.owner import OWNER_STALE, RightfulOwner
 from repair.checks.check import may
 from repair.model.apiserver import APIService
 from repair.model.change import patch
@@ -18,8 +18,8 @@ from repair.repairs.repair import Context, Reaction, Repair, Sign, Steps, as_it_
 _HANDOVER_TIME = timedelta(minutes=5)
 
 
-def relabel(heir: Heir, context: Context) -> Steps:
-    api, csv, chain, has_owner = heir
+def relabel(rightful: RightfulOwner, context: Context) -> Steps:
+    api, csv, chain, has_owner = rightful
     labels = {OWNER: csv.name, OWNER_NAMESPACE: csv.namespace, OWNER_KIND: CSV_KIND}
     steps = Steps([patch(api, "metadata.labels", api.labels, labels)], acceptance=partial(_reaction, api, csv, chain))
     if has_owner and api.relabelled:

@@ -22,7 +22,7 @@ _READS = may("list", APIService, CSV) + may("get", Service)
 _CANNOT_ADOPT = ("unable to adopt APIService", "not adoptable")
 
 
-class Heir(NamedTuple):
+class RightfulOwner(NamedTuple):
     """The CSV that an APIService's labels should name."""
 
     api: APIService
@@ -86,13 +86,13 @@ def _with_live_owner(api: APIService, owner: CSV, claiming: list[CSV]) -> Fault 
     if len(newer_csvs) == 1 and owner.namespace == api.home and not api.installed_by:
         [successor] = newer_csvs
         cannot_adopt = successor.phase == "Failed" and any(words in successor.message for words in _CANNOT_ADOPT)
-        # Past a Failed predecessor, the successor would wait for ever.
+        # Past a Failed predecessor, the successor would wait forever.
         stuck = (successor.phase == "Succeeded" and owner.phase != "Failed") or (
             owner.phase == "Replacing" and cannot_adopt
         )
         if stuck and not successor.deleting:
             summary = f"It still names {owner.name} as its owner, so its successor {successor.name} cannot adopt it."
-            return _stale(Heir(api, successor, [owner, successor], has_owner=True), summary)
+            return _stale(RightfulOwner(api, successor, [owner, successor], has_owner=True), summary)
     outsiders = [each for each in claiming if each not in chains.chain_of(owner) and not each.terminating]
     if not outsiders or owner.terminating:
         return None
@@ -109,7 +109,7 @@ def _without_owner(api: APIService, named: CSV | None, claiming: list[CSV], snap
         return _rival_chains(api, claiming)
     first = chains.oldest(claiming[0])
     if first is None:
-        return _contested(api, f"Its claimants replace each other in a circle: {_list(claiming)}.", claiming)
+        return _contested(api, f"Its claimants replace each other in a cycle: {_list(claiming)}.", claiming)
     if doubt := _why_not_ours(api, named, claiming, snapshot):
         return _contested(api, f"{first} claims it, but {doubt}.", claiming)
     before = chains_in(snapshot, first.namespace).predecessor(first)
@@ -117,7 +117,7 @@ def _without_owner(api: APIService, named: CSV | None, claiming: list[CSV], snap
     if before and (first.phase in ("", "Pending") or before.phase == "Failed"):
         return None
     flaw = f"names {api.owner} as its owner, which is gone" if api.fully_labelled else "has lost its owner labels"
-    return _stale(Heir(api, first, claiming, has_owner=False), f"It {flaw}, so no CSV can adopt it.")
+    return _stale(RightfulOwner(api, first, claiming, has_owner=False), f"It {flaw}, so no CSV can adopt it.")
 
 
 def _why_not_ours(api: APIService, named: CSV | None, chain: list[CSV], snapshot: Snapshot) -> str:
@@ -134,8 +134,8 @@ def _why_not_ours(api: APIService, named: CSV | None, chain: list[CSV], snapshot
     return ""
 
 
-def _stale(heir: Heir, summary: str) -> Fault:
-    api, to, chain, _ = heir
+def _stale(rightful: RightfulOwner, summary: str) -> Fault:
+    api, to, chain, _ = rightful
     return Fault(
         OWNER_STALE,
         api,
@@ -144,7 +144,7 @@ def _stale(heir: Heir, summary: str) -> Fault:
         f"Label {to} as its owner.",
         involves=chain,
         blocks=[each for each in chain if each.phase not in ("Succeeded", "Replacing")],
-        facts=heir,
+        facts=rightful,
         next_steps=[kubectl.show(api)],
         explains=[symptoms.api(api.name), *(symptoms.csv(each.namespace, each.name) for each in chain)],
     )

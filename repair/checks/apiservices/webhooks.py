@@ -25,10 +25,9 @@ DEAD = Code(
     "Nothing answers an operator's admission or conversion webhook",
     symptom='Requests fail with "Internal error occurred: failed calling webhook" or "conversion webhook for ... '
     'failed", and with "service ... not found" or "no endpoints available for service".',
-    cause="The operator or its namespace was removed, and left a webhook with failurePolicy Fail, or a CRD that "
-    "converts through it. Or the operator's pod is not ready. Or it is ready and does not convert, which shows only "
-    "where the tool may list the CRD's objects.",
-    remedy="Get the operator running again. If it is gone for good, delete the webhook configuration, or set the "
+    cause="The operator was removed and left the webhook behind, or its pod is not ready. A ready pod that fails to "
+    "convert shows only where the tool may list the CRD's objects.",
+    remedy="Get the operator running again. If it was uninstalled, delete the webhook configuration, or set the "
     "CRD's spec.conversion.strategy to None.",
     reads=may("list", *_CONFIGURATIONS, CRD, CSV) + may("get", CRD) + services.READS + context.READS,
 )
@@ -55,7 +54,7 @@ def examine_admission(configuration: WebhookConfiguration, snapshot: Snapshot, s
             *(f"Webhook {name} has failurePolicy Fail, and Service {each} {how}" for name, each, how in dead),
             *context.context_behind(service, snapshot),
         ],
-        "Install the operator again, or delete the webhook configuration if the operator is gone for good.",
+        "Install the operator again, or delete the webhook configuration if the operator was uninstalled.",
     )
     owner = symptoms.operator(configuration.owner_namespace, configuration.owner)
     return replace(fault, explains=[*fault.explains, owner])
@@ -84,7 +83,7 @@ def examine_conversion(summary: CRDSummary, snapshot: Snapshot, settings: CheckS
             refusal,
             *context.context_behind(service, snapshot),
         ],
-        f"Install the operator again. If it is gone for good, set spec.conversion of CRD {crd.name} to "
+        f"Install the operator again. If it was uninstalled, set spec.conversion of CRD {crd.name} to "
         "{strategy: None}. Objects are then served unconverted, which can lose fields, so save them first.",
     )
 

@@ -15,7 +15,7 @@ UNAVAILABLE = Code(
     cause="The catalog's image cannot be pulled or unpacked, or catalogd does not answer. OLM v1 searches every "
     "catalog that an extension's selector matches, and gives up if one of them fails.",
     remedy="Correct the catalog's spec.source.image.ref or its pull secret. Until then, set its spec.availabilityMode "
-    "to Unavailable, and OLM v1 passes over it.",
+    "to Unavailable, and OLM v1 skips it.",
     reads=may("list", ClusterCatalog, ClusterExtension),
 )
 

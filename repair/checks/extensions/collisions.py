@@ -1,7 +1,6 @@
 """An object that an extension wants to create, and that exists with another owner."""
 
 import re
-from typing import NamedTuple
 
 from repair.checks.check import CheckSettings
 from repair.model.cause import Cause
@@ -15,29 +14,23 @@ from repair.olm.indexes import indexed
 from repair.olm.named_objects import named_object
 
 _EXISTS = (
-    re.compile(r"\b(\w{1,63}) '([^']{1,253})' already exists in namespace '([^']{0,63})'"),
-    re.compile(r'\b(\w{1,63}) "([^"]{1,253})" in namespace "([^"]{0,63})" exists and cannot be imported'),
+    # The newer applier, Boxcutter, may add the owner. The next collision in its message has an owner of its own.
+    r'Object (?P<kind>\w{1,63})\.\S{1,320} (?P<namespace>[^\s/]{0,63})/(?P<name>\S{1,253})\sAction: "Collision"'
+    r"(?:(?s:(?!\nObject ).)*?Conflicting Owner: &OwnerReference\{Kind:(?P<owner_kind>\w{1,63}),"
+    r"Name:(?P<owner>[^,]{1,253}),)?",
+    r"\b(?P<kind>\w{1,63}) '(?P<name>[^']{1,253})' already exists in namespace '(?P<namespace>[^']{0,63})'",
+    r'\b(?P<kind>\w{1,63}) "(?P<name>[^"]{1,253})" in namespace "(?P<namespace>[^"]{0,63})" '
+    "exists and cannot be imported",
 )
-#: The newer applier, Boxcutter, puts the namespace before the name.
-_COLLISION = re.compile(r'Object (\w{1,63})\.\S{1,320} ([^\s/]{0,63})/(\S{1,253})\sAction: "Collision"')
-_CONFLICTING_OWNER = re.compile(r"Conflicting Owner: &OwnerReference\{Kind:(\w{1,63},Name:[^,]{1,253}),")
 #: OLM v0 marks a CRD with the CSV that it came with, and any object with its package and namespace.
 _ALONGSIDE, _COMPONENT_OF = "operatorframework.io/installed-alongside-", "operators.coreos.com/"
 
 
-class _Existing(NamedTuple):
-    kind: str
-    name: str
-    namespace: str
-    #: Its controlling owner, if the message names one.
-    owner: str = ""
-
-
 def explain_collision(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Cause | None:
-    existing = _named_in(extension.error)
+    existing = next((match.groupdict() for each in _EXISTS if (match := re.search(each, extension.error))), None)
     if existing is None:
         return None
-    kind, name, namespace, _ = existing
+    kind, name, namespace = existing["kind"], existing["name"], existing["namespace"]
     if (kind, namespace, name) == ("ServiceAccount", extension.install_namespace, extension.service_account):
         return Cause(
             f"The bundle brings ServiceAccount {namespace}/{name}, and the installer's own account has that name.",
@@ -61,29 +54,21 @@ def explain_collision(extension: ClusterExtension, snapshot: Snapshot, settings:
     return Cause(summary, advice, brief=f"{kind} {name} already exists")
 
 
-def _named_in(message: str) -> _Existing | None:
-    if collision := _COLLISION.search(message):
-        kind, namespace, name = collision.groups()
-        # The next collision has an owner of its own.
-        owner = _CONFLICTING_OWNER.search(message[collision.end() :].partition("\nObject ")[0])
-        return _Existing(kind, name, namespace, owner[1].replace(",Name:", " ") if owner else "")
-    match = next(filter(None, (each.search(message) for each in _EXISTS)), None)
-    return _Existing(*match.groups()) if match else None
-
-
 def _owner(
-    existing: _Existing, extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings
+    existing: dict[str, str], extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings
 ) -> tuple[str, bool]:
     """Whom it belongs to, or nothing if that cannot be told. And whether that is OLM v0."""
-    found = named_object(existing.kind, existing.namespace, existing.name, snapshot)
+    found = named_object(existing["kind"], existing["namespace"], existing["name"], snapshot)
     if found and (other := owning_extension(found)) not in ("", extension.name):
         return f"ClusterExtension {other}", False
     if found and (operator := _v0_operator(found)):
         return f"OLM v0, which installed it for {operator}", True
     if found and (release := found.annotations.get("meta.helm.sh/release-name")):
         return f"Helm release {release}", False
-    if owner := existing.owner or next((f"{ref.kind} {ref.name}" for ref in (found.owners if found else ())), ""):
-        return owner, False
+    if existing.get("owner"):
+        return f"{existing['owner_kind']} {existing['owner']}", False
+    if found and found.owners:
+        return f"{found.owners[0].kind} {found.owners[0].name}", False
     for namespace in settings.scope.lists:
         subs = indexed(snapshot, Subscription, namespace, lambda sub: [sub.package], optional=True)
         if extension.package in subs:

@@ -40,7 +40,7 @@ def failing_since(extension: ClusterExtension, retryable: bool) -> tuple[datetim
     """
     if retryable and extension.status_written:
         # A moment's outage on an old extension must not look old. A lasting cause is not dated so, since a message
-        # that keeps changing would hide it for ever.
+        # that keeps changing would hide it forever.
         return extension.status_written, False
     has_stopped = extension.progressing is not None and not extension.progressing.true
     return extension.changed, has_stopped or (not extension.is_installed and extension.generation == 1)

@@ -27,14 +27,14 @@ def unanswered(extension: ClusterExtension, snapshot: Snapshot, settings: CheckS
         return None
     is_new = extension.progressing is None
     dated = is_new or extension.spec_written is not None
-    if fault := _passed_over(extension, began, dated, snapshot, settings):
+    if fault := _status_not_written(extension, began, dated, snapshot, settings):
         return fault
     lack = "never written a status for" if is_new else "not answered the last change to"
     fault = stalled(extension, f"it has {lack} {extension}", Controller.OPERATOR_CONTROLLER, began)
     return with_controllers(replace(fault, dated=dated), [Controller.OPERATOR_CONTROLLER], snapshot, settings)
 
 
-def _passed_over(
+def _status_not_written(
     extension: ClusterExtension, began: datetime | None, dated: bool, snapshot: Snapshot, settings: CheckSettings
 ) -> Fault | None:
     """The controller works, if it has answered another extension since. Then only this status fails to be written."""

@@ -18,14 +18,11 @@ _CACHES = "olm.operatorframework.io/cleanup-"
 STUCK = Code(
     "extension-stuck",
     "A ClusterExtension does not install or upgrade, or is stuck terminating",
-    symptom='Its Progressing condition has the reason Retrying, Blocked or InvalidConfiguration, and says "no bundles '
-    'found for package", "error upgrading from currently installed version", "validating upgrade for CRD", "has a '
-    'dependency declared", "already exists in namespace" or "is forbidden". Or it stays after its deletion, or its '
-    "status stays at an old generation.",
-    cause="No such package or version, an upgrade that the constraints forbid, a CRD change that the safety check "
-    "refuses, a bundle that OLM v1 does not support, an object that has another owner, missing rights of the "
-    "installer's service account, an image that cannot be pulled, or a bad configuration.",
-    remedy="Follow the finding, which names the cause and the field to change, and quotes the controller's message.",
+    symptom='Progressing is Retrying, Blocked or InvalidConfiguration, with "no bundles found for package", '
+    '"validating upgrade for CRD", "already exists" or "is forbidden". Or its status stays at an old generation.',
+    cause="No such version, a forbidden upgrade, an unsafe CRD change, an unsupported bundle, an object with another "
+    "owner, the installer's rights, an image or a bad configuration.",
+    remedy="Follow the finding, which names the field to change.",
     reads=may("list", ClusterExtension, Subscription, Deployment, ClusterCatalog) + may("get", CRD, ServiceAccount),
     terminating=True,
 )

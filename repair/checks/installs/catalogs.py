@@ -55,7 +55,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     if catalog.state or catalog.message or sub.touched:
         why = snapshot.derived(lambda: _why(catalog, snapshot, settings), catalog)
         return _with_cause(fault, sub, why) if why else fault
-    # OLM has looked at neither of the two, so the catalog may be fine.
+    # OLM has reconciled neither of the two, so the catalog may be fine.
     return replace(fault, explains=(), explained_by=[symptoms.untouched(sub.namespace)])
 
 
@@ -138,7 +138,7 @@ def _unavailable(
 def _noticed(sub: Subscription, catalog: CatalogSource | None) -> datetime | None:
     if unhealthy := sub.conditions.get(_UNHEALTHY):
         return unhealthy.since
-    # A failing connection changes state with each attempt, and would look young for ever.
+    # A failing connection changes state with each attempt, and would look young forever.
     failing = catalog and catalog.state == "TRANSIENT_FAILURE" and sub.resolution_failed
     return catalog.changed if catalog and not failing else None
 

@@ -1,4 +1,4 @@
-"""Turns what OLM says of a CSV into a cause in plain words, after a look at the objects that it names."""
+"""Turns what OLM says of a CSV into a cause in plain words, and checks the objects that it names."""
 
 import re
 from contextlib import suppress
@@ -10,11 +10,12 @@ from repair.model.crds import CRD
 from repair.model.olm.csv import CSV, Requirement
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.words import some
-from repair.olm.crd_users import name_conflicts, users_of
+from repair.olm.crd_users import users_of
 from repair.olm.indexes import indexed
 from repair.olm.messages import MISSING_RIGHT, explain, quoted
 from repair.olm.named_objects import named_object
 from repair.olm.semantic_versions import is_newer
+from repair.preflight.apis import crds_of_group
 from repair.preflight.trials import CORRECTED_BUNDLE
 
 NAMES_TAKEN = "crd-names-taken"
@@ -108,7 +109,8 @@ def _names_taken(csv: CSV, snapshot: Snapshot) -> Cause | None:
         if crd and crd.names_refused:
             others = []
             with suppress(Unknown):
-                others = [each.name for each in name_conflicts(crd, snapshot)]
+                group = filter(None, (snapshot.get(CRD, None, each) for each in crds_of_group(crd.group, snapshot)))
+                others = [each.name for each in group if each.names & crd.names and not each.names_refused]
             other = f"CRD {some(others)}" if others else f"another CRD in the group {crd.group}"
             return Cause(
                 f"CRD {crd.name} is not served, because {other} has one of its names: {quoted(crd.names_refused)}.",

@@ -27,7 +27,7 @@ def examine(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | No
         return fault
     unsettled = csv.unsettled_since if csv.phase not in ("Succeeded", "Replacing") else None
     if unsettled and is_young(fault.began, snapshot, settings) and not is_young(unsettled, snapshot, settings):
-        # Each of OLM's attempts can make a new pod, and a young cause would hide the old symptom for ever.
+        # Each of OLM's attempts can make a new pod, and a young cause would hide the old symptom forever.
         fault = replace(fault, began=unsettled, dated=False)
     holds_upgrade = is_upgrade(csv, snapshot) and not is_replaced(csv, snapshot)
     return replace(

@@ -16,69 +16,71 @@ from repair.model.snapshot import Snapshot
 from repair.model.times import newest
 from repair.model.words import some
 from repair.olm.indexes import indexed
+from repair.olm.messages import filled
 from repair.olm.victims import is_replaced
 
 #: By the reason of a Failed CSV.
-_GISTS = {
-    "UnsupportedOperatorGroup": "it lacks its OperatorGroup's install mode",
-    "NoTargetNamespaces": "its OperatorGroup targets no namespace",
-    "CannotModifyStaticOperatorGroupProvidedAPIs": "its OperatorGroup's APIs are static",
-    "InterOperatorGroupOwnerConflict": "another OperatorGroup provides its APIs",
+_CAUSES = {
+    "NoTargetNamespaces": Cause(
+        "No namespace is a target of {group}.",
+        "Correct spec.selector or spec.targetNamespaces of {group}, or label a namespace to match.",
+        brief="its OperatorGroup targets no namespace",
+    ),
+    "CannotModifyStaticOperatorGroupProvidedAPIs": Cause(
+        "It would change the APIs of {group}, which are static.",
+        "Add {lacking} to the annotation olm.providedAPIs of {group}, or set its spec.staticProvidedAPIs to false. No "
+        "other group with the same targets may provide them.",
+        brief="its OperatorGroup's APIs are static",
+    ),
+    "InterOperatorGroupOwnerConflict": Cause(
+        "The targets of {group} overlap with those of the OperatorGroup in {elsewhere}, which provides {shared}.",
+        "Uninstall one of the two copies of the operator, or change spec.targetNamespaces of {group} so that the two "
+        "share no namespace. A group's own namespace counts as one of its targets.",
+        brief="another OperatorGroup provides its APIs",
+    ),
 }
 
 MISMATCH = Code(
     "operatorgroup-mismatch",
     "The OperatorGroup does not fit the operator",
-    symptom='A CSV is Failed with UnsupportedOperatorGroup ("InstallModeType not supported"), NoTargetNamespaces, '
-    'InterOperatorGroupOwnerConflict ("intersecting operatorgroups provide the same apis") or '
+    symptom="A CSV is Failed with UnsupportedOperatorGroup, NoTargetNamespaces, InterOperatorGroupOwnerConflict or "
     'CannotModifyStaticOperatorGroupProvidedAPIs. Or a plan says "please make sure the service account exists".',
-    cause="The group's targets need an install mode that the CSV lacks, or overlap with those of another group that "
-    "provides the same API. Or the group's list of APIs is static, or its service account does not exist.",
+    cause="The CSV lacks the group's install mode, another group provides the same API, the group's APIs are static, "
+    "or its service account does not exist.",
     remedy="Change the OperatorGroup as the finding says. OLM then tries again by itself.",
     reads=may("list", Subscription, CSV, OperatorGroup),
 )
 
 
 def examine_csv(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    if csv.phase != "Failed" or csv.reason not in _GISTS:
+    if csv.phase != "Failed" or csv.reason not in ("UnsupportedOperatorGroup", *_CAUSES):
         return None
     groups = snapshot.seen(OperatorGroup, csv.namespace, optional=True)
     group = groups[0] if len(groups) == 1 else None
-    problem, advice = _diagnosis(csv, group, snapshot, settings.scope)
+    cause = _cause(csv, group, snapshot, settings.scope)
     evidence = [f"{csv.reason}: {csv.message}", *([f"{group} targets {group.watched}"] if group else [])]
     return replace(
-        on_csv(MISMATCH, csv, Cause(f"{problem}.", advice, evidence, brief=_GISTS[csv.reason]), snapshot),
+        on_csv(MISMATCH, csv, replace(cause, evidence=evidence), snapshot),
         next_steps=[kubectl.listing(OperatorGroup.KIND, csv.namespace, "-o", "yaml")],
         explained_by=[symptoms.every_csv(csv.namespace)],
     )
 
 
-def _diagnosis(csv: CSV, group: OperatorGroup | None, snapshot: Snapshot, scope: Scope) -> tuple[str, str]:
-    """The problem, and the advice."""
+def _cause(csv: CSV, group: OperatorGroup | None, snapshot: Snapshot, scope: Scope) -> Cause:
     named = f"OperatorGroup {group.name}" if group else "its OperatorGroup"
-    if csv.reason == "UnsupportedOperatorGroup":
-        return _install_mode(csv, named, f"targets {group.watched}" if group else "needs another", snapshot, scope)
-    if csv.reason == "NoTargetNamespaces":
-        return (
-            f"No namespace is a target of {named}",
-            f"Correct spec.selector or spec.targetNamespaces of {named}, or label a namespace to match.",
-        )
-    if csv.reason == "CannotModifyStaticOperatorGroupProvidedAPIs":
-        lacking = ", ".join(sorted(csv.provides - group.provides if group else csv.provides)) or "its APIs"
-        return (
-            f"It would change the APIs of {named}, which are static",
-            f"Add {lacking} to the annotation olm.providedAPIs of {named}, or set its spec.staticProvidedAPIs to "
-            "false. No other group with the same targets may provide them.",
-        )
+    if csv.reason not in _CAUSES:
+        targets = f"targets {group.watched}" if group else "needs another"
+        problem, advice = _install_mode(csv, named, targets, snapshot, scope)
+        return Cause(f"{problem}.", advice, brief="it lacks its OperatorGroup's install mode")
     rivals = [each for each in _providers(csv, snapshot, scope) if group is None or each.intersects(group)]
-    where = ", ".join(sorted({each.namespace for each in rivals})[:5])
-    other = f"the OperatorGroup in namespace {where}" if where else "an OperatorGroup in another namespace"
-    apis = ", ".join(sorted({api for each in rivals for api in each.provides & csv.provides})) or "the same APIs"
-    return (
-        f"The targets of {named} overlap with those of {other}, which already provides {apis}",
-        f"Uninstall one of the two copies of the operator, or change spec.targetNamespaces of {named} so that the two "
-        "share no namespace. A group's own namespace counts as one of its targets.",
-    )
+    names = {
+        "group": named,
+        "lacking": ", ".join(sorted(csv.provides - group.provides if group else csv.provides)) or "its APIs",
+        "elsewhere": some(sorted({each.namespace for each in rivals}), 5) or "another namespace",
+        "shared": ", ".join(sorted({api for each in rivals for api in each.provides & csv.provides}))
+        or "the same APIs",
+    }
+    return filled(_CAUSES[csv.reason], names)
 
 
 def _install_mode(csv: CSV, group: str, targets: str, snapshot: Snapshot, scope: Scope) -> tuple[str, str]:

@@ -26,15 +26,15 @@ INVALID = Code(
 )
 
 
-def examine(victim: Subscription | CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    namespace = victim.namespace
-    if isinstance(victim, CSV):
+def examine(subject: Subscription | CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+    namespace = subject.namespace
+    if isinstance(subject, CSV):
         # A CSV speaks only for a namespace that has no Subscription.
-        says_so = victim.phase == "Failed" and victim.reason in ("NoOperatorGroup", "TooManyOperatorGroups")
+        says_so = subject.phase == "Failed" and subject.reason in ("NoOperatorGroup", "TooManyOperatorGroups")
         if not says_so or snapshot.seen(Subscription, namespace, optional=True):
             return None
     fault = snapshot.derived(lambda: _in_namespace(namespace, snapshot), namespace)
-    return fault and replace(fault, began=newest(victim.created, fault.began), blocks=[victim])
+    return fault and replace(fault, began=newest(subject.created, fault.began), blocks=[subject])
 
 
 def _in_namespace(namespace: str, snapshot: Snapshot) -> Fault | None:

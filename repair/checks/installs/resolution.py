@@ -84,7 +84,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
 
 
 def _upgrading(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> bool:
-    """Whether an upgrade in the namespace is young. An old one must not hide a failure for ever."""
+    """Whether an upgrade in the namespace is young. An old one must not hide a failure forever."""
     namespace = sub.namespace
     if not settings.min_age:
         return False

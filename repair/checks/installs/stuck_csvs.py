@@ -8,7 +8,7 @@ from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.csv_faults import on_csv
 from repair.checks.installs.csv_explanations import NAMES_TAKEN, explain_csv
-from repair.checks.pods.loops import HANDOVER, LATELY
+from repair.checks.pods.loops import HANDOVER, RECENT
 from repair.model import kubectl
 from repair.model.cause import Cause
 from repair.model.command import Hint
@@ -29,17 +29,17 @@ from repair.olm.victims import blocked_by, is_upgrade
 _STUCK = ("Pending", "InstallReady", "Installing", "Replacing", "Failed")
 _LOOK_AT_PODS = "Look at the operator's pods and their logs."
 _FIND_WHO_UNDOES = "Find what keeps undoing OLM's work on the object that the message names, such as a GitOps tool."
-#: A CSV is flapping if it has left Succeeded this often lately, and has not rested for that long since.
-_ROUNDS, _REST = 3, timedelta(minutes=2)
+#: A CSV is flapping if it has left Succeeded this often lately, and has not been stable for that long since.
+_FLAPS, _STABLE = 3, timedelta(minutes=2)
 
 STUCK = Code(
     "csv-stuck",
     "A CSV does not reach Succeeded, or does not stay there",
     symptom='The CSV stays Pending, Installing, Replacing or Failed, with RequirementsNotMet, "CRD version not '
     'served", "already exists", InstallCheckFailed or "install timeout". Or it is flapping between phases.',
-    cause="A CRD, an API or a permission that it requires is missing, or its Deployment does not become ready. Or an "
-    "older CSV is in the way, an object lacks the label olm.managed, or a certificate has expired.",
-    remedy="Follow the finding, which names the requirement, the other CSV or the object.",
+    cause="It lacks a CRD, an API or a right, its Deployment is not ready, an older CSV blocks it, an object lacks the "
+    "label olm.managed, or a certificate has expired.",
+    remedy="Follow the finding, which names the requirement or the object.",
     reads=may("list", CSV, Subscription, InstallPlan, OperatorGroup, Deployment, Pod, CRD)
     + may("get", CRD, ClusterRoleBinding, RoleBinding, ServiceAccount),
 )
@@ -47,11 +47,13 @@ STUCK = Code(
 
 def examine(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     namespace = csv.namespace
-    if csv.phase not in _STUCK and len(csv.departures) < _ROUNDS:
+    if csv.phase not in _STUCK and len(csv.departures) < _FLAPS:
         return None
     chains = seen_chains(snapshot, namespace)
     if successors := chains.successors(csv):
-        return _left_behind(csv, chains, snapshot, settings) or _in_the_way(csv, successors[0], snapshot, settings)
+        return _not_collected(csv, chains, snapshot, settings) or _blocks_successor(
+            csv, successors[0], snapshot, settings
+        )
     if csv.phase == "Replacing":
         # Its successor may be among the CSVs that were not saved.
         snapshot.require(CSV, namespace)
@@ -70,21 +72,21 @@ def _unsettled(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault |
 
 
 def _flapping(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    """It is Succeeded for a moment in each round, and only its history says what ends that."""
+    """It is Succeeded for a moment each time, and only its history says what ends that."""
     now = snapshot.now
-    rounds = [each for each in csv.departures if now - each.time < LATELY]
-    if len(rounds) < _ROUNDS or csv.terminating or now - (csv.changed or now) > _REST:
+    flaps = [each for each in csv.departures if now - each.time < RECENT]
+    if len(flaps) < _FLAPS or csv.terminating or now - (csv.changed or now) > _STABLE:
         return None
-    if any(each.is_outage for each in rounds) and (steady := _pods_steady_since(csv, snapshot)):
+    if any(each.is_outage for each in flaps) and (steady := _pods_steady_since(csv, snapshot)):
         # A pod that comes and goes, as in each drain of a node, is for the check of pods.
-        rounds = [each for each in rounds if not each.is_outage or each.time > steady + HANDOVER]
-    if len(rounds) < _ROUNDS or is_young(csv.created, snapshot, settings):
+        flaps = [each for each in flaps if not each.is_outage or each.time > steady + HANDOVER]
+    if len(flaps) < _FLAPS or is_young(csv.created, snapshot, settings):
         return None
-    last = rounds[-1]
+    last = flaps[-1]
     cause = explain_csv(
         csv, last.message or last.reason, _LOOK_AT_PODS if last.is_outage else _FIND_WHO_UNDOES, snapshot
     )
-    seen = f"It has left Succeeded {len(rounds)} times in {brief(now - rounds[0].time)}, last with {last.reason}"
+    seen = f"It has left Succeeded {len(flaps)} times in {brief(now - flaps[0].time)}, last with {last.reason}"
     # It has overwritten the record of when that began.
     return replace(_stuck(csv, "flapping", cause, [seen], snapshot), began=csv.created, dated=False)
 
@@ -98,21 +100,21 @@ def _pods_steady_since(csv: CSV, snapshot: Snapshot) -> datetime | None:
     return newest(*(newest(pod.created, pod.readiness_changed) if pod.ready else snapshot.now for pod in pods))
 
 
-def _in_the_way(old: CSV, new: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+def _blocks_successor(old: CSV, new: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     """A new CSV waits in silence until the old one is Replacing, which only a Succeeded one becomes."""
     if old.phase == "Replacing" or new.phase != "Pending" or new.is_held or _lacks_something(new, snapshot):
         return None
     fault = _unsettled(old, snapshot, settings)
     if fault is None:
         return None
-    way_out = (
+    remove_old = (
         f"Delete CSV {old.name}, and OLM installs {new.name} without it. The operator does not run in between, but "
         "its CRDs and their objects stay."
     )
     return replace(
         fault,
         summary=f"{fault.summary} CSV {new.name}, which replaces it, waits for it.",
-        advice=way_out if old.unserved else f"{fault.advice} If it cannot succeed again: {way_out}",
+        advice=remove_old if old.unserved else f"{fault.advice} If it cannot succeed again: {remove_old}",
         blocks=blocked_by(new, snapshot),
         explains=[symptoms.stuck(new.namespace, new.name), symptoms.mid_upgrade(new.namespace)],
     )
@@ -126,7 +128,7 @@ def _lacks_something(new: CSV, snapshot: Snapshot) -> bool:
     return bool(new.unmet) and not any(each.complete and new.name in each.bundles for each in plans)
 
 
-def _left_behind(csv: CSV, chains: Chains, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
+def _not_collected(csv: CSV, chains: Chains, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     """OLM deletes only the oldest CSV of a chain, and only once the very next one has succeeded."""
     if chains.predecessor(csv):
         return None

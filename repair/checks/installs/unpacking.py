@@ -73,8 +73,8 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     if condition is None:
         return _on_the_plan(sub, snapshot) or _still_trying(sub, snapshot)
     # OLM puts the condition on every Subscription in the namespace, so any of their catalogs may hold the Job.
-    victims = [each for each in snapshot.seen(Subscription, sub.namespace) if CONDITION in each.conditions]
-    sources = sorted({each.source_namespace for each in (sub, *victims)})
+    blocked = [each for each in snapshot.seen(Subscription, sub.namespace) if CONDITION in each.conditions]
+    sources = sorted({each.source_namespace for each in (sub, *blocked)})
     fault = Fault(
         UNPACK_FAILED,
         sub,
@@ -83,7 +83,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         f"Make sure that the bundle image can be pulled, then delete any failed unpack Job in {', '.join(sources)}.",
         began=newest(sub.created, condition.since),
         dated=condition.since is not None,
-        blocks=victims,
+        blocks=blocked,
         next_steps=[kubectl.listing(Job.KIND, namespace) for namespace in sources],
         cause=sub.namespace,
         explains=[symptoms.resolution(sub.namespace)],
@@ -138,12 +138,9 @@ def _still_trying(sub: Subscription, snapshot: Snapshot) -> Fault | None:
     if condition is None or not (cannot_pull or not (sub.plan or sub.recorded)):
         return None
     namespace = sub.source_namespace
-    try:
-        job, failure = snapshot.derived(lambda: _oldest_running(namespace, snapshot), namespace)
-    except Unknown:
-        if cannot_pull:
-            raise
-        return None
+    if cannot_pull:
+        snapshot.require(Job, namespace)
+    job, failure = snapshot.derived(lambda: _oldest_running(namespace, snapshot), namespace)
     if job is None or not (failure or cannot_pull):
         return None
     # OLM blames the bundle for any image of the pod, and two of the three are its own.
@@ -155,7 +152,7 @@ def _still_trying(sub: Subscription, snapshot: Snapshot) -> Fault | None:
         sub,
         f"OLM cannot unpack a bundle, and installs nothing in the namespace until it can. {why.cause.summary}",
         [*_evidence(job, None), *(why.cause.evidence if failure else [f"BundleUnpacking: {condition.message}"])],
-        f"{why.advice(_CONFIG)} OLM then carries on by itself.",
+        f"{why.advice(_CONFIG)} OLM then continues by itself.",
         gist=why.cause.brief,
         began=newest(sub.created, job.created),
         dated=False,
@@ -168,7 +165,11 @@ def _still_trying(sub: Subscription, snapshot: Snapshot) -> Fault | None:
 
 def _oldest_running(namespace: str, snapshot: Snapshot) -> tuple[Job | None, FailingPod | None]:
     """Of those whose pod is seen to fail, if any is."""
-    running = [(job, _failure(job, snapshot)) for job in snapshot.list(Job, namespace) if job.unpacks and job.running]
+    running = [
+        (job, _failure(job, snapshot))
+        for job in snapshot.seen(Job, namespace, optional=True)
+        if job.unpacks and job.running
+    ]
     return min(running, key=lambda each: (not each[1], each[0].created or LONG_AGO), default=(None, None))
 
 

@@ -63,9 +63,7 @@ def abandoned(lock: Lock, snapshot: Snapshot, settings: CheckSettings) -> Fault 
     quiet = now - written if written else timedelta.max
     expired = quiet.total_seconds() >= (record.duration or 0)
     silent, blocking = quiet >= settings.lease_ttl, _why_it_blocks(record, now)
-    if not (silent or blocking) or is_protected(lock, settings):
-        return None
-    if not blocking and is_platforms(lock, snapshot):
+    if not (silent or blocking) or is_protected(lock, settings) or (not blocking and is_platforms(lock, snapshot)):
         return None
     # Until it expires, a holder has no duty to renew. So silence shows nothing, however long it is.
     timed_out = silent and expired

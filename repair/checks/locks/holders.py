@@ -80,7 +80,7 @@ def alive(pods: Iterable[Pod]) -> list[Pod]:
 
 
 def naming_waiters(fault: Fault, holder_name: str, holder: Pod | None, snapshot: Snapshot) -> Fault:
-    """Adds the live pods of the holder's workload as victims. The fault stands without them."""
+    """Adds the live pods of the holder's workload as blocked. The fault stands without them."""
     try:
         pods = indexed(snapshot, Pod, fault.on.namespace, _marks)
     except Unknown:

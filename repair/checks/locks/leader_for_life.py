@@ -46,9 +46,8 @@ SUSPECT = Code(
     "A lock may be stale, but its holder may still run",
     symptom='The operator\'s log repeats "Not the leader. Waiting." or stops at "attempting to acquire leader '
     'lease", and it reconciles nothing.',
-    cause="A leader-for-life lock has several owners, or its owner is terminating, is on a node that is not Ready, or "
-    "has lost its name to another pod. Or an election is no longer renewed, but it has an owner that exists, or it "
-    "has not expired and its holder cannot be shown to be gone.",
+    cause="The lock has several owners, or its pod is terminating, on a node that is not Ready, or replaced under the "
+    "same name. Or an election is not renewed, but has a live owner or has not expired.",
     remedy="Make sure that the old leader has stopped, for example that its node is off. Then delete the lock.",
     reads=may("list", ConfigMap, Endpoints, Lease) + may("get", ConfigMap, Pod) + context.READS,
 )

@@ -44,8 +44,7 @@ NOT_LEADING = Code(
     "An operator is ready, but none of its pods is the leader",
     symptom='The CSV is Succeeded and nothing is reconciled. The log repeats "error retrieving resource lock", often '
     'with "leases.coordination.k8s.io ... is forbidden".',
-    cause="Its pods cannot take or renew the leader lock. Usually a new version uses a Lease, and its CSV grants no "
-    "right to Leases. Releasing the lock does not help, so it is left as it is.",
+    cause="Usually a new version uses a Lease, and its CSV grants no right to Leases. A release does not help.",
     remedy="Read the operator's log. If Leases are forbidden, grant it get, create and update on them.",
     reads=may("list", Deployment, Pod, CSV, *LOCKS) + may("get", ConfigMap),
 )

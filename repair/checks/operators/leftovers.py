@@ -22,8 +22,7 @@ LEFTOVER = Code(
     symptom="`kubectl get operators` shows an operator that was uninstalled. If you delete it, it comes back.",
     cause="OLM makes the Operator object again for as long as anything has the label "
     "operators.coreos.com/PACKAGE.NAMESPACE. An uninstall leaves the CRDs, and that label on them.",
-    remedy="Run the commands in the finding, which take the label off and delete the Operator object. They delete "
-    "nothing else. It does no harm to leave it.",
+    remedy="It does no harm. The commands in the finding remove the label and the Operator object, and nothing else.",
     reads=may("list", OperatorObject, Subscription, CSV) + may("get", OperatorObject),
     notice=True,
 )

@@ -32,8 +32,7 @@ UNINSTALL_STUCK = Code(
     'NamespaceFinalizersRemaining: "Some content in the namespace has finalizers remaining".',
     cause="OLM does not run, or was replaced by a version that does not know its finalizer. Or an operator was "
     "removed before its objects, so nobody is left to remove their finalizers.",
-    remedy="Bring back whoever removes the finalizer: OLM, or the operator. This tool never removes a finalizer. "
-    "Doing so by hand skips the clean-up, and the finding says what that leaves behind.",
+    remedy="Bring back OLM or the operator, so that it removes its finalizer. This tool never removes one.",
     reads=may("list", CSV, TerminatingNamespace),
     terminating=True,
 )

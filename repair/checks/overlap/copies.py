@@ -21,9 +21,8 @@ OVERLAP = Code(
     'modified; please apply your changes to the latest version".',
     cause="A global and a namespace-local copy hold their locks in different namespaces, so both lead. OLM prevents "
     "this only when it installed both.",
-    remedy="Let the local copy take precedence: take the contested namespaces out of the wider copy's "
-    "WATCH_NAMESPACE or OperatorGroup. If the local copy is not needed, uninstall it. A Warning Event is put on "
-    "both, and nothing is scaled down.",
+    remedy="Take the contested namespaces out of the wider copy's WATCH_NAMESPACE or OperatorGroup, or uninstall the "
+    "local copy. The tool only puts a Warning Event on both.",
     reads=may("list", Deployment, CSV, Lease) + may("get", ConfigMap),
     warns=True,
 )

@@ -29,15 +29,12 @@ from repair.olm.pods import leaving_pods, pods_of
 POD_FAILING = Code(
     "pod-failing",
     "An operator's pod does not run, or keeps failing",
-    symptom="ImagePullBackOff, ErrImagePull, CrashLoopBackOff, OOMKilled, CreateContainerConfigError, Unschedulable, "
-    '"Liveness probe failed", "Readiness probe failed", or FailedCreate with "exceeded quota". The CSV says "install '
-    'timeout" or "waiting for deployment", or is still Succeeded.',
-    cause="The image cannot be pulled, the container crashes, runs out of memory or fails a probe, a Secret or "
-    "ConfigMap is missing, its node is not ready, no node has room, a quota or a policy refuses the pod, or the "
-    "Deployment was scaled to zero. A pod that is ready counts too if, in the last 15 minutes, a container has "
-    "restarted twice or the pod has lost readiness three times.",
-    remedy="Follow the finding, which quotes the image, the probe or the termination message. OLM undoes changes "
-    "to the Deployment, so set resources, tolerations and the like in the Subscription's spec.config.",
+    symptom="ImagePullBackOff, CrashLoopBackOff, OOMKilled, CreateContainerConfigError, Unschedulable, FailedCreate or "
+    '"probe failed". The CSV says "install timeout", or is still Succeeded.',
+    cause="Its image, memory, probes, volumes, node, quota or scheduling, or a leader lock that its old pod holds. A "
+    "ready pod counts too if, within 15 minutes, it has restarted twice or lost readiness three times.",
+    remedy="Follow the finding. Set resources and tolerations in the Subscription's spec.config, since OLM undoes "
+    "changes to the Deployment.",
     reads=may("list", CSV, Subscription, ConfigMap) + READS,
 )
 

@@ -24,7 +24,7 @@ def waiting_for_own_lock(why: FailingPod, old: Pod, snapshot: Snapshot) -> Faili
         "until the new pod is ready.",
         'If the new pod\'s log repeats "Not the leader. Waiting.", delete the old ReplicaSet. The operator then stops '
         "until the new pod leads. Deleting the old pod is not enough, since its replacement can take the lock again. "
-        "The publisher can fix this for good with the Deployment strategy Recreate.",
+        "The publisher can fix this with the Deployment strategy Recreate.",
         [why.cause.summary, *why.cause.evidence],
         brief=f"its new pod waits for lock {lock.name}",
         hints=[Hint("To delete it", [kubectl.command("delete", ReplicaSet.KIND, old.namespace, old.replica_set)])],

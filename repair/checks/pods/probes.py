@@ -1,7 +1,7 @@
 """Probes that fail, as the kubelet's Events show them."""
 
 from repair.checks.pods.failure import FailingPod
-from repair.checks.pods.loops import LATELY
+from repair.checks.pods.loops import RECENT
 from repair.checks.pods.policies import with_policy
 from repair.model.cause import Cause
 from repair.model.events import Event
@@ -37,7 +37,7 @@ def failures_of(pod: Pod, container: ContainerStatus, probe: Probe, snapshot: Sn
 def killed_by(pod: Pod, container: ContainerStatus, snapshot: Snapshot) -> Probe | None:
     """A probe also fails when the container crashes by itself, so a failure counts only with a signal's exit code."""
     last = container.last_exit
-    since = ((last.started if last else None) or snapshot.now) - LATELY
+    since = ((last.started if last else None) or snapshot.now) - RECENT
     signalled = last is None or last.code == 0 or last.signalled
     for event in reversed([each for each in container_events(pod, container, snapshot) if each.last > since]):
         for probe in container.probes:

@@ -8,7 +8,7 @@ from repair.checks.check import may
 from repair.checks.pods import context
 from repair.checks.pods.containers import STARTING, why_ending, why_not_ready
 from repair.checks.pods.failure import FailingPod
-from repair.checks.pods.loops import LATELY, keeps_restarting, losing_readiness_since
+from repair.checks.pods.loops import RECENT, keeps_restarting, losing_readiness_since
 from repair.checks.pods.probes import failures_of, probe_fails
 from repair.model.cause import Cause
 from repair.model.events import Event
@@ -86,7 +86,7 @@ def _loop(pod: Pod, outages: Sequence[datetime], snapshot: Snapshot) -> FailingP
     if probed := [(each, probe) for each in pod.containers if (probe := each.probe("readiness"))]:
         container, probe = max(probed, key=lambda each: len(failures_of(pod, each[0], each[1], snapshot)))
         why = probe_fails(pod, container, probe, snapshot)
-    why = why.with_more(f"It has lost readiness three times or more in {brief(LATELY)}.")
+    why = why.with_more(f"It has lost readiness three times or more in {brief(RECENT)}.")
     return why._replace(cause=replace(why.cause, brief="its readiness is flapping"), loop=since)
 
 

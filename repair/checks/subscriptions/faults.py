@@ -43,8 +43,7 @@ UNBOUND = Code(
     "subscription-unbound",
     "A Subscription has lost track of its installed CSV",
     symptom='ResolutionFailed with "constraints not satisfiable" and "exists and is not referenced by a '
-    'subscription". No operator in the namespace installs or upgrades. Sometimes no condition fails at all, and '
-    "the Subscription just stays UpgradePending.",
+    'subscription". Or it stays UpgradePending with no failing condition. Nothing in the namespace upgrades.',
     cause="OLM failed to write the Subscription's status, or a restore or a GitOps tool dropped it. The resolver "
     "then takes the running CSV for a rival of the one that the Subscription asks for.",
     reads=_READS,
@@ -74,7 +73,7 @@ CSV_MISSING = Code(
     "subscription-csv-missing",
     "A Subscription's CSV is gone, and OLM does not install it again",
     symptom="The Subscription stays UpgradePending or shows an unknown failure, and the operator is not running.",
-    cause="The CSV was deleted. The status still records it, so OLM waits for it for ever.",
+    cause="The CSV was deleted. The status still records it, so OLM waits for it forever.",
     reads=_READS,
 )
 

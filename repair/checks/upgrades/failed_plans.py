@@ -57,7 +57,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     causes = [symptoms.plan(plan.namespace, plan.name), *([symptoms.plans(plan.namespace)] if plan.under_way else [])]
     fault = replace(fault, explained_by=causes)
     if plan.under_way:
-        return replace(fault, advice=f"{cause.advice} OLM then carries on by itself.")
+        return replace(fault, advice=f"{cause.advice} OLM then continues by itself.")
     try:
         remains = remaining(cause, plan, snapshot)
     except Unknown as gap:

@@ -7,7 +7,7 @@ from repair.model.snapshot import Snapshot
 from repair.model.times import LONG_AGO
 
 #: The widest first, since a new version is no way out of a deprecated package.
-_WAY_OUT = {
+_ADVICE = {
     "PackageDeprecated": ("package", "Plan the move to the operator that takes its place."),
     "ChannelDeprecated": ("channel", "Move to a channel that is still supported."),
     "BundleDeprecated": ("version", "Upgrade to a version that is still supported."),
@@ -28,7 +28,7 @@ def examine(operator: Subscription | ClusterExtension, snapshot: Snapshot, setti
     said = operator.deprecations
     if not said:
         return None
-    what, advice = zip(*(way for name, way in _WAY_OUT.items() if name in said), strict=True)
+    what, advice = zip(*(way for name, way in _ADVICE.items() if name in said), strict=True)
     return Fault(
         DEPRECATED,
         operator,

@@ -9,11 +9,11 @@ from repair.model import kubectl
 from repair.model.olm.catalogs import CatalogSource, PackageManifest
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot
 from repair.model.times import newest
 from repair.model.workloads import Job, Pod
 from repair.olm.indexes import indexed
-from repair.olm.offers import require_offer
+from repair.olm.offers import offer
 from repair.olm.pods import catalog_pods
 from repair.olm.semantic_versions import is_in_range, is_newer
 from repair.olm.victims import is_replaced, is_upgrade
@@ -25,10 +25,8 @@ PATH_MISSING = Code(
     "upgrade-path-missing",
     "The channel has a newer version, and no upgrade leads to it",
     symptom="The Subscription says AtLatestKnown and never upgrades, although the catalog has a later version.",
-    cause="No entry of the channel replaces or skips the installed version. Usually the catalog was pruned or "
-    "mirrored without it, or the Subscription was moved to a channel that does not continue from it. Or "
-    "another operator in the namespace requires an older version, or the next version needs a package that no catalog "
-    "has.",
+    cause="No entry of the channel replaces or skips the installed version, as in a pruned catalog or after a change "
+    "of channel. Or a dependency holds it back.",
     remedy="Use a catalog or a channel that has the versions in between. Or uninstall the operator and subscribe "
     "again, if its publisher supports that jump.",
     reads=may("list", Subscription, CSV, CatalogSource, PackageManifest, Job, Pod),
@@ -43,15 +41,10 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         return None
     if is_replaced(csv, snapshot) or is_upgrade(csv, snapshot):
         return None
-    try:
-        offer = require_offer(sub, snapshot)
-    except Unknown:
-        if snapshot.live:
-            raise
-        # Hardly any tool saves PackageManifests, so files without them are not incomplete.
-        return None
-    channel = offer.channel if offer else None
-    if channel is None or channel.head == csv.name or not is_newer(channel.version, csv.release):
+    # Hardly any tool saves PackageManifests, so files without them are not incomplete.
+    offered = offer(sub, snapshot, optional=not snapshot.live)
+    channel = offered and offered.channel
+    if not channel or channel.head == csv.name or not is_newer(channel.version, csv.release):
         return None
     # OLM needs a moment to act on a catalog that has just changed.
     began = newest(sub.created, csv.created, _catalog_changed(sub, snapshot, settings))
@@ -78,7 +71,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         evidence.append(f"The channel still lists {csv.name}, so a path may exist")
         gist = f"it does not upgrade to {channel.head}"
         advice = (
-            "OLM passes over a version in silence if no catalog has one of its dependencies. Check those of "
+            "OLM silently skips a version if no catalog has one of its dependencies. Check those of "
             f"the next version first. Otherwise: {advice}"
         )
     return Fault(

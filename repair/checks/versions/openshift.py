@@ -21,13 +21,13 @@ BLOCKED = Code(
     "cluster-upgrade-blocked",
     "An operator does not allow the OpenShift version that you will upgrade to",
     symptom="The ClusterOperator operator-lifecycle-manager or olm has Upgradeable=False, with "
-    "IncompatibleOperatorsInstalled. It is looked for only with --openshift-version.",
+    "IncompatibleOperatorsInstalled. It is checked only with --openshift-version.",
     cause=f"The {MAX_VERSION} of a CSV, in any phase, or of a ClusterExtension is lower than that version. Or it "
     "has a patch number or two values, which stops every upgrade.",
     remedy="Upgrade the operator before the cluster, or uninstall it. The finding says whether its channel has a "
     "version that fits.",
     reads=may("list", Subscription, CSV, PackageManifest, ClusterExtension, Deployment),
-    # OpenShift counts a CSV until it has gone.
+    # OpenShift counts a CSV until it is gone.
     terminating=True,
 )
 
@@ -40,10 +40,10 @@ def examine_csv(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault 
     elif not (why := objection(csv.openshift_limits, target)):
         return None
     if csv.terminating or is_replaced(csv, snapshot):
-        fact = "It is on its way out, but OpenShift counts it until it has gone"
+        fact = "It is being replaced or deleted, but OpenShift counts it until it is gone"
         advice = "Let its upgrade or its removal finish before you upgrade the cluster."
     else:
-        fact, advice = _way_out(csv, target, snapshot)
+        fact, advice = _upgrade_advice(csv, target, snapshot)
     return _blocked(csv, why, fact, advice)
 
 
@@ -72,7 +72,7 @@ def _ask(target: str) -> str:
     return f"If no version allows {target}, ask its publisher for one, or uninstall it before you upgrade the cluster."
 
 
-def _way_out(csv: CSV, target: str, snapshot: Snapshot) -> tuple[str, str]:
+def _upgrade_advice(csv: CSV, target: str, snapshot: Snapshot) -> tuple[str, str]:
     """What its channel has, and what to do."""
     ask = _ask(target)
     try:

@@ -38,7 +38,7 @@ def test_a_group_that_does_not_fit_is_named_with_what_would(csv, said):
 def test_only_the_groups_that_intersect_are_named():
     others = [provider("global"), provider("near", o.NS), provider("apart", "apart")]
     summary = only(o.ground(), SUB, failed("InterOperatorGroupOwnerConflict"), others).summary
-    assert f"namespace global, near, which already provides {THING}" in summary
+    assert f"in global, near, which provides {THING}" in summary
 
 
 def test_a_missing_service_account_is_the_cause_of_an_install_that_never_starts():

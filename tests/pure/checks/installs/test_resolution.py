@@ -22,7 +22,7 @@ def failing(message, *more):
         ("bundle c/n/s/db.v1 is deprecated", "marks db.v1 as deprecated"),
         ("error using catalog mirror (in namespace olm): rpc error", "Catalog olm/mirror does not answer"),
         ("error using catalogsource olm/mirror: rpc error", "Catalog olm/mirror does not answer"),
-        ('a cycle exists in the chain of replacement beginning with "db.v1"', "in a circle"),
+        ('a cycle exists in the chain of replacement beginning with "db.v1"', "in a cycle"),
         ("found duplicate entries for db.v1 in c/n", "lists db.v1 twice"),
         (
             "@existing/n//a.v1 and mirror/olm/stable/a.v1 provide A (x.test/v1)",

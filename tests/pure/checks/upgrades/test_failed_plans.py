@@ -73,7 +73,7 @@ NO_RESUME = {
     ),
     "Only a corrected bundle helps": u.failed('ConfigMap "Not_A_Name" is invalid: metadata.name: Invalid value'),
     "drops version v1alpha1": u.stored_version(),
-    "carries on by itself": u.failed("retrying execution due to error: roles is forbidden", phase="Installing"),
+    "continues by itself": u.failed("retrying execution due to error: roles is forbidden", phase="Installing"),
 }
 
 

@@ -97,7 +97,7 @@ def test_a_new_csv_blocks_at_once():
     ids=["replaced", "deleted"],
 )
 def test_a_csv_blocks_until_it_has_gone(objects):
-    assert "on its way out" in words(only(objects, **CHECK))
+    assert "being replaced or deleted" in words(only(objects, **CHECK))
 
 
 def test_a_copy_does_not_block():
