@@ -34,3 +34,24 @@ def test_an_operator_is_not_healthy_while_the_pods_that_wait_for_its_lock_cannot
     world.load([*o.ground(), *running(), pod(), dead, o.config_map(owners=[dead])])
     proxy.rule = lambda seen: DOWN if seen.path.endswith("/team-a/pods") else None
     assert states(world.run(via=proxy, dry_run="client")) == ["stuck"]
+
+
+def test_an_operator_is_not_healthy_while_its_leader_lock_cannot_be_read(world, proxy):
+    world.load([*o.ground(), *running(), pod(), o.lease()])
+    assert states(world.run(via=proxy)) == ["stuck"]
+    proxy.rule = lambda seen: DOWN if seen.path.endswith("/leases") else None
+    assert states(world.run(via=proxy)) == ["unknown"]
+
+
+def test_an_operator_that_leads_costs_no_request_of_its_own(world, proxy):
+    def requests_with(*names):
+        for name in names:
+            leader = pod(ns=name)
+            world.load(
+                [*o.ground(name), *running(ns=name), leader, o.lease(ns=name, duration=3600, renewed=o.ago(seconds=0))]
+            )
+        proxy.seen.clear()
+        assert set(states(world.run(via=proxy, dry_run="client"))) == {"healthy"}
+        return len(proxy.seen)
+
+    assert requests_with("team-a") == requests_with("team-b", "team-c")

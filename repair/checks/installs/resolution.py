@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from repair.checks import symptoms
-from repair.checks.ages import is_unpacking, is_young
+from repair.checks.ages import has_just_begun, is_unpacking, is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.model import kubectl
 from repair.model.cause import Cause
@@ -86,15 +86,15 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
 def _upgrading(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> bool:
     """Whether an upgrade in the namespace is young. An old one must not hide a failure forever."""
     namespace = sub.namespace
-    if not settings.min_age:
-        return False
     for csv in snapshot.seen(CSV, namespace, optional=True):
         moving = csv.phase in _MOVING or csv.deleting or is_upgrade(csv, snapshot)
-        if moving and is_young(csv.deleted or csv.unsettled_since, snapshot, settings):
+        is_new = not csv.phase and has_just_begun(csv.created, snapshot)
+        if is_new or (moving and is_young(csv.deleted or csv.unsettled_since, snapshot, settings)):
             return True
-    if not any(each.state == "UpgradePending" for each in snapshot.seen(Subscription, namespace)):
-        return False
-    return any(
+    pending = settings.min_age and any(
+        each.state == "UpgradePending" for each in snapshot.seen(Subscription, namespace)
+    )
+    return bool(pending) and any(
         plan.phase in ("Planning", "Installing") and is_young(plan.running_since, snapshot, settings, UNPACK_DEADLINE)
         for plan in snapshot.seen(InstallPlan, namespace, optional=True)
     )
