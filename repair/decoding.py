@@ -11,7 +11,7 @@ import json
 import math
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -56,10 +56,10 @@ def documents(
         raise Unreadable(f"it may hold more than {most_values:,} values, which is the limit")
     try:
         # libyaml is slower, and refuses the pairs of escapes that JSON has for an emoji.
-        document = json.loads(data)
+        found: Iterable[Any] = [json.loads(data)]
     except (ValueError, RecursionError):
-        yield from _yaml_documents(data, unwanted, nesting)
-    else:
+        found = _yaml_documents(data, unwanted, nesting)
+    for document in found:
         if _beyond(nesting, document):
             raise too_deep()
         yield document
@@ -156,7 +156,7 @@ def _build(yaml: Any, next_event: Any, nesting: int) -> Iterator[Any]:
             if event.anchor not in anchors:
                 raise Unreadable("a YAML alias is used before it is defined", event.start_mark.line + 1)
             value, anchor = anchors[event.anchor], None
-            room = _room_after(value, room, len(parents), event.start_mark.line + 1)
+            room = _room_after(value, room, event.start_mark.line + 1)
         else:
             if sort is yaml.DocumentEndEvent:
                 yield values.pop()
@@ -195,16 +195,13 @@ def _mapping(values: list[Any], line: int) -> dict[str, Any]:
     return mapping
 
 
-def _room_after(value: Any, room: int, depth: int, line: int) -> int:
-    """What is left of `room` when an alias is written out at that depth."""
+def _room_after(value: Any, room: int, line: int) -> int:
+    """What is left of `room` when an alias is written out."""
     level = [value]
     while level:
         room -= sum(_VALUE_SIZE + (len(each) if isinstance(each, str) else 0) for each in level)
         if room < 0:
             raise Unreadable(f"its YAML aliases expand to more than {ALIAS_EXPANSION // MIB} MiB, the limit", line)
         nodes = [each for each in level if isinstance(each, dict | list)]
-        depth += bool(nodes)
-        if depth > NESTING:
-            raise too_deep(line)
         level = [child for each in nodes for child in ((*each, *each.values()) if isinstance(each, dict) else each)]
     return room

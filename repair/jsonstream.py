@@ -8,7 +8,7 @@ from typing import Any
 from repair.decoding import NESTING
 from repair.model.fields import Json
 
-_BLANK = re.compile(r"[ \t\r\n]*")
+_NOT_BLANK = re.compile(r"[^ \t\r\n]")
 _DECODER = json.JSONDecoder()
 _TOKEN = re.compile(r""""(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++|.""", re.DOTALL)
 #: Within what the decoder can take, and still too deep for `decoding.truncated` to miss.
@@ -51,10 +51,6 @@ class JsonStream:
         while self._peek():
             yield self.read_value()
 
-    def finish(self) -> None:
-        if self._peek():
-            raise json.JSONDecodeError("Extra data", self._text, self.position)
-
     def _more(self) -> bool:
         chunk = next(self._chunks, None)
         if chunk is not None:
@@ -62,13 +58,12 @@ class JsonStream:
         return chunk is not None
 
     def _peek(self) -> str:
-        if (char := self._text[self.position : self.position + 1]) > " ":
-            return char
-        while True:
-            blank = _BLANK.match(self._text, self.position)
-            self.position = blank.end() if blank else self.position
-            if self.position < len(self._text) or not self._more():
-                return self._text[self.position : self.position + 1]
+        """The next character that is not blank. Empty at the end."""
+        while not (found := _NOT_BLANK.search(self._text, self.position)):
+            if not self._more():
+                return ""
+        self.position = found.start()
+        return found[0]
 
     def _take(self, allowed: str) -> str:
         char = self._peek()

@@ -9,16 +9,12 @@ from statistics import median_low
 
 class ServerClock:
     def __init__(self) -> None:
-        #: How far the last few answers were ahead of this machine's stopwatch.
+        #: How far the last few answers were ahead of the monotonic clock.
         self._offsets: deque[float] = deque(maxlen=7)
 
-    def observe(self, date: str, received: float) -> bool:
-        """False if the header is not a date."""
-        try:
-            self._offsets.append(parsedate_to_datetime(date).replace(tzinfo=UTC).timestamp() - received)
-        except (ValueError, TypeError):
-            return False
-        return True
+    def observe(self, date: str, received: float) -> None:
+        """Raises `ValueError` if the header is not a date."""
+        self._offsets.append(parsedate_to_datetime(date).replace(tzinfo=UTC).timestamp() - received)
 
     def now(self) -> datetime:
         """The median, so that one server or proxy with a wrong clock cannot make a live lease look old.

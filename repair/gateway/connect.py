@@ -45,11 +45,7 @@ def _with_valid_server(context: KubeContext) -> KubeContext:
     server = context.cluster["server"]
     scheme, _, rest = server.partition("://") if "://" in server else ("https", "", server)
     server = f"{scheme.lower()}://{rest}"
-    try:
-        valid = is_http(server)
-    except ValueError:
-        valid = False
-    if not valid:
+    if not is_http(server):
         raise BadConfig(f"the server of context {context.name!r} is not an http or https address")
     return context._replace(cluster=context.cluster | {"server": server})
 

@@ -1,7 +1,7 @@
 """Turns the pages of a list into views, one object at a time."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from repair.decoding import truncated
 from repair.jsonstream import JsonStream
@@ -12,18 +12,14 @@ from repair.model.resource import Detail, Resource
 Filter = Callable[[Json], bool]
 
 
-class Page(NamedTuple):
-    objects: list[Resource]
-    continue_token: str
-
-
 def accept(detail: Detail, listed: bool) -> str:
     if detail is Detail.WHOLE:
         return "application/json"
     return f"application/json;as=PartialObjectMetadata{'List' if listed else ''};g=meta.k8s.io;v=v1,application/json"
 
 
-def read_page(view: type[Resource], wanted: Filter, text: Iterator[str]) -> Page:
+def read_page(view: type[Resource], wanted: Filter, text: Iterator[str]) -> tuple[list[Resource], str]:
+    """The objects, and the token for the next page."""
     objects: dict[tuple[str, str], Resource] = {}
 
     def take(item: Any, envelope: Json) -> None:
@@ -35,10 +31,9 @@ def read_page(view: type[Resource], wanted: Filter, text: Iterator[str]) -> Page
 
     stream = JsonStream(text)
     envelope = Fields(stream.read_object(take, "items"))
-    stream.finish()
     # Anything else that a proxy might answer with 200 must not pass for an empty list.
     # A CRD may call its lists what it likes.
     is_list = envelope.text("kind").endswith("List") or envelope.text("apiVersion") == view.KIND.api_version != "v1"
-    if not is_list or "items" not in envelope.raw:
+    if list(stream.values()) or not is_list or "items" not in envelope.raw:
         raise ValueError("it is not a list")
-    return Page(list(objects.values()), envelope.child("metadata").text("continue"))
+    return list(objects.values()), envelope.child("metadata").text("continue")

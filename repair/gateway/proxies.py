@@ -6,8 +6,8 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from repair.gateway.kubeconfig import BadConfig
+from repair.model.urls import is_http
 
-_SCHEMES = ("http", "https", "socks5", "socks5h")
 _Address = ipaddress.IPv4Address | ipaddress.IPv6Address
 
 
@@ -20,31 +20,28 @@ def from_environment(server: str, environ: Mapping[str, str]) -> str:
     url = urlsplit(server)
     host, port = url.hostname or "", str(url.port or (443 if url.scheme == "https" else 80))
     address, proxy = _address(host), variable(f"{url.scheme}_proxy")
-    if not proxy or host == "localhost" or (address and address.is_loopback):
-        return ""
-    rules = [rule.strip().lower() for rule in variable("no_proxy").split(",")]
-    if any(_excludes(rule, host, address, port) for rule in rules if rule):
+    rules = ["127.0.0.0/8", "::1", *(rule.strip().lower() for rule in variable("no_proxy").split(","))]
+    if not proxy or host == "localhost" or any(_excludes(rule, host, address, port) for rule in rules if rule):
         return ""
     return proxy if "://" in proxy else f"http://{proxy}"
 
 
 def checked(proxy: object, context: str) -> str:
     """The message leaves the address out, since it may hold a password."""
-    with suppress(ValueError):
-        url = urlsplit(str(proxy))
-        if url.scheme in _SCHEMES and url.hostname and url.port != 0:
-            return str(proxy)
-    raise BadConfig(f"the proxy for context {context!r} is not an http, https or socks5 address")
+    if not is_http(str(proxy), "socks5", "socks5h"):
+        raise BadConfig(f"the proxy for context {context!r} is not an http, https or socks5 address")
+    return str(proxy)
 
 
 def _excludes(rule: str, host: str, address: _Address | None, port: str) -> bool:
     if rule == "*":
         return True
-    if "/" in rule:
-        with suppress(ValueError):
-            return address is not None and address in ipaddress.ip_network(rule, strict=False)
+    with suppress(ValueError):
+        # One address is a network too.
+        network = ipaddress.ip_network(rule, strict=False)
+        return address is not None and address in network
     name, colon, only_port = rule.rpartition(":")
-    if not colon or _address(rule):
+    if not colon:
         name, only_port = rule, ""
     if only_port not in ("", port) or not name:
         return False

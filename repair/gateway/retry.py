@@ -4,7 +4,15 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
-from tenacity import RetryCallState, Retrying, retry_if_exception, wait_exponential, wait_random
+from tenacity import (
+    RetryCallState,
+    Retrying,
+    retry_if_exception,
+    stop_after_attempt,
+    stop_before_delay,
+    wait_exponential,
+    wait_random,
+)
 
 from repair.gateway.budget import Budget, Pace
 from repair.gateway.failure import ApiFailure
@@ -27,19 +35,22 @@ def retrying(operation: Callable[[Attempt], _T], budget: Budget, pace: Pace, imp
     share = min(2 * _SHORT_TRY, budget.share() / 2) if impatient else budget.share()
     attempts, backoff = (2, pace.backoff / 10) if impatient else (ATTEMPTS, pace.backoff)
     deadline = time.monotonic() + share
-    jittered = wait_exponential(multiplier=backoff) + wait_random(0, backoff)
 
     def wait(state: RetryCallState) -> float:
-        failure = state.outcome.exception() if state.outcome else None
-        return jittered(state) + (failure.retry_after if isinstance(failure, ApiFailure) else 0)
+        asked_for: float = getattr(state.outcome and state.outcome.exception(), "retry_after", 0)
+        return asked_for + (wait_exponential(backoff) + wait_random(0, backoff))(state)
 
-    def stop(state: RetryCallState) -> bool:
-        too_late = time.monotonic() + state.upcoming_sleep + 0.05 >= deadline
-        return state.attempt_number >= attempts or too_late or bool(budget.stopped)
+    def attempt() -> _T:
+        seconds = max(0.05, min(share / 2, pace.attempt, deadline - time.monotonic()))
+        return operation(Attempt(seconds, min(seconds, _SILENCE * policy.statistics["attempt_number"])))
 
-    retryable = retry_if_exception(lambda error: isinstance(error, ApiFailure) and error.retryable)
-    for attempt in Retrying(retry=retryable, wait=wait, stop=stop, sleep=budget.pause, reraise=True):
-        with attempt:
-            seconds = max(0.05, min(share / 2, pace.attempt, deadline - time.monotonic()))
-            return operation(Attempt(seconds, min(seconds, _SILENCE * attempt.retry_state.attempt_number)))
-    raise AssertionError("tenacity returns a result or raises")
+    policy: Retrying = Retrying(
+        retry=retry_if_exception(
+            lambda error: isinstance(error, ApiFailure) and error.retryable and not budget.stopped
+        ),
+        wait=wait,
+        stop=stop_after_attempt(attempts) | stop_before_delay(share - 0.05),
+        sleep=budget.pause,
+        reraise=True,
+    )
+    return policy(attempt)

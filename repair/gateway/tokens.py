@@ -34,8 +34,6 @@ def oidc_token(config: Fields, context: str) -> str:
     except (IndexError, ValueError):
         claims = None
     expiry = claims.raw.get("exp") if claims else None
-    if isinstance(expiry, str) and expiry.isdecimal():
-        expiry = float(expiry)
     if isinstance(expiry, int | float) and expiry > time.time() + _OIDC_MARGIN:
         return token
     raise ApiFailure(
@@ -46,11 +44,10 @@ def oidc_token(config: Fields, context: str) -> str:
 
 def _credential(printed: str) -> Fields:
     """client-go takes YAML too."""
-    try:
-        document = first_document(printed)
-    except Unreadable:
-        document = None
-    return Fields(document if isinstance(document, dict) else {})
+    with suppress(Unreadable):
+        if isinstance(document := first_document(printed), dict):
+            return Fields(document)
+    return Fields({})
 
 
 def bearer(token: str) -> str:

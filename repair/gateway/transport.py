@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
-from datetime import datetime
 from http.client import HTTPException
 from typing import TypeVar
 from urllib.parse import urlencode
@@ -31,6 +30,7 @@ Credentials = Callable[[bool], str]
 Headers = Callable[[], Sequence[tuple[str, str]]]
 #: While the server refuses every credential, as for a revoked user, a new one is asked for this often, in seconds.
 _RENEWAL_INTERVAL = 30
+_SECRET_HEADERS = ("authorization", "cookie")
 _CHUNK = 1 << 18
 _LONGEST_ERROR_PAGE = 1 << 16
 
@@ -47,7 +47,7 @@ class Request:
 
 
 def in_background(work: Callable[[], _T]) -> Future[_T]:
-    """On a daemon thread, which can be walked away from. A pool's threads are joined at exit."""
+    """On a daemon thread, which can be abandoned. A pool's threads are joined at exit."""
     future: Future[_T] = Future()
 
     def run() -> None:
@@ -72,9 +72,7 @@ class Transport:
         self._refreshing = threading.RLock()
         self._next_renewal = 0.0
         self._clock = ServerClock()
-
-    def now(self) -> datetime:
-        return self._clock.now()
+        self.now = self._clock.now
 
     def send(
         self, request: Request, attempt: Attempt, read: Callable[[Iterator[str]], _T], abort: Callable[[], str]
@@ -95,7 +93,7 @@ class Transport:
     def _exchange(self, request: Request, attempt: Attempt, deadline: float, read: Callable[[Iterator[str]], _T]) -> _T:
         authorization = self._authorization() if self._is_https else ""
         if time.monotonic() >= deadline:
-            # The caller has walked away, and must not be surprised by a late write.
+            # The caller has given up, and must not be surprised by a late write.
             raise self._timed_out()
         response = None
         try:
@@ -113,12 +111,13 @@ class Transport:
                 raise self._refusal(response, authorization)
             received, self._next_renewal = time.monotonic(), 0.0
             result = read(self._text(response, deadline, "watch" in request.query))
-            if not self._clock.observe(response.headers.get("Date", ""), received):
+            if "Date" not in response.headers:
                 raise ValueError("it has no Date header")
+            self._clock.observe(response.headers["Date"], received)
             return result
         except (HTTPError, HTTPException, OSError) as error:
             raise self._broken(error) from None
-        except (ValueError, RecursionError) as error:
+        except ValueError as error:
             reason = "it is not JSON, or was cut short" if isinstance(error, json.JSONDecodeError) else error
             raise ApiFailure(f"the answer from {self.server} is unusable: {reason}", retryable=True) from None
         finally:
@@ -129,9 +128,8 @@ class Transport:
                 response.release_conn()
 
     def _headers(self, request: Request, authorization: str) -> HTTPHeaderDict:
-        headers = HTTPHeaderDict(self._common_headers())
-        for name in () if self._is_https else ("Authorization", "Cookie"):
-            headers.discard(name)
+        given = self._common_headers()
+        headers = HTTPHeaderDict([each for each in given if self._is_https or each[0].lower() not in _SECRET_HEADERS])
         headers.update({"User-Agent": f"olm-repair/{__version__}", "Accept": request.accept, "Accept-Encoding": "gzip"})
         if request.body is not None:
             headers["Content-Type"] = f"application/{'merge-patch+json' if request.method == 'PATCH' else 'json'}"
@@ -145,8 +143,6 @@ class Transport:
         try:
             with self._refreshing:
                 value = self._credentials(renew).strip()
-        except ApiFailure:
-            raise
         except Exception as error:  # A client's refresh hook is the caller's code.
             raise ApiFailure(f"could not get credentials: {error}") from None
         if not (value.isascii() and value.isprintable()):
@@ -174,15 +170,14 @@ class Transport:
         status = response.status
         body = embedded(response.read(_LONGEST_ERROR_PAGE, decode_content=True).decode(errors="replace"))
         cut_short = body is None and "json" in response.headers.get("Content-Type", "")
-        if body is not None and body.text("kind") == "Status":
-            self._clock.observe(response.headers.get("Date", ""), time.monotonic())
-        else:
+        if body is None or body.text("kind") != "Status":
             body = None
-        if status == 401 and not self._is_https:
-            return ApiFailure(f"{self.server} answered 401 Unauthorized: credentials are sent only over https", 401)
+        elif "Date" in response.headers:
+            self._clock.observe(response.headers["Date"], time.monotonic())
         if status == 401:
-            message = f"{self.server} refused the credentials (401 Unauthorized): the token has expired or is invalid"
-            return ApiFailure(message, status, retryable=self._is_renewed(authorization))
+            cause = "the token has expired or is invalid" if self._is_https else "they are sent only over https"
+            message = f"{self.server} refused the credentials (401 Unauthorized): {cause}"
+            return ApiFailure(message, status, retryable=self._is_https and self._is_renewed(authorization))
         said = body.text("message") if body else f"{response.reason}, and not from the Kubernetes API"
         retry_after = response.headers.get("Retry-After", "")
         return ApiFailure(

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Self
 
-from repair.model.fields import Fields, Json
+from repair.model.fields import Fields
 from repair.model.resource import Kind, Resource
 
 
@@ -16,9 +16,3 @@ class CustomObject(Resource):
     def of(cls, kind: Kind) -> type[Self]:
         """This view, for the objects of that kind."""
         return type(kind.name, (cls,), {"KIND": kind})
-
-    @classmethod
-    def is_of_this_kind(cls, raw: Json) -> bool:
-        """In any version of its group."""
-        fields = Fields(raw)
-        return (fields.text("apiVersion").rpartition("/")[0], fields.text("kind")) == (cls.KIND.group, cls.KIND.name)

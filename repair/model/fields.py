@@ -8,6 +8,7 @@ from repair.model.times import parse_time, stamp
 
 Json = dict[str, Any]
 _T = TypeVar("_T")
+_READ_AS_TEXT = (str, int, type(None))
 
 
 def plain(value: Any) -> Any:
@@ -43,9 +44,7 @@ class Fields:
         return None
 
     def _each(self, key: str, wanted: type[_T]) -> list[_T]:
-        values = self._typed(key, list)
-        if not values:
-            return []
+        values = self._typed(key, list) or []
         kept = [value for value in values if isinstance(value, wanted)]
         if len(kept) < len(values):
             self.mistyped.append(key)
@@ -56,8 +55,7 @@ class Fields:
         return value if isinstance(value, str) else self._typed(key, str) or ""
 
     def number(self, key: str) -> int | None:
-        value = self.raw.get(key)
-        return value if value is None or isinstance(value, int) else self._typed(key, int)
+        return self._typed(key, int)
 
     def flag(self, key: str) -> bool:
         return bool(self._typed(key, bool))
@@ -77,13 +75,8 @@ class Fields:
     def mapping(self, key: str) -> dict[str, str]:
         """Labels, annotations or data. An unquoted `true` or `1` in hand-edited YAML reads as its text."""
         found: dict[str, str] = {}
-        if key not in self.raw:
-            return found
         for name, value in (self._typed(key, dict) or {}).items():
-            if isinstance(value, str):
-                found[str(name)] = value
-                continue
-            if not isinstance(value, int | None):
+            if not isinstance(value, _READ_AS_TEXT):
                 self.mistyped.append(key)
             found[str(name)] = "" if value is None else str(value)
         return found

@@ -57,8 +57,8 @@ def read_as(view: type[Resource], raw: Json) -> Resource | None:
     return view(raw) if view.matters(raw) else None
 
 
-def recency(resource: Resource) -> tuple[bool, datetime, int]:
+def recency(resource: Resource) -> tuple[bool, datetime, int, datetime]:
     """Of an object that is given twice, the greater is the one to judge."""
     version = resource.version
     number = int(version) if version.isdecimal() and len(version) < 40 else 0
-    return (not resource.omitted, resource.created or LONG_AGO, number)
+    return (not resource.omitted, resource.created or LONG_AGO, number, resource.latest or LONG_AGO)

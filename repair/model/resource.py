@@ -32,14 +32,14 @@ class Kind:
         """The name that kubectl cannot mistake: ACM and Knative have `subscriptions` too."""
         return f"{self.plural}.{self.group}" if self.group else self.plural
 
+    def describes(self, raw: Json) -> bool:
+        """Whether the object is of this kind, in any version of its group."""
+        return (str(raw.get("apiVersion")).rpartition("/")[0], raw.get("kind")) == (self.group, self.name)
+
     def path(self, namespace: str | None = None, name: str | None = None) -> str:
-        parts = ["/apis" if self.group else "/api", self.api_version]
-        if namespace and self.namespaced:
-            parts += ["namespaces", quote(namespace, safe="", errors="surrogatepass")]
-        parts.append(self.plural)
-        if name:
-            parts.append(quote(name, safe="", errors="surrogatepass"))
-        return "/".join(parts)
+        inside = ("namespaces", namespace) if namespace and self.namespaced else ()
+        parts = [quote(each, safe="", errors="surrogatepass") for each in (*inside, self.plural, name) if each]
+        return "/".join(["/apis" if self.group else "/api", self.api_version, *parts])
 
 
 class Detail(Enum):
@@ -120,6 +120,8 @@ class Resource:
     home: str | None = None
     #: Says what was left out of it, if anything was. No check can judge it then, but it is known to exist.
     omitted = ""
+    #: For a saved object: its newest creation, `managedFields` or condition time.
+    latest: datetime | None = None
 
     def __init__(self, raw: Json) -> None:
         top = Fields(raw)
@@ -207,7 +209,7 @@ class Namespace(Resource):
 
     def _read(self, top: Fields, meta: Fields) -> None:
         self.terminating = self.deleting or top.child("status").text("phase") == "Terminating"
-        #: What keeps it from going.
+        #: What keeps it terminating.
         self.obstacles = {name: each for name, each in read_conditions(top.child("status")).items() if each.true}
 
 

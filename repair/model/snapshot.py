@@ -283,7 +283,7 @@ class Snapshot:
     def _answer(self, query: Query) -> dict[str, dict[str, Resource]]:
         view = query.view
         if self._other_objects is not None and issubclass(view, CustomObject) and Query(view) not in self._answers:
-            read = (read_as(view, raw) for raw in self._other_objects if view.is_of_this_kind(raw))
+            read = (read_as(view, raw) for raw in self._other_objects if view.KIND.describes(raw))
             self.learn(Query(view), filter(None, read))
         asked = query.wider()
         for each in asked:

@@ -3,10 +3,12 @@
 from urllib.parse import urlsplit
 
 
-def is_http(url: str) -> bool:
-    """Raises `ValueError` for a host or a port that cannot be parsed."""
-    parts = urlsplit(url)
-    return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+def is_http(url: str, *other_schemes: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https", *other_schemes) and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
 
 
 def without_credentials(url: str) -> str:

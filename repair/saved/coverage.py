@@ -1,6 +1,7 @@
 """Where saved objects are complete, so that what they lack is absent and not merely unknown."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Collection
 from datetime import datetime
 
 from repair.model.apiserver import Service
@@ -34,8 +35,9 @@ class Coverage:
         #: The namespaces with objects of OLM's from other files, which may be of another time or cluster.
         self._beside_the_tree: set[str] = set()
         self._kinds: set[Kind] = set()
-        self._met: set[Place] = set()
-        self._listed: set[Place] = set()
+        #: Where anything was saved, and where a whole list was.
+        self.met: set[Place] = set()
+        self.listed: set[Place] = set()
         #: Saved as single objects, or not parsed yet. That is all of them unless a file beside them is broken.
         self._gathered: set[Place] = set()
         self._broken: set[Place] = set()
@@ -44,18 +46,18 @@ class Coverage:
 
     def add(self, documents: list[Document], hint: Hint) -> None:
         """All of one file."""
-        latest = newest(*(saved.latest for document in documents for saved in document.objects))
-        whole = {each.name for document in documents for each, _ in document.objects if isinstance(each, Namespace)}
+        latest = newest(*(each.latest for document in documents for each in document.objects))
+        whole = {each.name for document in documents for each in document.objects if isinstance(each, Namespace)}
         self.namespaces |= whole
         for document in documents:
-            places = {Place(kind, each) for kind, namespaces in document.places.items() for each in namespaces}
+            places = set(document.places)
             if hint.place and hint.is_list and document.is_list:
                 places.add(hint.place)
             self._meet(places)
             if not hint.place:
                 self._beside_the_tree |= {
                     each.namespace
-                    for each, _ in document.objects
+                    for each in document.objects
                     if each.KIND.group == GROUP and (each.uid or each.has_status)
                 }
             if document.is_list:
@@ -70,11 +72,12 @@ class Coverage:
 
     def _add_list(self, document: Document, places: set[Place], latest: datetime | None) -> None:
         # One `kubectl get` reads one namespace or all of them.
-        everywhere = {Place(kind, ALL) for kind, namespaces in document.places.items() if len(namespaces) > 1}
+        namespaces = Counter(place.kind for place in document.places)
+        everywhere = {Place(kind, ALL) for kind, count in namespaces.items() if count > 1}
         if len(document.namespaces) > 1:
-            self._searchable.update(document.places)
+            self._searchable.update(namespaces)
         for place in places | everywhere:
-            self._listed.add(place)
+            self.listed.add(place)
             if latest:
                 self._saved_by[place] = max(latest, self._saved_by.get(place, latest))
 
@@ -88,19 +91,15 @@ class Coverage:
         if hint.is_list:
             self._gathered.discard(place)
 
-    def _meet(self, places: Iterable[Place]) -> None:
-        for place in places:
-            self._met.add(place)
-            self._kinds.add(place.kind)
-            if place.namespace:
-                self.namespaces.add(place.namespace)
+    def _meet(self, places: Collection[Place]) -> None:
+        self.met.update(places)
+        self._kinds.update(place.kind for place in places)
+        self.namespaces |= {place.namespace for place in places} - {""}
 
-    def spoil(self, places: Iterable[Place]) -> None:
+    def add_broken(self, places: Collection[Place]) -> None:
         """A file could not be read, so the objects saved one by one beside it may not be all."""
-        for place in places:
-            self._broken.add(place)
-            if place.namespace not in ("", ALL):
-                self.namespaces.add(place.namespace)
+        self._broken.update(places)
+        self.namespaces |= {place.namespace for place in places} - {"", ALL}
 
     def has(self, kind: Kind) -> bool:
         return kind in self._kinds or (self.has_all_of_olm and kind.group == GROUP)
@@ -109,17 +108,11 @@ class Coverage:
         """Whether anything of this API group was saved, even in a file that cannot be read."""
         return any(kind.group == group for kind in (*self._kinds, *(place.kind for place in self._broken)))
 
-    def has_some(self, place: Place) -> bool:
-        return place in self._met
-
     def covers(self, place: Place) -> bool:
-        if _within(place, self._listed):
+        if _within(place, self.listed):
             return True
         implied = self.has_all_of_olm and place.kind.group == GROUP and place.namespace not in self._beside_the_tree
         return (implied or place in self._gathered) and not _within(place, self._broken)
-
-    def is_listed(self, place: Place) -> bool:
-        return _within(place, self._listed)
 
     def lacking(self, kind: Kind) -> list[str]:
         """The namespaces that a search of the whole cluster cannot answer for.

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
@@ -65,7 +66,8 @@ def behind(source: str, name: str, stack: ExitStack) -> Iterator[File]:
     """They can be read, and read again, until `stack` closes."""
     with _explained():
         if source != "-" and Path(source).is_dir():
-            yield from _in_folder(Path(source))
+            # With the folder's own place, in case it is itself `namespaces/NS` or a part of that.
+            yield from _in_folder(str(Path(source)), "/".join(Path(source).resolve().parts[-3:]))
             return
         if source == "-" and (sys.stdin is None or sys.stdin.isatty()):
             raise BadInput("nothing is piped in")
@@ -83,17 +85,15 @@ def inside(file: File, data: bytes, stack: ExitStack) -> Iterator[File]:
 
 
 def _unpacked(stream: IO[bytes], outer: File) -> Iterator[File]:
-    path, size = outer.path, outer.size
     if plain := archives.decompressed(stream):
-        stream, size = plain, 0
-        path = path.rpartition(".")[0] if path.endswith((".gz", ".xz", ".bz2")) else path
+        stream, outer = plain, outer._replace(path=re.sub(r"\.(gz|xz|bz2)$", "", outer.path), size=0)
     head = archives.head_of(stream)
     if archives.is_tar(head) or archives.is_zip(head):
         slow = archives.is_tar(head) or outer.slow_to_reopen
         for path, size, opener in (archives.tar_members if archives.is_tar(head) else archives.zip_members)(stream):
             yield File(f"{outer.name}:{path}", path, size, opener, slow)
     else:
-        yield File(outer.name, path, size, partial(_rewound, stream))
+        yield File(outer.name, outer.path, outer.size, partial(_rewound, stream))
 
 
 def _rewound(stream: IO[bytes]) -> "nullcontext[IO[bytes]]":
@@ -101,32 +101,17 @@ def _rewound(stream: IO[bytes]) -> "nullcontext[IO[bytes]]":
     return nullcontext(stream)
 
 
-def _in_folder(root: Path) -> Iterator[File]:
-    # With the folder's own place, in case it is itself `namespaces/NS` or a part of that.
-    prefix = "/".join(root.resolve().parts[-3:])
-    pending = [(str(root), prefix)]
-    while pending:
-        folder, within = pending.pop()
-        try:
-            found, folders = _listing(folder, within)
-        except OSError:
-            if within == prefix:
-                raise
-            # Reading it fails in the same way, and is reported as any broken file is.
-            found, folders = [File(folder, within, 0, partial(_listing, folder, within))], []
-        yield from found
-        pending += folders
-
-
-def _listing(folder: str, within: str) -> tuple[list[File], list[tuple[str, str]]]:
+def _in_folder(folder: str, within: str) -> Iterator[File]:
     """Links to folders can loop, and a pipe or a device can block for ever, so none of those is opened."""
-    found, folders = [], []
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         path = f"{within}/{entry.name}"
-        if entry.is_symlink() and not os.path.isfile(entry):  # noqa: PTH113
-            found.append(File(entry.path, path, 0, None))
-        elif entry.is_dir():
-            folders.append((entry.path, path))
-        elif entry.is_file():
-            found.append(File(entry.path, path, entry.stat().st_size, partial(open, entry.path, "rb")))
-    return found, folders
+        try:
+            if entry.is_symlink() and not os.path.isfile(entry):  # noqa: PTH113
+                yield File(entry.path, path, 0, None)
+            elif entry.is_dir():
+                yield from _in_folder(entry.path, path)
+            elif entry.is_file():
+                yield File(entry.path, path, entry.stat().st_size, partial(open, entry.path, "rb"))
+        except OSError:
+            # Opening it fails too, and is reported as any broken file is.
+            yield File(entry.path, path, 0, partial(open, entry.path, "rb"))

@@ -1,6 +1,7 @@
 """What a file's path says of it, in the trees of must-gather, `oc adm inspect`, and other collectors."""
 
 import re
+from collections import defaultdict
 from typing import NamedTuple
 
 from repair.model.olm import GROUP
@@ -8,25 +9,24 @@ from repair.model.resource import Kind
 from repair.model.views import WHOLE_VIEWS
 
 _GROUP = r"(?P<group>core|apps|batch|policy|autoscaling|[^/.]+\.[^/]+)"
-_INSPECTED = re.compile(
-    rf"(?:^|/)(?:namespaces/(?P<namespace>[^/]+)|cluster-scoped-resources)/{_GROUP}"
-    r"/(?P<plural>[a-z0-9]+)(?P<one>/[^/]+)?\.(?:yaml|json)$"
-)
-_CRUST_GATHER = re.compile(
-    r"(?:^|/)(?:namespaces/(?P<namespace>[^/]+)|cluster)/(?:(?P<group>[^/]+)-)?v[0-9]+(?:(?:alpha|beta)[0-9]+)?"
-    r"/(?P<plural>[a-z0-9]+)(?P<one>/[^/]+)\.yaml$"
-)
+_VERSION = r"v[0-9]+(?:(?:alpha|beta)[0-9]+)?"
+_PLURAL = r"(?P<plural>[a-z0-9]+)"
+#: Sonobuoy, crust-gather, `oc adm inspect` and troubleshoot. A file is a whole list, unless it has the name of `one`.
+_LAYOUTS = [
+    re.compile(rf"(?:^|/){each}\.(?:yaml|json)$")
+    for each in (
+        rf"resources/(?:cluster|ns/(?P<namespace>[^/]+))/(?P<group>[^/_]+)_{_VERSION}_{_PLURAL}",
+        rf"(?:namespaces/(?P<namespace>[^/]+)|cluster)/(?:(?P<group>[^/]+)-)?{_VERSION}/{_PLURAL}(?P<one>/[^/]+)",
+        rf"(?:namespaces/(?P<namespace>[^/]+)|cluster-scoped-resources)/{_GROUP}/{_PLURAL}(?P<one>/[^/]+)?",
+        rf"cluster-resources/custom-resources/{_PLURAL}\.(?P<group>[^/]+)(?:/(?P<namespace>[-a-z0-9]+))?",
+    )
+]
 _POD_FOLDER = re.compile(r"(?:^|/)namespaces/(?P<namespace>[^/]+)/pods/(?P<name>[^/]+)/(?P<rest>.+)$")
-_SUPPORT_BUNDLE = re.compile(
-    r"(?:^|/)cluster-resources/(?:custom-resources/(?P<plural>[a-z0-9]+)\.(?P<group>[^/]+)|(?P<built_in>[-A-Za-z]+))"
-    r"(?:/(?P<namespace>[-a-z0-9]+))?\.(?:yaml|json)$"
-)
+#: Where troubleshoot saves a built-in kind.
+_BUILT_IN = re.compile(r"(?:^|/)cluster-resources/(?P<word>[-A-Za-z]+)(?:/(?P<namespace>[-a-z0-9]+))?\.(?:yaml|json)$")
 _INSIGHTS = re.compile(
     r"(?:^|/)config/(?:(?P<namespaced>subscriptions|pod)/(?P<namespace>[^/]+)"
     r"|(?P<cluster>node|crd|(?:validating|mutating)webhookconfigurations))/[^/]+\.json$"
-)
-_SONOBUOY = re.compile(
-    r"(?:^|/)resources/(?:cluster|ns/(?P<namespace>[^/]+))/(?P<group>[^/_]+)_v[0-9][a-z0-9]*_(?P<plural>[a-z0-9]+)\.json$"
 )
 #: `kubectl cluster-info dump`. A person may name files like this too, so it places only an empty typed list.
 _DUMP = re.compile(r"(?:^|/)(?P<namespace>[-a-z0-9]+)/(?P<plural>[a-z]+)\.(?:yaml|json)$")
@@ -36,7 +36,7 @@ _NEVER_OBJECTS = re.compile(
     r"|insights-data/[^/]*gz$"
     r"|config/configmaps/[^/]+/[^/]+/|cluster-resources/pods/logs/|cluster-resources/[^/]*-errors\.json$)"
 )
-_OLM_FOLDER = f"/cluster-scoped-resources/{GROUP}/"
+_MUST_GATHER_MARK = re.compile(rf"(?:^|/)(version$|cluster-scoped-resources/{GROUP}/)")
 _ABOVE_OLMS_FILES = re.compile(rf"(?:^|/)(?:namespaces(?:/[^/]+)?|cluster-scoped-resources)(?:/{GROUP}(?:/[^/.]+)?)?$")
 _LONGEST_PATH = 4096
 _BY_WORD = {word: kind for kind in WHOLE_VIEWS for word in (kind.plural, kind.name.lower())}
@@ -73,15 +73,10 @@ def hint(path: str) -> Hint:
     if pod := _POD_FOLDER.search(path):
         is_manifest = ("/" not in pod["rest"] and pod["rest"].endswith(".yaml")) or pod["rest"] == f"{pod['name']}.json"
         return _of("pods", "core", pod["namespace"]) if is_manifest else Hint(passed_over=True)
-    if match := _SONOBUOY.search(path):
-        return _of(match["plural"], match["group"], match["namespace"], is_list=True)
-    if match := _CRUST_GATHER.search(path) or _INSPECTED.search(path):
-        return _of(match["plural"], match["group"], match["namespace"], is_list=not match["one"])
-    if match := _SUPPORT_BUNDLE.search(path):
-        if not match["built_in"]:
-            return _of(match["plural"], match["group"], match["namespace"], is_list=True)
-        kind = _BY_WORD.get(match["built_in"].replace("-", "").lower())
-        if kind:
+    if match := next(filter(None, (layout.search(path) for layout in _LAYOUTS)), None):
+        return _of(match["plural"], match["group"], match["namespace"], is_list=not match.groupdict().get("one"))
+    if match := _BUILT_IN.search(path):
+        if kind := _BY_WORD.get(match["word"].replace("-", "").lower()):
             return _of(kind.plural, kind.group, match["namespace"], is_list=True)
         # The tool saves those as JSON, so YAML was put there by a person.
         return Hint(passed_over=path.endswith(".json"))
@@ -114,20 +109,16 @@ class MustGather:
     """Tells a must-gather, which has every object of OLM's kinds, from an `oc adm inspect` of a few."""
 
     def __init__(self) -> None:
-        self._with_version: set[str] = set()
-        self._with_olm: set[str] = set()
+        #: For each folder, which of the two marks it has.
+        self._marks: dict[str, set[str]] = defaultdict(set)
         self._has_a_hole = False
 
     def see(self, path: str, is_link: bool) -> None:
         # A link that was not followed may stand for a whole folder of OLM's objects.
-        if is_link and _ABOVE_OLMS_FILES.search(path[-_LONGEST_PATH:]):
-            self._has_a_hole = True
-        root, found, _ = f"/{path}".rpartition(_OLM_FOLDER)
-        if found:
-            self._with_olm.add(root)
-        elif f"/{path}".endswith("/version"):
-            self._with_version.add(f"/{path}".removesuffix("/version"))
+        self._has_a_hole |= is_link and bool(_ABOVE_OLMS_FILES.search(path[-_LONGEST_PATH:]))
+        if mark := _MUST_GATHER_MARK.search(path):
+            self._marks[path[: mark.start()]].add(mark[1])
 
     @property
     def found(self) -> bool:
-        return not self._has_a_hole and not self._with_version.isdisjoint(self._with_olm)
+        return not self._has_a_hole and any(len(marks) == 2 for marks in self._marks.values())

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 MIB, GIB = 1 << 20, 1 << 30
+SAVE_AGAIN = "save the objects with `kubectl get -o yaml`"
 
 FILE_SIZE = 2 * GIB
 UNPACKED_SIZE = 128 * GIB

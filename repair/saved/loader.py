@@ -141,7 +141,7 @@ class SavedFiles(ExitStack):
             tally.add(0 if file.size else len(data), files=0)
             with self._guarded(entry, data):
                 self._parse(entry, parsing.whole_text(data))
-        elif triage.is_named_as_an_archive(file):
+        elif triage.ARCHIVE_SUFFIX.search(file.path):
             self._warn(file, "was passed over: it is not a zip, tar, gzip, bzip2 or xz")
 
     @contextmanager
@@ -155,7 +155,7 @@ class SavedFiles(ExitStack):
         except BadInput as bad:
             place = entry.hint.place
             lost = [place] if place else triage.lost_with(entry.file, data)
-            self._store.coverage.spoil(lost)
+            self._store.coverage.add_broken(lost)
             if lost:
                 resource, namespace = (place.kind.plural, place.namespace) if place else ("file", "")
                 self.errors.append(Error("read", resource, namespace or None, None, str(bad)))

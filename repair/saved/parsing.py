@@ -11,9 +11,8 @@ from typing import Any
 
 from repair import decoding
 from repair.jsonstream import JsonStream
-from repair.model.fields import Json
-from repair.saved.document import Document, refuse_wrapped
-from repair.saved.limits import BadInput
+from repair.saved.document import Document
+from repair.saved.limits import SAVE_AGAIN, BadInput
 
 _KEY = r"""["']?(?!(?:error|warning|bash|zsh|sh):)([a-z][\w./-]*+)["']? *+:(?:\s|$)"""
 _YAML = re.compile(rf"{_KEY}|-(?:\s|$)")
@@ -86,7 +85,7 @@ def _refuse_remains(text: str, start: int, end: int, after_a_document: bool) -> 
     between = text[start:end]
     if part := _PART_OF_AN_OBJECT.search(between):
         cause = "it holds a part of an object that has lost its first lines, or is quoted, coloured or reformatted"
-        raise BadInput(f"{cause}; save it with `kubectl get -o yaml`", _line_at(text, start + part.start()))
+        raise BadInput(f"{cause}; {SAVE_AGAIN}", _line_at(text, start + part.start()))
     if after_a_document and (part := _PART_OF_A_DOCUMENT.search(between)):
         raise BadInput("it is cut off, or has lines that belong to no document", _line_at(text, start + part.start()))
 
@@ -94,19 +93,12 @@ def _refuse_remains(text: str, start: int, end: int, after_a_document: bool) -> 
 def _read_json(text: str, start: int, document: Document) -> int:
     """Gives where it ends."""
     stream = JsonStream((), text, start)
-
-    def take(item: Any, envelope: Json | None = None) -> None:
-        if isinstance(item, dict):
-            document.take(item, envelope)
-        else:
-            refuse_wrapped(item)
-
     try:
         if text[start] == "[":
-            stream.read_array(take)
+            stream.read_array(document.take)
             document.finish_json(None)
         else:
-            document.finish_json(stream.read_object(take, "items"))
+            document.finish_json(stream.read_object(document.take, "items"))
     except json.JSONDecodeError as error:
         rest = text[error.pos :].rstrip()
         cut = error.msg.startswith("Unterminated string") or not ("\n" in rest or rest.endswith(("}", "]")))
@@ -180,7 +172,7 @@ def why_empty(text: str) -> str:
     """What a file with no Kubernetes object holds instead."""
     head = text[:4096]
     if re.search(r"^Name: +\S", head, re.MULTILINE):
-        return "it is `kubectl describe` output; save the objects with `kubectl get -o yaml`"
+        return f"it is `kubectl describe` output; {SAVE_AGAIN}"
     if re.search(r"^(NAMESPACE[ \t]+)?NAME([ \t]+[A-Z]|$)", head, re.MULTILINE):
-        return "it is kubectl's table output; save the objects with `kubectl get -o yaml`"
+        return f"it is kubectl's table output; {SAVE_AGAIN}"
     return "it holds no Kubernetes object" if text.strip() else "it is empty, and holds no Kubernetes object"

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 
 from repair.model.locks import LONG_DURATION, Lock
@@ -14,7 +14,7 @@ from repair.model.times import LONG_AGO, newest, parse_time
 from repair.model.views import WHOLE_VIEWS
 from repair.model.workloads import Pod
 from repair.saved.coverage import Coverage
-from repair.saved.document import Document, Saved
+from repair.saved.document import Document
 from repair.saved.layout import Hint, Place
 
 _LOCK_KINDS = [kind for kind, view in WHOLE_VIEWS.items() if issubclass(view, Lock)]
@@ -36,12 +36,9 @@ class Store:
         self._snapshot = snapshot
         #: By namespace and key.
         self._objects: dict[_Shelf, dict[str, dict[str, Resource]]] = defaultdict(lambda: defaultdict(dict))
-        self._latest_of: dict[Resource, datetime] = {}
         #: The version and uid of each object in a list. One in a file of its own can be cut off with no sign of it.
         self._listed: set[tuple[str, str]] = set()
         self._manifests: list[Resource] = []
-        self._new_locks: list[Lock] = []
-        self._from_a_server = False
         self._at_hand: set[tuple[Kind, str]] = set()
         snapshot.is_at_hand = lambda kind, namespace: (kind, namespace) in self._at_hand
 
@@ -50,12 +47,14 @@ class Store:
         self.count += sum(document.count for document in documents)
         self.coverage.add(documents, hint)
         for document in documents:
-            for saved in document.objects:
-                self._keep(saved)
+            for each in document.objects:
+                self._keep(each)
                 if document.is_list:
-                    self._listed.add((saved.resource.version, saved.resource.uid))
-                elif _is_manifest(saved.resource):
-                    self._manifests.append(saved.resource)
+                    self._listed.add((each.version, each.uid))
+                elif isinstance(each, Subscription) and not (
+                    each.uid or each.version or each.created or each.has_status
+                ):
+                    self._manifests.append(each)
 
     def add_unparsed(self, place: Place, hint: Hint, data: bytes) -> None:
         """`data` is empty for a file that was not even opened."""
@@ -73,26 +72,24 @@ class Store:
         found = [(version.decode(), uid.decode()) for version, uid in _IDENTITY.findall(data)]
         return data.count(b"\nkind: ") == len(found) == 1 and found[0] in self._listed
 
-    def _keep(self, saved: Saved) -> None:
-        resource, latest = saved.resource, saved.latest or LONG_AGO
-        self.latest = newest(self.latest, saved.latest)
-        self._from_a_server = self._from_a_server or bool(resource.uid)
+    def _keep(self, resource: Resource) -> None:
+        self.latest = newest(self.latest, resource.latest)
         if resource.KIND.namespaced and not resource.namespace:
             self._snapshot.warnings.add(f"{resource} has no namespace, and was passed over")
             return
         known = self._objects[_shelf(type(resource))][resource.namespace]
         self._at_hand.add((resource.KIND, resource.namespace))
-        if isinstance(resource, Lock):
-            self._new_locks.append(resource)
         other = known.setdefault(resource.key, resource)
         if isinstance(resource, Namespace) and len({resource.uid, other.uid} - {""}) > 1:
             self._snapshot.warnings.add(f"{resource} was saved with two uids. Are these files from one cluster?")
-        if (recency(resource), latest) >= (recency(other), self._latest_of.get(other, LONG_AGO)):
-            known[resource.key], self._latest_of[resource] = resource, latest
+        known[resource.key] = max(resource, other, key=recency)
+
+    def _all(self, shelves: Iterable[_Shelf]) -> Iterator[Resource]:
+        return (each for shelf in shelves for known in self._objects[shelf].values() for each in known.values())
 
     def drop_manifests(self) -> None:
         """A Subscription from Git, among objects from a cluster, would look as if it had lost its status."""
-        for sub in self._manifests if self._from_a_server else ():
+        for sub in self._manifests if any(each.uid for each in self._all(WHOLE_VIEWS)) else ():
             known = self._objects[sub.KIND][sub.namespace]
             if known.get(sub.key) is sub:
                 self._snapshot.warnings.add(f"{sub} is a manifest and not a cluster's state, and was passed over")
@@ -104,8 +101,7 @@ class Store:
         It does not move `now`: one holder with a fast clock would make every other look silent.
         """
         now = self._snapshot.now
-        while self._new_locks:
-            lock = self._new_locks.pop()
+        for lock in (each for each in self._all(_LOCK_KINDS) if isinstance(each, Lock)):
             if lock.record and lock.record.renewed and timedelta() < lock.record.renewed - now < _SAVED_WITHIN:
                 lock.record = lock.record._replace(renewed=now)
 
@@ -147,7 +143,7 @@ class Store:
             snapshot.give_up(query, "the pods were saved before a lock in this namespace was taken")
         elif self.coverage.covers(place):
             snapshot.learn(query, found)
-        elif self.coverage.has_some(place):
+        elif place in self.coverage.met:
             snapshot.sampled.add(place)
             snapshot.learn(query, found)
         else:
@@ -155,7 +151,7 @@ class Store:
 
     def _lacks_namespace(self, name: str) -> bool:
         """A namespace that objects are in exists, saved or not. And a list with one Namespace was asked for by name."""
-        is_listed = self.coverage.is_listed(Place(Namespace.KIND, "")) and len(self._objects[Namespace.KIND][""]) > 1
+        is_listed = Place(Namespace.KIND, "") in self.coverage.listed and len(self._objects[Namespace.KIND][""]) > 1
         return is_listed and name not in self.coverage.namespaces
 
     def _has_newer_lock(self, pods: Place) -> bool:
@@ -177,7 +173,3 @@ class Store:
 
 def _shelf(view: type[Resource]) -> _Shelf:
     return view.KIND if view.KIND in WHOLE_VIEWS else view
-
-
-def _is_manifest(sub: Resource) -> bool:
-    return isinstance(sub, Subscription) and not (sub.uid or sub.version or sub.created or sub.has_status)

@@ -20,7 +20,7 @@ _KIND_OF_AN_OBJECT = re.compile(
 )
 _NAMESPACE = re.compile(r"""\bnamespace["']?: *+["']?([-a-z0-9]+)""")
 _ITEMS = re.compile(r"""^items:|"items" *+:""", re.MULTILINE)
-_ARCHIVE = re.compile(r"\.(7z|rar|zst|lz(ma|4)?|br|z|zip|tar|t?(gz|xz|bz2))$", re.IGNORECASE)
+ARCHIVE_SUFFIX = re.compile(r"\.(7z|rar|zst|lz(ma|4)?|br|z|zip|tar|t?(gz|xz|bz2))$", re.IGNORECASE)
 _LARGEST_SEARCHED = 32 * MIB
 _ZEROS = bytes(16)
 
@@ -45,10 +45,6 @@ def is_promising(file: File, data: bytes) -> bool:
 def has_a_known_kind(data: bytes) -> bool:
     """A quick search, for the many files whose path names another kind."""
     return bool(_KIND_OF_AN_OBJECT.search(b"\n" + data))
-
-
-def is_named_as_an_archive(file: File) -> bool:
-    return bool(_ARCHIVE.search(file.path))
 
 
 def lost_with(file: File, data: bytes | None) -> list[Place]:
