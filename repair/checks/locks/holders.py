@@ -15,11 +15,11 @@ _HOSTNAME_LENGTH = 63
 _LONGEST_HOLDER = 512
 _NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?")
 _WORD = re.compile(r"[a-z0-9]+")
-_RANDOM_PART = re.compile(r"[a-z0-9]{5}")
 #: Kubernetes leaves the vowels out of what it generates, so that it is never a word.
-_GENERATED = re.compile(r"[0-9bcdfghj-np-tv-xz]{5,10}")
+_GENERATED = "[0-9bcdfghj-np-tv-xz]"
 #: A CronJob names each Job after its time, in minutes since 1970. No ReplicaSet's hash has a 2 or a 3.
-_SCHEDULED_TIME = re.compile(r"[23][0-9]{7}")
+_OF_A_DEPLOYMENT = re.compile(rf"(.+)-(?![23][0-9]{{7}}-){_GENERATED}{{5,10}}-[a-z0-9]{{5}}")
+_OF_A_DAEMON_SET = re.compile(rf"(.+)-{_GENERATED}{{5}}")
 _PER_REVISION = ("pod-template-hash", "controller-revision-hash")
 
 
@@ -38,6 +38,9 @@ class Holder:
         name = host_of(identity).removeprefix(f"{self.namespace}/")
         #: The name that its pod has, if it is a pod.
         self.name = name if _NAME.fullmatch(name) else ""
+        generated = _OF_A_DEPLOYMENT.fullmatch(self.name)
+        #: The Deployment that would have given a pod that name.
+        self.deployment = generated[1] if generated else ""
 
     def is_pod(self, pod: Pod) -> bool:
         return bool(self.name) and self.name in (*_host_names(pod), pod.uid)
@@ -65,14 +68,12 @@ class Holder:
 
     def replacement(self, namespace: str) -> Pod | None:
         """A running pod of the Deployment or DaemonSet that must have given it its name."""
-        prefix, _, random_part = self.name.rpartition("-")
-        deployment, _, revision = prefix.rpartition("-")
-        if not _RANDOM_PART.fullmatch(random_part) or _SCHEDULED_TIME.fullmatch(revision):
+        daemon_set = _OF_A_DAEMON_SET.fullmatch(self.name)
+        if not (self.deployment or daemon_set):
             return None
         pods = indexed(self._snapshot, Pod, namespace, _workloads, complete=True)
-        of_deployment = pods.get(f"Deployment/{deployment}", ()) if _GENERATED.fullmatch(revision) else ()
-        of_daemon_set = pods.get(f"DaemonSet/{prefix}", ()) if _GENERATED.fullmatch(random_part) else ()
-        return next(iter(of_deployment or of_daemon_set), None)
+        of_daemon_set = pods.get(("DaemonSet", daemon_set[1]), ()) if daemon_set else ()
+        return next(iter(pods.get(("Deployment", self.deployment)) or of_daemon_set), None)
 
 
 def alive(pods: Iterable[Pod]) -> list[Pod]:
@@ -101,15 +102,13 @@ def _aliases(pod: Pod) -> tuple[str, ...]:
     return (*_host_names(pod), pod.uid, pod.hostname, node)
 
 
-def _workloads(pod: Pod) -> list[str]:
+def _workloads(pod: Pod) -> list[tuple[str, str]]:
     if pod.phase != "Running" or pod.deleting:
         return []
-    prefix = pod.name.rpartition("-")[0]
-    deployment, _, revision = prefix.rpartition("-")
-    found = [f"DaemonSet/{ref.name}" for ref in pod.owners if ref.kind == "DaemonSet"]
+    found = [(ref.kind, ref.name) for ref in pod.owners if ref.kind == "DaemonSet"]
     # The pods of a Job are named in the same way, and one of them does not replace another.
-    if _GENERATED.fullmatch(revision) and all(ref.kind == "ReplicaSet" for ref in pod.owners):
-        found.append(f"Deployment/{deployment}")
+    if (generated := _OF_A_DEPLOYMENT.fullmatch(pod.name)) and all(ref.kind == "ReplicaSet" for ref in pod.owners):
+        found.append(("Deployment", generated[1]))
     return found
 
 

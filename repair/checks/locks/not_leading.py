@@ -19,7 +19,7 @@ from repair.model.olm_v1 import owning_extension
 from repair.model.snapshot import Snapshot
 from repair.model.times import LONG_AGO, newest, stamp
 from repair.model.words import some
-from repair.model.workloads import Deployment, Pod, workload_of
+from repair.model.workloads import Deployment, Pod
 from repair.olm.pods import pods_of
 from repair.olm.running_copies import RunningCopy
 
@@ -32,7 +32,8 @@ _KEPT = 46
 
 _GRANT = (
     "Its CSV grants no right to Leases. Grant its service account get, create and update on leases in the API group "
-    "coordination.k8s.io, with a Role in its namespace, and tell its publisher."
+    "coordination.k8s.io, with a Role in its namespace, and tell its publisher. If it no longer uses "
+    "leader election, delete the old lock."
 )
 _READ_THE_LOG = (
     "Read its log, to see why it cannot take or renew the lock. Restart its pod if the log shows nothing. If the "
@@ -52,13 +53,12 @@ NOT_LEADING = Code(
 
 class _Held(NamedTuple):
     lock: Lock
-    #: The name that the holder's pod has, if it is a pod.
-    pod: str
+    holder: Holder
     expired: bool
 
     @property
     def workload(self) -> str:
-        return workload_of(self.pod)[:_KEPT]
+        return (self.holder.deployment or self.holder.name)[:_KEPT]
 
 
 def examine(deployment: Deployment, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
@@ -83,7 +83,7 @@ def examine(deployment: Deployment, snapshot: Snapshot, settings: CheckSettings)
         return None
     written = last.lock.last_write(snapshot.now) if last else None
     # An old lock alone proves nothing, since this version may have no election.
-    held_by_this_version = last and any(last.pod.startswith(each.name[:-5]) for each in pods)
+    held_by_this_version = last and any(last.holder.name.startswith(each.name[:-5]) for each in pods)
     lost_in_the_upgrade = (
         lacks_rights and csv and (written or LONG_AGO) >= (csv.created or snapshot.now) - timedelta(hours=1)
     )
@@ -103,7 +103,11 @@ def examine(deployment: Deployment, snapshot: Snapshot, settings: CheckSettings)
         deployment,
         f"It is ready, but none of its pods leads, so it does nothing. {summary}.",
         [
-            *([f"{last.lock} was last written at {stamp(written)}, for {last.pod}"] if last and written else []),
+            *(
+                [f"{last.lock} was last written at {stamp(written)}, for {last.holder.name}"]
+                if last and written
+                else []
+            ),
             f"No lock is being renewed by {some([each.name for each in pods])}",
             *([f"{csv} grants no right to Leases"] if lacks_rights else []),
         ],
@@ -124,7 +128,7 @@ def _may_lead_elsewhere(
 ) -> bool:
     """A lock may be in any namespace, also in one that the run cannot see."""
     leaders = snapshot.derived(
-        lambda: {each.pod for at in settings.scope.lists for each in _held(at, snapshot, settings) if not each.expired}
+        lambda: {each.holder.name for at in settings.scope.lists for each in _held(at, snapshot) if not each.expired}
     )
     is_unseen = any(each.lock and not settings.scope.sees(each.lock.namespace) for each in copies)
     return is_unseen or any(each.name in leaders for each in pods)
@@ -135,22 +139,26 @@ def _by_workload(namespace: str, snapshot: Snapshot, settings: CheckSettings) ->
 
     def index() -> dict[str | None, list[_Held]]:
         names = {each.name[:_KEPT] for each in snapshot.seen(Deployment, namespace)}
-        held = [each for each in _held(namespace, snapshot, settings) if each.workload in names or not each.expired]
-        return grouped((each.workload if each.workload in names else None, each) for each in held)
+        held = [each for each in _held(namespace, snapshot) if each.workload in names or not each.expired]
+        return grouped(
+            (each.workload if each.workload in names else None, each)
+            for each in held
+            if not is_protected(each.lock, settings)
+        )
 
     return snapshot.derived(index, namespace)
 
 
-def _held(namespace: str | None, snapshot: Snapshot, settings: CheckSettings) -> Iterator[_Held]:
+def _held(namespace: str | None, snapshot: Snapshot) -> Iterator[_Held]:
     now, overdue = snapshot.now, _OVERDUE if snapshot.live else _OVERDUE_IN_FILES
     for lock in (each for view in LOCKS for each in snapshot.seen(view, namespace, optional=not snapshot.live)):
         record = lock.record
         if isinstance(lock, AnnotatedLock) and lock.leader_for_life:
-            yield _Held(lock, lock.leader_for_life, expired=False)
-        elif record and record.holder and record.duration and not is_protected(lock, settings):
+            yield _Held(lock, Holder(lock.leader_for_life, snapshot), expired=False)
+        elif record and record.holder and record.duration:
             quiet = now - (lock.last_write(now) or LONG_AGO) - overdue
             expired = quiet.total_seconds() > record.duration and not record.is_ahead(now)
-            yield _Held(lock, Holder(record.holder, snapshot).name, expired)
+            yield _Held(lock, Holder(record.holder, snapshot), expired)
 
 
 CHECKS = (Check((NOT_LEADING,), (Deployment,), examine),)
