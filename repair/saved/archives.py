@@ -32,16 +32,15 @@ def head_of(stream: IO[bytes]) -> bytes:
     return head
 
 
-def is_tar(head: bytes) -> bool:
-    return head[257:262] == b"ustar"
-
-
-def is_zip(head: bytes) -> bool:
-    return head.startswith((b"PK\x03\x04", _ZIP_END))
+def members_of(head: bytes) -> Callable[[IO[bytes]], Iterator[Member]] | None:
+    """What lists the members of an archive that begins like this. None if it is no archive."""
+    if head[257:262] == b"ustar":
+        return tar_members
+    return zip_members if head.startswith((b"PK\x03\x04", _ZIP_END)) else None
 
 
 def is_packed(head: bytes) -> bool:
-    return head.startswith(tuple(_COMPRESSED)) or is_zip(head) or is_tar(head)
+    return head.startswith(tuple(_COMPRESSED)) or bool(members_of(head))
 
 
 def decompressed(packed: IO[bytes]) -> Any:

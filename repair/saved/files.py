@@ -30,20 +30,16 @@ class File(NamedTuple):
     #: Reading it again means unpacking the archive up to it.
     slow_to_reopen: bool = False
 
-    @contextmanager
-    def opened(self) -> Iterator[IO[bytes]]:
+    def read(self, is_wanted: Callable[[bytes], bool] = bool) -> bytes:
+        """Its content, or only its first block if `is_wanted` says no to that."""
         if not self.opener:
             raise BadInput(A_LINK)
         with _explained(), self.opener() as stream:
-            yield stream
-
-    def read(self) -> bytes:
-        with self.opened() as stream:
-            return read_on(stream, b"", self.size)
+            head = stream.read(BLOCK)
+            return _read_on(stream, head, self.size) if is_wanted(head) else head
 
 
-def read_on(stream: IO[bytes], head: bytes, declared_size: int) -> bytes:
-    """The whole content of a file whose `head` has been read."""
+def _read_on(stream: IO[bytes], head: bytes, declared_size: int) -> bytes:
     content = io.BytesIO()
     content.write(head)
     while max(content.tell(), declared_size) <= limits.FILE_SIZE:
@@ -73,25 +69,24 @@ def behind(source: str, name: str, stack: ExitStack) -> Iterator[File]:
             raise BadInput("nothing is piped in")
         stream: IO[bytes] = sys.stdin.buffer if source == "-" else stack.enter_context(Path(source).open("rb"))  # noqa: SIM115
         if source == "-" or not stream.seekable():
-            stream = io.BytesIO(read_on(stream, b"", 0))
+            stream = io.BytesIO(_read_on(stream, b"", 0))
         yield from _unpacked(stream, File(name, "", stream.seek(0, os.SEEK_END), partial(_rewound, stream)))
 
 
 def inside(file: File, data: bytes, stack: ExitStack) -> Iterator[File]:
-    """Of an archive or a compressed file within a tree. `data` is its content, if that has been read."""
+    """Of an archive or a compressed file within a tree. `data` is as much of it as has been read."""
     assert file.opener
     with _explained():
-        yield from _unpacked(io.BytesIO(data) if data else stack.enter_context(file.opener()), file)
+        yield from _unpacked(io.BytesIO(data) if len(data) == file.size else stack.enter_context(file.opener()), file)
 
 
 def _unpacked(stream: IO[bytes], outer: File) -> Iterator[File]:
     if plain := archives.decompressed(stream):
         stream, outer = plain, outer._replace(path=re.sub(r"\.(gz|xz|bz2)$", "", outer.path), size=0)
     head = archives.head_of(stream)
-    if archives.is_tar(head) or archives.is_zip(head):
-        slow = archives.is_tar(head) or outer.slow_to_reopen
-        for path, size, opener in (archives.tar_members if archives.is_tar(head) else archives.zip_members)(stream):
-            yield File(f"{outer.name}:{path}", path, size, opener, slow)
+    if members := archives.members_of(head):
+        slow = members is archives.tar_members or outer.slow_to_reopen
+        yield from (File(f"{outer.name}:{path}", path, size, opener, slow) for path, size, opener in members(stream))
     else:
         yield File(outer.name, outer.path, outer.size, partial(_rewound, stream))
 

@@ -19,8 +19,6 @@ from repair.saved.later import Entry, Later
 from repair.saved.limits import MIB, BadInput, OverLimit, Tally, blaming
 from repair.saved.store import Store
 
-#: An archive inside another is held in memory up to this size, since going back in a compressed tar is slow.
-_SMALL_ARCHIVE = 32 * MIB
 _YAML_SUFFIXES = (".yaml", ".yml")
 _NO_KIND = "it is JSON with no kind, and its path does not give one"
 
@@ -86,11 +84,11 @@ class SavedFiles(ExitStack):
             raise BadInput("it holds no Kubernetes object")
 
     def _read_named(self, entry: Entry) -> None:
-        with entry.file.opened() as stream:
-            head = stream.read(files.BLOCK)
-            if triage.is_binary(head):
-                raise BadInput("it is binary and holds no Kubernetes object, or is not a zip, tar, gzip, bzip2 or xz")
-            text = parsing.whole_text(files.read_on(stream, head, entry.file.size))
+        data = entry.file.read(triage.is_text)
+        if not triage.is_text(data):
+            raise BadInput("it is binary and holds no Kubernetes object, or is not a zip, tar, gzip, bzip2 or xz")
+        # A large file is in memory only once while it is parsed.
+        text, data = parsing.whole_text(data), b""
         self._parse(entry, text)
 
     def _walk(self, tree: Iterable[File], tally: Tally, depth: int) -> None:
@@ -128,16 +126,12 @@ class SavedFiles(ExitStack):
     def _survey_unplaced(self, entry: Entry, tally: Tally, depth: int) -> None:
         """Only its content can say what it holds."""
         file = entry.file
-        with file.opened() as stream:
-            head = stream.read(files.BLOCK)
-            is_packed = archives.is_packed(head)
-            wanted = 0 < file.size <= _SMALL_ARCHIVE if is_packed else triage.is_worth_reading(file, head)
-            data = files.read_on(stream, head, file.size) if wanted else b""
-        if is_packed:
+        data = file.read(partial(triage.is_worth_reading, file))
+        if archives.is_packed(data):
             if depth >= limits.ARCHIVES_IN_ARCHIVES:
                 raise BadInput(f"it is inside {depth} archives, which is the limit; name it with --from")
             self._walk(files.inside(file, data, self), tally, depth + 1)
-        elif wanted and triage.is_promising(file, data):
+        elif triage.is_text(data) and triage.is_promising(file, data):
             tally.add(0 if file.size else len(data), files=0)
             with self._guarded(entry, data):
                 self._parse(entry, parsing.whole_text(data))

@@ -10,7 +10,7 @@ from repair.model.objects import recency
 from repair.model.olm.subscription import Subscription
 from repair.model.resource import Kind, Namespace, Resource
 from repair.model.snapshot import Query, Snapshot, by_name, matching
-from repair.model.times import LONG_AGO, newest, parse_time
+from repair.model.times import newest, parse_time
 from repair.model.views import WHOLE_VIEWS
 from repair.model.workloads import Pod
 from repair.saved.coverage import Coverage
@@ -154,21 +154,21 @@ class Store:
         is_listed = Place(Namespace.KIND, "") in self.coverage.listed and len(self._objects[Namespace.KIND][""]) > 1
         return is_listed and name not in self.coverage.namespaces
 
-    def _has_newer_lock(self, pods: Place) -> bool:
-        """Its holder would be missing from an older file just because it did not exist yet."""
-        saved_by = self.coverage.saved_by(pods)
-        return saved_by is not None and self._snapshot.derived(
-            lambda: self._newest_lock(pods.namespace) > saved_by, pods
-        )
+    def _has_newer_lock(self, place: Place) -> bool:
+        """Its holder would be missing from an older list of pods just because it did not exist yet."""
 
-    def _newest_lock(self, namespace: str) -> datetime:
-        pods, times = self._objects[Pod.KIND][namespace], []
-        for lock in (each for kind in _LOCK_KINDS for each in self._objects[kind][namespace].values()):
-            if any(owner.kind == "Pod" and owner.name not in pods for owner in lock.owners):
-                times.append(lock.created)
-            if isinstance(lock, Lock) and lock.record and (lock.record.duration or 0) > LONG_DURATION:
-                times.append(lock.record.acquired)
-        return newest(*times) or LONG_AGO
+        def times_taken() -> Iterator[datetime | None]:
+            pods = self._objects[Pod.KIND][place.namespace]
+            for lock in (each for kind in _LOCK_KINDS for each in self._objects[kind][place.namespace].values()):
+                if any(owner.kind == "Pod" and owner.name not in pods for owner in lock.owners):
+                    yield lock.created
+                if isinstance(lock, Lock) and lock.record and (lock.record.duration or 0) > LONG_DURATION:
+                    yield lock.record.acquired
+
+        saved_by = self.coverage.saved_by(place)
+        return saved_by is not None and self._snapshot.derived(
+            lambda: any(each and each > saved_by for each in times_taken()), place
+        )
 
 
 def _shelf(view: type[Resource]) -> _Shelf:

@@ -3,8 +3,9 @@
 import re
 
 from repair.model.views import WHOLE_VIEWS
+from repair.saved.archives import is_packed
 from repair.saved.coverage import ALL
-from repair.saved.files import File
+from repair.saved.files import BLOCK, File
 from repair.saved.layout import Place
 from repair.saved.limits import MIB
 from repair.saved.parsing import as_text
@@ -21,18 +22,19 @@ _KIND_OF_AN_OBJECT = re.compile(
 _NAMESPACE = re.compile(r"""\bnamespace["']?: *+["']?([-a-z0-9]+)""")
 _ITEMS = re.compile(r"""^items:|"items" *+:""", re.MULTILINE)
 ARCHIVE_SUFFIX = re.compile(r"\.(7z|rar|zst|lz(ma|4)?|br|z|zip|tar|t?(gz|xz|bz2))$", re.IGNORECASE)
-_LARGEST_SEARCHED = 32 * MIB
+_SMALL_FILE = 32 * MIB
 _ZEROS = bytes(16)
 
 
-def is_binary(head: bytes) -> bool:
+def is_text(data: bytes) -> bool:
     """Text with a stray control character or a block of zeros in it is damaged, and not binary."""
-    return len(_BINARY.findall(as_text(head))) * 100 > len(head)
+    return len(_BINARY.findall(as_text(data[:BLOCK]))) * 100 <= len(data[:BLOCK])
 
 
 def is_worth_reading(file: File, head: bytes) -> bool:
-    """The objects may come late, as in the record of a terminal session."""
-    return not is_binary(head) and (0 < file.size <= _LARGEST_SEARCHED or is_promising(file, head))
+    """The objects may come late, as in the record of a terminal session. A small archive is faster in memory."""
+    is_small = 0 < file.size <= _SMALL_FILE
+    return is_small if is_packed(head) else is_text(head) and (is_small or is_promising(file, head))
 
 
 def is_promising(file: File, data: bytes) -> bool:

@@ -1,5 +1,6 @@
 """Fills a snapshot from a cluster."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import cache, partial
@@ -60,7 +61,7 @@ class Loader:
         #: For each optional kind that was asked for: why it cannot be read, or nothing if it can.
         self._optional: dict[Kind, str] = {}
         #: The pods that were found by their labels, by namespace and name.
-        self._selected: dict[str | None, dict[str, Resource]] = {}
+        self._selected: dict[str | None, dict[str, Resource]] = defaultdict(dict)
         #: The labels that pods were looked up by, in each namespace.
         self._pod_labels: dict[str | None, list[dict[str, str]]] = {}
 
@@ -70,7 +71,6 @@ class Loader:
         # A few lists answer all the lookups of pods by their labels.
         for source, asked in grouped((sources[each], each) for each in sources if _selects_pods(each)).items():
             reads += [_Read(source, selector) for selector in covering(each.labels for each in asked)]
-            self._selected = {each.namespace: {} for each in asked} | self._selected
         self._pod_labels = grouped((each.namespace, dict(each.labels)) for each in sources if _selects_pods(each))
         # One read shows whether an optional kind can be read at all, which spares the others.
         optional = [each for each in reads if each.query.view.OPTIONAL and each.query not in self._failed]
@@ -100,7 +100,7 @@ class Loader:
         return query.view is Pod and query.is_one_object and not self._consistent
 
     def _recall(self, query: Query) -> bool:
-        found = matching(query, self._selected.get(query.namespace, {})) if self._may_be_selected(query) else []
+        found = matching(query, self._selected[query.namespace]) if self._may_be_selected(query) else []
         if found:
             self.snapshot.learn(query, found)
         return bool(found)
