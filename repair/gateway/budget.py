@@ -22,7 +22,7 @@ class Pace:
     silence: float = 8.0
     #: The longest wait for a controller that is at work, or that keeps undoing a repair.
     work: float = 60.0
-    #: Between two looks during those waits.
+    #: Between two polls during those waits.
     poll: float = 0.5
     #: The duration of the run's own Lease.
     lease: int = 15
@@ -37,7 +37,7 @@ class Budget:
         self.stopped = ""
 
     def stop(self, why: str) -> None:
-        """Leaves a few seconds to wind up. It takes no lock, so a signal handler may call it."""
+        """Leaves a few seconds to finish. It takes no lock, so a signal handler may call it."""
         self.stopped = self.stopped or why
         self._deadline = min(self._deadline, time.monotonic() + _GRACE)
 

@@ -36,7 +36,7 @@ class Cluster:
     budget: Budget
     pace: Pace
     _closing: bool = False
-    _impatient: bool = False
+    _best_effort: bool = False
     #: For each topic, its failures since it last succeeded.
     _failures: dict[str, list[ApiFailure]] = field(default_factory=dict)
 
@@ -44,16 +44,16 @@ class Cluster:
         """The same cluster, for the requests that still go out after the run was told to stop."""
         return replace(self, _closing=True)
 
-    def impatient(self) -> "Cluster":
+    def best_effort(self) -> "Cluster":
         """The same cluster, for reads that the run can do without. Each gets two short tries."""
-        return replace(self, _impatient=True)
+        return replace(self, _best_effort=True)
 
     def retry(self, topic: str, operation: Callable[[Attempt], _T]) -> _T:
         """Runs the operation under the retry policy. For a `topic` that keeps failing, nothing more is sent."""
         if len(failures := self._failures.setdefault(topic, [])) >= _FAILURES_IN_A_ROW:
             raise failures[-1]
         try:
-            result = retrying(operation, self.budget, self.pace, self._impatient)
+            result = retrying(operation, self.budget, self.pace, self._best_effort)
         except ApiFailure as failure:
             failures[:] = [*failures, failure] if failure.retryable and failure.status != 409 else []
             raise

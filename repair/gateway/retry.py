@@ -30,10 +30,10 @@ class Attempt(NamedTuple):
     silence: float
 
 
-def retrying(operation: Callable[[Attempt], _T], budget: Budget, pace: Pace, impatient: bool = False) -> _T:
+def retrying(operation: Callable[[Attempt], _T], budget: Budget, pace: Pace, best_effort: bool = False) -> _T:
     """Runs the operation until it succeeds, fails for good, or has had its attempts or its share of the time."""
-    share = min(2 * _SHORT_TRY, budget.share() / 2) if impatient else budget.share()
-    attempts, backoff = (2, pace.backoff / 10) if impatient else (ATTEMPTS, pace.backoff)
+    share = min(2 * _SHORT_TRY, budget.share() / 2) if best_effort else budget.share()
+    attempts, backoff = (2, pace.backoff / 10) if best_effort else (ATTEMPTS, pace.backoff)
     deadline = time.monotonic() + share
 
     def wait(state: RetryCallState) -> float:

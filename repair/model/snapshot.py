@@ -102,8 +102,8 @@ class Snapshot:
         #: Kinds and namespaces of which only some objects were saved. A cluster-scoped kind has an empty namespace.
         self.sampled: set[tuple[Kind, str]] = set()
         #: For saved files: whether a list that has not been asked for yet costs nothing.
-        self.is_at_hand: Callable[[Kind, str], bool] = lambda kind, namespace: False
-        #: It is the look just before a write, which has to be quick.
+        self.is_free_to_read: Callable[[Kind, str], bool] = lambda kind, namespace: False
+        #: It is the recheck just before a write, which has to be quick.
         self.is_recheck = False
         #: The last read that the server failed to answer. Unlike a refusal, it is no limit that someone has set.
         self.outage: Unknown | None = None
@@ -147,7 +147,7 @@ class Snapshot:
             if each.name and (each.namespace or not each.KIND.namespaced):
                 answer.setdefault(each.namespace, {})[each.key] = each
             else:
-                self.warnings.add(f"A {each.KIND.name} without a name or a namespace was passed over")
+                self.warnings.add(f"A {each.KIND.name} without a name or a namespace was skipped")
         self._answers[query] = answer
         self._underived.clear()
 
@@ -242,9 +242,9 @@ class Snapshot:
         return Unknown(f"no {kind.resource} were saved for {some(lacking, 3, 'namespaces')}", kind) if lacking else None
 
     def holds(self, view: type[Resource], namespace: str) -> bool:
-        """Whether this list is at hand, so that looking at it costs nothing."""
+        """Whether this list is already loaded, so that looking at it costs nothing."""
         loaded = any(each in self._answers for each in Query(view, namespace).wider())
-        return loaded or self.is_at_hand(view.KIND, namespace)
+        return loaded or self.is_free_to_read(view.KIND, namespace)
 
     def require_time(self) -> None:
         """Raises `Unknown` once the run is stopped or has reached its timeout. For work that can take long."""

@@ -11,7 +11,7 @@ from repair.model.resource import Kind, Namespace
 from repair.model.times import newest
 from repair.model.workloads import Pod
 from repair.saved.document import Document
-from repair.saved.layout import Hint, Place
+from repair.saved.layout import PathHint, Place
 
 #: Their absence is what makes a lock or an API look dead, so a few saved one by one do not cover a namespace.
 _NEED_A_LIST = (Pod.KIND, Service.KIND)
@@ -33,10 +33,10 @@ class Coverage:
         #: The files are a must-gather, so an object of OLM's that has no file does not exist.
         self.has_all_of_olm = False
         #: The namespaces with objects of OLM's from other files, which may be of another time or cluster.
-        self._beside_the_tree: set[str] = set()
+        self._outside_the_tree: set[str] = set()
         self._kinds: set[Kind] = set()
         #: Where anything was saved, and where a whole list was.
-        self.met: set[Place] = set()
+        self.seen: set[Place] = set()
         self.listed: set[Place] = set()
         #: Saved as single objects, or not parsed yet. That is all of them unless a file beside them is broken.
         self._gathered: set[Place] = set()
@@ -44,7 +44,7 @@ class Coverage:
         self._searchable: set[Kind] = set()
         self._saved_by: dict[Place, datetime] = {}
 
-    def add(self, documents: list[Document], hint: Hint) -> None:
+    def add(self, documents: list[Document], hint: PathHint) -> None:
         """All of one file."""
         latest = newest(*(each.latest for document in documents for each in document.objects))
         whole = {each.name for document in documents for each in document.objects if isinstance(each, Namespace)}
@@ -53,9 +53,9 @@ class Coverage:
             places = set(document.places)
             if hint.place and hint.is_list and document.is_list:
                 places.add(hint.place)
-            self._meet(places)
+            self._record(places)
             if not hint.place:
-                self._beside_the_tree |= {
+                self._outside_the_tree |= {
                     each.namespace
                     for each in document.objects
                     if each.KIND.group == GROUP and (each.uid or each.has_status)
@@ -81,18 +81,18 @@ class Coverage:
             if latest:
                 self._saved_by[place] = max(latest, self._saved_by.get(place, latest))
 
-    def add_unparsed(self, place: Place, hint: Hint) -> None:
-        self._meet([place])
+    def add_unparsed(self, place: Place, hint: PathHint) -> None:
+        self._record([place])
         if hint.is_list or _is_gathered(place.kind, hint):
             self._gathered.add(place)
 
-    def forget_unparsed(self, place: Place, hint: Hint) -> None:
+    def forget_unparsed(self, place: Place, hint: PathHint) -> None:
         """A list that is about to be parsed has to show for itself that it is whole."""
         if hint.is_list:
             self._gathered.discard(place)
 
-    def _meet(self, places: Collection[Place]) -> None:
-        self.met.update(places)
+    def _record(self, places: Collection[Place]) -> None:
+        self.seen.update(places)
         self._kinds.update(place.kind for place in places)
         self.namespaces |= {place.namespace for place in places} - {""}
 
@@ -111,7 +111,7 @@ class Coverage:
     def covers(self, place: Place) -> bool:
         if _within(place, self.listed):
             return True
-        implied = self.has_all_of_olm and place.kind.group == GROUP and place.namespace not in self._beside_the_tree
+        implied = self.has_all_of_olm and place.kind.group == GROUP and place.namespace not in self._outside_the_tree
         return (implied or place in self._gathered) and not _within(place, self._broken)
 
     def lacking(self, kind: Kind) -> list[str]:
@@ -129,7 +129,7 @@ class Coverage:
         return newest(self._saved_by.get(place), self._saved_by.get(Place(place.kind, ALL)))
 
 
-def _is_gathered(kind: Kind, hint: Hint) -> bool:
+def _is_gathered(kind: Kind, hint: PathHint) -> bool:
     return kind.group in _GATHERED_IN_FULL and not hint.selective
 
 

@@ -16,7 +16,7 @@ from repair.model.olm_v1 import ClusterExtension
 from repair.model.resource import Kind, Resource
 from repair.model.times import newest, parse_time
 from repair.model.views import WHOLE_VIEWS, kind_called, view_for
-from repair.saved.layout import Hint, Place
+from repair.saved.layout import PathHint, Place
 from repair.saved.limits import SAVE_AGAIN, BadInput
 
 _KIND_NAMES = frozenset(kind.name for kind in WHOLE_VIEWS)
@@ -31,11 +31,11 @@ _NEVER_WRAPPED = {view.KIND.group for view in (Subscription, ClusterExtension, A
 class Document:
     """It is given each item of a list with `take`, and then what is left with `finish_yaml` or `finish_json`."""
 
-    hint: Hint
+    hint: PathHint
     #: Read this kind alone, in place of those that have a view of their own.
     only: type[Resource] | None = None
     objects: list[Resource] = field(default_factory=list)
-    #: The namespaces in which each kind was met, counting what no check wants, such as a copied CSV.
+    #: The namespaces in which each kind was seen, counting what no check wants, such as a copied CSV.
     places: set[Place] = field(default_factory=set)
     #: The namespaces of all its objects, and the names of the kinds that were not read.
     namespaces: set[str] = field(default_factory=set)
@@ -71,7 +71,7 @@ class Document:
         view = self._view_for(head) if isinstance(head, dict) and objects.has_kind(head) else None
         if not view or view.KIND is not CSV.KIND or view.matters(head):
             return False
-        self._meet(CSV.KIND, head)
+        self._record(CSV.KIND, head)
         return True
 
     def _view_for(self, item: Json) -> type[Resource] | None:
@@ -82,7 +82,7 @@ class Document:
     def _take_object(self, item: Json, view: type[Resource]) -> None:
         if not Fields(item).child("metadata").text("name"):
             raise BadInput(f"a {view.KIND.name} has no metadata.name, so the file may be cut off")
-        self._meet(view.KIND, item)
+        self._record(view.KIND, item)
         if resource := objects.read_as(view, truncated(item)):
             if self.hint.omitted and not item.get("status"):
                 resource.omitted = self.hint.omitted
@@ -94,9 +94,9 @@ class Document:
         if meant and meant.api_version == item["apiVersion"] and meant.name != item["kind"]:
             raise BadInput(f"the kind {item['kind']!r} must be spelled {meant.name}")
         self.other_kinds.add(item["kind"])
-        self._meet(None, item)
+        self._record(None, item)
 
-    def _meet(self, kind: Kind | None, item: Json) -> None:
+    def _record(self, kind: Kind | None, item: Json) -> None:
         self.count += 1
         namespace = Fields(item).child("metadata").text("namespace")
         self.namespaces |= {namespace} - {""}
@@ -167,7 +167,7 @@ class Document:
         item = objects.with_kind({}, envelope)
         view = self._view_for(item) if self.is_list and not self.count and objects.has_kind(item) else None
         if view and (self.hint.namespace or not view.KIND.namespaced):
-            self._meet(view.KIND, {"metadata": {"namespace": self.hint.namespace}})
+            self._record(view.KIND, {"metadata": {"namespace": self.hint.namespace}})
 
     def _take_kindless(self, envelope: Json) -> None:
         kindless, self._kindless = self._kindless, []

@@ -58,7 +58,7 @@ def _explained() -> Iterator[None]:
         raise BadInput(f"the archive is cut off or damaged: {error}") from None
 
 
-def behind(source: str, name: str, stack: ExitStack) -> Iterator[File]:
+def of_source(source: str, name: str, stack: ExitStack) -> Iterator[File]:
     """They can be read, and read again, until `stack` closes."""
     with _explained():
         if source != "-" and Path(source).is_dir():

@@ -48,8 +48,8 @@ class Place(NamedTuple):
     namespace: str
 
 
-class Hint(NamedTuple):
-    passed_over: bool = False
+class PathHint(NamedTuple):
+    is_skipped: bool = False
     #: As `plural.group`. It is set for a kind that has no view too, and then the file's own `kind` decides.
     resource: str = ""
     kind: Kind | None = None
@@ -66,43 +66,43 @@ class Hint(NamedTuple):
         return Place(self.kind, self.namespace) if self.kind else None
 
 
-def hint(path: str) -> Hint:
+def hint(path: str) -> PathHint:
     path = path[-_LONGEST_PATH:]
     if _NEVER_OBJECTS.search(path):
-        return Hint(passed_over=True)
+        return PathHint(is_skipped=True)
     if pod := _POD_FOLDER.search(path):
         is_manifest = ("/" not in pod["rest"] and pod["rest"].endswith(".yaml")) or pod["rest"] == f"{pod['name']}.json"
-        return _of("pods", "core", pod["namespace"]) if is_manifest else Hint(passed_over=True)
+        return _of("pods", "core", pod["namespace"]) if is_manifest else PathHint(is_skipped=True)
     if match := next(filter(None, (layout.search(path) for layout in _LAYOUTS)), None):
         return _of(match["plural"], match["group"], match["namespace"], is_list=not match.groupdict().get("one"))
     if match := _BUILT_IN.search(path):
         if kind := _BY_WORD.get(match["word"].replace("-", "").lower()):
             return _of(kind.plural, kind.group, match["namespace"], is_list=True)
         # The tool saves those as JSON, so YAML was put there by a person.
-        return Hint(passed_over=path.endswith(".json"))
+        return PathHint(is_skipped=path.endswith(".json"))
     return named(path)
 
 
-def named(path: str) -> Hint:
+def named(path: str) -> PathHint:
     """What holds for a file that is named by itself too. A Subscription from Insights has not lost its status."""
     match = _INSIGHTS.search(path)
     if not match:
         match = _DUMP.search(path)
-        return Hint(namespace=match["namespace"] if match and match["plural"] in _BY_WORD else "")
+        return PathHint(namespace=match["namespace"] if match and match["plural"] in _BY_WORD else "")
     folder = match["namespaced"] or match["cluster"]
     kind = _BY_WORD["customresourcedefinitions" if folder == "crd" else folder]
     omitted = "an Insights archive leaves out the status of a Subscription" if folder == "subscriptions" else ""
-    return Hint(False, kind.resource, kind, match["namespace"] or "", selective=True, omitted=omitted)
+    return PathHint(False, kind.resource, kind, match["namespace"] or "", selective=True, omitted=omitted)
 
 
-def _of(word: str, group: str | None, namespace: str | None, is_list: bool = False) -> Hint:
+def _of(word: str, group: str | None, namespace: str | None, is_list: bool = False) -> PathHint:
     group, kind = "" if group in ("core", None) else group, _BY_WORD.get(word)
     if not kind or kind.group != group:
-        return Hint(False, f"{word}.{group}", None, namespace or "", is_list)
+        return PathHint(False, f"{word}.{group}", None, namespace or "", is_list)
     # Such a file has the objects of every namespace, and only its content can say which those are.
     if kind.namespaced and not namespace:
-        return Hint()
-    return Hint(False, kind.resource, kind, (namespace or "") * kind.namespaced, is_list)
+        return PathHint()
+    return PathHint(False, kind.resource, kind, (namespace or "") * kind.namespaced, is_list)
 
 
 class MustGather:
@@ -111,14 +111,14 @@ class MustGather:
     def __init__(self) -> None:
         #: For each folder, which of the two marks it has.
         self._marks: dict[str, set[str]] = defaultdict(set)
-        self._has_a_hole = False
+        self._has_a_link = False
 
     def see(self, path: str, is_link: bool) -> None:
         # A link that was not followed may stand for a whole folder of OLM's objects.
-        self._has_a_hole |= is_link and bool(_ABOVE_OLMS_FILES.search(path[-_LONGEST_PATH:]))
+        self._has_a_link |= is_link and bool(_ABOVE_OLMS_FILES.search(path[-_LONGEST_PATH:]))
         if mark := _MUST_GATHER_MARK.search(path):
             self._marks[path[: mark.start()]].add(mark[1])
 
     @property
     def found(self) -> bool:
-        return not self._has_a_hole and any(len(marks) == 2 for marks in self._marks.values())
+        return not self._has_a_link and any(len(marks) == 2 for marks in self._marks.values())

@@ -13,9 +13,9 @@ from repair.model.snapshot import Query, Snapshot
 from repair.model.times import stamp
 from repair.model.words import some
 from repair.saved import archives, files, layout, limits, parsing, triage
+from repair.saved.deferred import Deferred, Entry
 from repair.saved.document import Document
 from repair.saved.files import File
-from repair.saved.later import Entry, Later
 from repair.saved.limits import MIB, BadInput, OverLimit, Tally, blaming
 from repair.saved.store import Store
 
@@ -33,7 +33,7 @@ class SavedFiles(ExitStack):
         self.errors: list[Error] = []
         self._now, self._progress = now, progress
         self._store = Store(self.snapshot)
-        self._later = Later(always_read)
+        self._deferred = Deferred(always_read)
         self._order = count()
         self._without_kind: list[str] = []
 
@@ -42,9 +42,9 @@ class SavedFiles(ExitStack):
         names = {source: "stdin" if source == "-" else source for source in sources}
         for source, name in names.items():
             with blaming(name):
-                self._survey_source(source, name)
+                self._read_source(source, name)
         if self._without_kind:
-            self.snapshot.warnings.add(f"{some(sorted(self._without_kind), 1)}: passed over, since {_NO_KIND}")
+            self.snapshot.warnings.add(f"{some(sorted(self._without_kind), 1)}: skipped, since {_NO_KIND}")
         elif not self._store.count:
             raise BadInput("it holds no Kubernetes object, only an empty list", file=names[sources[0]])
         self._store.drop_manifests()
@@ -54,25 +54,25 @@ class SavedFiles(ExitStack):
             self.snapshot.warnings.add(f"--now is earlier than {stamp(latest)}, the newest time in the files")
 
     def load(self, queries: Collection[Query]) -> None:
-        """Parses the files that were left for later and may answer these lookups, and answers them."""
-        due = self._later.due(queries)
+        """Parses the files that were deferred and may answer these lookups, and answers them."""
+        due = self._deferred.due(queries)
         for done, entry in enumerate(due, 1):
             self._progress(f"Reading what the checks ask for: {done} of {len(due)} files")
             with self._guarded(entry):
                 data = entry.file.read()
                 if entry.is_wanted(data):
                     if entry.hint.place and not entry.view:
-                        self._later.remove(entry, entry.hint.place)
+                        self._deferred.remove(entry, entry.hint.place)
                         self._store.coverage.forget_unparsed(entry.hint.place, entry.hint)
                     if entry.hint.is_list or entry.view or not self._store.has_already(data):
                         self._parse(entry, parsing.whole_text(data))
         if not self._now:
-            self._store.believe_renewals()
+            self._store.cap_renewal_times()
         self._store.answer(queries)
 
-    def _survey_source(self, source: str, name: str) -> None:
+    def _read_source(self, source: str, name: str) -> None:
         before, errors = (self._store.count, len(self._without_kind)), len(self.errors)
-        tree = files.behind(source, name, self)
+        tree = files.of_source(source, name, self)
         first = list(islice(tree, 1))
         if first and not first[0].path:
             self._read_named(Entry(next(self._order), first[0], layout.named(os.path.realpath(source))))
@@ -98,32 +98,32 @@ class SavedFiles(ExitStack):
             self._progress(f"Reading {tally.source}: {tally.files} files, {tally.size // MIB} MiB")
             must_gather.see(file.path, is_link=not file.opener)
             hint = layout.hint(file.path)
-            if hint.passed_over:
+            if hint.is_skipped:
                 continue
             entry = Entry(next(self._order), file, hint)
             with self._guarded(entry):
                 if hint.place:
-                    self._survey_placed(entry, hint.place)
+                    self._read_by_path(entry, hint.place)
                 elif not file.opener:
-                    self._warn(file, f"was passed over: {files.A_LINK}")
+                    self._warn(file, f"was skipped: {files.A_LINK}")
                 elif hint.resource and not triage.has_a_known_kind(file.read()):
-                    self._later.add_others(entry, [hint.resource])
+                    self._deferred.add_others(entry, [hint.resource])
                 else:
-                    self._survey_unplaced(entry, tally, depth)
+                    self._read_by_content(entry, tally, depth)
         self._store.coverage.has_all_of_olm |= must_gather.found
 
-    def _survey_placed(self, entry: Entry, place: layout.Place) -> None:
+    def _read_by_path(self, entry: Entry, place: layout.Place) -> None:
         """Its path says what it holds."""
         # A file of Secrets is not even opened unless a check asks.
         is_secret = entry.hint.resource == "secrets" and entry.file.opener
         data = b"" if is_secret else entry.file.read()
-        if is_secret or self._later.can_wait(entry.hint, data):
-            self._later.add(entry, place, data)
+        if is_secret or self._deferred.can_wait(entry.hint, data):
+            self._deferred.add(entry, place, data)
             self._store.add_unparsed(place, entry.hint, data)
         else:
             self._parse(entry, parsing.whole_text(data))
 
-    def _survey_unplaced(self, entry: Entry, tally: Tally, depth: int) -> None:
+    def _read_by_content(self, entry: Entry, tally: Tally, depth: int) -> None:
         """Only its content can say what it holds."""
         file = entry.file
         data = file.read(partial(triage.is_worth_reading, file))
@@ -131,12 +131,12 @@ class SavedFiles(ExitStack):
             if depth >= limits.ARCHIVES_IN_ARCHIVES:
                 raise BadInput(f"it is inside {depth} archives, which is the limit; name it with --from")
             self._walk(files.inside(file, data, self), tally, depth + 1)
-        elif triage.is_text(data) and triage.is_promising(file, data):
+        elif triage.is_text(data) and triage.may_hold_objects(file, data):
             tally.add(0 if file.size else len(data), files=0)
             with self._guarded(entry, data):
                 self._parse(entry, parsing.whole_text(data))
         elif triage.ARCHIVE_SUFFIX.search(file.path):
-            self._warn(file, "was passed over: it is not a zip, tar, gzip, bzip2 or xz")
+            self._warn(file, "was skipped: it is not a zip, tar, gzip, bzip2 or xz")
 
     @contextmanager
     def _guarded(self, entry: Entry, data: bytes | None = None) -> Iterator[None]:
@@ -148,13 +148,13 @@ class SavedFiles(ExitStack):
             raise
         except BadInput as bad:
             place = entry.hint.place
-            lost = [place] if place else triage.lost_with(entry.file, data)
+            lost = [place] if place else triage.places_affected(entry.file, data)
             self._store.coverage.add_broken(lost)
             if lost:
                 resource, namespace = (place.kind.plural, place.namespace) if place else ("file", "")
                 self.errors.append(Error("read", resource, namespace or None, None, str(bad)))
             else:
-                self.snapshot.warnings.add(f"{bad}. It has no kind that a check reads, and was passed over")
+                self.snapshot.warnings.add(f"{bad}. It has no kind that a check reads, and was skipped")
 
     def _parse(self, entry: Entry, text: str) -> None:
         """Nothing is kept of a text that turns out to be broken."""
@@ -166,14 +166,14 @@ class SavedFiles(ExitStack):
             self._without_kind.append(file.name)
         if found := [each for each in documents if each.count or each.is_list]:
             if not entry.view:
-                self._later.add_others(entry, {kind for each in found for kind in each.other_kinds})
+                self._deferred.add_others(entry, {kind for each in found for kind in each.other_kinds})
             self._store.add(found, entry.hint)
             if not (found[-1].is_list or text.rstrip(" ").endswith(("\n", "}", "]", "$", "#", ">"))):
                 self._warn(file, "ends in the middle of a line, and may be cut off")
         elif is_named or entry.hint.place:
             raise BadInput(parsing.why_empty(text))
         elif not documents and file.path.endswith(_YAML_SUFFIXES if text else (*_YAML_SUFFIXES, ".json")):
-            self._warn(file, f"was passed over: {parsing.why_empty(text)}")
+            self._warn(file, f"was skipped: {parsing.why_empty(text)}")
 
     def _warn(self, file: File, flaw: str) -> None:
         self.snapshot.warnings.add(f"{file.name} {flaw}")

@@ -81,7 +81,7 @@ def _next_line(text: str, position: int) -> int:
 
 
 def _refuse_remains(text: str, start: int, end: int, after_a_document: bool) -> None:
-    """What lies between documents is passed over, unless that would lose an object or a part of one."""
+    """What lies between documents is skipped, unless that would lose an object or a part of one."""
     between = text[start:end]
     if part := _PART_OF_AN_OBJECT.search(between):
         cause = "it holds a part of an object that has lost its first lines, or is quoted, coloured or reformatted"

@@ -15,7 +15,7 @@ from repair.model.views import WHOLE_VIEWS
 from repair.model.workloads import Pod
 from repair.saved.coverage import Coverage
 from repair.saved.document import Document
-from repair.saved.layout import Hint, Place
+from repair.saved.layout import PathHint, Place
 
 _LOCK_KINDS = [kind for kind, view in WHOLE_VIEWS.items() if issubclass(view, Lock)]
 #: How long after the newest time in them the files may have been saved, as far as a lock's renewal is believed.
@@ -25,7 +25,7 @@ _IDENTITY = re.compile(rb"""\n  resourceVersion: ["']([0-9]+)["']\n  uid: ([-0-9
 _TIMES = (re.compile(rb"ime" + _TIME), re.compile(rb"creationTimestamp" + _TIME))
 
 #: One view serves all lookups of a kind that has its own. Any other kind is read again for each view.
-_Shelf = Kind | type[Resource]
+_Group = Kind | type[Resource]
 
 
 class Store:
@@ -35,14 +35,14 @@ class Store:
         self.count = 0
         self._snapshot = snapshot
         #: By namespace and key.
-        self._objects: dict[_Shelf, dict[str, dict[str, Resource]]] = defaultdict(lambda: defaultdict(dict))
+        self._objects: dict[_Group, dict[str, dict[str, Resource]]] = defaultdict(lambda: defaultdict(dict))
         #: The version and uid of each object in a list. One in a file of its own can be cut off with no sign of it.
         self._listed: set[tuple[str, str]] = set()
         self._manifests: list[Resource] = []
-        self._at_hand: set[tuple[Kind, str]] = set()
-        snapshot.is_at_hand = lambda kind, namespace: (kind, namespace) in self._at_hand
+        self._free_to_read: set[tuple[Kind, str]] = set()
+        snapshot.is_free_to_read = lambda kind, namespace: (kind, namespace) in self._free_to_read
 
-    def add(self, documents: list[Document], hint: Hint) -> None:
+    def add(self, documents: list[Document], hint: PathHint) -> None:
         """All of one file."""
         self.count += sum(document.count for document in documents)
         self.coverage.add(documents, hint)
@@ -56,16 +56,16 @@ class Store:
                 ):
                     self._manifests.append(each)
 
-    def add_unparsed(self, place: Place, hint: Hint, data: bytes) -> None:
+    def add_unparsed(self, place: Place, hint: PathHint, data: bytes) -> None:
         """`data` is empty for a file that was not even opened."""
         self.count += 1
         self.coverage.add_unparsed(place, hint)
         # The time of the files must not depend on what happens to be parsed.
         latest = max(max(pattern.findall(data), default=b"") for pattern in _TIMES)
         self.latest = newest(self.latest, parse_time(latest.decode()))
-        # A check that reads plans only if they are at hand has nothing to find in a complete one, as most are.
+        # A check that reads plans only if that is free has nothing to find in a complete one, as most are.
         if data and (hint.is_list or b"\n  phase: Complete\n" not in data):
-            self._at_hand.add(place)
+            self._free_to_read.add(place)
 
     def has_already(self, data: bytes) -> bool:
         """Whether a file is one object, of which a list had that very version. A must-gather has each pod twice."""
@@ -75,27 +75,27 @@ class Store:
     def _keep(self, resource: Resource) -> None:
         self.latest = newest(self.latest, resource.latest)
         if resource.KIND.namespaced and not resource.namespace:
-            self._snapshot.warnings.add(f"{resource} has no namespace, and was passed over")
+            self._snapshot.warnings.add(f"{resource} has no namespace, and was skipped")
             return
-        known = self._objects[_shelf(type(resource))][resource.namespace]
-        self._at_hand.add((resource.KIND, resource.namespace))
+        known = self._objects[_group_of(type(resource))][resource.namespace]
+        self._free_to_read.add((resource.KIND, resource.namespace))
         other = known.setdefault(resource.key, resource)
         if isinstance(resource, Namespace) and len({resource.uid, other.uid} - {""}) > 1:
             self._snapshot.warnings.add(f"{resource} was saved with two uids. Are these files from one cluster?")
         known[resource.key] = max(resource, other, key=recency)
 
-    def _all(self, shelves: Iterable[_Shelf]) -> Iterator[Resource]:
-        return (each for shelf in shelves for known in self._objects[shelf].values() for each in known.values())
+    def _all(self, groups: Iterable[_Group]) -> Iterator[Resource]:
+        return (each for group in groups for known in self._objects[group].values() for each in known.values())
 
     def drop_manifests(self) -> None:
         """A Subscription from Git, among objects from a cluster, would look as if it had lost its status."""
         for sub in self._manifests if any(each.uid for each in self._all(WHOLE_VIEWS)) else ():
             known = self._objects[sub.KIND][sub.namespace]
             if known.get(sub.key) is sub:
-                self._snapshot.warnings.add(f"{sub} is a manifest and not a cluster's state, and was passed over")
+                self._snapshot.warnings.add(f"{sub} is a manifest and not a cluster's state, and was skipped")
                 del known[sub.key]
 
-    def believe_renewals(self) -> None:
+    def cap_renewal_times(self) -> None:
         """The files were saved at their newest time or later, so a renewal after it is a sign of life.
 
         It does not move `now`: one holder with a fast clock would make every other look silent.
@@ -106,7 +106,7 @@ class Store:
                 lock.record = lock.record._replace(renewed=now)
 
     def answer(self, queries: Collection[Query]) -> None:
-        searches: dict[_Shelf, list[Query]] = defaultdict(list)
+        searches: dict[_Group, list[Query]] = defaultdict(list)
         for query in queries:
             kind = query.view.KIND
             if query.view.ADD_ON and not self.coverage.has_trace_of(kind.group):
@@ -115,7 +115,7 @@ class Store:
             elif not self.coverage.has(kind):
                 self._snapshot.give_up(query, f"no {kind.resource} were saved")
             elif kind.namespaced and not query.namespace:
-                searches[_shelf(query.view)].append(query)
+                searches[_group_of(query.view)].append(query)
             else:
                 self._answer_in(Place(kind, query.namespace or ""), query)
         for group in searches.values():
@@ -123,7 +123,7 @@ class Store:
 
     def _answer_everywhere(self, view: type[Resource], queries: Sequence[Query]) -> None:
         self._snapshot.partial[view.KIND] = self.coverage.lacking(view.KIND)
-        groups = self._objects[_shelf(view)].values()
+        groups = self._objects[_group_of(view)].values()
         index = by_name(groups) if any(query.name for query in queries) else {}
         for query in queries:
             within = index.get(query.name, []) if query.name else list(groups)
@@ -131,7 +131,7 @@ class Store:
 
     def _answer_in(self, place: Place, query: Query) -> None:
         kind, snapshot = place.kind, self._snapshot
-        found = matching(query, self._objects[_shelf(query.view)].get(place.namespace, {}))
+        found = matching(query, self._objects[_group_of(query.view)].get(place.namespace, {}))
         if query.is_one_object and found:
             snapshot.learn(query, found)
         elif kind is Namespace.KIND and query.name and not self._lacks_namespace(query.name):
@@ -143,7 +143,7 @@ class Store:
             snapshot.give_up(query, "the pods were saved before a lock in this namespace was taken")
         elif self.coverage.covers(place):
             snapshot.learn(query, found)
-        elif place in self.coverage.met:
+        elif place in self.coverage.seen:
             snapshot.sampled.add(place)
             snapshot.learn(query, found)
         else:
@@ -171,5 +171,5 @@ class Store:
         )
 
 
-def _shelf(view: type[Resource]) -> _Shelf:
+def _group_of(view: type[Resource]) -> _Group:
     return view.KIND if view.KIND in WHOLE_VIEWS else view

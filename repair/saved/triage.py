@@ -34,10 +34,10 @@ def is_text(data: bytes) -> bool:
 def is_worth_reading(file: File, head: bytes) -> bool:
     """The objects may come late, as in the record of a terminal session. A small archive is faster in memory."""
     is_small = 0 < file.size <= _SMALL_FILE
-    return is_small if is_packed(head) else is_text(head) and (is_small or is_promising(file, head))
+    return is_small if is_packed(head) else is_text(head) and (is_small or may_hold_objects(file, head))
 
 
-def is_promising(file: File, data: bytes) -> bool:
+def may_hold_objects(file: File, data: bytes) -> bool:
     text, is_data = f"\n{_ascii(data)}", file.path.endswith(_DATA_SUFFIXES)
     if is_data and (file.size < MIB or data.startswith(_ZEROS)):
         return True
@@ -49,7 +49,7 @@ def has_a_known_kind(data: bytes) -> bool:
     return bool(_KIND_OF_AN_OBJECT.search(b"\n" + data))
 
 
-def lost_with(file: File, data: bytes | None) -> list[Place]:
+def places_affected(file: File, data: bytes | None) -> list[Place]:
     """What a broken file may have held. None of `data` means that it could not even be read."""
     text = _ascii(data or b"")
     names = set(_KIND.findall(text))

@@ -6,7 +6,7 @@ import pytest
 
 from repair import Settings, Snapshot, plan
 from repair.model.views import WHOLE_VIEWS
-from repair.saved import later
+from repair.saved import deferred
 from tests.support import objects as o
 from tests.support import scenes
 from tests.support.saved import from_files
@@ -48,7 +48,7 @@ def essence(report):
 @pytest.mark.parametrize("dump", [as_yaml, lambda document: json.dumps(document, indent=2)], ids=["YAML", "JSON"])
 @pytest.mark.parametrize("objects", CLUSTERS.values(), ids=CLUSTERS)
 def test_files_that_cover_every_kind_give_what_plan_gives(tmp_path, monkeypatch, objects, dump):
-    monkeypatch.setattr(later, "_EAGER_BYTES", 0 if dump is as_yaml else 10**9)
+    monkeypatch.setattr(deferred, "_EAGER_BYTES", 0 if dump is as_yaml else 10**9)
     expected = plan(Snapshot.from_objects(objects, now=NOW), Settings(**SETTINGS))
     assert essence(from_files(tmp_path, every_list(objects, dump), now=NOW, **SETTINGS)) == essence(expected)
 

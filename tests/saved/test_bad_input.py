@@ -148,7 +148,7 @@ def test_the_command_exits_2_for_a_named_file_and_1_for_one_in_a_tree(tmp_path):
     assert done.verdicts == [("subscription-unbound", "alpha", "planned")]
 
 
-def test_what_is_passed_over_or_doubtful_gets_a_warning(tmp_path):
+def test_what_is_is_skipped_or_doubtful_gets_a_warning(tmp_path):
     files = {
         "good.yaml": YAML,
         "other-cluster.yaml": as_yaml(o.namespace(uid="another")),

@@ -11,7 +11,7 @@ import socket
 import pytest
 import yaml
 
-from repair.saved import later
+from repair.saved import deferred
 from tests.support import objects as o
 from tests.support import scenes
 from tests.support.archives import tarred, zipped
@@ -168,8 +168,8 @@ def test_files_that_are_parsed_on_demand_give_the_same_result_and_time(tmp_path,
     files = must_gather([*OBJECTS, newest, o.lease("held", "storage", "live-0_1")])
     path = write_files(tmp_path, {"archive": pack(files)}) / "archive"
     at_once = from_path(path)
-    monkeypatch.setattr(later, "_EAGER_BYTES", 0)
-    monkeypatch.setattr(later, "_KEPT_BYTES", kept)
+    monkeypatch.setattr(deferred, "_EAGER_BYTES", 0)
+    monkeypatch.setattr(deferred, "_KEPT_BYTES", kept)
     assert from_path(path).to_dict() == at_once.to_dict()
     assert len(at_once.findings) == 3
     assert at_once.to_dict()["now"] == o.ago(days=-3)

@@ -13,7 +13,7 @@ from repair.model.rbac import ClusterRole
 from repair.model.resource import Kind
 from repair.model.snapshot import NotLoaded, Unknown
 from repair.model.workloads import Pod
-from repair.saved import later
+from repair.saved import deferred
 from repair.saved.loader import SavedFiles
 from tests.support import objects as o
 from tests.support.archives import tarred
@@ -75,7 +75,7 @@ def test_one_cluster_scoped_object_does_not_show_that_another_is_gone(tmp_path, 
 
 @pytest.mark.parametrize("flaw", ["", "cut", "continued"])
 def test_a_list_that_was_not_parsed_answers_a_search_only_if_it_is_whole(tmp_path, monkeypatch, flaw):
-    monkeypatch.setattr(later, "_EAGER_BYTES", 0)
+    monkeypatch.setattr(deferred, "_EAGER_BYTES", 0)
     pods = as_list([o.pod("other", "team-b")]) | {"metadata": {"continue": "x" if flaw == "continued" else ""}}
     text = as_yaml(pods).partition("kind: List")[0] if flaw == "cut" else as_yaml(pods)
     files = must_gather([o.pod("one")]) | {"namespaces/team-b/core/pods.yaml": text}
@@ -118,7 +118,7 @@ def test_a_secrets_data_is_never_kept_and_its_file_is_opened_only_when_asked_for
 
 @pytest.mark.parametrize(("version", "phase"), [("1", "Running"), ("2", "Failed")])
 def test_a_pod_that_is_saved_twice_is_parsed_again_only_if_it_has_changed(tmp_path, monkeypatch, version, phase):
-    monkeypatch.setattr(later, "_EAGER_BYTES", 0)
+    monkeypatch.setattr(deferred, "_EAGER_BYTES", 0)
     files = must_gather([o.pod("one", resourceVersion="1")])
     files["namespaces/team-a/pods/one/one.yaml"] = as_yaml(o.pod("one", phase="Failed", resourceVersion=version))
     with asking(write_files(tmp_path, files)) as ask:
@@ -127,7 +127,7 @@ def test_a_pod_that_is_saved_twice_is_parsed_again_only_if_it_has_changed(tmp_pa
 
 @pytest.mark.parametrize(("cut", "whole"), ["ab", "ba"])
 def test_a_copy_of_a_pod_that_is_cut_off_does_not_hide_the_whole_one(tmp_path, monkeypatch, cut, whole):
-    monkeypatch.setattr(later, "_EAGER_BYTES", 0)
+    monkeypatch.setattr(deferred, "_EAGER_BYTES", 0)
     pod = o.pod("one", phase="Failed", resourceVersion="1")
     pod["status"]["conditions"] = [{"type": "Ready", "status": "False", "lastTransitionTime": o.ago(seconds=1)}]
     text, place = as_yaml(pod), "namespaces/team-a/pods/one/one.yaml"

@@ -74,11 +74,11 @@ class Loader:
         self._pod_labels = grouped((each.namespace, dict(each.labels)) for each in sources if _selects_pods(each))
         # One read shows whether an optional kind can be read at all, which spares the others.
         optional = [each for each in reads if each.query.view.OPTIONAL and each.query not in self._failed]
-        trials = {each.query.view: each for each in optional if each.query.view.KIND not in self._optional}
-        first = dict.fromkeys(each for each in reads if trials.get(each.query.view, each) == each)
+        probes = {each.query.view: each for each in optional if each.query.view.KIND not in self._optional}
+        first = dict.fromkeys(each for each in reads if probes.get(each.query.view, each) == each)
         self._fetch(each for each in first if not self._may_be_selected(each.query))
         later = (each for each in reads if each not in first or self._may_be_selected(each.query))
-        self._fetch(each for each in later if not self._recall(each.query))
+        self._fetch(each for each in later if not self._answer_from_selected(each.query))
         for query, source in sources.items():
             if source in self._failed:
                 self.snapshot.give_up(query, self._failed[source])
@@ -99,7 +99,7 @@ class Loader:
         """The owner of an operator's lock is usually among the pods that a scan finds by their labels."""
         return query.view is Pod and query.is_one_object and not self._consistent
 
-    def _recall(self, query: Query) -> bool:
+    def _answer_from_selected(self, query: Query) -> bool:
         found = matching(query, self._selected[query.namespace]) if self._may_be_selected(query) else []
         if found:
             self.snapshot.learn(query, found)
@@ -131,7 +131,7 @@ class Loader:
                 raise
 
     def _read(self, read: _Read) -> list[Resource]:
-        cluster = self._cluster.impatient() if read.query.view.OPTIONAL else self._cluster
+        cluster = self._cluster.best_effort() if read.query.view.OPTIONAL else self._cluster
         if read.selector is None:
             return cluster.read(self._within_rights(read.query), not self._consistent)
         return cluster.read(read.query, not self._consistent, read.selector, self._is_asked_for)

@@ -11,7 +11,7 @@ from repair.model.resource import Kind, Resource
 from repair.model.snapshot import Query
 from repair.model.views import WHOLE_VIEWS
 from repair.saved.files import File
-from repair.saved.layout import Hint, Place
+from repair.saved.layout import PathHint, Place
 from repair.saved.limits import MIB
 
 #: This much is parsed at once all the same, so that a small tree has every broken file reported.
@@ -27,7 +27,7 @@ class Entry(NamedTuple):
     #: A compressed archive is fast only when it is read in order.
     order: int
     file: File
-    hint: Hint
+    hint: PathHint
     #: For a kind that has no view of its own: the view to read it with.
     view: type[Resource] | None = None
     #: For a search in every namespace: it is parsed only if it has one of these names.
@@ -37,7 +37,7 @@ class Entry(NamedTuple):
         return not self.names or any(name in self.names for name in _NAME.findall(data))
 
 
-class Later:
+class Deferred:
     def __init__(self, always_read: Collection[Kind]) -> None:
         self._always_read = always_read
         self._by_place: dict[Place, dict[int, Entry]] = defaultdict(dict)
@@ -46,7 +46,7 @@ class Later:
         self._read_with: set[type[Resource]] = set()
         self._eager_left, self._kept_left = _EAGER_BYTES, _KEPT_BYTES
 
-    def can_wait(self, hint: Hint, data: bytes) -> bool:
+    def can_wait(self, hint: PathHint, data: bytes) -> bool:
         """Until it is parsed, a list counts as whole. So one that does not look whole cannot wait."""
         if hint.kind in self._always_read or not data.startswith((b"---", b"apiVersion", b"{")):
             return False
@@ -90,6 +90,6 @@ class Later:
         for view in {query.view for query in queries if query.view.KIND not in WHOLE_VIEWS} - self._read_with:
             self._read_with.add(view)
             for entry in self._others.get(view.KIND.name, ()):
-                yield entry._replace(hint=Hint(), view=view)
+                yield entry._replace(hint=PathHint(), view=view)
             for entry in self._others.get(view.KIND.resource, ()):
                 yield entry._replace(hint=entry.hint._replace(kind=view.KIND), view=view)
