@@ -173,6 +173,7 @@ class Deployment(Resource):
             *(each.name for each in self.containers),
             *(each.text("name") for each in init_containers),
         ]
+        self.selector = spec.child("selector").raw
         self.pod_labels = spec.child("selector").mapping("matchLabels")
         wanted = spec.number("replicas")
         self.replicas = 1 if wanted is None else wanted
@@ -213,7 +214,6 @@ class WholeDeployment(Deployment):
 
     def _read(self, top: Fields, meta: Fields) -> None:
         super()._read(top, meta)
-        self.selector = top.child("spec").child("selector").raw
         if OWNER in self.labels:
             self.whole = Whole(self, top.raw)
 

@@ -31,5 +31,11 @@ def needing(crd_name: str, versions: Sequence[str], plan: InstallPlan, snapshot:
 def newer_copies(new: CSV, packages: frozenset[str], snapshot: Snapshot) -> list[CSV]:
     """Later versions of the same operator, which share its CRDs."""
     by_package = indexed(snapshot, CSV, None, lambda csv: csv.bundle.packages or [stem(csv.name)])
-    copies = (csv for name in {*packages, stem(new.name)} for csv in by_package.get(name, ()))
-    return sorted((csv for csv in copies if is_newer(csv.release, new.release) and not csv.terminating), key=str)
+    names = frozenset((*packages, stem(new.name)))
+
+    def find() -> list[CSV]:
+        copies = (csv for name in names for csv in by_package.get(name, ()))
+        return sorted((csv for csv in copies if is_newer(csv.release, new.release) and not csv.terminating), key=str)
+
+    # Hundreds of namespaces may wait for the same version.
+    return snapshot.derived(find, names, new.release)

@@ -8,10 +8,10 @@ from repair.model.answers import Get
 from repair.model.apiserver import APIService
 from repair.model.cause import Cause
 from repair.model.crds import CRD, CRDSummary, kind_of
-from repair.model.grouping import grouped
 from repair.model.olm.installplan import InstallPlan
 from repair.model.resource import Kind
 from repair.model.snapshot import Snapshot, Unknown
+from repair.olm.indexes import indexed
 from repair.olm.semantic_versions import parse_version
 from repair.preflight.contents import crd_of
 
@@ -69,10 +69,8 @@ def api_missing(api: str, why: str) -> Cause:
 
 
 def crds_of_group(group: str, snapshot: Snapshot) -> list[str]:
-    index = snapshot.derived(
-        lambda: grouped((each.name.partition(".")[2], each.name) for each in snapshot.list(CRDSummary))
-    )
-    return index.get(group, [])
+    index = indexed(snapshot, CRDSummary, None, lambda each: [each.name.partition(".")[2]], complete=True)
+    return [each.name for each in index.get(group, ())]
 
 
 def crd_of_kind(group: str, kind: str, snapshot: Snapshot) -> CRD | None:

@@ -115,7 +115,7 @@ def has_resource_version(step: Step, snapshot: Snapshot) -> bool:
 
 def _packed(step: Step, snapshot: Snapshot) -> Packed:
     snapshot.require_time()
-    where = step.config_map
+    where = _config_map(step, snapshot)
     if where is None:
         if manifest := step.manifest:
             return Packed.of(manifest.raw)
@@ -131,10 +131,15 @@ def is_made_by_olm(step: Step, snapshot: Snapshot) -> bool:
     """OLM makes accounts, roles and bindings out of the CSV's permissions. The bundle has no file for them."""
     if not step.kind.endswith(("ServiceAccount", "Role", "RoleBinding")):
         return False
-    if where := step.config_map:
+    if where := _config_map(step, snapshot):
         return (step.kind, step.name) not in _unpacked(where, snapshot)[0]
     meta = step.manifest.child("metadata")
     return OWNER in meta.mapping("labels") or bool(meta.children("ownerReferences"))
+
+
+def _config_map(step: Step, snapshot: Snapshot) -> tuple[str, str] | None:
+    """The steps of a bundle have the same reference, which holds kilobytes of properties."""
+    return snapshot.derived(lambda: step.config_map, Fields(step.raw).child("resource").text("manifest"))
 
 
 def _unpacked(where: tuple[str, str], snapshot: Snapshot) -> tuple[Manifests, str]:

@@ -11,9 +11,9 @@ from repair.model.olm import OWNER
 from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.rbac import ServiceAccount
-from repair.model.resource import Detail, Kind, Namespace, Resource
+from repair.model.resource import Detail, Kind, Resource
 from repair.model.snapshot import Snapshot, Unknown
-from repair.model.workloads import Deployment, Pod, WholeDeployment
+from repair.model.workloads import Deployment, Pod
 from repair.olm.plans import stem
 from repair.preflight import pod_security
 from repair.preflight.contents import existing, manifest_of, old_csv, step_for
@@ -40,16 +40,16 @@ class SecretName(Resource):
 _VIEWS: dict[str, type[Resource]] = {view.KIND.name: view for view in (SecretName, ConfigMap, ServiceAccount)}
 
 
-def changes_selector(wanted: Json, deployment: WholeDeployment) -> bool:
+def changes_selector(wanted: Json, deployment: Deployment) -> bool:
     def set_parts(selector: Json) -> Json:
         return {key: value for key, value in selector.items() if value}
 
     return not deployment.deleting and set_parts(wanted) not in ({}, set_parts(deployment.selector))
 
 
-def selectors(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Result]:
-    def examine(name: str, wanted: Json) -> Iterator[Cause]:
-        running = snapshot.get(WholeDeployment, csv.namespace, name)
+def selectors(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
+    for name, wanted in csv.deployments.items():
+        running = snapshot.get(Deployment, csv.namespace, name)
         if running and changes_selector(wanted, running):
             owner = running.labels.get(OWNER, "")
             is_ours = owner and (owner == csv.replaces or stem(owner) == stem(csv.name))
@@ -66,8 +66,6 @@ def selectors(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[
                 code="selector-changed",
             )
 
-    return (partial(examine, *each) for each in csv.deployments.items())
-
 
 def _as_text(raw: Json) -> str:
     selector = Fields(raw)
@@ -81,23 +79,21 @@ def admission(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot, *, dry_runs:
     """Whether the API server would admit each Deployment and its pod."""
 
     def of_deployment(name: str, manifest: Fields) -> list[Cause]:
-        running = snapshot.get(WholeDeployment, csv.namespace, name)
+        running = snapshot.get(Deployment, csv.namespace, name)
         # An update would only repeat that the selector changes, and hide anything else.
         is_update = running and not changes_selector(csv.deployments[name], running)
         return dry_run(Trial(Deployment.KIND, csv.namespace, manifest.raw, REPLACE if is_update else CREATE), snapshot)
 
     def of_pod(name: str, manifest: Fields) -> Iterator[Cause]:
-        namespace = snapshot.get(Namespace, None, csv.namespace, optional=True)
         if dry_runs:
             trial = _pod_trial(plan, csv, name, manifest, snapshot)
             yield from (found := dry_run(trial, snapshot))
             # An SCC that the caller may use would admit a pod that its own account may not run.
-            has_sccs = namespace is None or pod_security.UID_RANGE in namespace.annotations
-            if (trial.user or not has_sccs) and not any(isinstance(each, PlanWarning) for each in found):
+            if trial.user and not any(isinstance(each, PlanWarning) for each in found):
                 return
         old = old_csv(csv, snapshot)
         running = [pod_of(each) for each in deployments_of(old, csv.name, snapshot).values()] if old else []
-        yield from pod_security.examine(name, pod_of(manifest), running, namespace)
+        yield from pod_security.examine(name, pod_of(manifest), running, csv.namespace, snapshot)
 
     for name, manifest in deployments_of(csv, csv.name, snapshot).items():
         if dry_runs:
@@ -116,7 +112,7 @@ def _pod_trial(plan: InstallPlan, csv: WholeCSV, name: str, deployment: Fields, 
         pod["priorityClassName"] = ""
     if pod.get("serviceAccountName", "") != account or may_get_an_scc(plan, csv, snapshot):
         excuses.append("security context constraint")
-    if _stops_a_pod_first(deployment.child("spec")) and snapshot.get(WholeDeployment, csv.namespace, name):
+    if _stops_a_pod_first(deployment.child("spec")) and snapshot.get(Deployment, csv.namespace, name):
         excuses.append("exceeded quota")
     meta = deployment.child("spec").child("template").child("metadata").raw | {"name": f"{name}-preflight"}
     user = impersonated("kube-system", "replicaset-controller", snapshot)
@@ -138,7 +134,7 @@ def needs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Resu
     signed = {("Secret", it.child("metadata").child("annotations").text(key)) for it in services for key in _SERVICE_CA}
     # Few callers may ask for a Secret. A pod that runs with it shows that it has been made.
     old = old_csv(csv, snapshot)
-    in_use = _needed(old, csv.name, snapshot) if old and old.phase == "Succeeded" else {}
+    in_use = _needed(old, csv.name, snapshot) if wanted and old and old.phase == "Succeeded" else {}
 
     def examine(kind: str, name: str, deployment: str) -> Iterator[Result]:
         need = f"The pod of Deployment {deployment} needs {kind} {name}"

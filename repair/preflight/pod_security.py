@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from repair.model.cause import Cause
 from repair.model.fields import Fields
 from repair.model.resource import Namespace
+from repair.model.snapshot import Snapshot
 from repair.preflight.parts import PlanWarning
 
 #: OpenShift's SCC admission gives each namespace a range of users.
-UID_RANGE = "openshift.io/sa.scc.uid-range"
+_UID_RANGE = "openshift.io/sa.scc.uid-range"
 _HOST_NAMESPACES = ("hostNetwork", "hostPID", "hostIPC")
 _BASELINE_CAPABILITIES = {
     *("AUDIT_WRITE", "CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "MKNOD", "NET_BIND_SERVICE", "SETFCAP"),
@@ -17,14 +18,18 @@ _BASELINE_CAPABILITIES = {
 }
 
 
-def examine(name: str, pod: Fields, running: list[Fields], namespace: Namespace | None) -> Iterator[Cause]:
+def examine(name: str, pod: Fields, running: list[Fields], namespace: str, snapshot: Snapshot) -> Iterator[Cause]:
     """`running` are the pods of the version that is replaced."""
-    level = namespace.labels.get("pod-security.kubernetes.io/enforce", "") if namespace else ""
-    uids = namespace.annotations.get(UID_RANGE, "") if namespace else ""
+    new = sorted(_settings(pod).difference(*map(_settings, running)))
+    # Most pods meet every level and keep their settings, and then the namespace costs no request.
+    found = (new or any(_violations(pod, "restricted"))) and snapshot.get(Namespace, None, namespace, optional=True)
+    level = found.labels.get("pod-security.kubernetes.io/enforce", "") if found else ""
+    uids = found.annotations.get(_UID_RANGE, "") if found else ""
     # An SCC fills in what the restricted level asks for.
-    lines = [f"The level {level} refuses it: {each}" for each in _violations(pod, level, restricted=not uids)]
+    violations = _violations(pod, "baseline" if uids and level == "restricted" else level)
+    lines = [f"The level {level} refuses it: {each}" for each in violations]
     if running or uids:
-        lines += [f"New: {each}" for each in sorted(_settings(pod).difference(*map(_settings, running)))]
+        lines += [f"New: {each}" for each in new]
     if lines:
         yield PlanWarning(
             f"Pod Security or an SCC may refuse the pod of Deployment {name}.",
@@ -55,7 +60,7 @@ def _settings(pod: Fields) -> set[str]:
     }
 
 
-def _violations(pod: Fields, level: str, *, restricted: bool) -> Iterator[str]:
+def _violations(pod: Fields, level: str) -> Iterator[str]:
     """The common ones of the Pod Security Standards."""
     if level not in ("baseline", "restricted"):
         return
@@ -68,7 +73,7 @@ def _violations(pod: Fields, level: str, *, restricted: bool) -> Iterator[str]:
             "adds capabilities": bool(added - _BASELINE_CAPABILITIES),
             "is not confined by seccomp": seccomp == "Unconfined",
         }
-        if restricted and level == "restricted":
+        if level == "restricted":
             faults |= {
                 "allows privilege escalation": context.raw.get("allowPrivilegeEscalation") is not False,
                 "may run as root": not context.flag("runAsNonRoot") or context.number("runAsUser") == 0,

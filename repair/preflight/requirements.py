@@ -10,6 +10,7 @@ from repair.model.cause import Cause
 from repair.model.crds import CRD, INSTALLED_ALONGSIDE
 from repair.model.custom import CustomObject
 from repair.model.fields import Fields
+from repair.model.grouping import grouped
 from repair.model.olm import GROUP
 from repair.model.olm.csv import CSV, WholeCSV
 from repair.model.olm.installplan import InstallPlan
@@ -17,6 +18,7 @@ from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.resource import Kind
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.words import some
+from repair.olm.indexes import indexed
 from repair.olm.semantic_versions import is_newer
 from repair.olm.victims import fails_forward
 from repair.preflight.apis import api_missing, kubernetes_version, will_be_served
@@ -101,8 +103,9 @@ def operator_group(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iter
         if group.static:
             summary = f"{group} has staticProvidedAPIs, which lack {some(sorted(gained), 3)}."
             yield Cause(summary, "Add them to its annotation olm.providedAPIs.", code="api-conflict")
-        for other in snapshot.seen(OperatorGroup):
-            if other != group and other.intersects(group) and (shared := sorted(gained & other.provides)):
+        providers = indexed(snapshot, OperatorGroup, None, lambda each: each.provides)
+        for other, shared in grouped((each, api) for api in sorted(gained) for each in providers.get(api, ())).items():
+            if other != group and other.intersects(group):
                 summary = f"{other} already provides {some(shared, 3)} to namespaces that {csv.name} would watch."
                 yield Cause(summary, "Remove one of the operators, or separate their targets.", code="api-conflict")
         if gap := snapshot.gap(OperatorGroup, None):

@@ -76,7 +76,9 @@ class _Grants(NamedTuple):
 
 def gained(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
     before, after, others = _grants(plan, csv, snapshot)
-    yield from _gain(csv, before, after)
+    # Many namespaces may wait for the same upgrade.
+    rules = (repr([(rule.raw, cluster_wide) for rule, cluster_wide in each]) for each in (before, after))
+    yield from snapshot.derived(lambda: list(_gain(csv, before, after)), csv.name, *rules)
     for kind, name, cluster_wide, is_new in others:
         if is_new:
             # A role that cannot be read may allow anything.

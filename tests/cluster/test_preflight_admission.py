@@ -158,3 +158,13 @@ def test_a_secret_keeps_its_type_and_its_data_is_not_fetched(world, proxy, wante
     assert judged(world, via=proxy).verdict == verdict
     [asked] = [each for each in proxy.seen if each.path.startswith(collection(secret))]
     assert (asked.query, "as=Table" in asked.headers["Accept"]) == ({"includeObject": "None"}, True)
+
+
+@pytest.mark.parametrize("is_deleted", [True, False])
+def test_a_plan_that_failed_on_a_secrets_type_is_resumed_once_that_secret_is_gone(world, is_deleted):
+    secret = o.make("v1", "Secret", "keys", o.NS, {})
+    message = 'error updating secret: keys: Secret "keys" is invalid: type: Invalid value: "a/b": field is immutable'
+    scene = u.failed(message, w.step_for(secret), holds=[secret | {"type": "a/b"}])
+    world.load([*scene, *([] if is_deleted else [secret])])
+    [finding] = world.run(dry_run="client", repair="installplan-failed", checks="installplan-failed").findings
+    assert bool(finding.changes) == is_deleted

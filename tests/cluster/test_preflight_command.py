@@ -23,7 +23,7 @@ def test_each_command_tells_of_a_plan_that_would_fail_and_only_preflight_gates_o
     assert gated.out.splitlines()[0] == f"FAILS  InstallPlan team-a/install-2, for {u.NEW}"
     status = world.command("status", "--fail-on=findings")
     assert status.status == 0
-    assert "waits, and would fail: " in status.out.splitlines()[1]
+    assert "waits, and would fail: " in status.out
     assert "BROKEN    InstallPlan install-2" in world.command("describe", "alpha", "-n", o.NS).out
     assert [
         each

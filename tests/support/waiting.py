@@ -10,6 +10,11 @@ from tests.support.planning import merged
 from tests.support.upgrades import NEW, OLD
 
 MODES = [{"type": "OwnNamespace", "supported": True}]
+#: A pod that meets every level of Pod Security, as most operators' do.
+RESTRICTED = {
+    "securityContext": {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
+    "containers": [o.container(securityContext={"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}})],
+}
 
 
 def csv(name=NEW, ns=o.NS, pod=None, selector=None, rules=None, annotations=None, **spec):

@@ -15,7 +15,8 @@ from repair.preflight import crds
 from repair.preflight.apis import INSTALL_THE_API, crd_of_kind, is_served
 from repair.preflight.contents import step_for
 from repair.preflight.objects import compared
-from repair.preflight.parts import run
+from repair.preflight.parts import PlanWarning, run
+from repair.preflight.steps import secret_type
 from repair.preflight.trials import CORRECTED_BUNDLE
 
 STORED_VERSION = re.compile(
@@ -27,6 +28,7 @@ _SCHEMA = re.compile(
 _MISSING_API = re.compile(
     r"GroupVersionKind (?P<group>[-a-z0-9.]{0,253})/(?P<version>\w{1,63}), Kind=(?P<kind>\w{1,63}) not found"
 )
+_SECRET_TYPE = re.compile(r'Secret "(?P<name>[-a-z0-9.]{1,253})" is invalid: \[?type: Invalid value')
 _ADMISSION = re.compile(r'failed calling webhook "([^"]{1,253})"')
 _CONVERSION = re.compile(r"conversion webhook for (?P<group>[-a-z0-9.]{1,253})/\w{1,63}, Kind=(?P<kind>\w{1,63})")
 WEBHOOKS = (ValidatingWebhookConfiguration, MutatingWebhookConfiguration)
@@ -86,10 +88,12 @@ _KNOWN = {
         CORRECTED_BUNDLE,
         brief="a manifest has a resourceVersion",
     ),
-    r'Secret "(?P<name>[^"]{1,253})" is invalid: \[?type: Invalid value': Cause(
+    _SECRET_TYPE.pattern: Cause(
         "The bundle changes the type of Secret {name}, which Kubernetes does not allow.",
-        "The plan would fail again for as long as that Secret exists. Ask the publisher for a corrected bundle.",
+        "Wait for a corrected bundle, or save that Secret and delete it.",
+        code="secret-type",
         brief="it changes the type of Secret {name}",
+        retryable=True,
     ),
     rf"(?s)\A(?!.*(?:{_DEPENDS_ON_THE_CLUSTER})).* is invalid: ": Cause(
         "The API server finds one of the bundle's own objects invalid.",
@@ -147,6 +151,15 @@ def _still_misfit(plan: InstallPlan, snapshot: Snapshot) -> list[str]:
     return lines
 
 
+def _still_another_type(plan: InstallPlan, snapshot: Snapshot) -> list[str]:
+    name = _SECRET_TYPE.findall(plan.error)[0]
+    step = step_for(plan, "BundleSecret", name, snapshot)
+    found = list(secret_type(plan, step, snapshot)) if step else []
+    if step is None or any(isinstance(each, PlanWarning) for each in found):
+        raise Unknown(f"the type of Secret {name} cannot be read")
+    return as_lines(found)
+
+
 def as_lines(blockers: list[Cause]) -> list[str]:
     return [line for each in blockers for line in (each.summary, *each.evidence)]
 
@@ -200,4 +213,5 @@ _REMAINING: dict[str, Callable[[InstallPlan, Snapshot], list[str]]] = {
     "webhook-down": _webhooks_down,
     "objects-do-not-fit": _still_misfit,
     "api-missing": _missing_api,
+    "secret-type": _still_another_type,
 }

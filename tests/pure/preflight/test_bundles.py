@@ -39,3 +39,15 @@ def test_an_unreadable_bundle_costs_no_other_repair():
     scene = [*holding(u.stricter({}), "0.json", ALIASES), *u.api_came_later("team-b")]
     found = findings(scene, repair="installplan-failed", checks="installplan-failed")
     assert [(each.outcome, each.reason) for each in found] == [("reported", "unknown"), ("planned", None)]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "error updating configmap: settings: resourceVersion should not be set on objects to be created",
+        'error updating secret: keys: Secret "keys" is invalid: type: Invalid value: "a/b": field is immutable',
+    ],
+)
+def test_no_resume_is_offered_that_may_fail_in_the_same_way(message):
+    [finding] = findings(u.failed(message), repair="installplan-failed", checks="installplan-failed")
+    assert not finding.changes

@@ -41,10 +41,6 @@ ESCALATES = ["admin-rights-gained"]
 LISTS = [rule("alphas", "list", group="example.test")]
 CLUSTER_SCOPED = merged(u.crd(), {"spec": {"scope": "Cluster"}})
 FIXED_USER = {"securityContext": {"runAsUser": 65534}}
-LOCKED_DOWN = {
-    "securityContext": {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
-    "containers": [o.container(securityContext={"allowPrivilegeEscalation": False, "capabilities": {"drop": ["ALL"]}})],
-}
 
 
 def with_a_role(crd):
@@ -132,7 +128,7 @@ QUIET = {
         with_a_role(CLUSTER_SCOPED), "OperatorGroup", "group", {"spec": {"targetNamespaces": None}}
     ),
     "the pod's settings stay": in_namespace(FIXED_USER, labels=enforcing("baseline")),
-    "the pod meets the level": in_namespace(LOCKED_DOWN, labels=enforcing("restricted")),
+    "the pod meets the level": in_namespace(w.RESTRICTED, labels=enforcing("restricted")),
     "a wildcard covered the right": w.waiting(
         new=w.csv(rules=[rule("secrets", "get")]), old=w.csv(OLD, rules=[rule("*", "get")])
     ),
