@@ -60,6 +60,8 @@ def test_each_of_many_namespaces_gets_its_own_state_and_cause(cluster):
     no_channel.wait_for_condition("plain", "ResolutionFailed")
     neighbours.wait_for_plan("RequiresApproval", automatic[1])
     neighbours.wait_for_condition("automatic", "InstallPlanPending")
+    for tenant in (fine, first_group, unmanaged, neighbours):
+        tenant.settle()
 
     run = cluster.olm_repair()
 
@@ -98,7 +100,9 @@ def test_olm_being_down_is_named_and_starting_it_helps(cluster):
     untouched.wait_until_installed(bundle)
 
 
-def test_a_finalizer_whose_operator_went_with_its_namespace_is_named(cluster, team):
+def test_a_finalizer_whose_operator_went_with_its_namespace_is_named(cluster):
+    # No other test has this name. The namespace controller may still be emptying it when the next one begins.
+    team = cluster.tenant("terminating")
     finalizer = "example.test/cleanup"
     team.install(Bundle("alpha", owns="Alpha"))
     team.create_custom_object("Alpha", "one", {}, finalizers=[finalizer])

@@ -15,18 +15,14 @@ def v1(bare_cluster):
     return OlmV1(bare_cluster)
 
 
-def slow_to_apply(bundles):
-    """So that there is time to kill the controller."""
+def with_config_map(bundles):
     for bundle in bundles:
-        bundle.extras += [
-            {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": f"c{index}"}, "data": {"v": bundle.version}}
-            for index in range(25)
-        ]
+        settings = {"metadata": {"name": "settings"}, "data": {"version": bundle.version}}
+        bundle.extras.append({"apiVersion": "v1", "kind": "ConfigMap"} | settings)
     return bundles
 
 
-def cut_off_and_repair(cluster, v1, record):
-    v1.kill_while_it_applies()
+def restart_and_repair(cluster, v1, record):
     v1.controller.start()
     v1.wait_for_message("alpha", "another operation (install/upgrade/rollback) is in progress")
     consistently(lambda: v1.records()[record].startswith("pending"), "the record stays pending", seconds=2)
@@ -41,27 +37,29 @@ def cut_off_and_repair(cluster, v1, record):
 
 
 def test_an_upgrade_that_was_cut_off_finishes_and_keeps_its_deployment(bare_cluster, v1):
-    old, new = slow_to_apply(releases("alpha", 2))
+    old, new = with_config_map(releases("alpha", 2))
     v1.publish(old)
     v1.extend("alpha")
     v1.wait_until_installed(old)
     healthy = bare_cluster.olm_repair(f"--repair={PENDING}")
     assert (healthy.findings, healthy.writes, healthy.states(NAMESPACE)) == ([], [], {"alpha": "healthy"})
     uid = v1.api.get("Deployment", NAMESPACE, "alpha")["metadata"]["uid"]
-    v1.publish(old, new)
+    with v1.killed_while_it_applies():
+        v1.publish(old, new)
 
-    cut_off_and_repair(bare_cluster, v1, "sh.helm.release.v1.alpha.v2")
+    restart_and_repair(bare_cluster, v1, "sh.helm.release.v1.alpha.v2")
 
     v1.wait_until_installed(new)
     assert v1.api.get("Deployment", NAMESPACE, "alpha")["metadata"]["uid"] == uid
 
 
 def test_a_first_install_that_was_cut_off_finishes(bare_cluster, v1):
-    (bundle,) = slow_to_apply(releases("alpha", 1))
+    (bundle,) = with_config_map(releases("alpha", 1))
     v1.publish(bundle)
-    v1.extend("alpha")
+    with v1.killed_while_it_applies():
+        v1.extend("alpha")
 
-    cut_off_and_repair(bare_cluster, v1, "sh.helm.release.v1.alpha.v1")
+    restart_and_repair(bare_cluster, v1, "sh.helm.release.v1.alpha.v1")
 
     v1.wait_until_installed(bundle)
     assert bare_cluster.olm_repair().states(NAMESPACE) == {"alpha": "healthy"}

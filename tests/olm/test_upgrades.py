@@ -66,6 +66,10 @@ def test_objects_stay_readable_after_their_stored_version_is_dropped(cluster, te
         ]
     team.install(first)
     team.create_custom_object("Alpha", "one", {"size": 3}, "v1alpha1")
+    # One hop at a time. After a hop that takes a few seconds, OLM plans no next one until the catalog changes.
+    team.publish(first, second)
+    team.wait_until_installed(second)
+    team.wait_until_gone(first)
     fail_to_upgrade(team, first, second, third)
 
     cluster.olm_repair("--repair=crd-stored-version").assert_repaired("crd-stored-version")

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import urllib3
 
+WEBHOOKS = "ValidatingWebhookConfiguration"
 RBAC = "rbac.authorization.k8s.io/v1"
 NAMESPACED = {
     **dict.fromkeys(("Pod", "ConfigMap", "Secret", "Service", "ServiceAccount", "Event"), "v1"),
@@ -23,6 +24,7 @@ CLUSTER_SCOPED = {
     **dict.fromkeys(("ClusterRole", "ClusterRoleBinding"), RBAC),
     **dict.fromkeys(("OLMConfig", "Operator"), "operators.coreos.com/v1"),
     **dict.fromkeys(("ClusterExtension", "ClusterCatalog"), "olm.operatorframework.io/v1"),
+    WEBHOOKS: "admissionregistration.k8s.io/v1",
     "Namespace": "v1",
     "APIService": "apiregistration.k8s.io/v1",
     "CustomResourceDefinition": "apiextensions.k8s.io/v1",

@@ -1,10 +1,11 @@
 """Empties the control plane between tests, which is far quicker than starting another."""
 
-from tests.olm.harness.api import NAMESPACED, path, place
+from tests.olm.harness.api import NAMESPACED, WEBHOOKS, path, place
 from tests.olm.harness.waiting import eventually
 
 #: CRDs go first, while their objects' namespaces still exist, and namespaces last.
 KINDS = (
+    WEBHOOKS,
     "APIService",
     "ClusterExtension",
     "ClusterCatalog",

@@ -1,12 +1,13 @@
 """One test's cluster: OLM's controllers, and the real command to run against them."""
 
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 
 import yaml
 
 from tests.olm.harness import controllers
+from tests.olm.harness.api import condition
 from tests.olm.harness.tenant import Tenant
-from tests.olm.harness.waiting import eventually
+from tests.olm.harness.waiting import steady
 from tests.support import command
 
 SHOWN_ON_FAILURE = ("Subscription", "InstallPlan", "ClusterServiceVersion", "ClusterExtension")
@@ -61,8 +62,8 @@ class Cluster:
         self.kubeconfig = api.plane.kubeconfig(folder / "admin.kubeconfig", api.plane.tokens["admin"])
         #: What is entered here ends with the test.
         self.running = ExitStack()
-        self.catalog_operator = controllers.catalog_operator(self.kubeconfig, folder)
-        self.olm_operator = controllers.olm_operator(self.kubeconfig, folder)
+        self.catalog_operator = controllers.CatalogOperator(self.kubeconfig, folder)
+        self.olm_operator = controllers.olm_operator(self.kubeconfig, folder, api.plane.ca)
 
     def start_olm(self):
         self.running.enter_context(self.catalog_operator)
@@ -77,23 +78,27 @@ class Cluster:
     def tenant(self, name="team-a", targets=None):
         return Tenant(self, name, targets)
 
-    def _let_plans_finish(self):
-        """With --min-age=0s, a plan that OLM is just running looks stalled. One that a test has stalled stays so."""
+    def resolution_fails(self, namespace=None):
+        conditions = [condition(each, "ResolutionFailed") for each in self.api.list("Subscription", namespace)]
+        return any(each.get("status") == "True" for each in conditions)
 
-        def none_runs():
-            statuses = [each.get("status", {}) for each in self.api.list("InstallPlan")]
-            return all(each.get("phase") != "Installing" or each.get("message") for each in statuses)
-
-        with suppress(AssertionError):
-            eventually(none_runs, "OLM has run its plans", seconds=10)
+    def has_nothing_queued(self):
+        """Apart from a resolver that fails, which can loop for ever."""
+        if not self.catalog_operator.runs or self.catalog_operator.is_idle():
+            return True
+        phases = [each.get("status", {}).get("phase") for each in self.api.list("InstallPlan")]
+        return self.resolution_fails() and "Installing" not in phases
 
     def olm_repair(self, *arguments, status=0):
-        self._let_plans_finish()
+        # With --min-age=0s, whatever OLM is just doing looks stuck.
+        steady(self.has_nothing_queued, "OLM has no work queued")
         plane = self.api.plane
         position = plane.audit_position()
         flags = [f"--kubeconfig={plane.kubeconfig(self.folder / 'repair.kubeconfig')}", "-o", "json"]
         finished = command.olm_repair(
-            *arguments, *flags, *([] if arguments[:1] in (("rollback",), ("approve",)) else ["--min-age=0s"])
+            *arguments,
+            *flags,
+            *([] if arguments[:1] in (("rollback",), ("approve",), ("preflight",)) else ["--min-age=0s"]),
         )
         requests = [each for each in plane.audited(position) if each["user"]["username"] == "repair"]
         return Run(finished, requests, status)

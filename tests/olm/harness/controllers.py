@@ -5,11 +5,14 @@ import subprocess
 import threading
 import time
 
+import urllib3
+
 from tests.controlplane.binaries import binary
 from tests.olm.harness.requirements import program
 from tests.olm.harness.waiting import steady
 
 OLM_NAMESPACE = "olm"
+GOROUTINES = "http://127.0.0.1:8080/debug/pprof/goroutine?debug=1"
 
 
 class Controller:
@@ -53,9 +56,9 @@ class Controller:
             child.kill()
             child.wait()
 
-    def wait_until_idle(self):
-        """Its log shows a retry even when that changes no object."""
-        steady(lambda: self._log.stat().st_size, f"{self._log.name} has stopped growing", seconds=3)
+    @property
+    def runs(self):
+        return self._child is not None
 
     def __enter__(self):
         self.start()
@@ -65,13 +68,31 @@ class Controller:
         self.kill()
 
 
-def catalog_operator(kubeconfig, folder):
-    flags = [f"--kubeconfig={kubeconfig}", f"--namespace={OLM_NAMESPACE}", "--install-plan-retry-timeout=3s"]
-    return Controller([program("catalog"), *flags], kubeconfig, folder / "catalog.log")
+class CatalogOperator(Controller):
+    """It sends five requests a second, so it can have work queued for long after its last write."""
+
+    def __init__(self, kubeconfig, folder):
+        # With --debug it shows its goroutines.
+        flags = [f"--namespace={OLM_NAMESPACE}", "--install-plan-retry-timeout=3s", "--debug"]
+        super().__init__([program("catalog"), f"--kubeconfig={kubeconfig}", *flags], kubeconfig, folder / "catalog.log")
+
+    def is_idle(self):
+        """Whether every worker waits at an empty queue."""
+        try:
+            stacks = urllib3.request("GET", GOROUTINES, retries=False).data.decode().split("\n\n")
+        except urllib3.exceptions.HTTPError:
+            return False
+        workers = [each for each in stacks if "queueinformer.(*operator).processNextWorkItem" in each]
+        return bool(workers) and all("sync.(*Cond).Wait" in each and "util/workqueue" in each for each in workers)
+
+    def wait_until_idle(self):
+        steady(self.is_idle, "the catalog operator is idle")
 
 
-def olm_operator(kubeconfig, folder):
-    return Controller([program("olm"), f"--namespace={OLM_NAMESPACE}"], kubeconfig, folder / "olm.log")
+def olm_operator(kubeconfig, folder, certificate):
+    """With a certificate it serves its metrics on another port, and leaves 8080 to the catalog operator."""
+    tls = [f"--tls-cert={certificate}", f"--tls-key={certificate.with_suffix('.key')}"]
+    return Controller([program("olm"), f"--namespace={OLM_NAMESPACE}", *tls], kubeconfig, folder / "olm.log")
 
 
 def controller_manager(kubeconfig, folder):

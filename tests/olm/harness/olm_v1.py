@@ -2,12 +2,14 @@
 
 import base64
 import json
+import socket
 import ssl
+from contextlib import contextmanager
 
 import yaml
 
 from tests.olm.harness import registry, requirements
-from tests.olm.harness.api import condition, path, timestamp
+from tests.olm.harness.api import WEBHOOKS, condition, path, timestamp
 from tests.olm.harness.controllers import Controller
 from tests.olm.harness.waiting import eventually
 from tests.olm.harness.web import https_server
@@ -124,9 +126,32 @@ class OlmV1:
             each["metadata"]["name"]: each["metadata"]["labels"]["status"] for each in self.api.list("Secret", SYSTEM)
         }
 
-    def kill_while_it_applies(self):
-        for record in self.api.watch("Secret", SYSTEM, seconds=90):
-            if record["metadata"]["labels"]["status"].startswith("pending"):
-                self.controller.kill()
-                return
-        raise AssertionError("the controller never began to apply a release")
+    @contextmanager
+    def killed_while_it_applies(self):
+        """For the release that the block starts. A webhook that never answers holds it at its first ConfigMap."""
+        hook = {
+            "name": "hold.example.test",
+            "admissionReviewVersions": ["v1"],
+            "sideEffects": "None",
+            "timeoutSeconds": 30,
+            "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "resources": ["configmaps"], "operations": ["*"]}],
+            "namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": NAMESPACE}},
+            "matchConditions": [{"name": "real", "expression": "!request.dryRun || request.name == 'probe'"}],
+        }
+
+        def is_hooked():
+            probe = {"metadata": {"name": "probe"}}
+            return self.api.admin.request("POST", f"{path('ConfigMap', NAMESPACE)}?dryRun=All", probe).status != 201
+
+        with socket.socket() as silent:
+            silent.bind(("127.0.0.1", 0))
+            hook["clientConfig"] = {"url": f"https://127.0.0.1:{silent.getsockname()[1]}"}
+            self.api.create(WEBHOOKS, None, "hold", webhooks=[hook])
+            # Until the socket listens, a call fails at once.
+            eventually(is_hooked, "the API server calls the webhook")
+            silent.listen()
+            yield
+            eventually(lambda: any(each.startswith("pending") for each in self.records().values()), "one is pending")
+            self.controller.kill()
+        self.api.delete(WEBHOOKS, None, "hold")
+        eventually(lambda: not is_hooked(), "the API server has dropped the webhook")

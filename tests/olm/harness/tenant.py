@@ -151,14 +151,7 @@ class Tenant:
         eventually(lambda: self.has_condition(subscription, kind), f"{subscription} has {kind}")
 
     def wait_until_resolution_fails(self):
-        def has_failed():
-            # OLM v0.18.1 has no such condition, only an Event on the namespace.
-            events = [each for each in self.api.list("Event", "default") if each["involvedObject"]["name"] == self.name]
-            conditions = [condition(each, "ResolutionFailed") for each in self.list("Subscription")]
-            has_condition = any(each.get("status") == "True" for each in conditions)
-            return has_condition or any(each.get("reason") == "ResolutionFailed" for each in events)
-
-        eventually(has_failed, f"resolution fails in {self.name}")
+        eventually(lambda: self.cluster.resolution_fails(self.name), f"resolution fails in {self.name}")
 
     def wait_until_installed(self, *bundles):
         def is_bound(bundle):
@@ -170,12 +163,12 @@ class Tenant:
             eventually(lambda bundle=bundle: is_bound(bundle), f"a Subscription is bound to {bundle.name}")
 
     def settle(self):
-        """Waits until OLM has stopped writing here."""
-        steady(self.versions, f"OLM has stopped writing in {self.name}")
+        """Waits until OLM has stopped writing here, and has no work queued."""
+        steady(lambda: self.cluster.has_nothing_queued() and self.versions(), f"OLM has settled in {self.name}")
 
     def versions(self):
-        kinds = ("Subscription", "InstallPlan", CSV)
-        return [each["metadata"]["resourceVersion"] for kind in kinds for each in self.list(kind)]
+        kinds = ("Subscription", "InstallPlan", CSV, "Deployment")
+        return {kind: [each["metadata"]["resourceVersion"] for each in self.list(kind)] for kind in kinds}
 
     def stays_without(self, bundle):
         """Without this, a test could pass because OLM had healed the fault by itself."""

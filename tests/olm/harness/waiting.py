@@ -24,14 +24,14 @@ def consistently(condition, what, seconds=4):
         time.sleep(INTERVAL)
 
 
-def steady(read, what, seconds=1.5):
-    """Waits until `read` has given one answer for some time."""
+def steady(read, what, seconds=1):
+    """Waits until `read` has given one true answer for longer than OLM pauses before it retries a conflict."""
     last, since = read(), time.monotonic()
 
     def unchanged():
         nonlocal last, since
         if (answer := read()) != last:
             last, since = answer, time.monotonic()
-        return time.monotonic() - since >= seconds
+        return answer and time.monotonic() - since >= seconds
 
     eventually(unchanged, what)
