@@ -4,19 +4,19 @@ GUARDS = {
     ("engine/policy.py", "pure --ignore=tests/pure/test_properties.py"): [
         ("index < settings.max_changes", "True"),
         ("for each in case.steps.affects)", "for each in ())"),
-        ("if min_age and fault.since", "if False and fault.since"),
+        ("if may_wait and min_age and", "if False and"),
         ("if restrictions.opted_out:", "if False:"),
         ("if not may_repair(settings, fault.code):", "if False:"),
         ("if restrictions.local_instance:", "if False:"),
         ("if each.damaged)", "if False)"),
-        ('if change.verb == "delete" and set(change.target.finalizers) - {_CSV_CLEANUP}', "if False"),
+        ('if change.verb == "delete" and set(change.target.finalizers) - _PASSING_FINALIZERS', "if False"),
     ],
     ("engine/policy.py", "saved/test_partial.py"): [("if restrictions.unknown:", "if False:")],
     ("engine/scanning/scan.py", "pure --ignore=tests/pure/test_properties.py"): [
         ("if namespace and namespace.terminating", "if False and namespace.terminating")
     ],
     ("engine/writing/steps.py", "cluster/test_races.py"): [
-        ("self._checked or access.look_again().again([self.case], written)", "[self.case]"),
+        ("self._checked or access.recheck().again([self.case], written)", "[self.case]"),
         (" and self._is_same_repair(fresh)", ""),
         ("guarded(change.after, preconditions(target))", "change.after"),
         ("delete(target, preconditions(target),", "delete(target, {},"),
@@ -39,14 +39,27 @@ GUARDS = {
         ("cached=False", "cached=True"),
     ],
     ("engine/writing/steps.py", "cluster/test_acceptance.py -k cap"): [("if not places or", "if False or")],
-    ("engine/live.py", "cluster/test_acceptance.py -k question"): [("if access.observer.asks and not dry", "if False")],
+    ("engine/executor.py", "cluster/test_acceptance.py -k question"): [
+        ("if access.observer.asks and not dry", "if False")
+    ],
     ("engine/reviewed.py", "cluster/test_apply.py -k skips"): [("_is_as_reviewed(case, reviewed) and ", "")],
+    ("engine/reviewed.py", "cluster/test_apply.py -k gained"): [
+        ("if not set(map(masked_text", "if False and set(map(masked_text")
+    ],
+    ("engine/writing/steps.py", "cluster/test_apply.py -k prompt_was_open"): [(" or has_new_warning", "")],
+    ("engine/writing/steps.py", "cluster/test_upgrades.py -k scaled_down"): [
+        ("if change.prepares_delete:", "if False:")
+    ],
+    ("engine/writing/steps.py", "cluster/test_leaks.py -k applies"): [(", change.propagation)", ")")],
+    ("engine/writing/events.py", "cluster/test_leaks.py -k overlap"): [
+        ("if not all(_is_beside(", "if not any(_is_beside(")
+    ],
     ("engine/reviewed.py", "cluster/test_apply.py -k left_in"): [("if could_be_made:", "if False:")],
     ("engine/policy.py", "cluster/test_apply.py -k only_makes"): [(" if len(matches) == 1", "")],
     ("engine/scanning/loader.py", "cluster/test_races.py -k stale"): [
-        ("(read.query), not self._consistent, ", "(read.query), True, ")
+        ("(read.query), not self._consistent)", "(read.query), True)")
     ],
-    ("engine/live.py", "cluster/test_captures.py"): [('if self._settings.dry_run != "client":', "if True:")],
+    ("engine/executor.py", "cluster/test_captures.py"): [('if access.settings.dry_run != "client":', "if True:")],
     ("engine/access.py", "cluster/test_instances.py -k lease"): [
         ("elif self.lease and not self.lease.held:", "elif False:")
     ],
