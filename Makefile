@@ -44,7 +44,7 @@ test-shipping: $(VENV)/.dev
 # Needs root, and the folders that OLM_BIN, OLM_CRDS and OLM_V1_CRDS name. See docs/testing.md.
 test-olm: $(VENV)/.olm
 	@test -n "$$OLM_BIN" || { echo "OLM_BIN is not set. Set it to a folder that holds OLM's programs. See docs/testing.md." >&2; exit 1; }
-	$(BIN)/pytest -q -n 2 --dist=worksteal tests/olm
+	$(PYTEST) tests/olm
 
 # Needs root, cgroup v1, and Debian's containerd, runc, containernetworking-plugins, buildah and debootstrap.
 test-node: $(VENV)/.dev
