@@ -41,6 +41,7 @@ class ClusterExtension(Resource):
         self.bundle, self.bundle_version = bundle.text("name"), bundle.text("version")
         conditions = read_conditions(status)
         self.installed, self.progressing = conditions.get("Installed"), conditions.get("Progressing")
+        self.is_installed = self.installed is not None and self.installed.true
         #: The catalog's message for each thing that it has deprecated.
         self.deprecations = {
             name: each.message for name, each in conditions.items() if name in DEPRECATIONS and each.true
@@ -54,11 +55,10 @@ class ClusterExtension(Resource):
         }
         self.spec_written, self.status_written = _last_write(meta, ""), _last_write(meta, "status")
         self.phase_changed = self.progressing.since if self.progressing else None
-
-    @property
-    def answered(self) -> datetime | None:
-        """The last time that the controller is known to have written its status."""
-        return newest(self.status_written, self.phase_changed, self.installed.since if self.installed else None)
+        #: The last time that the controller is known to have written its status.
+        self.answered = newest(
+            self.status_written, self.phase_changed, self.installed.since if self.installed else None
+        )
 
     def is_current(self, condition: str) -> bool:
         """Whether the controller wrote that condition for the spec as it is now."""
@@ -82,10 +82,6 @@ class ClusterExtension(Resource):
         if failure.message == "retrying to get installed bundle" and installed and installed.message:
             return f"{failure.message}: {installed.message}"
         return failure.message or failure.reason
-
-    @property
-    def is_installed(self) -> bool:
-        return self.installed is not None and self.installed.true
 
 
 class ClusterCatalog(Resource):

@@ -1,5 +1,6 @@
 """ClusterCatalogs that cannot be read. One of them stops the resolution of every extension that may search it."""
 
+from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.extensions import failures
 from repair.model import kubectl
@@ -55,7 +56,7 @@ def examine(catalog: ClusterCatalog, snapshot: Snapshot, settings: CheckSettings
         dated=not catalog.is_served and catalog.serving is not None,
         blocks=blocked,
         next_steps=[kubectl.show(catalog)],
-        explains=[failures.catalog_fails(catalog.name)],
+        explains=[symptoms.cluster_catalog(catalog.name)],
         # With an error of its own, the catalog would fail under a running catalogd too.
         explained_by=[Controller.CATALOGD] if catalog.is_served or not evidence else [],
     )

@@ -1,7 +1,6 @@
 """What every finding about an extension's failure shares."""
 
 import re
-from collections.abc import Hashable
 from datetime import datetime
 
 from repair.model.olm_v1 import ClusterExtension
@@ -23,14 +22,6 @@ def release_is_pending(extension: ClusterExtension) -> bool:
 def unreadable_catalog(extension: ClusterExtension) -> str:
     match = _CATALOG.search(extension.error)
     return match[1] if match else ""
-
-
-def catalog_fails(name: str) -> Hashable:
-    return ("clustercatalog", name)
-
-
-def pods_fail(extension: ClusterExtension) -> Hashable:
-    return ("extension's pods", extension.name)
 
 
 def failing_since(extension: ClusterExtension, retryable: bool) -> tuple[datetime | None, bool]:

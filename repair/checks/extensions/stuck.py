@@ -1,5 +1,6 @@
 """Extensions that only a person can help."""
 
+from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.extensions import failures
@@ -38,9 +39,9 @@ def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSett
     cause = explain_failure(extension, snapshot, settings)
     rolling_out = extension.failure.reason == "RollingOut"
     began, dated = failures.failing_since(extension, cause.retryable or rolling_out)
-    roots = [failures.catalog_fails(failures.unreadable_catalog(extension))]
+    roots = [symptoms.cluster_catalog(failures.unreadable_catalog(extension))]
     if rolling_out or extension.failure.reason == "ProgressDeadlineExceeded":
-        roots.append(failures.pods_fail(extension))
+        roots.append(symptoms.extension_pods(extension.name))
     return Fault(
         STUCK,
         extension,

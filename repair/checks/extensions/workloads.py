@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
+from repair.checks import symptoms
 from repair.checks.check import Check, CheckSettings, Fault
-from repair.checks.extensions import failures
 from repair.checks.pods import POD_FAILING, pod_failing
 from repair.model.olm_v1 import ClusterExtension
 from repair.model.snapshot import Snapshot
@@ -19,7 +19,9 @@ def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSett
     if fault is None:
         return None
     fault = replace(fault, evidence=[*fault.evidence, f"{extension} installed it"])
-    return replace(fault, blocks=[extension], explains=[failures.pods_fail(extension)]) if fault.state else fault
+    return (
+        replace(fault, blocks=[extension], explains=[symptoms.extension_pods(extension.name)]) if fault.state else fault
+    )
 
 
 CHECKS = (Check((POD_FAILING,), (ClusterExtension,), examine),)

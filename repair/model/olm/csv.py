@@ -104,6 +104,7 @@ class CSV(Resource):
         status = top.child("status")
         self.replaces = top.child("spec").text("replaces")
         self.phase = status.text("phase")
+        self.terminating = self.deleting or self.phase == "Deleting"
         bundle = read_bundle(self.annotations.get(PROPERTIES, ""))
         self.bundle = bundle or Bundle()
         self.release = top.child("spec").text("version") or self.bundle.version
@@ -128,10 +129,6 @@ class CSV(Resource):
             or top.child("status").text("reason") == "Copied"
             or home not in ("", meta.text("namespace"))
         )
-
-    @property
-    def terminating(self) -> bool:
-        return self.deleting or self.phase == "Deleting"
 
     def _read_installation(self, spec: Fields, status: Fields) -> None:
         self.claims = frozenset(
@@ -167,6 +164,8 @@ class CSV(Resource):
         #: Its APIs, as an OperatorGroup's annotation lists them.
         self.provides = frozenset(f"{each.text('kind')}.{each.text('version')}.{group}" for each, group in owned)
         self.reason = status.text("reason")
+        #: The operator that it replaces says `Upgradeable=False`.
+        self.is_held = self.reason == "OperatorConditionNotUpgradeable"
         self.message = status.text("message")
         self.phase_changed = status.time("lastTransitionTime")
         history = status.children("conditions")
@@ -185,16 +184,8 @@ class CSV(Resource):
             for each in status.children("requirementStatus")
             if each.text("status") not in ("Present", "DeploymentFound")
         ]
-
-    @property
-    def unserved(self) -> list[str]:
-        """The CRDs that exist, but not in the version that it lists."""
-        return [each.name for each in self.unmet if each.message == "CRD version not served"]
-
-    @property
-    def is_held(self) -> bool:
-        """The operator that it replaces says `Upgradeable=False`."""
-        return self.reason == "OperatorConditionNotUpgradeable"
+        #: The CRDs that exist, but not in the version that it lists.
+        self.unserved = [each.name for each in self.unmet if each.message == "CRD version not served"]
 
     def watches(self, namespace: str) -> bool:
         return not self._targets or namespace in self._targets

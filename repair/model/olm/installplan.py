@@ -7,7 +7,7 @@ from repair.model.fields import Fields, Json, embedded
 from repair.model.olm import CSV_KIND, GROUP, PROPERTIES
 from repair.model.olm.bundle import Bundle, read_bundle
 from repair.model.resource import Condition, Kind, Resource, last_written, read_conditions
-from repair.model.times import LONG_AGO, newest, stamp
+from repair.model.times import LONG_AGO, newest
 
 #: On a plan that this tool has resumed. Part of a stored format.
 ATTEMPTS = "olm-repair/attempts"
@@ -74,11 +74,17 @@ class InstallPlan(Resource):
         self.generation = spec.number("generation") or 0
         self.approved = spec.flag("approved")
         self.phase = status.text("phase")
+        self.complete = self.phase == "Complete"
+        self.under_way = self.phase not in ("Complete", "Failed")
+        self.awaits_approval = self.phase == "RequiresApproval" and not self.approved
         #: When OLM began to run its steps.
         self.started = status.time("startTime")
-        self._written = last_written(meta)
         conditions = read_conditions(status).values()
         self.phase_changed = newest(*(each.since for each in conditions))
+        #: OLM records its start only after a first pass. Until then, only the last write can date its approval.
+        self.running_since = newest(self.changed, self.started or last_written(meta))
+        #: Sorts the oldest first.
+        self.order = (self.generation, self.created or LONG_AGO, self.name)
         self.message = status.text("message") or next((c.message for c in conditions if c.message), "")
         self.steps = [Step.read(each) for each in status.children("plan")]
         self.progress: Json = {key: status.raw.get(key) for key in _PROGRESS}
@@ -116,23 +122,6 @@ class InstallPlan(Resource):
             )
 
     @property
-    def complete(self) -> bool:
-        return self.phase == "Complete"
-
-    @property
-    def under_way(self) -> bool:
-        return self.phase not in ("Complete", "Failed")
-
-    @property
-    def awaits_approval(self) -> bool:
-        return self.phase == "RequiresApproval" and not self.approved
-
-    @property
-    def running_since(self) -> datetime | None:
-        """OLM records its start only after a first pass. Until then, only the last write can date its approval."""
-        return newest(self.changed, self.started or self._written)
-
-    @property
     def steps_left(self) -> list[Step]:
         return [step for step in self.steps if not step.done]
 
@@ -142,11 +131,6 @@ class InstallPlan(Resource):
         if self.phase == "Failed":
             return self.message
         return self.message.removeprefix(_RETRYING) if self.under_way and self.message.startswith(_RETRYING) else ""
-
-    @property
-    def order(self) -> tuple[int, str, str]:
-        """Sorts the oldest first."""
-        return (self.generation, stamp(self.created or LONG_AGO), self.name)
 
     def installed(self, csv_name: str) -> bool:
         """Whether it has created that CSV. A plan creates the CSV first, and may fail afterwards."""

@@ -32,16 +32,22 @@ class Subscription(Resource):
         self.source_namespace = spec.text("sourceNamespace") or self.namespace
         self.channel = spec.text("channel")
         self.approval = spec.text("installPlanApproval")
+        self.manual = self.approval == "Manual"
         self.config = spec.child("config").raw
         self.starting_csv = spec.text("startingCSV")
         #: What it asks OLM to set on each of the operator's containers.
         self.memory_limit = memory_limit(spec.child("config"))
         self.installed_csv = status.text("installedCSV")
         self.current_csv = status.text("currentCSV")
+        #: The CSVs that its status names, the installed one first.
+        self.recorded = list(dict.fromkeys(name for name in (self.installed_csv, self.current_csv) if name))
         self.state = status.text("state")
         self.plan = status.child("installPlanRef").text("name") or status.child("installplan").text("name")
         self.generated_by = self.annotations.get(GENERATED_BY)
         self.conditions = {name: each for name, each in read_conditions(status).items() if each.true}
+        self.resolution_failed = "ResolutionFailed" in self.conditions
+        #: The catalog's message for each thing that it has deprecated.
+        self.deprecations = {name: self.conditions[name].message for name in DEPRECATIONS if name in self.conditions}
         self.binding: Json = {key: status.raw.get(key) for key in BINDING}
         #: OLM writes a status as soon as it sees a Subscription, whatever is wrong with it.
         self.touched = bool(status)
@@ -67,21 +73,3 @@ class Subscription(Resource):
         applied = embedded(self.annotations.get(_LAST_APPLIED, ""))
         if applied and not any(each.text("operation") == "Apply" for each in owners):
             self.applied_approval = applied.child("spec").text("installPlanApproval")
-
-    @property
-    def manual(self) -> bool:
-        return self.approval == "Manual"
-
-    @property
-    def resolution_failed(self) -> bool:
-        return "ResolutionFailed" in self.conditions
-
-    @property
-    def deprecations(self) -> dict[str, str]:
-        """The catalog's message for each of `PackageDeprecated`, `ChannelDeprecated` and `BundleDeprecated`."""
-        return {name: self.conditions[name].message for name in DEPRECATIONS if name in self.conditions}
-
-    @property
-    def recorded(self) -> list[str]:
-        """The CSVs that its status names, the installed one first."""
-        return list(dict.fromkeys(name for name in (self.installed_csv, self.current_csv) if name))
