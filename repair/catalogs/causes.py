@@ -14,27 +14,28 @@ from repair.model.words import some
 _STOPS_ALL = "That stops every install and upgrade in the namespace."
 
 
-def what_is_gone(sub: Subscription, catalog: Catalog | None, current: Bundle) -> Iterator[Cause]:
+def what_is_gone(sub: Subscription, catalog: Catalog | None, current: Bundle) -> Cause | None:
     if not catalog:
-        yield Cause(
+        return Cause(
             f"{sub} uses CatalogSource {sub.source_namespace}/{sub.source}, which OLM does not find. {_STOPS_ALL}",
             "Set its spec.source and spec.sourceNamespace to a catalog in its own namespace, or in OLM's global one.",
             code="catalog-gone",
         )
-    elif not (package := catalog.packages.get(sub.package)):
-        yield Cause(
+    if not (package := catalog.packages.get(sub.package)):
+        return Cause(
             f"Catalog {sub.source} has no package {sub.package}, which {sub} uses. {_STOPS_ALL}",
             f"If this is a mirror, add {sub.package} to it. Otherwise, before the catalog changes, move that "
             "Subscription to a catalog that has the package, or uninstall the operator.",
             code="package-gone",
         )
-    elif sub.channel and sub.channel not in package.channels:
-        yield Cause(
+    if sub.channel and sub.channel not in package.channels:
+        return Cause(
             f"Catalog {sub.source} has no channel {sub.channel} of {sub.package}, which {sub} uses. {_STOPS_ALL}",
             f"Add that channel to the catalog, or change the channel. {_way_on(sub, package, current)}",
             [f"Its channels are {some(list(package.channels))}"],
             "channel-gone",
         )
+    return None
 
 
 def blockers(sub: Subscription, operator: Operator, path: Sequence[Bundle], run: Run) -> list[Cause]:

@@ -14,25 +14,21 @@ from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
 from repair.olm.semantic_versions import parse_version
 
-#: The namespace and the name of a CatalogSource.
-Source = tuple[str, str]
-
 _NO_GLOBAL_CATALOGS = "olm.operatorframework.io/exclude-global-namespace-resolution"
-_NO_VERSION = Version(0)
 
 
-def source_of(sub: Subscription) -> Source:
-    return (sub.source_namespace, sub.source)
+def source_of(sub: Subscription) -> str:
+    return f"{sub.source_namespace}/{sub.source}"
 
 
-def in_reach(namespace: str, subs: Sequence[Subscription], snapshot: Snapshot) -> list[Source]:
+def in_reach(namespace: str, subs: Sequence[Subscription], snapshot: Snapshot) -> list[str]:
     """The CatalogSources that OLM uses there, in its order of preference: the namespace's own, and the global ones.
 
     No object says which namespace is the global one. But OLM lists those catalogs in each Subscription's status, and
     that also serves a tenant who may not read them.
     """
     recorded = {source for sub in subs for source in sub.catalogs}
-    places = {namespace, *(place for place, _ in recorded or map(source_of, subs))}
+    places = {namespace, *([place for place, _ in recorded] or [sub.source_namespace for sub in subs])}
     groups = snapshot.seen(OperatorGroup, namespace, optional=True)
     if any(each.annotations.get(_NO_GLOBAL_CATALOGS) == "true" for each in groups):
         places = {namespace}
@@ -40,7 +36,7 @@ def in_reach(namespace: str, subs: Sequence[Subscription], snapshot: Snapshot) -
     for place in sorted(places):
         found = snapshot.seen(CatalogSource, place, optional=True) if recorded else snapshot.list(CatalogSource, place)
         priorities |= {(place, each.name): each.priority for each in found}
-    return sorted(priorities, key=lambda each: (-priorities[each], each[0] != namespace, each[1]))
+    return [*map("/".join, sorted(priorities, key=lambda each: (-priorities[each], each[0] != namespace, each[1])))]
 
 
 def installed(namespace: str, subs: Sequence[Subscription], snapshot: Snapshot) -> dict[str, Bundle]:
@@ -62,7 +58,7 @@ def require_no_upgrade(namespace: str, snapshot: Snapshot) -> None:
 def awaited(sub: Subscription) -> Bundle:
     """What stands in for the CSV of a Subscription that has none."""
     why = f"OLM finds nothing to install for {sub}"
-    return Bundle(str(sub), sub.package, _NO_VERSION, prohibited=why, starting_csv=sub.starting_csv)
+    return Bundle(str(sub), sub.package, Version(0), prohibited=why, starting_csv=sub.starting_csv)
 
 
 def _bundle(csv: WholeCSV, subscribed: str) -> Bundle:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from repair.catalogs.cluster import Source, source_of
 from repair.catalogs.graph import Catalog
 from repair.catalogs.reading import read_catalog
 from repair.model.olm.catalogs import CatalogSource
@@ -30,9 +29,9 @@ def read_all(paths: Mapping[str, object]) -> dict[str, Catalog]:
 
 def by_source(
     catalogs: Mapping[str, Catalog], subs: Sequence[Subscription], scope: Scope, snapshot: Snapshot
-) -> dict[Source, Catalog]:
-    """`subs` are all those in the scope."""
-    recorded = {source for sub in subs for source in (source_of(sub), *sub.catalogs)}
+) -> dict[str, Catalog]:
+    """By `NAMESPACE/NAME`. `subs` are all those in the scope."""
+    recorded = {source for sub in subs for source in ((sub.source_namespace, sub.source), *sub.catalogs)}
     # A run with --namespace asks only where its operators get their catalogs, and where it is told to.
     places = {*scope.namespaces, *(place for place, _ in recorded), *(name.rpartition("/")[0] for name in catalogs)}
     known = _sources(sorted(places - {""}) if scope.namespaces else [None], recorded, snapshot)
@@ -42,9 +41,9 @@ def by_source(
     return given
 
 
-def _sources(places: Iterable[str | None], recorded: set[Source], snapshot: Snapshot) -> list[str]:
+def _sources(places: Iterable[str | None], recorded: set[tuple[str, str]], snapshot: Snapshot) -> list[str]:
     """Where they cannot be listed, the Subscriptions say which there are."""
-    known: set[Source] = set()
+    known: set[tuple[str, str]] = set()
     for place in places:
         try:
             found = snapshot.list(CatalogSource, place)
@@ -55,11 +54,10 @@ def _sources(places: Iterable[str | None], recorded: set[Source], snapshot: Snap
     return sorted(map("/".join, known))
 
 
-def _named(name: str, known: Sequence[str]) -> Source:
+def _named(name: str, known: Sequence[str]) -> str:
     matches = [each for each in known if name in (each, each.partition("/")[2])]
     if len(matches) > 1:
         raise BadCatalog(f"several CatalogSources are named {name}; write one of {some(matches)}")
     if not matches:
         raise BadCatalog(f"no CatalogSource {name} was found (there are: {some(known) or 'none'})")
-    namespace, _, name = matches[0].partition("/")
-    return (namespace, name)
+    return matches[0]

@@ -1,8 +1,6 @@
 """The upgrade graph of a file-based catalog, and the rules by which opm refuses to serve one."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -35,15 +33,16 @@ class Entry(NamedTuple):
         return is_named or (bool(self.skip_range) and contains(parse_range(self.skip_range), bundle.version))
 
 
-@dataclass(eq=False)
 class Package:
-    name: str
-    default_channel: str = ""
-    #: Once it is checked: the default channel and then the others by name, each with what OLM can install, head first.
-    channels: dict[str, list[Entry]] = field(default_factory=dict)
-    bundles: dict[str, Bundle] = field(default_factory=dict)
-    #: The catalog's message, by the schema and the name of what is deprecated. The package's own has no name.
-    deprecations: dict[tuple[str, str], str] = field(default_factory=dict)
+    def __init__(self, name: str) -> None:
+        self.name, self.default_channel = name, ""
+        #: Once it is checked: the default channel, then the others by name, each with what OLM can install, head first.
+        self.channels: dict[str, list[Entry]] = {}
+        self.bundles: dict[str, Bundle] = {}
+        #: The catalog's message, by the schema and the name of what is deprecated. The package's own has no name.
+        self.deprecations: dict[tuple[str, str], str] = {}
+        # Every run of every namespace comes the same way, and comparing versions is slow.
+        self.successors = cache(self._successors)
 
     @cached_property
     def claims(self) -> set[str]:
@@ -53,14 +52,14 @@ class Package:
     def head(self, channel: str) -> Bundle:
         return self.bundles[self.channels[channel or self.default_channel][0].name]
 
-    def successors(self, bundle: Bundle, channel: str) -> list[Bundle]:
+    def _successors(self, bundle: Bundle, channel: str) -> list[Bundle]:
         """The hops from it, in the order in which OLM tries them. With no channel, OLM tries them all."""
         entries = (entry for name, entries in self.channels.items() if channel in ("", name) for entry in entries)
         return [self.bundles[each.name] for each in entries if each.follows(bundle)]
 
 
 class Catalog:
-    """Give it each document with `add`, in any order, and then call `check`. Both raise `NotServed`."""
+    """Give it each document with `add`, in any order, and then `check` each package. Both raise `NotServed`."""
 
     def __init__(self) -> None:
         self.packages: dict[str, Package] = {}
@@ -70,7 +69,7 @@ class Catalog:
     def add(self, document: Fields) -> None:
         schema, name = document.text("schema"), document.text("name")
         owner = name if schema == PACKAGE else document.text("package")
-        package = self.packages.setdefault(owner, Package(owner))
+        package = self.packages[owner] = self.packages.get(owner) or Package(owner)
         what = f"the {schema} {name!r} of package {owner!r}"
         _require(bool(owner and (name or schema == DEPRECATIONS)), f"{what} lacks a name")
         self._once(schema, owner, name, what)
@@ -89,11 +88,6 @@ class Catalog:
                 for each in document.children("entries")
             }
         _require(not document.mistyped, f"{what} has a value of the wrong type in {some(document.mistyped, 3)}")
-
-    def check(self) -> None:
-        self._defined.clear()
-        for package in self.packages.values():
-            _check(package)
 
     def _once(self, sort: str, package: str, name: str, what: str) -> None:
         _require((sort, package, name) not in self._defined, f"{what} is there twice")
@@ -125,12 +119,11 @@ def _require(holds: bool, otherwise: str) -> None:
         raise NotServed(otherwise)
 
 
-def _require_none(names: Iterable[str], fault: str) -> None:
-    listed = sorted(names)
-    _require(not listed, f"{fault}: {some(listed, 3)}")
+def _require_none(names: Collection[str], fault: str) -> None:
+    _require(not names, f"{fault}: {some(sorted(names), 3)}")
 
 
-def _check(package: Package) -> None:
+def check(package: Package) -> None:
     """A stream that was cut between two documents fails here."""
     what, default = f"package {package.name!r}", package.default_channel
     _require(bool(default), f"{what} has no {PACKAGE} with a defaultChannel")
@@ -139,7 +132,9 @@ def _check(package: Package) -> None:
     _require_none(listed - package.bundles.keys(), f"{what} may be cut off, since it lacks bundles of its channels")
     _require_none(package.bundles.keys() - listed, f"{what} has bundles that are in no channel")
     present = {(PACKAGE, ""), *((CHANNEL, each) for each in package.channels), *((BUNDLE, each) for each in listed)}
-    _require_none(map(" ".join, package.deprecations.keys() - present), f"{what} deprecates what it does not have")
+    _require_none(
+        [name for _, name in package.deprecations.keys() - present], f"{what} deprecates what it does not have"
+    )
     package.channels = {
         name: _installable(package.channels[name], f"channel {name!r} of {what}")
         for name in (default, *sorted(package.channels.keys() - {default}))
@@ -148,8 +143,7 @@ def _check(package: Package) -> None:
 
 def _installable(entries: list[Entry], what: str) -> list[Entry]:
     """From the head along `replaces`. An entry that another skips is never installed, and its edges do not count."""
-    counts = Counter(each.name for each in entries)
-    _require_none((name for name, count in counts.items() if count > 1), f"{what} has entries twice")
+    _require(len({each.name for each in entries}) == len(entries), f"{what} has entries twice")
     skipped = {name for each in entries for name in each.skips}
     left = {each.name: each for each in entries if each.name not in skipped}
     heads = sorted(left.keys() - {each.replaces for each in entries})

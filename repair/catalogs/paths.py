@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from repair.catalogs import causes
-from repair.catalogs.cluster import Source, awaited, in_reach, installed, require_no_upgrade, source_of
+from repair.catalogs.cluster import awaited, in_reach, installed, require_no_upgrade, source_of
 from repair.catalogs.graph import Catalog
 from repair.catalogs.resolver import Offer, Operator, Run, State
 from repair.model.cause import Cause
@@ -20,18 +20,18 @@ def unknown_path(sub: Subscription, *reasons: str) -> UpgradePath:
 class Forecast:
     """What OLM would do in one namespace if these CatalogSources served these catalogs. It may raise `Unknown`."""
 
-    def __init__(self, namespace: str, given: Mapping[Source, Catalog], snapshot: Snapshot) -> None:
+    def __init__(self, namespace: str, given: Mapping[str, Catalog], snapshot: Snapshot) -> None:
         self._subs = snapshot.list(Subscription, namespace)
         reach = in_reach(namespace, self._subs, snapshot)
         catalogs = {each: given[each] for each in reach if each in given}
-        self._offer = Offer(list(catalogs.values()), ["/".join(each) for each in reach if each not in given])
+        self._offer = Offer(list(catalogs.values()), [each for each in reach if each not in given])
         self._csvs = installed(namespace, self._subs, snapshot)
         self._operators: dict[Subscription, Operator] = {}
         subscribed = {each.installed_csv for each in self._subs}
         start: State = {Operator(name): csv for name, csv in self._csvs.items() if name not in subscribed}
         #: The operators from a catalog that was not given. They stay as they are, or with hope get out of the way.
         unseen: State = {}
-        self._gone: list[Cause] = []
+        self._gone: dict[Subscription, Cause] = {}
         for sub in self._subs:
             catalog, current = catalogs.get(source_of(sub)), self._csvs.get(sub.installed_csv) or awaited(sub)
             self._operators[sub] = Operator(
@@ -39,7 +39,8 @@ class Forecast:
             )
             if catalog or source_of(sub) not in reach:
                 start[self._operators[sub]] = current
-                self._gone += causes.what_is_gone(sub, catalog, current)
+                if gone := causes.what_is_gone(sub, catalog, current):
+                    self._gone[sub] = gone
             elif sub.installed_csv in self._csvs:
                 unseen[self._operators[sub]] = current
         if not self._gone:
@@ -49,7 +50,8 @@ class Forecast:
 
     def path(self, sub: Subscription, openshift_version: str = "") -> UpgradePath:
         if self._gone:
-            return UpgradePath(sub.namespace, sub.name, sub.installed_csv, [], Verdict.FAILS, self._gone)
+            own_first = [self._gone[each] for each in sorted(self._gone, key=lambda each: each != sub)[:20]]
+            return UpgradePath(sub.namespace, sub.name, sub.installed_csv, [], Verdict.FAILS, own_first)
         operator, run = self._operators[sub], self._runs[0]
         if doubts := self._doubts(sub, operator):
             return unknown_path(sub, *doubts)
@@ -81,7 +83,7 @@ class Forecast:
                 *(f"the catalog {each} may decide this, and was not given" for each in self._offer.missing),
             ]
         gaps = {
-            f"its catalog {sub.source_namespace}/{sub.source} was not given": not operator.package,
+            f"its catalog {source_of(sub)} was not given": not operator.package,
             "it has no installed CSV": sub.installed_csv not in self._csvs,
         }
         return [reason for reason, holds in gaps.items() if holds and not self._runs[0].unresolvable]

@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from typing import Any
 from pathspec import GitIgnoreSpec
 
 from repair import decoding
-from repair.catalogs.graph import SCHEMAS, Catalog, NotServed
+from repair.catalogs.graph import SCHEMAS, Catalog, NotServed, check
 from repair.jsonstream import JsonStream
 from repair.model.fields import Fields
 from repair.saved.limits import MIB, BadInput, blaming
@@ -43,12 +44,14 @@ def read_catalog(source: str) -> Catalog:
     with blaming("standard input" if source == "-" else source):
         try:
             if source != "-":
-                _read_path(Path(source), catalog, [])
+                # A shell leaves the `~` in `--catalog my-mirror=~/render.json` as it is.
+                _read_path(Path(os.path.expanduser(source)), catalog, [])  # noqa: PTH111
             elif sys.stdin is None or sys.stdin.isatty():
                 raise BadInput("nothing is piped in")
             else:
                 _read_stream(sys.stdin.buffer, catalog)
-            catalog.check()
+            for package in catalog.packages.values():
+                check(package)
         except NotServed as fault:
             raise BadInput(f"{fault}. opm refuses that, so the whole catalog would not be served") from None
         except OSError as error:

@@ -1,14 +1,12 @@
 """The verdicts of `preflight --catalog`. What they share with those on plans is in `plans`."""
 
-from collections.abc import Sequence
-
 from repair.model.report import Report, UpgradePath, Verdict
 from repair.output import plans, summary, tables, text
 from repair.output.summary import Line
 from repair.output.terminal import WIDTH, Pen
 from repair.output.views import PLANS
 
-_ONLY = "`passes` says only that OLM finds the way, and not that each hop installs. Run preflight on each hop's plan."
+_ONLY = "A pass says only that OLM finds the way, and not that each hop installs. Run preflight on each hop's plan."
 
 
 def render(report: Report, pen: Pen, width: int = WIDTH) -> str:
@@ -38,8 +36,4 @@ def _closing(report: Report) -> list[Line]:
     return [Line("No installed Subscription uses a given catalog.")]
 
 
-def _clusters(reports: Sequence[Report]) -> tables.Table:
-    return plans.clusters(reports)._replace(header=["CONTEXT", "RESULT", "PATHS", "SERVER"])
-
-
-VIEW = PLANS._replace(text=render, table=_table, closing=_closing, clusters=_clusters)
+VIEW = PLANS._replace(text=render, table=_table, closing=_closing)

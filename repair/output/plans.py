@@ -45,7 +45,7 @@ def closing(report: Report) -> list[Line]:
 
 def clusters(reports: Sequence[Report]) -> tables.Table:
     rows = [[each.context, _result(each), _verdicts([each]), each.cluster] for each in reports]
-    return tables.Table(["CONTEXT", "RESULT", "PLANS", "SERVER"], rows)
+    return tables.Table(["CONTEXT", "RESULT", "VERDICTS", "SERVER"], rows)
 
 
 def fleet_closing(reports: Sequence[Report]) -> list[Line]:

@@ -69,7 +69,7 @@ def test_a_tenant_needs_no_right_in_the_global_namespace(world, flag):
     assert (done.status, done.report["paths"][0]["hops"]) == (0, ["alpha.v2.0.0"])
 
 
-@pytest.mark.parametrize(("to", "status"), [("2.0.0", 1), ("3.0.0", 0)])
+@pytest.mark.parametrize(("to", "status"), [("2.0.0", 1), ("2.x", 1), ("3.0.0", 0), ("3.x", 0)])
 def test_approve_refuses_a_version_that_olm_would_skip(world, tmp_path, to, status):
     world.load(a.waiting())
     alpha = c.package("alpha", "1.0.0", "1.5.0", "2.0.0", c.v("3.0.0", skipRange=">=1.5.0 <3.0.0"))

@@ -114,6 +114,12 @@ def test_what_stops_the_whole_namespace(judge, alpha, code, named):
     assert named in words(path.blockers)
 
 
+def test_what_is_gone_of_its_own_comes_first(judge):
+    paths = judge([each for index in range(30) for each in running(f"gone{index:02}")], BETA)
+    assert len(paths["gone29"].blockers) == 20
+    assert "no package gone29" in paths["gone29"].blockers[0].summary
+
+
 def test_a_hop_that_drops_an_unmet_need_frees_the_namespace(judge):
     paths = judge(running("alpha", "1.0.0", needs_api("Gone")), package("alpha", "1.0.0", "2.0.0"))
     assert results(paths) == {"alpha": "passes 2.0.0"}

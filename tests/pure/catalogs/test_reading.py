@@ -93,6 +93,11 @@ def test_what_is_no_catalog(tmp_path, text, cause):
     assert cause in refusal(tmp_path / "render", text)
 
 
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(c.written(tmp_path / "render", DOCUMENTS).parent))
+    assert graph("~/render") == GRAPH
+
+
 def test_a_path_that_holds_nothing(tmp_path):
     assert "it holds no package" in refusal(tmp_path)
     assert refusal(tmp_path / "absent") == f"{tmp_path}/absent: it cannot be read: No such file or directory"
