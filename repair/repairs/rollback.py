@@ -165,7 +165,7 @@ def _bind(sub: Subscription, old: CSV, snapshot: Snapshot) -> list[Change]:
 
 
 def _side_effects(sub: Subscription, versions: Versions, snapshot: Snapshot) -> list[str]:
-    notes = ["The operator may restart. CRDs and data are not rolled back"]
+    notes = ["The operator may restart. CRDs and data are not rolled back, and what the new CSV owns is orphaned"]
     if added := _added_by_the_upgrade(versions, snapshot):
         notes.append(f"What only the new bundle brought stays, with no owner: {some(added)}")
     if others := [each.name for each in neighbours_in(snapshot, sub.namespace).all if each != sub and not each.manual]:

@@ -295,6 +295,16 @@ def test_a_rollback_that_stops_half_way_says_first_that_the_operator_is_down_and
     assert_rolled_back(world)
 
 
+def test_a_deployment_that_has_gone_since_it_was_scaled_down_is_repaired(world, proxy):
+    deployment = world.load(u.selector_changed())[-1]
+    proxy.rule = faults.after(
+        lambda seen: seen.method == "DELETE" and "dryRun" not in seen.query,
+        lambda: world.admin.patch(deployment, {"metadata": {"finalizers": None}}),
+    )
+    report = world.run(via=proxy, repair="deployment-immutable", checks="deployment-immutable")
+    assert (result(report), report.errors) == (("repaired", False), [])
+
+
 def test_a_deployment_that_may_not_be_deleted_is_not_scaled_down(world, proxy):
     deployment = world.load(u.selector_changed())[-1]
     proxy.rule = lambda seen: faults.status(403) if seen.method == "DELETE" else None

@@ -93,7 +93,8 @@ class Confirmation:
         case = repair.case
         # A stop or the time-out can end the wait before the change has stood for long enough.
         stands = reaction.sign is Sign.STANDS and not self._is_worth_waiting(repair, reaction.sign)
-        states = {read_back(each, self._access.cluster) for each in case.applied if not isinstance(each, RewriteAll)}
+        lasting = [each for each in case.applied if not (isinstance(each, RewriteAll) or each.prepares_delete)]
+        states = {read_back(each, self._access.cluster) for each in lasting}
         if states <= {WriteState.APPLIED}:
             case.end_repaired(confirmed=stands, note=reaction.note or ("" if stands else _NO_SIGN))
             return
