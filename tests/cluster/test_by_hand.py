@@ -132,3 +132,27 @@ def test_the_line_that_collects_saves_no_env_value_but_those_that_checks_read(wo
     assert saved.count('"name": "DB_PASSWORD"') == len(objects)
     [live] = world.run(dry_run=True, checks="operator-overlap").findings
     assert [each["summary"] for each in json.loads(done.stdout)["findings"]] == [live.summary]
+
+
+def test_a_command_from_saved_files_does_not_take_the_lock_of_a_leader_that_was_not_saved(world):
+    leader = o.pod("backup-7d9f8c6b5-k4w7q", "storage")
+    lock = o.config_map("backup-lock", "storage", owners=[leader])
+    world.load([o.namespace("storage"), o.pod("old", "storage", "Failed"), leader, lock])
+    save = "kubectl get pods -A --field-selector=status.phase!=Running -o json; kubectl get ns,cm -A -o json"
+    done = world.shell(f"({save}) > saved.json && olm-repair --from saved.json --min-age=0s -o json")
+    [line] = json.loads(done.stdout)["findings"][0]["commands"]
+    world.shell(line)
+    assert world.admin.get(lock)
+    world.admin.patch(leader, {"status": {"phase": "Failed"}}, "status")
+    assert world.shell(line).returncode == 0
+    assert not world.admin.get(lock)
+
+
+def test_a_repair_of_several_steps_is_printed_as_a_command_that_keeps_an_opt_out(world):
+    sub = o.subscription(generated_by="install-gone")
+    world.load([*o.ground(), sub, o.csv()])
+    [line] = commands(world)
+    assert line == f"olm-repair --repair subscription-unbound --only Subscription/alpha -n {o.NS} --min-age=0s"
+    world.admin.patch(sub, {"metadata": {"annotations": o.IGNORE}})
+    assert world.shell(line, token=world.plane.tokens["repair"]).returncode == 0
+    assert world.writes() == []

@@ -149,3 +149,11 @@ def test_status_only_reads_whatever_the_variables_say(world, monkeypatch, capsys
 def test_status_with_few_checks_lists_the_operators_as_unknown(world):
     world.load(scenes.lost_status())
     assert world.command("status", "--checks=lock-*").out.endswith("\n2 operators: 2 unknown.\n")
+
+
+def test_someone_with_rights_in_one_namespace_is_told_in_one_line_to_name_it(world):
+    world.load([*o.ground(), *o.installed()])
+    world.grant([{"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list"]}], o.NS)
+    done = world.command("status", token=world.plane.tokens["limited"])
+    assert (done.status, done.out.count("pass -n NAMESPACE"), done.out.count("RBAC")) == (1, 1, 0)
+    assert len(done.out.splitlines()) <= 5

@@ -7,9 +7,11 @@ import threading
 import pytest
 
 from tests.controlplane.server import free_ports
+from tests.support import objects as o
 from tests.support import proxy as faults
 from tests.support import scenes
 from tests.support.command import Finished, at_a_terminal, olm_repair, start
+from tests.support.operators import running
 
 
 def fleet(world, **servers):
@@ -95,3 +97,14 @@ def test_at_a_terminal_no_credential_plugin_waits_for_another(world):
     status, shown = at_a_terminal(*flags, "status", "--timeout=30s")
     assert status == 0, shown
     assert "2 clusters: 2 ok." in shown, shown
+
+
+def test_status_is_one_table_with_a_column_for_the_cluster(world):
+    world.load([*o.ground(), *running()])
+    lines = olm_repair(*fleet(world, prod_a=world.plane.url, prod_b=world.plane.url), "status").out.splitlines()
+    assert [line.split()[:3] for line in lines[:3]] == [
+        ["CONTEXT", "NAMESPACE", "OPERATOR"],
+        ["prod-a", o.NS, "alpha"],
+        ["prod-b", o.NS, "alpha"],
+    ]
+    assert sum("NAMESPACE" in line for line in lines) == 1

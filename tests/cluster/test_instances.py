@@ -1,5 +1,6 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from repair.settings import Settings, selected_codes
@@ -102,3 +103,11 @@ def test_the_lease_of_format_1_is_still_honoured_and_taken(world):
     written = world.admin.get(stored)
     assert written["metadata"]["annotations"] == stored["metadata"]["annotations"]
     assert set(written["spec"]) == set(stored["spec"])
+
+
+def test_a_gate_does_not_pass_while_another_run_holds_the_lease(world):
+    world.load([*scenes.lost_status(), o.namespace("ops")])
+    second = []
+    gate = partial(world.command, "--fail-on=findings", env={"POD_NAMESPACE": "ops"})
+    world.run(pod_namespace="ops", before_writing=lambda: second.append(gate()))
+    assert (second[0].status, "nothing was judged" in second[0].err) == (3, True)

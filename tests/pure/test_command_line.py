@@ -156,6 +156,14 @@ def test_help_lists_the_flags_that_the_command_takes(capsys, command):
     assert listed == {*map(spelled, command.accepted - command.fixed.keys()), "--help", "--version"}
 
 
+@pytest.mark.parametrize(("command", "changes", "timeout"), [([], "20", "4m"), (["approve"], "100", "30m")])
+def test_help_gives_the_defaults_of_that_command(capsys, command, changes, timeout):
+    main([*command, "--help"])
+    shown = " ".join(capsys.readouterr().out.split())
+    assert f"one run (default: {changes})" in shown
+    assert f"whole run (default: {timeout})" in shown
+
+
 def test_a_variable_that_a_command_has_no_use_for_is_left_out(monkeypatch):
     monkeypatch.setenv("OLM_REPAIR_PUSHGATEWAY", "gateway")
     monkeypatch.setenv("OLM_REPAIR_MIN_AGE", "10m")

@@ -11,6 +11,7 @@ from repair.cli.options import Options
 from repair.model.report import State
 from repair.output import metrics
 from tests.controlplane.server import free_ports, process
+from tests.support import approvals as a
 from tests.support import objects as o
 from tests.support import proxy as faults
 from tests.support import scenes
@@ -51,6 +52,34 @@ def test_a_finding_that_is_gone_leaves_no_series_and_instances_keep_their_own(wo
     world.command(push, env={"POD_NAMESPACE": "ops"})
     assert series(gateway, "olm_repair_findings", "instance") == {("storage",): 1}
     assert series(gateway, "olm_repair_duration_seconds", "instance")[("ops",)] > 0
+
+
+def test_two_clusters_with_one_address_keep_their_own_series(world, gateway):
+    """The second is the same server with a namespace that was made anew, as in another cluster."""
+    for objects in (scenes.dead_leader(), []):
+        [home] = world.load([o.namespace("home")])
+        world.load(objects)
+        world.command(f"--pushgateway={gateway}", "--dry-run", env={"POD_NAMESPACE": "home"})
+        world.admin.delete(home)
+        world.admin.call("PUT", "/api/v1/namespaces/home/finalize", world.admin.get(home) | {"spec": {}})
+    assert len(series(gateway, LAST_COMPLETE, "scope")) == 2
+
+
+def test_a_run_that_could_not_tell_its_cluster_leaves_no_stale_group(world, gateway, proxy):
+    proxy.rule = lambda seen: faults.status(403)
+    assert world.command(f"--pushgateway={gateway}", via=proxy).status == 1
+    assert len(series(gateway, "olm_repair_errors", "scope")) == 1
+    proxy.rule = lambda seen: None
+    world.command(f"--pushgateway={gateway}", via=proxy)
+    assert list(series(gateway, "olm_repair_errors", "scope").values()) == [0]
+
+
+def test_each_operator_has_a_series_with_its_versions(world, gateway):
+    world.load(a.waiting(pin="1.x"))
+    world.command("status", f"--pushgateway={gateway}")
+    labels = ("namespace", "operator", "state", "running", "available", "approval", "pin")
+    expected = (o.NS, "alpha", "healthy", "1.0.0", "2.0.0", "Manual", "1.x")
+    assert series(gateway, "olm_repair_operator_info", *labels) == {expected: 1}
 
 
 def test_a_waiting_plan_that_would_fail_is_named(world, gateway):
