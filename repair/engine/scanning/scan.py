@@ -77,7 +77,8 @@ class Scan:
         results = self._results
         checks = [check for check in CHECKS if not self._codes.isdisjoint(check.codes)]
         codes = self._codes_by_subject(checks)
-        subjects = list_subjects(codes, self._check_settings.scope, self.evaluator)
+        asked = [view for view, its in codes.items() if not self._codes.isdisjoint(its)]
+        subjects = list_subjects(codes, self._check_settings.scope, self.evaluator, asked)
         results.examined, results.not_judged = subjects.examined, subjects.not_judged
         for view, namespace, gap in subjects.gaps:
             self._note_unchecked(codes[view], namespace, gap)

@@ -30,7 +30,8 @@ class Subjects:
     not_judged: str = ""
 
 
-def list_subjects(views: Iterable[View], scope: Scope, evaluator: Evaluator) -> Subjects:
+def list_subjects(views: Iterable[View], scope: Scope, evaluator: Evaluator, asked: Sequence[View] = ()) -> Subjects:
+    """`asked` are those of the views that the run is about, if not all."""
     snapshot, subjects = evaluator.snapshot, Subjects({view: [] for view in views})
     places = [
         (view, namespace)
@@ -55,14 +56,14 @@ def list_subjects(views: Iterable[View], scope: Scope, evaluator: Evaluator) -> 
                 subjects.examined[view.KIND.name] += sum(not each.deleting for each in kept)
         if gap:
             subjects.gaps.append((view, namespace, gap))
-    subjects.not_judged = _why_not_judged(subjects, scope, evaluator)
+    subjects.not_judged = _why_not_judged(subjects, asked or list(subjects.by_view), scope, evaluator)
     return subjects
 
 
-def _why_not_judged(subjects: Subjects, scope: Scope, evaluator: Evaluator) -> str:
+def _why_not_judged(subjects: Subjects, asked: Sequence[View], scope: Scope, evaluator: Evaluator) -> str:
     """With no finding, such a run would pass for a healthy cluster."""
     snapshot = evaluator.snapshot
-    needed = [view.KIND.name for view in [each for each in OPERATORS if each in subjects.by_view] or subjects.by_view]
+    needed = [view.KIND.name for view in [each for each in OPERATORS if each in asked] or asked]
     if subjects.read.isdisjoint(needed):
         return f"no {' or '.join(dict.fromkeys(needed))} could be read"
     # A cluster is asked for the namespace itself. In files, a misspelt name only gives empty lists.
