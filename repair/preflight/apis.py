@@ -12,7 +12,6 @@ from repair.model.olm.installplan import InstallPlan
 from repair.model.resource import Kind
 from repair.model.snapshot import Snapshot, Unknown
 from repair.olm.indexes import indexed
-from repair.olm.semantic_versions import parse_version
 from repair.preflight.contents import crd_of
 
 INSTALL_THE_API = "Install what provides that API. If Kubernetes has removed it, you need a newer operator version."
@@ -83,7 +82,6 @@ def kubernetes_version(snapshot: Snapshot) -> Version:
     if not snapshot.live:
         raise Unknown("only the cluster can tell its version of Kubernetes")
     answer = snapshot.ask(Get("/version"))
-    try:
-        return parse_version(answer.body.text("gitVersion").partition("-")[0])
-    except ValueError:
-        raise Unknown(f"the version of Kubernetes could not be read: {answer.failure or 'it is no version'}") from None
+    if found := re.match(r"v(\d+)\.(\d+)\.(\d+)", answer.body.text("gitVersion")):
+        return Version(*map(int, found.groups()))
+    raise Unknown(f"the version of Kubernetes could not be read: {answer.failure or 'it is no version'}")

@@ -81,9 +81,15 @@ def old_csv(new: WholeCSV, snapshot: Snapshot) -> WholeCSV | None:
     return snapshot.get(WholeCSV, new.namespace, new.replaces)
 
 
-def existing(view: type[R], plan: InstallPlan, name: str, snapshot: Snapshot) -> R | None:
-    """Where the plan would create it. Raises `Unknown`."""
-    return snapshot.get(view, plan.namespace if view.KIND.namespaced else None, name)
+def crd_after(plan: InstallPlan, name: str, snapshot: Snapshot) -> CRD | None:
+    """As it will be when the plan has run. Raises `Unknown`."""
+    step = step_for(plan, CRD.KIND.name, name, snapshot)
+    return crd_of(step, snapshot) if step and not step.done else snapshot.get(CRD, None, name)
+
+
+def existing(view: type[R], plan: InstallPlan, name: str, snapshot: Snapshot, *, optional: bool = False) -> R | None:
+    """Where the plan would create it."""
+    return snapshot.get(view, plan.namespace if view.KIND.namespaced else None, name, optional=optional)
 
 
 def crd_of(step: Step, snapshot: Snapshot) -> CRD:
@@ -117,9 +123,9 @@ def _packed(step: Step, snapshot: Snapshot) -> Packed:
     snapshot.require_time()
     where = _config_map(step, snapshot)
     if where is None:
-        if manifest := step.manifest:
-            return Packed.of(manifest.raw)
-        raise Unknown(f"the plan has no manifest for {step}")
+        if not step.manifest:
+            raise Unknown(f"the plan has no manifest for {step}")
+        return Packed.of(step.manifest.raw)
     manifests, flaw = _unpacked(where, snapshot)
     if packed := manifests.get((step.kind.removeprefix("Bundle"), step.name)):
         return packed

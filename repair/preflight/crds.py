@@ -78,7 +78,8 @@ def _misfits(plan: InstallPlan, step: Step, old: CRD, new: CRD, snapshot: Snapsh
         yield conversion_down(old, gap)
         return
     yield partial(_judged, new, objects, snapshot)
-    if objects and not old.by_webhook and {*old.stored} - {new.storage} and _will_convert(plan, step, new, snapshot):
+    moves = objects and not old.by_webhook and {*old.stored} - {new.storage}
+    if moves and (new.by_webhook or new.name in new_csv(plan, step.resolving, snapshot).converts):
         yield Unknown(
             f"the objects of CRD {new.name} have to be converted to {new.storage} by a webhook that only the "
             "new version serves, so that cannot be tried"
@@ -87,7 +88,7 @@ def _misfits(plan: InstallPlan, step: Step, old: CRD, new: CRD, snapshot: Snapsh
 
 def _judged(new: CRD, objects: Sequence[Compared], snapshot: Snapshot) -> Iterator[Result]:
     flawed = [each for each in objects if each.flaw]
-    doubts = [Unknown(f"{each} cannot be validated: {each.doubt}") for each in objects if each.doubt]
+    doubts = [Unknown(f"{each} cannot be validated: {why}") for each in objects if (why := each.doubt or each.omitted)]
     if flawed and all(each.is_overflow for each in flawed):
         question = f"whether OLM enforces int32 on {flawed[0]}: {flawed[0].flaw}"
         flawed = flawed if is_at_least(ENFORCES_INT32, question, snapshot) else []
@@ -110,10 +111,6 @@ def conversion_down(crd: CRD, gap: Unknown) -> Cause:
     summary = f"The objects of CRD {crd.name} cannot be listed, because its conversion webhook fails."
     advice = f"Make the webhook behind {crd.converter or 'its URL'} answer. OLM has to list the objects first."
     return Cause(summary, advice, [gap.reason], code="conversion-fails")
-
-
-def _will_convert(plan: InstallPlan, step: Step, new: CRD, snapshot: Snapshot) -> bool:
-    return new.by_webhook or new.name in new_csv(plan, step.resolving, snapshot).converts
 
 
 def lost_versions(plan: InstallPlan, step: Step, snapshot: Snapshot) -> Iterator[Cause]:

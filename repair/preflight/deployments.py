@@ -1,4 +1,4 @@
-"""What would keep the new version's pods from being created, or from starting."""
+"""What would keep the new version's Deployments and pods from being created."""
 
 import re
 from collections.abc import Iterator
@@ -6,38 +6,19 @@ from functools import partial
 
 from repair.model.cause import Cause
 from repair.model.fields import Fields, Json
-from repair.model.locks import ConfigMap
 from repair.model.olm import OWNER
 from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.rbac import ServiceAccount
-from repair.model.resource import Detail, Kind, Resource
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot
 from repair.model.workloads import Deployment, Pod
 from repair.olm.plans import stem
 from repair.preflight import pod_security
-from repair.preflight.contents import existing, manifest_of, old_csv, step_for
-from repair.preflight.installed import deployments_of, pod_of, servers, service_of
+from repair.preflight.contents import old_csv, step_for
+from repair.preflight.installed import deployments_of, pod_of
 from repair.preflight.parts import PlanWarning, Result
 from repair.preflight.rights import may_get_an_scc
 from repair.preflight.trials import CREATE, REPLACE, Trial, dry_run, impersonated
-
-_SERVICE_CA = [f"service.{level}.openshift.io/serving-cert-secret-name" for level in ("alpha", "beta")]
-_IN_EVERY_NAMESPACE = {("ConfigMap", "kube-root-ca.crt"), ("ServiceAccount", "default")}
-_SOURCES = (("Secret", "secret"), ("ConfigMap", "configMap"))
-
-
-class SecretName(Resource):
-    """Only that it exists. An annotation can hold a copy of its data."""
-
-    KIND = Kind("Secret", "v1", "secrets")
-    DETAIL = Detail.METADATA
-
-    def _read(self, top: Fields, meta: Fields) -> None:
-        self.annotations = {}
-
-
-_VIEWS: dict[str, type[Resource]] = {view.KIND.name: view for view in (SecretName, ConfigMap, ServiceAccount)}
 
 
 def changes_selector(wanted: Json, deployment: Deployment) -> bool:
@@ -125,64 +106,3 @@ def _stops_a_pod_first(spec: Fields) -> bool:
     percent = re.fullmatch("([0-9]{1,3})%", unavailable)
     may_stop = int(percent[1]) * (spec.number("replicas") or 1) >= 100 if percent else unavailable != "0"
     return may_stop or spec.child("strategy").text("type") == "Recreate"
-
-
-def needs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Result]:
-    created = {(step.kind.removeprefix("Bundle"), step.name) for step in plan.steps} | _IN_EVERY_NAMESPACE
-    wanted = {each: deployment for each, deployment in _needed(csv, csv.name, snapshot).items() if each not in created}
-    services = [manifest_of(step, snapshot) for step in plan.steps if wanted and step.kind == "Service"]
-    signed = {("Secret", it.child("metadata").child("annotations").text(key)) for it in services for key in _SERVICE_CA}
-    # Few callers may ask for a Secret. A pod that runs with it shows that it has been made.
-    old = old_csv(csv, snapshot)
-    in_use = _needed(old, csv.name, snapshot) if wanted and old and old.phase == "Succeeded" else {}
-
-    def examine(kind: str, name: str, deployment: str) -> Iterator[Result]:
-        need = f"The pod of Deployment {deployment} needs {kind} {name}"
-        advice = f"Create it in namespace {csv.namespace}. The operator's documentation says what it must hold."
-        if (kind, name) in signed:
-            # Without the CA nothing has made that Secret, unless it can be seen.
-            if not (
-                (kind, name) in in_use
-                or existing(ConfigMap, plan, "openshift-service-ca.crt", snapshot)
-                or snapshot.get(SecretName, csv.namespace, name, optional=True)
-            ):
-                evidence = ["The namespace has no ConfigMap openshift-service-ca.crt, and the Secret was not found"]
-                summary = f"{need}, which only OpenShift's service CA creates."
-                yield Cause(summary, advice, evidence, code="needs-service-ca")
-            return
-        try:
-            if not snapshot.get(_VIEWS[kind], csv.namespace, name):
-                evidence = ["Neither the bundle nor OLM creates it"]
-                yield Cause(f"{need}, which does not exist.", advice, evidence, code="pod-needs-object")
-        except Unknown as gap:
-            if (kind, name) not in in_use:
-                yield Unknown(f"whether {kind} {csv.namespace}/{name}, which the new pod needs, exists ({gap.reason})")
-
-    return (partial(examine, *each, deployment) for each, deployment in wanted.items())
-
-
-def _needed(csv: WholeCSV, subscribed: str, snapshot: Snapshot) -> dict[tuple[str, str], str]:
-    """The kind and name of each object that a pod cannot start without, with its Deployment."""
-    made_by_olm = {("Secret", f"{service_of(name)}-cert") for name in servers(csv.spec.open())}
-    return {
-        each: name
-        for name, deployment in deployments_of(csv, subscribed, snapshot).items()
-        if name not in csv.dormant
-        for each in _references(pod_of(deployment))
-        if each[1] and each not in made_by_olm
-    }
-
-
-def _references(pod: Fields) -> Iterator[tuple[str, str]]:
-    yield "ServiceAccount", pod.text("serviceAccountName") or pod.text("serviceAccount")
-    containers = pod_security.containers_of(pod)
-    mounted = {mount.text("name") for each in containers for mount in each.children("volumeMounts")}
-    volumes = [each for each in pod.children("volumes") if each.text("name") in mounted]
-    volumes += [source for each in volumes for source in each.child("projected").children("sources")]
-    for kind, field in _SOURCES:
-        sources = [each.child(field) for each in volumes]
-        for container in containers:
-            sources += [each.child(f"{field}Ref") for each in container.children("envFrom")]
-            sources += [each.child("valueFrom").child(f"{field}KeyRef") for each in container.children("env")]
-        needed = [each for each in sources if not each.flag("optional")]
-        yield from ((kind, each.text("secretName") or each.text("name")) for each in needed)

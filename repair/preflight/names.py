@@ -11,7 +11,7 @@ from repair.model.olm.installplan import InstallPlan
 from repair.model.snapshot import Snapshot
 from repair.model.words import some
 from repair.preflight.apis import crds_of_group
-from repair.preflight.contents import crd_of, step_for
+from repair.preflight.contents import crd_after, crd_of
 from repair.preflight.parts import Result
 
 
@@ -26,8 +26,7 @@ def taken(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Resu
     )
 
     def held_by(other: str) -> Iterator[Cause]:
-        step = step_for(plan, CRD.KIND.name, other, snapshot)
-        crd = crd_of(step, snapshot) if step and not step.done else snapshot.get(CRD, None, other)
+        crd = crd_after(plan, other, snapshot)
         if crd is None or crd.names_refused:
             return
         wanted = ((new, name) for name in crd.names for new in gained.get((crd.group, name), ()))

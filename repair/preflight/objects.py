@@ -48,7 +48,7 @@ class Compared(CustomObject):
 
     @property
     def key(self) -> str:
-        return self.name if self.flaw else f"/{self.doubt}/{sorted(self.erased)}"
+        return self.name if self.flaw or self.omitted else f"/{self.doubt}/{sorted(self.erased)}"
 
 
 def compared(crd: CRD, version: str, schema: Packed, snapshot: Snapshot) -> Sequence[Compared]:

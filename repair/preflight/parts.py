@@ -36,7 +36,7 @@ def run(parts: Iterable[tuple[str, Part]], key: object, snapshot: Snapshot) -> R
             return [item]
         snapshot.require_time()
         try:
-            return [each for result in list(to_the_end(item)) for each in expanded(result)]
+            return [each for result in list(_to_the_end(item)) for each in expanded(result)]
         except NotLoaded as lack:
             wanted.extend(lack.queries)
             return [item]
@@ -53,7 +53,7 @@ def run(parts: Iterable[tuple[str, Part]], key: object, snapshot: Snapshot) -> R
     )
 
 
-def to_the_end(part: Part) -> Iterator[Result]:
+def _to_the_end(part: Part) -> Iterator[Result]:
     try:
         yield from part()
     except Unknown as gap:

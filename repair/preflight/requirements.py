@@ -22,7 +22,7 @@ from repair.olm.indexes import indexed
 from repair.olm.semantic_versions import is_newer
 from repair.olm.victims import fails_forward
 from repair.preflight.apis import api_missing, kubernetes_version, will_be_served
-from repair.preflight.contents import crd_of, new_csv, old_csv, step_for
+from repair.preflight.contents import crd_after, new_csv, old_csv, step_for
 from repair.preflight.definitions import invalid
 from repair.preflight.parts import Result
 from repair.preflight.trials import CORRECTED_BUNDLE
@@ -37,8 +37,7 @@ class OperatorCondition(CustomObject):
 
 def apis(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Result]:
     def crd_version(name: str, version: str) -> Iterator[Cause]:
-        step = step_for(plan, CRD.KIND.name, name, snapshot)
-        crd = crd_of(step, snapshot) if step and not step.done else snapshot.get(CRD, None, name)
+        crd, step = crd_after(plan, name, snapshot), step_for(plan, CRD.KIND.name, name, snapshot)
         if crd is None or version not in crd.served:
             yield api_missing(
                 f"version {version} of CRD {name}", f"{csv.name} needs it, and the plan does not bring it"

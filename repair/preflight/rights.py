@@ -1,6 +1,7 @@
 """The rights that the new version gains."""
 
 from collections.abc import Container, Iterable, Iterator
+from functools import lru_cache
 from itertools import islice, product
 from typing import NamedTuple
 
@@ -12,24 +13,20 @@ from repair.model.grouping import grouped
 from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan, Step
 from repair.model.olm.operatorgroup import OperatorGroup
-from repair.model.resource import Resource
-from repair.model.snapshot import R, Snapshot
+from repair.model.packed import Packed
+from repair.model.snapshot import Snapshot, Unknown
 from repair.model.words import some
-from repair.preflight.contents import crd_of, is_made_by_olm, manifest_of, old_csv, step_for
+from repair.preflight.contents import crd_of, existing, is_made_by_olm, manifest_of, old_csv, step_for
 from repair.preflight.parts import PlanWarning
 
 #: A rule of a few kilobytes can stand for a billion.
 _MOST_RIGHTS = 50_000
 ADMIN_RIGHTS = "admin-rights-gained"
-_TOO_MANY = "more than can be compared"
-_ADMIN_VERBS = ("escalate", "bind", "impersonate", _TOO_MANY)
+_ADMIN_VERBS = ("escalate", "bind", "impersonate", "more than can be compared")
 _ADMIN_TARGETS = (
     *product(["rbac.authorization.k8s.io"], ["roles", "clusterroles"]),
     *product([""], ["users", "groups", "serviceaccounts"]),
 )
-
-#: Each with whether it is cluster-wide.
-Rules = list[tuple[Fields, bool]]
 
 
 class Permission(NamedTuple):
@@ -63,77 +60,79 @@ class Permission(NamedTuple):
 
 
 _WIDEST = Permission(True, "*", "*", "*", "")
+_TOO_MANY = _WIDEST._replace(verb=_ADMIN_VERBS[-1])
+
+
+Rights = frozenset[Permission]
 
 
 class _Grants(NamedTuple):
     """What the operator's own accounts may do."""
 
-    before: Rules
-    after: Rules
-    #: Roles from outside the bundle, each as its kind, its name, whether it is cluster-wide and whether it is new.
-    others: list[tuple[str, str, bool, bool]]
+    before: Rights
+    after: Rights
+    #: For each new binding to a role from outside the bundle: a line that says so, and what that role allows.
+    outside: dict[str, Rights]
 
 
 def gained(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
-    before, after, others = _grants(plan, csv, snapshot)
+    before, after, outside = _grants(plan, csv, snapshot)
     # Many namespaces may wait for the same upgrade.
-    rules = (repr([(rule.raw, cluster_wide) for rule, cluster_wide in each]) for each in (before, after))
-    yield from snapshot.derived(lambda: list(_gain(csv, before, after)), csv.name, *rules)
-    for kind, name, cluster_wide, is_new in others:
-        if is_new:
-            # A role that cannot be read may allow anything.
-            role = _present(rbac.ROLES.get(kind, rbac.Role), plan, name, snapshot)
-            rights = _expanded((each, cluster_wide) for each in role.rules) if role else [_WIDEST]
-            line = f"all that {kind} {name} allows, {_where(cluster_wide)}"
-            yield _warning(csv, line, is_admin=any(each.is_admin for each in rights))
+    yield from snapshot.derived(lambda: list(_gain(csv, before, after)), csv.name, before, after)
+    yield from (_warning(csv, line, is_admin=any(each.is_admin for each in rights)) for line, rights in outside.items())
     for step, manifest in _shipped(plan, csv, ["ClusterRole"], snapshot):
-        if _is_view_role(rbac.ClusterRole(manifest.raw)):
-            now = _present(rbac.ClusterRole, plan, step.name, snapshot)
-            had = [(each, True) for each in now.rules] if now and _is_view_role(now) else []
-            yield from _gain(csv, had, [(each, True) for each in manifest.children("rules")], ", for the view role")
+        if after := _for_viewers(rbac.ClusterRole(manifest.raw)):
+            before = _for_viewers(existing(rbac.ClusterRole, plan, step.name, snapshot, optional=True))
+            yield from _gain(csv, before, after, ", for the view role")
 
 
 def unlistable(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
     """An operator that may not list a kind that it watches crashes."""
-    old = old_csv(csv, snapshot)
+    old, (_, after, outside) = old_csv(csv, snapshot), _grants(plan, csv, snapshot)
     names = sorted(set(csv.owned_crds).difference(old.owned_crds if old else ()))
-    crds = [crd_of(step, snapshot) for name in names if (step := step_for(plan, CRD.KIND.name, name, snapshot))]
-    if crds and not (grants := _grants(plan, csv, snapshot)).others:
-        # OLM makes the Roles of an operator that watches all namespaces cluster-wide.
-        is_global = any(each.targets == [""] for each in snapshot.list(OperatorGroup, plan.namespace))
-        has = set(_expanded((rule, cluster_wide or is_global) for rule, cluster_wide in grants.after))
-        for crd in crds:
-            if has.isdisjoint(Permission(not crd.namespaced, crd.group, crd.plural, "list", "").wider()):
-                yield PlanWarning(
-                    f"{csv.name} owns a new CRD whose objects it may not list.",
-                    "If the operator watches that kind, its pod will crash. Ask its publisher, or grant the right.",
-                    [crd.name if crd.namespaced else f"{crd.name}, which is cluster-scoped, so a Role does not count"],
-                    code="crd-not-listable",
-                )
+    # OLM makes the Roles of an operator that watches all namespaces cluster-wide.
+    is_global = any(each.targets == [""] for each in snapshot.list(OperatorGroup, plan.namespace))
+    for crd in (crd_of(step, snapshot) for name in names if (step := step_for(plan, CRD.KIND.name, name, snapshot))):
+        needed = Permission(not (crd.namespaced or is_global), crd.group, crd.plural, "list", "")
+        if all(each.isdisjoint(needed.wider()) for each in (after, *outside.values())):
+            yield PlanWarning(
+                f"{csv.name} owns a new CRD whose objects it may not list.",
+                "If the operator watches that kind, its pod will crash. Ask its publisher, or grant the right.",
+                [f"{crd.name}, which is cluster-scoped, so a Role does not count" if needed.cluster_wide else crd.name],
+                code="crd-not-listable",
+            )
 
 
 def may_get_an_scc(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> bool:
     """Whether the plan may let the operator use a further one."""
-    before, after, others = _grants(plan, csv, snapshot)
-    use = Permission(False, "security.openshift.io", "securitycontextconstraints", "use", "")
-    new = {each._replace(name="") for each in set(_expanded(after)).difference(_expanded(before))}
-    return any(is_new for *_, is_new in others) or not new.isdisjoint(use.wider())
+    before, after, outside = _grants(plan, csv, snapshot)
+    new = {each._replace(name="") for each in (after - before).union(*outside.values())}
+    return not new.isdisjoint(
+        Permission(False, "security.openshift.io", "securitycontextconstraints", "use", "").wider()
+    )
 
 
 def _grants(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> _Grants:
-    old = old_csv(csv, snapshot)
-    found = _Grants(_rules_of(old) if old else [], _rules_of(csv), [])
+    """A read that fails can only add to the rights that count as new."""
+    old, outside = old_csv(csv, snapshot), {}
+    before, after = _declared(old.spec) if old else Rights(), _declared(csv.spec)
     for step, manifest in _shipped(plan, csv, rbac.BINDINGS, snapshot):
         view = rbac.BINDINGS[step.kind]
         (kind, name), cluster_wide = view(manifest.raw).role, not view.KIND.namespaced
-        is_bound = _present(view, plan, step.name, snapshot)
-        if kind in rbac.ROLES and (role := step_for(plan, kind, name, snapshot)):
-            found.after.extend((each, cluster_wide) for each in manifest_of(role, snapshot).children("rules"))
-            if is_bound and (now := _present(rbac.ROLES[kind], plan, name, snapshot)):
-                found.before.extend((each, cluster_wide) for each in now.rules)
+        is_bound = existing(view, plan, step.name, snapshot, optional=True)
+        role = existing(rbac.ROLES.get(kind, rbac.Role), plan, name, snapshot, optional=True)
+        now = _expanded(product(role.rules if role else (), [cluster_wide]))
+        if brought := step_for(plan, kind, name, snapshot):
+            after |= _expanded(product(manifest_of(brought, snapshot).children("rules"), [cluster_wide]))
+        elif is_bound:
+            after |= now
         else:
-            found.others.append((kind, name, cluster_wide, not is_bound))
-    return found
+            outside[f"all that {kind} {name} allows, {_where(cluster_wide)}"] = now if role else Rights([_WIDEST])
+        if is_bound:
+            before |= now
+        if len(before) + len(after) + sum(map(len, outside.values())) > 4 * _MOST_RIGHTS:
+            raise Unknown(f"the roles of {csv.name} hold more rights than can be compared")
+    return _Grants(before, after, outside)
 
 
 def _shipped(
@@ -144,13 +143,14 @@ def _shipped(
     return ((each, manifest_of(each, snapshot)) for each in steps if not is_made_by_olm(each, snapshot))
 
 
-def _is_view_role(role: Resource) -> bool:
-    """All who have the role `view` get its rules, and so may this tool's own job. OLM adds the label `olm.managed`."""
-    return role.labels.get("rbac.authorization.k8s.io/aggregate-to-view") == "true"
+def _for_viewers(role: rbac.ClusterRole | None) -> Rights:
+    """What it adds to the role `view`, which this tool's own job may have too. OLM adds the label `olm.managed`."""
+    is_aggregated = role and role.labels.get("rbac.authorization.k8s.io/aggregate-to-view") == "true"
+    return _expanded(product(role.rules, [True])) if role and is_aggregated else Rights()
 
 
-def _gain(csv: WholeCSV, before: Rules, after: Rules, holder: str = "") -> Iterator[Cause]:
-    had, has = {each for each in _expanded(before) if each.verb != _TOO_MANY}, set(_expanded(after))
+def _gain(csv: WholeCSV, had: Rights, has: Rights, holder: str = "") -> Iterator[Cause]:
+    had -= {_TOO_MANY}
     new = (each for each in has - had if had.isdisjoint(each.wider()) and has.intersection(each.wider()) == {each})
     ranked = sorted(new, key=lambda each: (each.rank, each))
     for (what, is_admin), verbs in grouped(((str(each), each.is_admin), each.verb) for each in ranked).items():
@@ -164,26 +164,23 @@ def _warning(csv: WholeCSV, line: str, *, is_admin: bool) -> Cause:
     return PlanWarning(f"{csv.name} gains rights.", advice, [line], code="rights-gained")
 
 
-def _present(view: type[R], plan: InstallPlan, name: str, snapshot: Snapshot) -> R | None:
-    """None too if it cannot be read. That can only add to the rights that count as new."""
-    return snapshot.get(view, plan.namespace if view.KIND.namespaced else None, name, optional=True)
-
-
 def _where(cluster_wide: bool) -> str:
     return "cluster-wide" if cluster_wide else "where it watches"
 
 
-def _rules_of(csv: WholeCSV) -> Rules:
-    install = csv.spec.open().child("install").child("spec")
-    return [
+@lru_cache(maxsize=4)
+def _declared(spec: Packed) -> Rights:
+    install = spec.open().child("install").child("spec")
+    return _expanded(
         (rule, field == "clusterPermissions")
         for field in ("permissions", "clusterPermissions")
         for each in install.children(field)
         for rule in each.children("rules")
-    ]
+    )
 
 
-def _expanded(rules: Iterable[tuple[Fields, bool]]) -> Iterator[Permission]:
+def _expanded(rules: Iterable[tuple[Fields, bool]]) -> Rights:
+    """Each rule comes with whether it is cluster-wide."""
     every = (
         Permission(cluster_wide, *each)
         for rule, cluster_wide in rules
@@ -194,6 +191,4 @@ def _expanded(rules: Iterable[tuple[Fields, bool]]) -> Iterator[Permission]:
             rule.texts("resourceNames") or [""],
         )
     )
-    yield from islice(every, _MOST_RIGHTS)
-    if next(every, None):
-        yield _WIDEST._replace(verb=_TOO_MANY)
+    return Rights([*islice(every, _MOST_RIGHTS), *(_TOO_MANY for _ in islice(every, 1))])

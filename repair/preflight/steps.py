@@ -15,7 +15,7 @@ from repair.model.snapshot import Snapshot, Unknown
 from repair.preflight import crds
 from repair.preflight.apis import api_missing, served_kind, will_be_served
 from repair.preflight.contents import existing, has_resource_version, is_made_by_olm, manifest_of
-from repair.preflight.deployments import SecretName
+from repair.preflight.needs import SecretName
 from repair.preflight.parts import Result
 from repair.preflight.releases import INSTALLS_CONSOLE_PLUGINS, is_at_least
 from repair.preflight.trials import CORRECTED_BUNDLE, CREATE, REPLACE, Trial, dry_run, not_tried, refused

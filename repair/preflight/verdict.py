@@ -11,7 +11,7 @@ from repair.model.olm.installplan import InstallPlan, Step
 from repair.model.report import Preflight, Verdict
 from repair.model.resource import Kind
 from repair.model.snapshot import Snapshot, Unknown
-from repair.preflight import crds, definitions, deployments, names, requirements, rights, side_effects, steps
+from repair.preflight import crds, definitions, deployments, names, needs, requirements, rights, side_effects, steps
 from repair.preflight.contents import new_csv
 from repair.preflight.parts import Part, Result, run
 
@@ -28,7 +28,7 @@ _REQUIREMENTS: tuple[OfCSV, ...] = (
     definitions.examine,
     names.taken,
     deployments.selectors,
-    deployments.needs,
+    needs.examine,
 )
 _SIDE_EFFECTS = (
     rights.gained,
