@@ -1,6 +1,7 @@
 """Gives each Subscription of a namespace its upgrade path, and the verdict on it."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 from repair.catalogs import causes
 from repair.catalogs.cluster import awaited, in_reach, installed, require_no_upgrade, source_of
@@ -30,7 +31,7 @@ class Forecast:
         subscribed = {each.installed_csv for each in self._subs}
         start: State = {Operator(name): csv for name, csv in self._csvs.items() if name not in subscribed}
         #: The operators from a catalog that was not given. They stay as they are, or with hope get out of the way.
-        unseen: State = {}
+        self._unseen: State = {}
         self._gone: dict[Subscription, Cause] = {}
         for sub in self._subs:
             catalog, current = catalogs.get(source_of(sub)), self._csvs.get(sub.installed_csv) or awaited(sub)
@@ -42,10 +43,13 @@ class Forecast:
                 if gone := causes.what_is_gone(sub, catalog, current):
                     self._gone[sub] = gone
             elif sub.installed_csv in self._csvs:
-                unseen[self._operators[sub]] = current
+                self._unseen[self._operators[sub]] = current
         if not self._gone:
             require_no_upgrade(namespace, snapshot)
-            self._runs, self._hopeful = self._orders(start | unseen, hopeful=False), self._orders(start, hopeful=True)
+            self._runs, self._hopeful = (
+                self._orders(start | self._unseen, hopeful=False),
+                self._orders(start, hopeful=True),
+            )
             self._involved = {each for run in self._runs for each in run.involved}
 
     def path(self, sub: Subscription, openshift_version: str = "") -> UpgradePath:
@@ -82,8 +86,17 @@ class Forecast:
                 *list(needs)[:3],
                 *(f"the catalog {each} may decide this, and was not given" for each in self._offer.missing),
             ]
-        gaps = {
-            f"its catalog {source_of(sub)} was not given": not operator.package,
-            "it has no installed CSV": sub.installed_csv not in self._csvs,
-        }
-        return [reason for reason, holds in gaps.items() if holds and not self._runs[0].unresolvable]
+        if self._runs[0].unresolvable:
+            return []
+        if not operator.package:
+            return [f"its catalog {source_of(sub)} was not given"]
+        if sub.installed_csv not in self._csvs:
+            return ["it has no installed CSV"]
+        # OLM holds a neighbour back for a need that is there, and not for one that a later hop will bring.
+        return [
+            f"{after.name} needs {need.text}. {other.name} has it, but may move on in a catalog that was not given"
+            for before, after in pairwise([self._csvs[sub.installed_csv], *self._runs[0].hops(operator)])
+            for need in after.needs
+            for other in self._unseen.values()
+            if need not in before.needs and need.is_met_by(other)
+        ][:3]

@@ -221,6 +221,17 @@ def test_a_catalog_that_was_not_given_puts_in_doubt_only_what_it_could_change(ju
     assert result(judge(objects + running("delta", source="other"), BETA, gamma)["delta"]) == "fails"
 
 
+@pytest.mark.parametrize(("needed_today", "expected"), [(True, "passes 2.0.0"), (False, "unknown")])
+def test_a_neighbour_from_such_a_catalog_can_be_relied_on_only_while_it_is_needed(judge, needed_today, expected):
+    need = needs("delta", "<2.0.0")
+    objects = [
+        o.catalog("other"),
+        *running("delta", source="other"),
+        *running("alpha", "1.0.0", *[need] * needed_today),
+    ]
+    assert result(judge(objects, package("alpha", "1.0.0", v("2.0.0", need)))["alpha"]) == expected
+
+
 def test_hops_that_exclude_each_other_are_unknown_and_a_bystander_is_not(judge):
     rivals = [package(name, "1.0.0", v("2.0.0", provides("Thing"))) for name in ("alpha", "gamma", "delta")]
     paths = judge([each for name in ("alpha", "beta", "gamma", "delta") for each in running(name)], BETA, *rivals)
