@@ -5,21 +5,23 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
+from repair.checks.check import Fault
 from repair.engine.access import Access, Connection
+from repair.engine.case import Case
 from repair.engine.observer import Observer
 from repair.health import target
 from repair.health.pods import operator_pods
 from repair.health.target import Subject, Target
 from repair.model.olm.subscription import Subscription
-from repair.model.report import Operator, Report, State
+from repair.model.report import Operator, Reason, Report, State
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import brief
 from repair.model.workloads import Pod
 from repair.olm.pins import Limit
 from repair.olm.semantic_versions import is_newer
-from repair.repairs.approval import require_way_to
-from repair.repairs.pinned_version import waiting_plan
+from repair.repairs.approval import check_for, require_way_to
+from repair.repairs.pinned_version import APPROVE, PINNED, Pin, waiting_plan
 from repair.repairs.repair import Context, Refused
 from repair.settings import Settings, check_settings
 
@@ -61,22 +63,22 @@ class OperatorGoal:
         if not (poll.unmet and self.version and poll.report.operators):
             return poll
         [operator], sub = poll.report.operators, self.named.find(snapshot)
-        if operator.state in _SERVING and is_newer(operator.version or "", self.version):
+        if operator.running == operator.version and is_newer(operator.running or "", self.version):
             return replace(poll, unmet="a later version runs, and OLM does not downgrade", is_final=True)
-        if operator.state in _SERVING and isinstance(sub, Subscription) and (why := self._obstacle(sub, snapshot)):
-            return replace(poll, unmet=why, is_final=True)
-        return poll
-
-    def _obstacle(self, sub: Subscription, snapshot: Snapshot) -> str:
+        if operator.state not in _SERVING or not isinstance(sub, Subscription):
+            return poll
         plan = waiting_plan(sub, snapshot)
         if plan is None or (key := (plan.uid, plan.version, *sub.annotations.items())) in self._judged:
-            return ""
+            return poll
         try:
             require_way_to(Limit(self.version), sub, plan, Context(snapshot, check_settings(self.settings)))
         except Refused as refusal:
-            return " ".join([f"{refusal}.", *refusal.evidence, refusal.why.advice.format(**refusal.facts).strip()])
+            fault = Fault(APPROVE, sub, f"InstallPlan {plan.name} waits for approval.", [], "")
+            case = Case(check_for(Pin(Limit(self.version))), sub, fault, refusal=refusal, reason=Reason.NO_SAFE_REPAIR)
+            findings = [*poll.report.findings, case.finding(self.settings, live=True)]
+            return Poll(replace(poll.report, findings=findings), str(refusal), is_final=True)
         self._judged.add(key)
-        return ""
+        return poll
 
 
 def one_is_healthy(named: Target, version: str, report: Report, snapshot: Snapshot) -> Poll:
@@ -146,8 +148,8 @@ def wait_for(goal: Goal, to: Connection, settings: Settings, stable_for: timedel
 
 
 def _poll(goal: Goal, to: Connection, settings: Settings) -> Poll:
-    # With no repair enabled, the scan runs no preflight for a pinned Subscription.
-    reading = settings.model_copy(update={"dry_run": "client", "repair": ("none",)})
+    # A pin is no fault of the operator's, and its repair would run a preflight at every poll.
+    reading = settings.model_copy(update={"dry_run": "client", "skip_checks": (*settings.skip_checks, PINNED.name)})
     with Access(replace(to, observer=Observer()), reading) as access:
         report = access.scan.report(access.scan.everything())
         [seen] = access.scan.evaluate([lambda: goal(report, access.scan.snapshot)])

@@ -15,6 +15,7 @@ from repair.preflight.contents import installs
 from repair.repairs.repair import Context, Refused, Why
 
 ACCEPT = "olm-repair/accept"
+_HOW = f"To accept that, add {{name}} to the annotation {ACCEPT} of Subscription {{sub}}, or pass --accept {{name}}."
 _CODE = re.compile(r"[a-z0-9]+(-[a-z0-9]+)+")
 
 
@@ -32,28 +33,29 @@ def require_accepted(blockers: Sequence[Cause], plan: InstallPlan, context: Cont
 
     Returns the sentences that the `advice` of the steps has to include, so that the log and the Event have them.
     """
-    notes, left, missing, unused = [], [], [], set[str]()
-    names = [_name_of(each, plan, context.snapshot) for each in blockers]
-    for blocker, (name, subs) in zip(blockers, names, strict=True):
-        given = dict.fromkeys(context.settings.accepted, "--accept") | dict(_annotated(subs))
-        unused |= given.keys() - {each for each, _ in names}
+    notes, left, how, unused = {}, [], [], set[str]()
+    for blocker in blockers:
+        name, subs = _name_of(blocker, plan, context.snapshot)
+        given = dict.fromkeys(context.settings.accepted, "--accept") | _annotated(subs)
         if name in given:
-            notes.append(f"{name} was accepted by {given[name]}.")
-            continue
-        left.append(blocker)
-        if name and subs:
-            missing.append(
-                f"To accept that, add {name} to the annotation {ACCEPT} of Subscription {subs[0].name}, "
-                f"or pass --accept {name}."
-            )
+            notes[name] = f"{name} was accepted by {given[name]}."
+        else:
+            left.append(blocker)
+            unused.update(given)
+            how += [_HOW.format(name=name, sub=each.name) for each in subs[:1]]
     if not left:
-        return _joined(notes)
+        return " ".join(notes.values())
     evidence = list(evidence_of("Blocker", left))
-    if unused:
-        evidence.append(f"These values accept nothing here: {some(sorted(repr(each[:100]) for each in unused))}")
-    hints = [hint for each in left for hint in each.hints]
-    codes, what = some(sorted({each.code for each in left})), _joined(each.advice for each in left)
-    raise Refused(why, evidence, hints, codes=codes, what=what, accept=_joined(missing))
+    if values := sorted(repr(each[:100]) for each in unused - notes.keys()):
+        evidence.append(f"These values accept nothing here: {some(values)}")
+    raise Refused(
+        why,
+        evidence,
+        [hint for each in left for hint in each.hints],
+        codes=some(sorted({each.code for each in left})),
+        what=" ".join(dict.fromkeys(each.advice for each in left)),
+        accept=" ".join(dict.fromkeys(how)),
+    )
 
 
 def evidence_of(label: str, causes: Iterable[Cause]) -> Iterator[str]:
@@ -73,12 +75,10 @@ def _name_of(blocker: Cause, plan: InstallPlan, snapshot: Snapshot) -> tuple[str
     return f"{blocker.code}@{about[0].version.removeprefix('v')}", subs
 
 
-def _annotated(subs: Iterable[Subscription]) -> Iterator[tuple[str, str]]:
+def _annotated(subs: Iterable[Subscription]) -> dict[str, str]:
     """Each value with its source. A bad one stays as it is, and so equals no blocker's name."""
-    for sub in subs:
-        for value in sub.annotations.get(ACCEPT, "").replace(",", " ").split():
-            yield value.replace("@v", "@"), f"the annotation {ACCEPT} of Subscription {sub.name}"
-
-
-def _joined(sentences: Iterable[str]) -> str:
-    return " ".join(dict.fromkeys(sentences))
+    return {
+        value.replace("@v", "@"): f"the annotation {ACCEPT} of Subscription {sub.name}"
+        for sub in subs
+        for value in sub.annotations.get(ACCEPT, "").replace(",", " ").split()
+    }

@@ -37,9 +37,9 @@ class NotApproved(Why):
         "Name a version that is offered, or use a channel that leads there.",
     )
     STARTS_PAST = (
-        "a first install would start at {offered}, which is not on the way to {limit}",
-        "OLM starts at the head of the channel unless spec.startingCSV names a CSV. Set that, delete the "
-        "Subscription and InstallPlan {plan}, and create the Subscription again.",
+        "a first install would start at {offered}, which is not on the way to {limit}: it needs spec.startingCSV",
+        "Set that to the name of a CSV within the limit, delete the Subscription and InstallPlan {plan}, and create "
+        "the Subscription again.",
     )
     OUTDATED = "the plan also installs {csvs}, which OLM no longer offers", "Delete the plan, so that OLM plans again."
     MOVES_OTHERS = (
@@ -49,7 +49,7 @@ class NotApproved(Why):
     )
     BAD_DELAY = "the plan also moves {name}, whose annotation {annotation} is not a duration", "Write it like 3d."
     WAS_REMOVED = "{csv} has been installed before and was removed, as by a rollback", ""
-    FAILS = "the plan would fail or destroy something ({codes})", "{what} The plan still waits. {accept}"
+    FAILS = "the plan would fail or do harm ({codes})", "{what} The plan still waits. {accept}"
     GAINS_RIGHTS = "a version range does not cover a hop that gains an administrator's rights", "{what} {accept}"
     UNKNOWN = "it is not known whether the plan would succeed", "Make it possible to check that, or approve it by hand."
 
@@ -60,8 +60,13 @@ def approve(facts: Hop | Stalled | OutOfReach, context: Context) -> Steps:
     if isinstance(facts, Stalled):
         return resolve_again.touch(facts.sub, context)
     (sub, pin, plan, unhealthy), snapshot = facts, context.snapshot
-    moves = _moves(plan, snapshot)
-    _require_within(sub, pin.limit, plan, moves)
+    # Older releases of OLM also list the CSVs that stay as they are.
+    moved = [each for each in installs(plan, snapshot) if not snapshot.get(CSV, sub.namespace, each.csv)]
+    moves = {each: neighbours_in(snapshot, sub.namespace).recording(each.csv) for each in moved}
+    [own] = [each for each in moves if each.csv == sub.current_csv]
+    if not own.version:
+        raise Refused(NotApproved.UNKNOWN, [f"Not checked: the version of {own.csv} cannot be read"])
+    _require_within(pin.limit, own, sub, plan)
     if csvs := pinned_version.outdated(plan, snapshot):
         raise Refused(NotApproved.OUTDATED, csvs=", ".join(csvs))
     _require_others_may_move(sub, pin, moves)
@@ -69,7 +74,7 @@ def approve(facts: Hop | Stalled | OutOfReach, context: Context) -> Steps:
     for name, cause in unhealthy.items():
         raise Refused(NotApproved.NOT_HEALTHY, [f"{name}: {cause}"], name=name)
     preflight = judge(plan, snapshot, dry_runs=True)
-    accepted = _require_no_blocker(preflight, plan, _under_a_range(sub, pin, moves), context)
+    accepted = _require_no_blocker(preflight, pin.limit, sub, plan, context)
     if preflight.unknown:
         raise Refused(NotApproved.UNKNOWN, [f"Not checked: {each}" for each in preflight.unknown])
     replaced = {each: snapshot.get(CSV, sub.namespace, each.replaces) for each in moves}
@@ -82,7 +87,7 @@ def approve(facts: Hop | Stalled | OutOfReach, context: Context) -> Steps:
         warnings=[
             *evidence_of("Accepted blocker", preflight.blockers),
             *(f"It also installs the new dependency {each.csv}" for each in moves if each.is_dependency),
-            *_past_own_pin(sub, moves),
+            *(f"Warning: its pin is {each}" for each in filter(None, [pin_of(sub)]) if not each.allows(own.version)),
             *evidence_of("Warning", preflight.warnings),
         ],
         aim=tuple(moves),
@@ -98,16 +103,10 @@ def approve(facts: Hop | Stalled | OutOfReach, context: Context) -> Steps:
 
 def require_way_to(version: Limit, sub: Subscription, plan: InstallPlan, context: Context) -> None:
     """For `wait`. Raises `Refused` if the plan goes past the version, or has a blocker that nobody has accepted."""
-    moves, pin = _moves(plan, context.snapshot), Pin(pin_of(sub) or version, is_annotation=True)
-    if all(each.version for each in moves):
-        _require_within(sub, version, plan, moves)
-    _require_no_blocker(judge(plan, context.snapshot), plan, _under_a_range(sub, pin, moves), context)
-
-
-def _moves(plan: InstallPlan, snapshot: Snapshot) -> Moves:
-    """Older releases of OLM also list the CSVs that stay as they are."""
-    moved = [each for each in installs(plan, snapshot) if not snapshot.get(CSV, plan.namespace, each.csv)]
-    return {each: neighbours_in(snapshot, plan.namespace).recording(each.csv) for each in moved}
+    for each in installs(plan, context.snapshot):
+        if each.csv == sub.current_csv and each.version:
+            _require_within(version, each, sub, plan)
+    _require_no_blocker(judge(plan, context.snapshot), pin_of(sub) or version, sub, plan, context)
 
 
 def _name(install: Install, moves: Moves) -> str:
@@ -120,10 +119,7 @@ def _described(new: Install, old: CSV | None) -> str:
     return f"install {new.package} {new.version}"
 
 
-def _require_within(sub: Subscription, limit: Limit, plan: InstallPlan, moves: Moves) -> None:
-    [own] = [each for each in moves if each.csv == sub.current_csv]
-    if not own.version:
-        raise Refused(NotApproved.UNKNOWN, [f"Not checked: the version of {own.csv} cannot be read"])
+def _require_within(limit: Limit, own: Install, sub: Subscription, plan: InstallPlan) -> None:
     if not limit.allows(own.version):
         why = NotApproved.PAST if sub.installed_csv else NotApproved.STARTS_PAST
         raise Refused(why, offered=f"{own.csv} ({own.version})", limit=limit, plan=plan.name)
@@ -160,22 +156,18 @@ def _unattended_delay(sub: Subscription, moves: Moves, snapshot: Snapshot) -> ti
     return longest
 
 
-def _under_a_range(sub: Subscription, pin: Pin, moves: Moves) -> set[str]:
-    """The CSVs for which nobody has named an exact version. One with no pin of its own goes by the given one."""
-    limits = {each.csv: [pin_of(other) for other in subs if other != sub] for each, subs in moves.items()}
-    return {csv for csv, own in limits.items() if not all((each or pin.limit).is_exact for each in own or [None])}
+def _require_no_blocker(
+    preflight: Preflight, limit: Limit, sub: Subscription, plan: InstallPlan, context: Context
+) -> str:
+    """Returns what a person has accepted. Under a range, the gain of an administrator's rights is a blocker too."""
 
+    def limit_of(csv: str) -> Limit:
+        others = (each for each in neighbours_in(context.snapshot, sub.namespace).recording(csv) if each != sub)
+        return next(filter(None, map(pin_of, others)), limit)
 
-def _require_no_blocker(preflight: Preflight, plan: InstallPlan, ranged: set[str], context: Context) -> str:
-    """Returns what a person has accepted."""
-    accepted = require_accepted(preflight.blockers, plan, context, NotApproved.FAILS)
-    gains = [each for each in preflight.warnings if each.code == ADMIN_RIGHTS and each.csv in ranged]
-    return f"{accepted} {require_accepted(gains, plan, context, NotApproved.GAINS_RIGHTS)}".strip()
-
-
-def _past_own_pin(sub: Subscription, moves: Moves) -> list[str]:
-    limit, own = pin_of(sub), (each for each in moves if each.csv == sub.current_csv)
-    return [f"Warning: its pin is {limit}" for each in own if limit and not limit.allows(each.version)]
+    gains = [each for each in preflight.warnings if each.code == ADMIN_RIGHTS and not limit_of(each.csv).is_exact]
+    why = NotApproved.FAILS if preflight.blockers else NotApproved.GAINS_RIGHTS
+    return require_accepted([*preflight.blockers, *gains], plan, context, why)
 
 
 def check_for(pin: Pin) -> Check:

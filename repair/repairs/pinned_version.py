@@ -25,7 +25,6 @@ from repair.olm.semantic_versions import is_newer
 from repair.olm.stale_failure import gone_csv, only_waits_for_plans, unpacks_now
 
 APPROVE_AFTER = "olm-repair/approve-after"
-_SET_MANUAL = "Set spec.installPlanApproval to Manual."
 
 PINNED = Code(
     "approve-up-to",
@@ -63,7 +62,7 @@ class Hop(NamedTuple):
 
 
 class Stalled(NamedTuple):
-    """OLM makes no next plan until something makes it look again."""
+    """OLM makes no next plan until something makes it resolve again."""
 
     sub: Subscription
 
@@ -103,7 +102,7 @@ def examine_for(pin: Pin, sub: Subscription, snapshot: Snapshot, settings: Check
     refusal = partial(_fault, APPROVE, sub, f"It has not reached version {limit}.")
     if limit.is_passed_by(running):
         return refusal(OutOfReach(f"it is at {running} already"), "OLM does not downgrade.")
-    if not (limit.is_exact and limit.matches(running)):
+    if not limit.holds_at(running, ""):
         plan = snapshot.get(InstallPlan, sub.namespace, sub.plan)
         if plan and plan.phase == "Failed":
             hint = Hint("To see what can be done", [olm_repair("describe", sub.name, "-n", sub.namespace)])
@@ -121,7 +120,7 @@ def _next(sub: Subscription, pin: Pin, snapshot: Snapshot, settings: CheckSettin
     has_arrived = pin.limit.holds_at(running, "")
     if not needs_approval(sub.namespace, snapshot) and (gone or not has_arrived or pin.is_annotation):
         summary = f"OLM upgrades it unchecked, whatever the limit {pin.limit}."
-        return _fault(code, sub, summary, OutOfReach("its approval is Automatic"), _SET_MANUAL)
+        return _fault(code, sub, summary, OutOfReach("its approval is Automatic"), "Set installPlanApproval: Manual.")
     plan = None if has_arrived else waiting_plan(sub, snapshot)
     if plan is None or pin.limit.holds_at(running, plan.bundles[sub.current_csv].version):
         # While this repair is off, the stall is left to resolution-failed.
