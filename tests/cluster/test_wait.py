@@ -94,7 +94,7 @@ def test_a_restart_between_two_looks_starts_the_time_again_and_a_signal_is_no_pa
 
 
 def test_an_extension_needs_no_namespace(world):
-    world.load([o.namespace(), x.cluster_catalog(), x.extension()])
+    world.load([o.namespace(), x.cluster_catalog(), *x.running()])
     assert world.command("wait", "alpha", "--operator-version=1.0.0").status == 0
     elsewhere = world.command("wait", "clusterextension/alpha", "-n", "default", "--timeout=0.1s")
     assert "ClusterExtension alpha in namespace default does not exist" in elsewhere.out
