@@ -22,7 +22,7 @@ V1_CODES = {"extension-stuck", CODE, "clustercatalog-unavailable"}
 RECORD = "sh.helm.release.v1.alpha.v2"
 #: The pending message counts as a controller at work, so a run that nobody answers waits to the end.
 NO_CONTROLLER = replace(QUICK, work=1)
-FIRST_RELEASE_READS = [
+V0_READS = [
     {"apiGroups": ["operators.coreos.com"], "resources": ["*"], "verbs": ["list"]},
     {
         "apiGroups": ["", "coordination.k8s.io"],
@@ -124,12 +124,12 @@ def test_the_printed_command_makes_the_same_repair(world):
     assert world.admin.get(pending) is None
 
 
-def test_under_the_first_releases_role_the_checks_are_unchecked_and_the_status_is_0(world):
+def test_a_role_without_olm_v1_leaves_its_checks_unchecked_and_is_an_error(world):
     world.load(x.cut_off())
-    world.grant(FIRST_RELEASE_READS)
+    world.grant(V0_READS)
     done = world.command("-o", "json", f"--repair={CODE}", token=world.plane.tokens["limited"])
-    assert done.status == 0, done.err
-    assert done.report["errors"] == []
+    assert done.status == 1, done.err
+    assert {each["resource"] for each in done.report["errors"]} >= {"clusterextensions", "clustercatalogs"}
     assert done.report["findings"] == []
     assert {each["code"] for each in done.report["unchecked"]} >= V1_CODES
 
@@ -137,10 +137,10 @@ def test_under_the_first_releases_role_the_checks_are_unchecked_and_the_status_i
 def test_without_the_right_to_list_records_the_finding_stands_and_says_what_is_missing(world):
     world.load(x.cut_off())
     reads = {"apiGroups": ["olm.operatorframework.io"], "resources": ["*"], "verbs": ["get", "list"]}
-    world.grant([*FIRST_RELEASE_READS, reads])
-    report = world.run(token=world.plane.tokens["limited"], repair=CODE)
+    world.grant([*V0_READS, reads])
+    report = world.run(token=world.plane.tokens["limited"], repair=CODE, checks=CODE)
     assert outcomes(report) == {CODE: "reported: unknown"}
-    assert list(report.errors) == []
+    assert {each.resource for each in report.errors} <= {"secrets"}
     assert "secrets" in " ".join(report.findings[0].evidence)
 
 
@@ -173,12 +173,12 @@ def test_either_olm_or_neither_is_enough_and_an_absent_v1_adds_no_noise(tmp_path
     """One test, since it needs a control plane of its own."""
 
     def mentions_v1(report):
-        text = json.dumps(report.to_dict()).lower()
+        text = json.dumps(replace(report, not_judged=None).to_dict()).lower()
         return "extension" in text.replace("apiextensions", "") or "clustercatalog" in text
 
     with control_plane(tmp_path, olm=False) as plane:
         world = World(plane, tmp_path)
-        world.grant(FIRST_RELEASE_READS)
+        world.grant(V0_READS)
         assert not mentions_v1(world.run())
         assert not mentions_v1(world.run(token=plane.tokens["limited"]))
 
@@ -192,7 +192,7 @@ def test_either_olm_or_neither_is_enough_and_an_absent_v1_adds_no_noise(tmp_path
 
         plane.admin.wipe()
         plane.install_olm_v1()
-        world.load([x.extension()])
+        world.load(x.running())
         report = world.run()
         assert [(each.extension, each.state) for each in report.operators] == [("alpha", "healthy")]
         assert list(report.findings) == []

@@ -148,7 +148,7 @@ def test_a_kind_that_hangs_leaves_time_for_the_other_repairs(world, proxy, fault
     report = world.run(via=proxy, budget=budget)
     unchecked = {each.code for each in report.unchecked}
     assert outcomes(report) == REPAIRED
-    assert unchecked == {"operator-overlap", "operator-not-leading", "operator-unexplained", "pod-failing"}
+    assert unchecked == {"operator-overlap", "operator-not-leading", "pod-failing"}
     assert budget.left() > 0
 
 

@@ -70,7 +70,8 @@ def operator(package, ns, index, bound, catalog_ns=None, small=False):
         o.subscription(package, ns, source_ns=catalog_ns, **status),
         csv,
         deployment | {"status": workload()["status"]},
-        o.lease(f"{package}-leader", ns, f"{package}-7d9f8c6b5-aaaaa_1", renewed=o.ago(seconds=1), written=None),
+        # Nothing renews it, so it has to outlast the benchmark.
+        o.lease(f"{package}-leader", ns, f"{package}-7d9f8c6b5-aaaaa_1", 3600, renewed=o.ago(seconds=1), written=None),
     ]
     if small:
         return [*made, pod(name=f"{package}-7d9f8c6b5-aaaaa", ns=ns)]
