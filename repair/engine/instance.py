@@ -1,10 +1,11 @@
 """Where this run lives, and the mark by which a tenant's own instance takes precedence."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from repair.model.locks import Lease
 from repair.model.scope import Scope
+from repair.model.snapshot import Snapshot
 
 LEASE_NAME = "olm-repair"
 #: On the tool's Lease: `local` or `cluster`. Part of a stored format.
@@ -23,13 +24,14 @@ class Instance:
     def is_local(self) -> bool:
         return self.scope.namespaces == (self.namespace,)
 
-    def defers_in(self, namespace: str) -> bool:
-        """A person who names a namespace from outside the cluster means it, and defers to nobody."""
-        by_hand = bool(self.scope.namespaces) and not self.namespace
-        return self.defers and namespace != self.namespace and not by_hand
-
-
-def local_instance_is_active(lease: Lease | None, now: datetime) -> bool:
-    renewed = lease.record.renewed if lease and lease.record else None
-    marked = lease is not None and lease.annotations.get(SCOPE_MARK) == "local"
-    return marked and renewed is not None and -timedelta(minutes=1) <= now - renewed < _PRECEDENCE
+    def yields_in(self, namespace: str, snapshot: Snapshot) -> bool:
+        """Whether a tenant's own instance is active there. The preconditions keep two from both making a repair."""
+        # A person who names a namespace from outside the cluster means it, and defers to nobody.
+        by_hand = self.scope.namespaces and not self.namespace
+        if by_hand or not self.defers or namespace == self.namespace:
+            return False
+        lease = snapshot.get(Lease, namespace, LEASE_NAME, optional=True)
+        renewed = (
+            lease.record.renewed if lease and lease.record and lease.annotations.get(SCOPE_MARK) == "local" else None
+        )
+        return renewed is not None and -timedelta(minutes=1) <= snapshot.now - renewed < _PRECEDENCE

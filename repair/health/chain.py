@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
+from typing import Any
 
 from repair.checks import symptoms
 from repair.checks.ages import has_just_begun, is_unpacking, is_young
@@ -89,8 +90,9 @@ class Chain:
         state = State.PROGRESSING if is_young(since, self.snapshot, self.settings) else State.STUCK
         return Link(of, state, cause, since, dated, explained_by)
 
-    def _unless_installing(self, link: Link) -> Link:
-        """While OLM installs a CSV, what goes with that CSV is expected to be unfinished."""
+    def _unfinished(self, of: Resource | Missing, cause: str, since: datetime | None, **more: Any) -> Link:
+        """As `_failing`, for what is expected to be unfinished while OLM installs the CSV."""
+        link = self._failing(of, cause, since, **more)
         is_installing = any(each.state is State.PROGRESSING for each in self._own_csvs)
         return link._replace(state=State.PROGRESSING) if is_installing else link
 
@@ -119,8 +121,7 @@ class Chain:
             cause = f"its Subscription is {sub.state or 'not settled'}, for {sub.current_csv or sub.installed_csv}"
             if not (csvs and sub.installed_csv):
                 cause = "its Subscription records no CSV" if csvs else "nothing is installed"
-            failing = self._failing(sub, cause, since, explained_by=symptoms.nothing_installs(sub.namespace))
-            yield self._unless_installing(failing)
+            yield self._unfinished(sub, cause, since, explained_by=symptoms.nothing_installs(sub.namespace))
 
     def _is_bound(self, sub: Subscription) -> bool:
         return [each.name for each in self.installation.csvs] == sub.recorded == [sub.installed_csv]
@@ -232,7 +233,7 @@ class Chain:
         for csv in (each for each in self.installation.csvs if each.phase in ("Succeeded", "Installing")):
             for name in deployments_of(csv, self.snapshot).missing:
                 missing = Missing(Deployment.KIND, csv.namespace, name)
-                yield self._unless_installing(self._failing(missing, f"Deployment {name} does not exist", csv.changed))
+                yield self._unfinished(missing, f"Deployment {name} does not exist", csv.changed)
         if isinstance(subject, ClusterExtension) and not deployments and self._lacks_deployment(subject):
             since = newest(subject.changed, subject.installed.since if subject.installed else None)
             yield self._failing(Missing(Deployment.KIND, self.installation.namespace), "it has no Deployment", since)
@@ -250,8 +251,7 @@ class Chain:
             return Link(each)
         since = None if each.available else each.unavailable_since
         problem = "does not finish its rollout" if each.available else "is not available"
-        failing = self._failing(each, f"Deployment {each.name} {problem}", since or each.created, dated=bool(since))
-        return self._unless_installing(failing)
+        return self._unfinished(each, f"Deployment {each.name} {problem}", since or each.created, dated=bool(since))
 
     def _pods(self) -> Iterator[Link]:
         """One restart is no fault, but it may be the first of a loop. `pod-failing` finds the second."""
@@ -280,14 +280,12 @@ class Chain:
             if api is None and (gap := snapshot.gap(APIService, None)):
                 raise gap
             if api is None:
-                link = self._failing(
+                yield self._unfinished(
                     Missing(APIService.KIND, name=name), f"APIService {name} does not exist", csv.changed
                 )
-                yield self._unless_installing(link)
             elif api.available and not api.available.true:
                 cause, since = f"APIService {name} is not available", api.available.since
-                link = self._failing(api, cause, since or api.created, dated=bool(since), explained_by=[api])
-                yield self._unless_installing(link)
+                yield self._unfinished(api, cause, since or api.created, dated=bool(since), explained_by=[api])
             else:
                 yield Link(api)
 

@@ -3,8 +3,9 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from prometheus_client import CollectorRegistry, Gauge, delete_from_gateway, push_to_gateway
@@ -18,10 +19,13 @@ JOB = "olm-repair"
 TIMEOUT = 5.0
 #: The findings that get a series of their own. The rest share one for each code and outcome.
 MOST_NAMED = 100
-_MOST_PACKAGES = 3
+_MOST_IN_A_LABEL = 3
 MOST_OPERATORS = 500
 _LONGEST_LABEL = 253
 _COMPLETE = {"run": "complete"}
+_FINDING = ("code", "outcome", "namespace", "kind", "name", "operator")
+_OPERATOR = ("operator", "namespace", "package", "channel", "state", "running", "available", "approval", "pin")
+_PLAN = ("code", "namespace", "name", "csv")
 
 
 def grouping(report: Report, settings: Settings, pod_namespace: str, cluster_id: str = "") -> dict[str, str]:
@@ -31,33 +35,41 @@ def grouping(report: Report, settings: Settings, pod_namespace: str, cluster_id:
     return {"instance": pod_namespace or "external", "scope": digest}
 
 
+class _Metric(NamedTuple):
+    name: str
+    about: str
+    labels: Sequence[str]
+    #: By the values of the labels.
+    series: Mapping[Any, float]
+
+
 def push(url: str, report: Report, seconds: float, group: dict[str, str]) -> None:
     """Each push replaces its whole group, so a finding that is gone leaves no series."""
-    registry = CollectorRegistry()
-    findings = Gauge("olm_repair_findings", "Findings of the last run.", ["code", "outcome"], registry=registry)
-    for labels, count in Counter((each.code, each.outcome) for each in report.findings).items():
-        findings.labels(*labels).set(count)
-    _name_what_is_left(report, registry)
-    _name_the_plans(report, registry)
-    _name_the_operators(report, registry)
-    operators = Gauge("olm_repair_operators", "Operators in each state.", ["state"], registry=registry)
-    states = Counter(each.state for each in report.operators)
-    for state in State:
-        operators.labels(state).set(states[state])
-    unchecked = Gauge("olm_repair_unchecked", "Places where a check could not look.", ["code"], registry=registry)
-    for code, count in Counter(each.code for each in report.unchecked).items():
-        unchecked.labels(code).set(count)
-    left = sum(each.needs_attention and each.outcome == "reported" for each in report.findings)
-    Gauge("olm_repair_needs_a_person", "Reported findings that did not opt out.", registry=registry).set(left)
-    Gauge("olm_repair_errors", "Errors of the last run.", registry=registry).set(len(report.errors))
-    Gauge("olm_repair_duration_seconds", "How long the last run took.", registry=registry).set(seconds)
-    _put(url, group, registry)
+    _put(url, group, _metrics(report, seconds))
     if not report.errors:
         # In a group of its own, so that a run with errors does not wipe it.
-        registry = CollectorRegistry()
-        name = "olm_repair_last_complete_run_timestamp_seconds"
-        Gauge(name, "When a run last ended without errors.", registry=registry).set(report.now.timestamp())
-        _put(url, group | _COMPLETE, registry)
+        name, about = "last_complete_run_timestamp_seconds", "When a run last ended without errors."
+        _put(url, group | _COMPLETE, [_Metric(name, about, [], {(): report.now.timestamp()})])
+
+
+def _metrics(report: Report, seconds: float) -> list[_Metric]:
+    findings = Counter((each.code, each.outcome) for each in report.findings)
+    states = {(state,): sum(each.state == state for each in report.operators) for state in State}
+    verdicts = {(verdict,): sum(each.verdict == verdict for each in report.plans) for verdict in Verdict}
+    unchecked = Counter((each.code,) for each in report.unchecked)
+    left = sum(each.needs_attention and each.outcome == Outcome.REPORTED for each in report.findings)
+    return [
+        _Metric("findings", "Findings of the last run.", ["code", "outcome"], findings),
+        _Metric("open_finding", "Findings that need attention, by object.", _FINDING, Counter(_open_findings(report))),
+        _Metric("operators", "Operators in each state.", ["state"], states),
+        _Metric("operator_info", "Each operator, with its versions.", _OPERATOR, dict.fromkeys(_operators(report), 1)),
+        _Metric("waiting_plans", "InstallPlans that await approval.", ["verdict"], verdicts),
+        _Metric("failing_plan", "Waiting plans that would fail, by name.", _PLAN, Counter(_failing_plans(report))),
+        _Metric("unchecked", "Places where a check could not look.", ["code"], unchecked),
+        _Metric("needs_a_person", "Reported findings that did not opt out.", [], {(): left}),
+        _Metric("errors", "Errors of the last run.", [], {(): len(report.errors)}),
+        _Metric("duration_seconds", "How long the last run took.", [], {(): seconds}),
+    ]
 
 
 def label(text: str) -> str:
@@ -65,43 +77,33 @@ def label(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9._:/@+-]", "_", text[:_LONGEST_LABEL])
 
 
-def _name_what_is_left(report: Report, registry: CollectorRegistry) -> None:
-    names = ["code", "outcome", "namespace", "kind", "name", "operator"]
-    gauge = Gauge("olm_repair_open_finding", "Findings that need attention, by object.", names, registry=registry)
+def _joined(names: Sequence[str]) -> str:
+    return ",".join(map(label, names[:_MOST_IN_A_LABEL]))
+
+
+def _open_findings(report: Report) -> Iterator[tuple[str, ...]]:
     left = [each for each in report.findings if each.needs_attention]
     # A flood of one code must not take the names of the others. The order is stable, so alerts keep their series.
     sizes = Counter(each.code for each in left)
     left.sort(key=lambda each: (each.outcome != Outcome.FAILED, sizes[each.code]))
     for each in left[:MOST_NAMED]:
         namespace, operators = _whose(each, report, alone=sizes[each.code] == 1)
-        named = ",".join(map(label, operators[:_MOST_PACKAGES]))
-        gauge.labels(each.code, each.outcome, label(namespace), each.kind, label(each.name), named).inc()
-    for each in left[MOST_NAMED:]:
-        gauge.labels(each.code, each.outcome, "", "", "", "").inc()
+        yield each.code, each.outcome, label(namespace), each.kind, label(each.name), _joined(operators)
+    yield from ((each.code, each.outcome, "", "", "", "") for each in left[MOST_NAMED:])
 
 
-def _name_the_operators(report: Report, registry: CollectorRegistry) -> None:
-    names = ["namespace", "operator", "package", "channel", "state", "running", "available", "approval", "pin"]
-    gauge = Gauge("olm_repair_operator_info", "Each operator, with its versions.", names, registry=registry)
-    # Over the cap, those that are healthy and up to date go first. `olm_repair_operators` still counts them.
+def _operators(report: Report) -> Iterator[tuple[str, ...]]:
+    """Over the cap, those that are healthy and up to date are left out first."""
     ranked = sorted(report.operators, key=lambda it: (it.state == State.HEALTHY, it.available in (None, it.running)))
     for each in ranked[:MOST_OPERATORS]:
-        values = (each.namespace, each.name, *(getattr(each, name) for name in names[2:]))
-        gauge.labels(*(label(value or "") for value in values)).set(1)
+        yield label(each.name), *(label(getattr(each, name) or "") for name in _OPERATOR[1:])
 
 
-def _name_the_plans(report: Report, registry: CollectorRegistry) -> None:
-    plans = Gauge("olm_repair_waiting_plans", "InstallPlans that await approval.", ["verdict"], registry=registry)
-    for verdict in Verdict:
-        plans.labels(verdict).set(sum(each.verdict == verdict for each in report.plans))
-    names = ["code", "namespace", "name", "csv"]
-    gauge = Gauge("olm_repair_failing_plan", "Waiting plans that would fail, by name.", names, registry=registry)
+def _failing_plans(report: Report) -> Iterator[tuple[str, ...]]:
     failing = [each for each in report.plans if each.verdict == Verdict.FAILS]
     for each in failing[:MOST_NAMED]:
-        csvs = ",".join(map(label, each.csvs[:_MOST_PACKAGES]))
-        gauge.labels(each.blockers[0].code, label(each.namespace), label(each.name), csvs).inc()
-    for each in failing[MOST_NAMED:]:
-        gauge.labels(each.blockers[0].code, "", "", "").inc()
+        yield each.blockers[0].code, label(each.namespace), label(each.name), _joined(each.csvs)
+    yield from ((each.blockers[0].code, "", "", "") for each in failing[MOST_NAMED:])
 
 
 def _whose(finding: Finding, report: Report, alone: bool) -> tuple[str, list[str]]:
@@ -126,7 +128,12 @@ def delete(url: str, group: dict[str, str]) -> None:
         delete_from_gateway(without_credentials(url), JOB, key, TIMEOUT, _handler(url))
 
 
-def _put(url: str, group: dict[str, str], registry: CollectorRegistry) -> None:
+def _put(url: str, group: dict[str, str], metrics: list[_Metric]) -> None:
+    registry = CollectorRegistry()
+    for name, about, labels, series in metrics:
+        gauge = Gauge(f"olm_repair_{name}", about, labels, registry=registry)
+        for values, number in series.items():
+            (gauge.labels(*values) if labels else gauge).set(number)
     push_to_gateway(without_credentials(url), JOB, registry, group, TIMEOUT, _handler(url))
 
 

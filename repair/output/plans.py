@@ -49,8 +49,7 @@ def clusters(reports: Sequence[Report]) -> tables.Table:
 
 
 def fleet_closing(reports: Sequence[Report]) -> list[Line]:
-    results = tally(map(_result, reports), ("ok", "incomplete", "fails", "error"))
-    return [Line(f"{counted(len(reports), 'cluster')}: {results}.", "bold"), *_counts(reports)]
+    return [summary.cluster_count(reports, _result), *_counts(reports)]
 
 
 def has_more(report: Report) -> bool:

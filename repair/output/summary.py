@@ -1,9 +1,10 @@
 """What a report ends with, whatever the format: what was not seen, and the counts."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from repair.model.grouping import grouped
 from repair.model.report import Outcome, Report, State, Verdict
 from repair.model.words import counted, some, tally
 from repair.output import findings
@@ -19,24 +20,17 @@ class Line(NamedTuple):
 
 def unchecked(report: Report) -> Iterator[tuple[str, str]]:
     """Each reason, with the codes that it kept from looking."""
-    codes: dict[str, dict[str, None]] = defaultdict(dict)
-    namespaces: dict[str, set[str]] = defaultdict(set)
-    for each in report.unchecked:
-        codes[each.reason][each.code] = None
-        namespaces[each.reason].update([each.namespace] if each.namespace else [])
-    for reason, names in sorted(codes.items()):
-        where = f" (in {some(sorted(namespaces[reason]))})" if namespaces[reason] else ""
-        yield reason + where, ", ".join(names)
+    for reason, gaps in sorted(grouped((each.reason, each) for each in report.unchecked).items()):
+        namespaces = some(sorted({each.namespace for each in gaps if each.namespace}))
+        yield f"{reason} (in {namespaces})" if namespaces else reason, ", ".join({each.code: None for each in gaps})
 
 
 def errors(report: Report) -> Iterator[str]:
-    resources: dict[str, dict[str, None]] = defaultdict(dict)
-    for each in report.errors:
-        resources[each.message][f"{each.verb} {each.resource}"] = None
-    for message, requests in resources.items():
-        only = next(iter(requests))
-        named = len(requests) == 1 and only not in message and not only.startswith(("run ", "read "))
-        yield f"{only}: {message}" if named else message
+    """Each message once, with its request if it has just one."""
+    for message, same in grouped((each.message, each) for each in report.errors).items():
+        [request, *others] = {f"{each.verb} {each.resource}" for each in same}
+        is_plain = others or request in message or same[0].verb in ("run", "read")
+        yield message if is_plain else f"{request}: {message}"
 
 
 def closing(report: Report) -> list[Line]:
@@ -60,9 +54,14 @@ def failing_plans(report: Report) -> list[Line]:
 
 
 def fleet_closing(reports: Sequence[Report]) -> list[Line]:
-    results = tally(map(result, reports), ("ok", "not proved", "incomplete", "findings", "error"))
-    results = results.replace("findings", "with findings").replace("error", "with errors")
-    return [Line(f"{counted(len(reports), 'cluster')}: {results}.", "bold"), *_operators(reports)]
+    return [cluster_count(reports, result), *_operators(reports)]
+
+
+def cluster_count(reports: Sequence[Report], result_of: Callable[[Report], str]) -> Line:
+    words = {"findings": "with findings", "error": "with errors"}
+    order = ("ok", "not proved", "incomplete", "fails", *words.values())
+    results = tally((words.get(each, each) for each in map(result_of, reports)), order)
+    return Line(f"{counted(len(reports), 'cluster')}: {results}.", "bold")
 
 
 def result(report: Report) -> str:

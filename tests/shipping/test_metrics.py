@@ -56,12 +56,11 @@ def test_a_finding_that_is_gone_leaves_no_series_and_instances_keep_their_own(wo
 
 def test_two_clusters_with_one_address_keep_their_own_series(world, gateway):
     """The second is the same server with a namespace that was made anew, as in another cluster."""
-    for objects in (scenes.dead_leader(), []):
-        [home] = world.load([o.namespace("home")])
-        world.load(objects)
+    for _ in range(2):
+        world.admin.call("POST", "/api/v1/namespaces", {"metadata": {"name": "home"}})
         world.command(f"--pushgateway={gateway}", "--dry-run", env={"POD_NAMESPACE": "home"})
-        world.admin.delete(home)
-        world.admin.call("PUT", "/api/v1/namespaces/home/finalize", world.admin.get(home) | {"spec": {}})
+        terminating = world.admin.call("DELETE", "/api/v1/namespaces/home")
+        world.admin.call("PUT", "/api/v1/namespaces/home/finalize", terminating | {"spec": {}})
     assert len(series(gateway, LAST_COMPLETE, "scope")) == 2
 
 

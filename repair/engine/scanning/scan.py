@@ -10,23 +10,23 @@ from repair.checks.evaluator import Evaluator
 from repair.checks.rollback_hint import with_rollback_hint
 from repair.engine import policy
 from repair.engine.case import Case, WriteRestrictions
-from repair.engine.instance import LEASE_NAME, Instance, local_instance_is_active
+from repair.engine.instance import Instance
+from repair.engine.scanning.restrictions import restrictions_of
 from repair.engine.scanning.root_causes import root_causes
 from repair.engine.scanning.source import Source, run_error
 from repair.engine.scanning.subjects import OPERATORS, list_subjects
 from repair.health.explanations import Explanations, Unanswered
 from repair.health.states import UNEXPLAINED, judge
 from repair.model.collect import collect
-from repair.model.locks import Lease
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.olm_v1 import ClusterExtension
 from repair.model.report import Operator, Preflight, Reason, Report, Unchecked
-from repair.model.resource import Kind, Namespace, Resource
+from repair.model.resource import Kind, Resource
 from repair.model.snapshot import Unknown
 from repair.registry import CHECKS, CODES, REPAIRS
 from repair.repairs.repair import Context
-from repair.settings import Settings, check_settings, may_repair, selected_codes
+from repair.settings import Settings, check_settings, selected_codes
 
 
 @dataclass
@@ -45,7 +45,8 @@ class Scan:
     def __init__(self, source: Source, settings: Settings, instance: Instance | None = None) -> None:
         self.source, self.snapshot, self.settings = source, source.snapshot, settings
         self._check_settings = check_settings(settings)
-        self._instance = instance or Instance(self._check_settings.scope)
+        instance = instance or Instance(self._check_settings.scope)
+        self._restrictions = partial(restrictions_of, snapshot=self.snapshot, settings=settings, instance=instance)
         self.evaluator = Evaluator(self.snapshot, source.load, self._check_settings, source.stopped)
         self.evaluate = self.evaluator.evaluate
         self._codes = set(selected_codes(settings))
@@ -192,30 +193,3 @@ class Scan:
         case.fault = with_rollback_hint(case.fault, self.snapshot)
         restrictions = self._restrictions(case)
         return replace(case, restrictions=restrictions) if restrictions else None
-
-    def _restrictions(self, case: Case) -> WriteRestrictions | None:
-        """None if it is in a terminating namespace, where everything is on its way out."""
-        fault, changes = case.fault, case.steps.changes
-        objects = [case.subject, fault.on, *(change.target for change in changes)]
-        inside = {each.namespace for each in objects} - {""}
-        names = sorted((inside | {fault.namespace}) - {""})
-        opted_out, unknown = any(each.opted_out for each in objects), None
-        for name in names:
-            try:
-                namespace = self.snapshot.get(Namespace, None, name)
-            except Unknown as gap:
-                unknown = Unknown(f"whether namespace {name} has opted out ({gap.reason})", gap.kind)
-                continue
-            if namespace and namespace.terminating and name in inside and not fault.code.terminating:
-                return None
-            opted_out = opted_out or bool(namespace and namespace.opted_out)
-        would_write = fault.code.warns or (changes and may_repair(self.settings, fault.code))
-        return WriteRestrictions(opted_out, bool(would_write) and any(map(self._has_local_instance, names)), unknown)
-
-    def _has_local_instance(self, namespace: str) -> bool:
-        if not self._instance.defers_in(namespace):
-            return False
-        # Precedence only says who makes a repair. The preconditions keep two instances from both making it.
-        return local_instance_is_active(
-            self.snapshot.get(Lease, namespace, LEASE_NAME, optional=True), self.snapshot.now
-        )
