@@ -1,4 +1,4 @@
-"""Makes OLM's resolver look at a namespace again."""
+"""Makes OLM resolve a namespace again."""
 
 from dataclasses import replace
 from datetime import timedelta
@@ -39,14 +39,14 @@ def _reaction(before: Subscription, snapshot: Snapshot) -> Reaction:
     if unpacks_now(sub, snapshot):
         return Reaction(Sign.WORKING, "OLM is unpacking a bundle")
     was, now = (each.conditions["ResolutionFailed"].message for each in (before, sub))
-    return Reaction(Sign.NONE) if was == now else Reaction(Sign.REJECTED, f"OLM has looked again, and says: {now}")
+    return Reaction(Sign.NONE) if was == now else Reaction(Sign.REJECTED, f"OLM has resolved again, and says: {now}")
 
 
 REPAIRS = (
     Repair(
         RESOLUTION_FAILED,
         touch,
-        remedy="Only where the message names a CSV that has gone, as after an upgrade whose pod was slow to start: "
+        remedy="Only where the message names a CSV that was deleted, as after an upgrade whose pod was slow to start: "
         "sets the Subscription's status.lastUpdated one second back, so that OLM resolves again. For any other "
         "failure, follow the finding, which puts the resolver's message into plain words.",
         risk="Low. The next Automatic upgrade starts now, and not up to 15 minutes later.",

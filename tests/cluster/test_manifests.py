@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+import yaml
 
 from repair.engine.rights import NOT_FOR_TENANTS, to_look, to_repair
 from repair.registry import CODES, REPAIRS
@@ -220,3 +221,23 @@ def test_the_documented_job_from_the_cronjob_is_made(world):
     Installed(world, "repair", "olm-repair")
     done = world.shell(documented("kubectl create job").splitlines()[0] + " --dry-run=server -o json")
     assert json.loads(done.stdout)["spec"]["backoffLimit"] == 0
+
+
+def test_the_documented_patch_takes_away_olms_view_roles(world):
+    folder = overlay(world, "cluster", "ops", "approve-up-to")
+
+    def bound():
+        done = world.shell(f"kubectl kustomize {folder}")
+        assert done.returncode == 0, done.stderr
+        return {each["roleRef"]["name"] for each in yaml.safe_load_all(done.stdout) if "roleRef" in each}
+
+    before = bound()
+    with (folder / "kustomization.yaml").open("a") as file:
+        file.write(documented("$patch: delete"))
+    assert before - bound() == {"olm-repair-operator-view"}
+
+
+def test_a_tenant_cannot_add_approve_up_to(world):
+    done = world.shell(f"kubectl kustomize {overlay(world, 'tenant', o.NS, 'approve-up-to')}")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "approve-up-to is not for a tenant" in done.stderr

@@ -13,5 +13,5 @@ def recipe(heading, language="sh"):
 
 def documented(command):
     """The first block of docs/install.md that has this command."""
-    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/install.md").read_text(), re.S)
+    blocks = re.findall(r"```\w+\n(.*?)```", (ROOT / "docs/install.md").read_text(), re.S)
     return next(block for block in blocks if command in block)

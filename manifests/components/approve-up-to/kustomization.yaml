@@ -22,3 +22,8 @@ patches:
       - op: add
         path: /rules/-
         value: {apiGroups: [operators.coreos.com], resources: [subscriptions/status], verbs: [patch]}
+  # Only the tenant flavour has this Role. The patch fails there, so that no tenant gets the cluster-wide binding.
+  - target: {kind: Role, name: olm-repair}
+    patch: |-
+      - op: remove
+        path: /approve-up-to is not for a tenant, since its preflight reads the whole cluster
