@@ -16,8 +16,10 @@ _SIGNS_OF_OBJECTS = re.compile(r"""\n *+(?:- )?apiVersion:|"(?:apiVersion|kind|i
 _FROM_A_SERVER = re.compile(r"""creationTimestamp\\?"?: *+[\\"']*+[0-9]""")
 _BINARY = re.compile(r"[\x01-\x06\x10-\x1a]")
 _KIND = re.compile(r"""\bkind["']?: *+["']?(\w+)""")
+_KNOWN_KINDS = "|".join(kind.name for kind in WHOLE_VIEWS)
+#: It begins with a word, since that is searched for many times faster than a choice.
 _KIND_OF_AN_OBJECT = re.compile(
-    rf"""(?:\n(?:[ -] )?kind: |"kind": ?")(?:{"|".join(kind.name for kind in WHOLE_VIEWS)})(?:List)?\b""".encode()
+    rf"""kind(?:(?:(?<=\nkind)|(?<=\n[ -] kind)): |": ?")(?:{_KNOWN_KINDS})(?:List)?\b""".encode()
 )
 _NAMESPACE = re.compile(r"""\bnamespace["']?: *+["']?([-a-z0-9]+)""")
 _ITEMS = re.compile(r"""^items:|"items" *+:""", re.MULTILINE)
