@@ -18,6 +18,11 @@ from tests.olm.harness.kubelet import Kubelet  # noqa: E402
 from tests.olm.harness.network import private_network  # noqa: E402
 
 
+def pytest_collection_modifyitems(items):
+    """The longest test goes first, so that the other workers do not wait for it at the end."""
+    items.sort(key=lambda item: item.path.name != "test_busy_namespace.py")
+
+
 @pytest.fixture(scope="package")
 def api(tmp_path_factory):
     requirements.program("olm")
