@@ -72,17 +72,14 @@ def read(inspect: Callable[[Scan], Report], to: Connection, options: Options) ->
 def with_namespace_hint(report: Report, options: Options) -> Report:
     """Someone who has rights in one namespace would otherwise get a refusal for every kind."""
     refused = {each.resource for each in report.errors if each.status == 403 and each.namespace is None}
-    if (
-        options.namespace
-        or pod_namespace()
-        or report.findings
-        or not {Subscription.KIND.resource, CSV.KIND.resource} <= refused
-    ):
+    is_tenant = refused >= {Subscription.KIND.plural, CSV.KIND.plural} and not report.findings
+    # A CronJob's missing rights are named one by one, since its Role has to be corrected.
+    if not is_tenant or options.namespace or pod_namespace():
         return report
-    why = "you may not list operators in all namespaces; pass -n NAMESPACE"
+    why = "you may not list subscriptions in all namespaces; pass -n NAMESPACE"
     unchecked = sorted({Unchecked(each.code, None, why) for each in report.unchecked}, key=lambda each: each.code)
     return replace(
-        report, errors=[Error("list", Subscription.KIND.resource, None, 403, why)], unchecked=unchecked, not_judged=why
+        report, errors=[Error("list", Subscription.KIND.plural, None, 403, why)], unchecked=unchecked, not_judged=why
     )
 
 

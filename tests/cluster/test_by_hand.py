@@ -143,7 +143,7 @@ def test_a_command_from_saved_files_does_not_take_the_lock_of_a_leader_that_was_
     [line] = json.loads(done.stdout)["findings"][0]["commands"]
     world.shell(line)
     assert world.admin.get(lock)
-    world.admin.patch(leader, {"status": {"phase": "Failed"}}, "status")
+    world.admin.delete(leader)
     assert world.shell(line).returncode == 0
     assert not world.admin.get(lock)
 

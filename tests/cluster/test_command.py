@@ -146,9 +146,9 @@ def test_status_only_reads_whatever_the_variables_say(world, monkeypatch, capsys
     assert world.writes() == []
 
 
-def test_status_with_few_checks_lists_the_operators_as_unknown(world):
+def test_status_with_few_checks_still_gives_each_operator_its_state(world):
     world.load(scenes.lost_status())
-    assert world.command("status", "--checks=lock-*").out.endswith("\n2 operators: 2 unknown.\n")
+    assert world.command("status", "--checks=lock-*").out.endswith("\n2 operators: 2 stuck.\n")
 
 
 def test_someone_with_rights_in_one_namespace_is_told_in_one_line_to_name_it(world):
