@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from functools import lru_cache
 from typing import NamedTuple
 
 from repair.model.fields import Fields, Json
@@ -19,3 +20,8 @@ class Packed(NamedTuple):
     def open(self) -> Fields:
         """A new copy each time."""
         return Fields(json.loads(zlib.decompress(self.data)))
+
+    @lru_cache(maxsize=8)  # noqa: B019
+    def shared(self) -> Fields:
+        """Faster if it is opened again and again. It must not be changed."""
+        return self.open()

@@ -3,6 +3,7 @@
 import json
 from base64 import b64decode
 from contextlib import suppress
+from copy import copy
 from typing import NamedTuple
 
 from repair import decoding
@@ -62,19 +63,25 @@ def new_csv(plan: InstallPlan, name: str, snapshot: Snapshot) -> WholeCSV:
         step = step_for(plan, CSV_KIND, name, snapshot)
         if step is None:
             raise Unknown(f"OLM has not unpacked the bundle of {name} yet")
-        manifest = manifest_of(step, snapshot)
-        declared = manifest.child("spec").child("install").child("spec").children("deployments")
-        if sum(len(pod_of(each).children("containers")) or 1 for each in declared) > _MOST_CONTAINERS:
-            raise Unknown(f"CSV {name} has more than {_MOST_CONTAINERS} containers, which is the limit")
         # The catalog decides its properties and what it replaces, whatever the bundle says.
-        meta, properties = manifest.child("metadata"), step.manifest.text("properties")
-        annotations = meta.mapping("annotations") | ({PROPERTIES: properties} if properties else {})
-        csv = WholeCSV(manifest.raw | {"metadata": {"annotations": annotations}})
-        csv.name, csv.namespace, csv.whole = name, plan.namespace, None
-        csv.replaces = plan.bundles[name].replaces
+        source = (_packed(step, snapshot), step.manifest.text("properties"))
+        csv = copy(snapshot.derived(lambda: _read_csv(*source), source))
+        csv.name, csv.namespace, csv.replaces, csv.whole = name, plan.namespace, plan.bundles[name].replaces, None
         return csv
 
     return snapshot.derived(read, plan, name)
+
+
+def _read_csv(packed: Packed, properties: str) -> WholeCSV:
+    manifest = packed.open()
+    meta, declared = manifest.child("metadata"), manifest.child("spec").child("install").child("spec")
+    if (
+        sum(len(pod_of(each).children("containers")) or 1 for each in declared.children("deployments"))
+        > _MOST_CONTAINERS
+    ):
+        raise Unknown(f"CSV {meta.text('name')} has more than {_MOST_CONTAINERS} containers, which is the limit")
+    annotations = meta.mapping("annotations") | ({PROPERTIES: properties} if properties else {})
+    return WholeCSV(manifest.raw | {"metadata": {"annotations": annotations}})
 
 
 def old_csv(new: WholeCSV, snapshot: Snapshot) -> WholeCSV | None:

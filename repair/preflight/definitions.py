@@ -26,7 +26,7 @@ _THREE_SEGMENTS = re.compile(r"{0}(\.{0}){{2,}}".format("[a-z0-9]([-a-z0-9]*[a-z
 
 
 def examine(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
-    spec = csv.spec.open()
+    spec = csv.spec.shared()
     hooks, owned = spec.children("webhookdefinitions"), set(csv.owned_crds)
     if len({each.text("generateName") for each in hooks}) < len(hooks):
         yield invalid(csv, "Two of its webhooks have the same generateName")
@@ -71,7 +71,7 @@ def _is_forbidden(rule: Fields) -> bool:
 
 
 def dry_runs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Result]:
-    declared = csv.spec.open().children("webhookdefinitions")
+    declared = csv.spec.shared().children("webhookdefinitions")
     for type_, kind in _CONFIGURATIONS.items():
         if hooks := [each for each in declared if each.text("type") == type_]:
             yield partial(dry_run, Trial(kind, "", webhook_configuration(csv, hooks), CREATE), snapshot)

@@ -1,6 +1,6 @@
 """The objects that OLM makes out of a CSV."""
 
-from repair.model.fields import Fields, Json
+from repair.model.fields import Fields, Json, plain
 from repair.model.olm import CSV_KIND, OWNER
 from repair.model.olm.csv import WholeCSV
 from repair.model.snapshot import Snapshot
@@ -34,9 +34,10 @@ def pod_of(deployment: Fields) -> Fields:
 def deployments_of(csv: WholeCSV, subscribed: str, snapshot: Snapshot) -> dict[str, Fields]:
     """By name, as OLM sends them. `subscribed` is the CSV that the Subscription with the `config` refers to."""
     subs = neighbours_in(snapshot, csv.namespace).recording(subscribed)
-    spec, config = csv.spec.open(), Fields(subs[0].config if subs else {})
+    spec, config = csv.spec.shared(), Fields(subs[0].config if subs else {})
     serving, found = servers(spec), {}
-    for each in spec.child("install").child("spec").children("deployments"):
+    for declared in spec.child("install").child("spec").children("deployments"):
+        each = Fields(plain(declared.raw))
         name, template, pod = each.text("name"), each.child("spec").child("template"), pod_of(each)
         for volume, path in _CERTIFICATES.items() if name in serving else ():
             _override(pod, "volumes", [{"name": volume, "secret": {"secretName": f"{service_of(name)}-cert"}}])

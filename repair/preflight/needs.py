@@ -71,7 +71,7 @@ def examine(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Re
 
 def _needed(csv: WholeCSV, subscribed: str, snapshot: Snapshot) -> dict[tuple[str, str], str]:
     """The kind and name of each object that a pod cannot start without, with its Deployment."""
-    made_by_olm = {("Secret", f"{service_of(name)}-cert") for name in servers(csv.spec.open())}
+    made_by_olm = {("Secret", f"{service_of(name)}-cert") for name in servers(csv.spec.shared())}
     return {
         each: name
         for name, deployment in deployments_of(csv, subscribed, snapshot).items()

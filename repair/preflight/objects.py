@@ -1,7 +1,6 @@
 """The existing objects of a CRD, held against another schema while they are listed."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import ClassVar
 
 from repair.model.cause import Cause
@@ -17,7 +16,6 @@ from repair.preflight.pruning import in_use, lost_fields, pruned
 from repair.preflight.schemas import first_flaw
 
 ERASED = "fields-erased"
-_opened = lru_cache(maxsize=8)(Packed.open)
 
 
 class Compared(CustomObject):
@@ -33,15 +31,16 @@ class Compared(CustomObject):
         self.is_overflow = False
         self.erased: set[str] = set()
         content, wanted = top.raw, self.KIND.api_version
-        current = _opened(self.CURRENT.schemas[wanted.rpartition("/")[2]])
+        current = self.CURRENT.schemas[wanted.rpartition("/")[2]].shared()
         try:
             # A saved object is there in one version only.
             if top.text("apiVersion") != wanted:
                 if self.CURRENT.by_webhook:
                     raise Unknown(f"only its conversion webhook can show it in {wanted}")
                 content = pruned(content, current, set()) | {"apiVersion": wanted}
-            # The operator writes the status again.
-            pruned(in_use(content | {"status": None}, current), _opened(self.SCHEMA), self.erased)
+            if pruned(content, self.SCHEMA.shared(), set()) != content:
+                # The operator writes the status again.
+                pruned(in_use(content | {"status": None}, current), self.SCHEMA.shared(), self.erased)
             self.flaw, self.is_overflow = first_flaw(content, self.SCHEMA)
         except Unknown as gap:
             self.doubt = gap.reason

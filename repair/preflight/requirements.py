@@ -58,7 +58,7 @@ def apis(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Resul
     # Of the versions that it lists for one CRD, OLM looks only at the last that it owns.
     owned = dict(csv.crds[: len(csv.owned_crds)])
     yield from (partial(crd_version, *each) for each in (dict(csv.crds) | owned).items())
-    spec = csv.spec.open()
+    spec = csv.spec.shared()
     for each in (*spec.children("nativeAPIs"), *spec.child("apiservicedefinitions").children("required")):
         yield partial(other_api, *map(each.text, ("group", "version", "kind")))
 

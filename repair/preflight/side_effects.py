@@ -50,7 +50,7 @@ def extensions(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator
 
 def _extensions(csv: WholeCSV) -> Iterator[str]:
     yield from (f"APIService {name}" for name in sorted(csv.claims))
-    for hook in csv.spec.open().children("webhookdefinitions"):
+    for hook in csv.spec.shared().children("webhookdefinitions"):
         resources = [each for rule in hook.children("rules") for each in rule.texts("resources")]
         handled = {*hook.texts("conversionCRDs"), *resources}
         yield f"{hook.text('type')} {hook.text('generateName')}, for {some(sorted(handled), 5)}"

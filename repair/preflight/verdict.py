@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 from repair.model.cause import Cause
@@ -62,14 +63,14 @@ def judge(
     ]
     if dry_runs:
         admission.append(definitions.dry_runs)
-    parts = [
-        *_of_steps(plan, dry_runs, snapshot),
-        *_of_csvs(plan, (*_REQUIREMENTS, *admission), snapshot),
-        ("", partial(side_effects.operators, plan, snapshot)),
-        *_of_csvs(plan, _SIDE_EFFECTS, snapshot),
-        *_of_crds(plan, crds.erased_fields, snapshot),
-        *_of_crds(plan, crds.lost_versions, snapshot),
-    ]
+    parts = chain(
+        _of_steps(plan, dry_runs, snapshot),
+        _of_csvs(plan, (*_REQUIREMENTS, *admission), snapshot),
+        [("", partial(side_effects.operators, plan, snapshot))],
+        _of_csvs(plan, _SIDE_EFFECTS, snapshot),
+        _of_crds(plan, crds.erased_fields, snapshot),
+        _of_crds(plan, crds.lost_versions, snapshot),
+    )
     blockers, warnings, gaps = run(parts, (plan, "judge", dry_runs), snapshot)
     if missing is not None:
         missing.update(gap.kind for gap in gaps if gap.kind)

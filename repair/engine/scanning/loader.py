@@ -15,7 +15,7 @@ from repair.gateway.failure import ApiFailure, Stopped
 from repair.model.fields import Fields, Json
 from repair.model.grouping import grouped
 from repair.model.olm.catalogs import CATALOG_NAMESPACE, PackageManifest
-from repair.model.olm.csv import CSV
+from repair.model.olm.csv import CSV, WholeCSV
 from repair.model.olm.installplan import FailedPlan
 from repair.model.report import Error
 from repair.model.resource import Kind, Namespace, Resource
@@ -24,6 +24,8 @@ from repair.model.snapshot import Query, Snapshot, Unknown, matching
 from repair.model.workloads import Pod
 
 CONCURRENCY = 6
+#: When preflight asks for the whole CSVs of more namespaces, one list of the cluster costs less.
+_MOST_LISTS_OF_CSVS = 100
 
 
 class _Read(NamedTuple):
@@ -66,7 +68,8 @@ class Loader:
         self._pod_labels: dict[str | None, list[dict[str, str]]] = {}
 
     def load(self, queries: Collection[Query]) -> None:
-        sources = {query: self._source_of(query) for query in queries}
+        many_csvs = sum(query.view is WholeCSV for query in queries) > _MOST_LISTS_OF_CSVS
+        sources = {query: self._source_of(query, many_csvs and query.view is WholeCSV) for query in queries}
         reads = list(dict.fromkeys(_Read(source) for query, source in sources.items() if not _selects_pods(query)))
         # A few lists answer all the lookups of pods by their labels.
         for source, asked in grouped((sources[each], each) for each in sources if _selects_pods(each)).items():
@@ -88,12 +91,13 @@ class Loader:
             self.snapshot.answer_questions(partial(pool.map, self._cluster.ask))
         self.snapshot.now = self._cluster.transport.now()
 
-    def _source_of(self, query: Query) -> Query:
+    def _source_of(self, query: Query, is_one_of_many: bool) -> Query:
         """The lookup that is sent in order to answer this one."""
         namespace = query.namespace if self._consistent or self._scope.namespaces else None
         if _selects_pods(query):
             return Query(Pod, namespace)
-        return Query(query.view, namespace) if query.view.WIDE and query.name is None and not query.labels else query
+        is_wide = query.view.WIDE or is_one_of_many
+        return Query(query.view, namespace) if is_wide and query.name is None and not query.labels else query
 
     def _may_be_selected(self, query: Query) -> bool:
         """The owner of an operator's lock is usually among the pods that a scan finds by their labels."""
