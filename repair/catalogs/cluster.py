@@ -1,6 +1,7 @@
 """A namespace of the cluster as OLM's resolver sees it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from semver import Version
 
@@ -68,6 +69,8 @@ def _bundle(csv: WholeCSV, subscribed: str) -> Bundle:
         raise Unknown(f"{csv} has a spec.version that is not a version") from None
     if recorded := embedded(csv.properties):
         package = min(csv.bundle.packages, default=subscribed)
-        return from_properties(csv.name, package, version, recorded.children("properties"))
-    needs = [api_need(each) for each in csv.requires]
-    return Bundle(csv.name, subscribed, version, csv.provides, needs, openshift_limits=csv.openshift_limits)
+        bundle = from_properties(csv.name, package, version, recorded.children("properties"))
+    else:
+        bundle = Bundle(csv.name, subscribed, version, csv.provides, [api_need(each) for each in csv.requires])
+    # The view also reads the author's annotation, and keeps the number 4.20 from turning into 4.2.
+    return replace(bundle, openshift_limits=csv.openshift_limits)

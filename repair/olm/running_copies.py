@@ -23,6 +23,10 @@ _SCOPE_VARIABLES = ("WATCH_NAMESPACE", "WATCH_NAMESPACES")
 _SCOPE_FLAGS = ("watch-namespace", "watch-namespaces", "namespace", "namespaces")
 _ALL_FLAGS = ("watch-all-namespaces", "all-namespaces")
 _SHARDING = r"shard|selector|watch-filter|(ingress|controller)-class|(instance|operator|controller)-?id"
+_SWITCH = {
+    **dict.fromkeys(("true", "t", "1", "yes", "on", "enabled"), True),
+    **dict.fromkeys(("false", "f", "0", "no", "off", "disabled"), False),
+}
 _KOPF = re.compile(r"\bkopf run\b")
 _LONGEST_EXPANSION = 1 << 20
 _NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?")
@@ -107,7 +111,7 @@ class RunningCopy:
         for switch in [self._expand(self._flags[name] or "true") or "" for name in _ALL_FLAGS if name in self._flags]:
             if "$(" in switch:
                 said.append(None)
-            elif not _is_off(switch):
+            elif _SWITCH.get(switch.lower(), True):
                 said.append(ALL)
             elif not said:
                 said.append(self.deployment.namespace)
@@ -116,10 +120,13 @@ class RunningCopy:
 
     @cached_property
     def elects(self) -> bool | None:
-        """Whether a flag or a variable turns leader election on. None if there is none."""
+        """Whether a flag or a variable turns leader election on. None if there is none, or its value is not known."""
         switches = self._settings(r"leader-?elect(ion)?(-enabled?)?$")
+        switches |= {key: "true" for key in switches if key in self._flags and self._flags[key] is None}
         said = [
-            _is_off(value) == bool(re.search("disable|^no-", key)) for key, value in switches.items() if value != ""
+            _SWITCH[word] != bool(re.search("disable|^no-", key))
+            for key, value in switches.items()
+            if (word := (value or "").lower()) in _SWITCH
         ]
         return all(said) if said else None
 
@@ -141,7 +148,7 @@ class RunningCopy:
         settings = {key.removeprefix("kopf-run-").removesuffix("-name"): value for key, value in settings.items()}
         if not (_KOPF.search(" ".join(self._words)) or settings.keys() - {"standalone"}):
             return None
-        if "standalone" in self._flags or (settings.get("standalone") or "").lower() in ("1", "true", "yes", "on"):
+        if "standalone" in self._flags or _SWITCH.get((settings.get("standalone") or "").lower()):
             return None
         configured = not {"peering", "priority", "dev"}.isdisjoint({*settings, *self._flags})
         return Peering(settings.get("peering") or "default", configured)
@@ -245,11 +252,6 @@ def _may_have_scope(container: Container) -> bool:
     if container.env_from or not container.env.keys().isdisjoint(_SCOPE_VARIABLES):
         return True
     return any(name in _SCOPE_FLAGS or name in _ALL_FLAGS for name in _flags(container))
-
-
-def _is_off(switch: str | None) -> bool:
-    """In any of the spellings that Go takes."""
-    return (switch or "").lower() in ("false", "f", "0")
 
 
 def _namespaces(text: str | None) -> frozenset[str]:

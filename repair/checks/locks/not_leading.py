@@ -3,7 +3,7 @@
 It reads only lists that a scan has anyway, so a healthy operator costs no request.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ from repair.model.snapshot import Snapshot
 from repair.model.times import LONG_AGO, newest, stamp
 from repair.model.words import some
 from repair.model.workloads import Deployment, Pod
+from repair.olm.indexes import indexed
 from repair.olm.pods import pods_of
 from repair.olm.running_copies import RunningCopy
 
@@ -79,21 +80,32 @@ def examine(deployment: Deployment, snapshot: Snapshot, settings: CheckSettings)
     csv = snapshot.get(CSV, namespace, deployment.owner, optional=not snapshot.live)
     lacks_rights = csv is not None and csv.grants_leases is False
     pods = pods_of(deployment, snapshot)
-    if not pods or _may_lead_elsewhere(pods, copies, snapshot, settings):
+    if not pods or any(each.lock and each.lock.namespace != namespace for each in copies):
         return None
     written = last.lock.last_write(snapshot.now) if last else None
-    # An old lock alone proves nothing, since this version may have no election.
     held_by_this_version = last and any(last.holder.name.startswith(each.name[:-5]) for each in pods)
+    # An old lock alone proves nothing, since this version may have no election. But libraries have moved from
+    # annotations to Leases, and an upgrade can bring that without the right to them.
     lost_in_the_upgrade = (
-        lacks_rights and csv and (written or LONG_AGO) >= (csv.created or snapshot.now) - timedelta(hours=1)
+        lacks_rights
+        and (csv and last and not isinstance(last.lock, Lease))
+        and (written or LONG_AGO) >= (csv.created or snapshot.now) - timedelta(hours=1)
     )
-    if not (held_by_this_version or lost_in_the_upgrade or (elects and (last or lacks_rights))):
+    should_lead = lost_in_the_upgrade or (elects and (last or lacks_rights))
+    if not held_by_this_version and (not should_lead or _may_be_standby(deployment, by_workload, snapshot)):
         return None
     began = newest(written, min(each.readiness_changed or each.created or LONG_AGO for each in pods))
     duration = last.lock.record.duration if last and last.lock.record else 0
     takeover = _TAKEOVER_WITHOUT_RIGHTS if lacks_rights else _TAKEOVER
     if (snapshot.now - (began or LONG_AGO) - takeover).total_seconds() < (duration or 0):
         return None
+    # A new version that may use Leases can have its lock's namespace compiled in, so --namespace proves nothing.
+    anywhere = not (held_by_this_version or lacks_rights)
+    places = (None,) if anywhere else settings.scope.lists
+    if any(pod.name in _leaders(place, snapshot) for place in places for pod in pods):
+        return None
+    if anywhere and (gap := snapshot.gap(Lease, None)):
+        raise gap
     # The lock that it has moved to may be of a kind that was not saved.
     for view in (ConfigMapSummary, *(() if lacks_rights and held_by_this_version else (Lease,))):
         snapshot.require(view, namespace)
@@ -123,15 +135,22 @@ def examine(deployment: Deployment, snapshot: Snapshot, settings: CheckSettings)
     )
 
 
-def _may_lead_elsewhere(
-    pods: Sequence[Pod], copies: Sequence[RunningCopy], snapshot: Snapshot, settings: CheckSettings
-) -> bool:
-    """A lock may be in any namespace, also in one that the run cannot see."""
-    leaders = snapshot.derived(
-        lambda: {each.holder.name for at in settings.scope.lists for each in _held(at, snapshot) if not each.expired}
+def _may_be_standby(deployment: Deployment, by_workload: dict[str | None, list[_Held]], snapshot: Snapshot) -> bool:
+    """Another Deployment of the same image leads, and the two may share that lock."""
+    by_images = indexed(snapshot, Deployment, deployment.namespace, lambda each: [_images(each)])
+    twins = by_images.get(_images(deployment), ())
+    return any(not held.expired for twin in twins for held in by_workload.get(twin.name[:_KEPT], ()))
+
+
+def _images(deployment: Deployment) -> frozenset[str]:
+    return frozenset(each.image for each in deployment.containers)
+
+
+def _leaders(namespace: str | None, snapshot: Snapshot) -> set[str]:
+    """The pods that renew a lock there."""
+    return snapshot.derived(
+        lambda: {each.holder.name for each in _held(namespace, snapshot) if not each.expired}, namespace
     )
-    is_unseen = any(each.lock and not settings.scope.sees(each.lock.namespace) for each in copies)
-    return is_unseen or any(each.name in leaders for each in pods)
 
 
 def _by_workload(namespace: str, snapshot: Snapshot, settings: CheckSettings) -> dict[str | None, list[_Held]]:

@@ -18,11 +18,7 @@ _HISTORY = 20
 _UNDONE = re.compile(
     r"[Ww]ebhook(s not| install)|deployment changed|missing deployment|annotations? (found )?on deployment"
 )
-_RENEW_LEASES = (
-    ("resources", {"leases", "*"}),
-    ("apiGroups", {"coordination.k8s.io", "*"}),
-    ("verbs", {"update", "patch", "*"}),
-)
+_RENEW_LEASES = (("resources", {"leases", "*"}), ("verbs", {"update", "patch", "*"}))
 _INSTALLED = ("install", "webhookdefinitions", "apiservicedefinitions", "nativeAPIs")
 
 
@@ -62,10 +58,13 @@ def _grants_leases(install: Fields) -> bool | None:
     """None if it has no rules at all, and so gets its rights in some other way."""
     accounts = (*install.children("permissions"), *install.children("clusterPermissions"))
     rules = [rule for each in accounts for rule in each.children("rules")]
-    return (
-        any(all(not wanted.isdisjoint(rule.texts(key)) for key, wanted in _RENEW_LEASES) for rule in rules)
-        if rules
-        else None
+    if not rules:
+        return None
+    # A CSV has hundreds of rules, so most are passed over without being read.
+    return any(
+        all(not wanted.isdisjoint(rule.texts(key)) for key, wanted in _RENEW_LEASES)
+        for rule in rules
+        if isinstance(groups := rule.raw.get("apiGroups"), list) and ("coordination.k8s.io" in groups or "*" in groups)
     )
 
 

@@ -287,6 +287,16 @@ def test_it_names_the_first_version_that_allows_an_openshift_release(judge, targ
     assert told in words(judge(running("alpha", "1.0.0", old), alpha, openshift_version=target)["alpha"].warnings)
 
 
+def test_a_limit_that_only_the_author_of_the_installed_csv_declares_counts_too(judge):
+    sub, csv = running("alpha")
+    csv["metadata"]["annotations"]["olm.properties"] = '[{"type": "olm.maxOpenShiftVersion", "value": 4.20}]'
+    told = {
+        target: codes(judge([sub, csv], package("alpha", "1.0.0"), openshift_version=target)["alpha"].warnings)
+        for target in ("4.20", "4.21")
+    }
+    assert told == {"4.20": ["openshift-allowed"], "4.21": ["openshift-not-allowed"]}
+
+
 def test_only_namespaces_that_use_a_given_catalog_are_listed_unless_a_name_is_asked_for(tmp_path):
     objects = [*o.ground(), *running("beta"), *o.ground("team-b"), *running("alpha", ns="team-b")]
     snapshot, path = Snapshot.from_objects(objects), c.written(tmp_path / "catalog.json", BETA)

@@ -2,8 +2,10 @@
 
 import pytest
 
+from repair.model.locks import Lease
 from tests.support import extensions as x
 from tests.support import objects as o
+from tests.support.gaps import findings_with_gap
 from tests.support.operators import V1, V2, deployed_csv, running, state_of, states, with_spec, words, workload
 from tests.support.planning import changes, only, report
 from tests.support.pods import PROBE, container, pod
@@ -66,6 +68,23 @@ LEADS = {
     "it has turned its election off": [operator(CONFIG_MAPS, args=["--leader-elect=false"]), lease(EARLIER)],
     "it has disabled its election": [operator(CONFIG_MAPS, args=["--disable-leader-election"]), lease(EARLIER)],
     "only an earlier version is known to elect": [operator(LEASES), lease(EARLIER)],
+    "it has turned its election off in other words": [operator(CONFIG_MAPS, env={"LEADER_ELECTION": "no"})],
+    "its switch is in a Secret": [
+        operator(CONFIG_MAPS, env={"LEADER_ELECT": {"secretKeyRef": {"name": "a", "key": "b"}}})
+    ],
+    "its switch cannot be resolved": [operator(CONFIG_MAPS, args=["--leader-elect=$(ELECT)"])],
+    "it has dropped its Lease, with the flag and the right": [operator(CONFIG_MAPS), lease(EARLIER)],
+    "it has released its Lease": [operator(LEASES, args=["--leader-elect"]), lease("", duration=1)],
+    "it is the standby of a copy in another namespace": [
+        operator(LEASES, args=["--leader-elect", "--leader-election-namespace=locks"]),
+        lease(EARLIER),
+        lease("alpha-7d9f8c6b5-ccccc_1", ns="locks", renewed=NOW),
+    ],
+    "it is the standby of another Deployment": [
+        operator(CONFIG_MAPS, args=["--leader-elect"]),
+        o.deployment(o.NS, o.container(), name="twin"),
+        o.annotated_lock(holder="twin-7d9f8c6b5-ccccc_1", renewed=NOW),
+    ],
     "it may do everything": [operator(EVERYTHING), lease(EARLIER)],
     "its lock is out of sight": [operator(LEASES, args=["--leader-elect"])],
     "its rights come from elsewhere": [operator(args=["--leader-elect"])],
@@ -82,6 +101,17 @@ def test_an_operator_is_healthy_if(objects):
 
 def test_a_lock_that_ran_out_long_before_this_version_says_nothing_of_it():
     assert states(operator(CONFIG_MAPS), POD, lease(EARLIER, renewed=o.ago(days=20))) == HEALTHY
+
+
+def test_a_run_on_one_namespace_finds_the_lock_that_a_new_version_keeps_in_default():
+    scene = [operator(LEASES, args=["--leader-elect"]), POD, lease(EARLIER)]
+    assert states(*scene, lease(ns="default", renewed=NOW), namespace=o.NS) == HEALTHY
+    assert states(*scene, namespace=o.NS) == STUCK
+
+
+def test_files_that_may_lack_some_leases_do_not_show_that_a_new_version_never_leads():
+    scene = [*operator(LEASES, args=["--leader-elect"]), POD, lease(EARLIER)]
+    assert findings_with_gap(scene, Lease, sampled=True) == []
 
 
 def test_a_new_pod_gets_time_to_take_over():
