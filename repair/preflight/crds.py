@@ -14,7 +14,7 @@ from repair.preflight.contents import crd_of, manifest_of, new_csv, old_csv
 from repair.preflight.objects import Compared, compared, count_of, erasure
 from repair.preflight.parts import PlanWarning, Result, cut
 from repair.preflight.releases import ENFORCES_INT32, LENIENT_WITH_WEBHOOKS, is_at_least
-from repair.preflight.trials import CREATE, REPLACE, Trial, dry_run, not_tried, refused
+from repair.preflight.trials import CREATE, REPLACE, dry_run, not_tried, refused
 
 STORED_VERSION = "stored-version-dropped"
 CORRECT_THEM = "Correct those objects. If the old schema does not allow that, save them, and delete them for now."
@@ -34,7 +34,10 @@ def examine(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -
         yield refused(CRD.KIND, new.name, known)
     # The API server would only repeat that a stored version is dropped.
     elif dry_runs and not dropped:
-        yield from dry_run(Trial(CRD.KIND, "", manifest_of(step, snapshot).raw, CREATE + REPLACE), snapshot)
+        # Plans that bring the same CRD have the same `new`.
+        yield from snapshot.derived(
+            lambda: dry_run(CRD.KIND, "", manifest_of(step, snapshot).raw, CREATE + REPLACE, snapshot), id(new)
+        )
     else:
         yield not_tried(CRD.KIND, new.name)
 

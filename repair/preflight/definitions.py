@@ -13,7 +13,7 @@ from repair.model.olm.installplan import InstallPlan
 from repair.model.snapshot import Snapshot
 from repair.preflight.installed import servers, service_of, webhook_configuration
 from repair.preflight.parts import Result
-from repair.preflight.trials import CORRECTED_BUNDLE, CREATE, Trial, dry_run
+from repair.preflight.trials import CORRECTED_BUNDLE, CREATE, dry_run
 
 _CONFIGURATIONS = {
     "ValidatingAdmissionWebhook": ValidatingWebhookConfiguration.KIND,
@@ -74,7 +74,7 @@ def dry_runs(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[R
     declared = csv.spec.shared().children("webhookdefinitions")
     for type_, kind in _CONFIGURATIONS.items():
         if hooks := [each for each in declared if each.text("type") == type_]:
-            yield partial(dry_run, Trial(kind, "", webhook_configuration(csv, hooks), CREATE), snapshot)
+            yield partial(dry_run, kind, "", webhook_configuration(csv, hooks), CREATE, snapshot)
 
 
 def invalid(csv: WholeCSV, why: str) -> Cause:

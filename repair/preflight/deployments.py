@@ -18,7 +18,7 @@ from repair.preflight.contents import old_csv, step_for
 from repair.preflight.installed import deployments_of, pod_of
 from repair.preflight.parts import PlanWarning, Result
 from repair.preflight.rights import may_get_an_scc
-from repair.preflight.trials import CREATE, REPLACE, Trial, dry_run, impersonated
+from repair.preflight.trials import CREATE, REPLACE, dry_run, impersonated
 
 
 def changes_selector(wanted: Json, deployment: Deployment) -> bool:
@@ -63,14 +63,15 @@ def admission(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot, *, dry_runs:
         running = snapshot.get(Deployment, csv.namespace, name)
         # An update would only repeat that the selector changes, and hide anything else.
         is_update = running and not changes_selector(csv.deployments[name], running)
-        return dry_run(Trial(Deployment.KIND, csv.namespace, manifest.raw, REPLACE if is_update else CREATE), snapshot)
+        return dry_run(Deployment.KIND, csv.namespace, manifest.raw, REPLACE if is_update else CREATE, snapshot)
 
     def of_pod(name: str, manifest: Fields) -> Iterator[Cause]:
         if dry_runs:
-            trial = _pod_trial(plan, csv, name, manifest, snapshot)
-            yield from (found := dry_run(trial, snapshot))
+            user = impersonated("kube-system", "replicaset-controller", snapshot)
+            pod, excuses = _as_it_can_be_tried(plan, csv, name, manifest, snapshot)
+            yield from (found := dry_run(Pod.KIND, csv.namespace, pod, CREATE, snapshot, user=user, excuses=excuses))
             # An SCC that the caller may use would admit a pod that its own account may not run.
-            if trial.user and not any(isinstance(each, PlanWarning) for each in found):
+            if user and not any(isinstance(each, PlanWarning) for each in found):
                 return
         old = old_csv(csv, snapshot)
         running = [pod_of(each) for each in deployments_of(old, csv.name, snapshot).values()] if old else []
@@ -83,8 +84,10 @@ def admission(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot, *, dry_runs:
             yield partial(of_pod, name, manifest)
 
 
-def _pod_trial(plan: InstallPlan, csv: WholeCSV, name: str, deployment: Fields, snapshot: Snapshot) -> Trial:
-    """As its ReplicaSet would create it, less what the plan has yet to create."""
+def _as_it_can_be_tried(
+    plan: InstallPlan, csv: WholeCSV, name: str, deployment: Fields, snapshot: Snapshot
+) -> tuple[Json, list[str]]:
+    """The pod, less what the plan has yet to create. And the refusals that the rollout may get past."""
     pod, excuses = dict(pod_of(deployment).raw), []
     account = pod_of(deployment).text("serviceAccountName")
     if step_for(plan, "ServiceAccount", account, snapshot) and not snapshot.get(ServiceAccount, csv.namespace, account):
@@ -96,8 +99,7 @@ def _pod_trial(plan: InstallPlan, csv: WholeCSV, name: str, deployment: Fields, 
     if _stops_a_pod_first(deployment.child("spec")) and snapshot.get(Deployment, csv.namespace, name):
         excuses.append("exceeded quota")
     meta = deployment.child("spec").child("template").child("metadata").raw | {"name": f"{name}-preflight"}
-    user = impersonated("kube-system", "replicaset-controller", snapshot)
-    return Trial(Pod.KIND, csv.namespace, {"metadata": meta, "spec": pod}, CREATE, user, excuses)
+    return {"metadata": meta, "spec": pod}, excuses
 
 
 def _stops_a_pod_first(spec: Fields) -> bool:

@@ -18,7 +18,7 @@ from repair.preflight.contents import existing, has_resource_version, is_made_by
 from repair.preflight.needs import SecretName
 from repair.preflight.parts import Result
 from repair.preflight.releases import INSTALLS_CONSOLE_PLUGINS, is_at_least
-from repair.preflight.trials import CORRECTED_BUNDLE, CREATE, REPLACE, Trial, dry_run, not_tried, refused
+from repair.preflight.trials import CORRECTED_BUNDLE, CREATE, REPLACE, dry_run, not_tried, refused
 
 #: OLM writes these with a client of its own, whatever version the manifest names.
 _TYPED = {view.KIND.name: view.KIND for view in (Service, ConfigMap, rbac.ServiceAccount)}
@@ -66,7 +66,7 @@ def _typed(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) ->
     if binding and (now := existing(binding, plan, step.name, snapshot)) and now.role != binding(manifest).role:
         yield refused(kind, step.name, f"It binds {' '.join(now.role)}, and its roleRef is immutable")
     elif dry_runs:
-        yield from dry_run(Trial(kind, plan.namespace, manifest, (*CREATE, "PATCH")), snapshot)
+        yield from dry_run(kind, plan.namespace, manifest, (*CREATE, "PATCH"), snapshot)
 
 
 def _supported(step: Step, snapshot: Snapshot) -> Iterator[Cause]:
@@ -89,4 +89,4 @@ def _by_discovery(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snaps
     elif step.kind == CRD.KIND.name:
         yield from crds.examine(plan, step, dry_runs, snapshot)
     elif dry_runs and step.kind in _OTHERS and (kind := served_kind(step.group, step.version, step.kind, snapshot)):
-        yield from dry_run(Trial(kind, plan.namespace, manifest_of(step, snapshot).raw, CREATE + REPLACE), snapshot)
+        yield from dry_run(kind, plan.namespace, manifest_of(step, snapshot).raw, CREATE + REPLACE, snapshot)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from itertools import takewhile
-from typing import NamedTuple
 
 from repair.model.answers import AccessReview, DryRun, Get
 from repair.model.cause import Cause
@@ -38,20 +37,21 @@ _LONGEST_MESSAGE = 600
 CORRECTED_BUNDLE = "Only a corrected bundle helps. Report it to the operator's publisher."
 
 
-class Trial(NamedTuple):
-    kind: Kind
-    namespace: str
-    manifest: Json
-    methods: tuple[str, ...]
-    #: The user that will really send it, if the caller may impersonate that.
-    user: str = ""
-    #: Words of a refusal that may no longer hold when the plan has run.
-    excuses: Sequence[str] = ()
+def dry_run(
+    kind: Kind,
+    namespace: str,
+    manifest: Json,
+    wanted: tuple[str, ...],
+    snapshot: Snapshot,
+    *,
+    user: str = "",
+    excuses: Sequence[str] = (),
+) -> list[Cause]:
+    """Empty if the API server would accept it. Otherwise `refused` or `not_tried`.
 
-
-def dry_run(trial: Trial, snapshot: Snapshot) -> list[Cause]:
-    """Empty if the API server would accept it. Otherwise `refused` or `not_tried`."""
-    kind, namespace, manifest, wanted, user, excuses = trial
+    It uses the `wanted` methods as far as the caller may, or all as the `user` to impersonate. `excuses` are the words
+    of refusals that may no longer hold when the plan has run.
+    """
     meta = Fields(manifest).child("metadata")
     name = meta.text("name")
     methods = tuple(
@@ -69,7 +69,7 @@ def dry_run(trial: Trial, snapshot: Snapshot) -> list[Cause]:
     if not user and _depends_on_the_user(why, snapshot):
         olm = deployments_running(Controller.OLM_OPERATOR, snapshot, Scope())
         if olm and (account := impersonated(olm[0].namespace, _OLM_ACCOUNT, snapshot)):
-            return dry_run(trial._replace(user=account), snapshot)
+            return dry_run(kind, namespace, manifest, wanted, snapshot, user=account, excuses=excuses)
         return [not_tried(kind, name, why)]
     if (answer.status == 422 or _REFUSES.search(why)) and not any(each in why for each in excuses):
         return [refused(kind, name, why)]

@@ -6,6 +6,7 @@ import pytest
 
 from repair import run_preflight
 from tests.controlplane.admin import collection
+from tests.support import approvals as a
 from tests.support import objects as o
 from tests.support import upgrades as u
 from tests.support import waiting as w
@@ -168,3 +169,12 @@ def test_a_plan_that_failed_on_a_secrets_type_is_resumed_once_that_secret_is_gon
     world.load([*scene, *([] if is_deleted else [secret])])
     [finding] = world.run(dry_run="client", repair="installplan-failed", checks="installplan-failed").findings
     assert bool(finding.changes) == is_deleted
+
+
+@pytest.mark.parametrize(("name", "is_approved"), [("alpha", True), ("Not_A_Name", False)])
+def test_approve_up_to_sends_the_dry_runs_too(world, name, is_approved):
+    service = o.service(name)
+    plan = a.waiting_plan("install-2", a.release("2.0.0", replaces="1.0.0"), more=[w.step_for(service)])
+    world.load([*a.waiting(pin="2.0.0")[:-1], plan, u.bundle(service)])
+    [finding] = world.run(dry_run="client", repair="approve-up-to", checks="approve-up-to").findings
+    assert bool(finding.changes) == is_approved
