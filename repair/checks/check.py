@@ -128,3 +128,5 @@ class Check:
     examine: Callable[[Any, Snapshot, CheckSettings], Fault | None]
     #: It only adds to what another check for its codes finds, so subjects that cannot be read leave nothing unchecked.
     extra: bool = False
+    #: It sees what no object's own status shows, such as a pod between two crashes. So a state needs its answer.
+    essential: bool = False

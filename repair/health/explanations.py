@@ -4,34 +4,20 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Protocol, TypeVar
 
+from repair.checks import extensions, installs, locks, subscriptions, upgrades
 from repair.checks.check import Check, Code, Fault
-from repair.checks.extensions import stuck, workloads
-from repair.checks.installs import catalogs, failing_pods, resolution, stuck_csvs, unpacking
-from repair.checks.locks import not_leading
-from repair.checks.subscriptions import status
-from repair.checks.upgrades import failed_plans
+from repair.checks.upgrades.failed_plans import PLAN_FAILED
 from repair.model.olm.subscription import Subscription
 from repair.model.report import Outcome, State
 from repair.model.resource import Resource
 from repair.model.snapshot import Unknown
 from repair.model.times import LONG_AGO
 
-#: These see what no link's own status shows, such as a pod between two crashes. So a state needs their answers.
 ESSENTIAL = tuple(
     check
-    for module in (
-        not_leading,
-        status,
-        catalogs,
-        resolution,
-        unpacking,
-        failed_plans,
-        stuck_csvs,
-        failing_pods,
-        stuck,
-        workloads,
-    )
-    for check in module.CHECKS
+    for family in (locks, subscriptions, installs, upgrades, extensions)
+    for check in family.CHECKS
+    if check.essential
 )
 #: A check that gave no answer, with its subject and the reason.
 Unanswered = tuple[Check, Resource, Unknown]
@@ -78,10 +64,10 @@ class Explanations:
             for key in (case.subject, fault.on, *fault.explains, *(() if is_known else fault.blocks)):
                 self._cases[key] = oldest_of_each_code([*self._cases[key], *reported])
         for check, subject, gap in unanswered:
-            if check in ESSENTIAL:
+            if check.essential:
                 self._gaps[subject] = gap
                 # OLM resolves a namespace as a whole, so a neighbour may block it.
-                if isinstance(subject, Subscription) and check not in failed_plans.CHECKS:
+                if isinstance(subject, Subscription) and PLAN_FAILED not in check.codes:
                     self._gaps[subject.namespace] = gap
 
     def about(self, keys: Iterable[Hashable]) -> list[Found]:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from repair.checks.apiservices.claims import claimants, require_owner_in_scope, served_by
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.model import kubectl
 from repair.model.apiserver import APIService, Service
 from repair.model.olm.csv import CSV
@@ -47,6 +47,3 @@ def examine(api: APIService, snapshot: Snapshot, settings: CheckSettings) -> Fau
         return fault
     evidence = [*fault.evidence, f"OLM made it, for CSV {api.owner_namespace}/{api.owner}"]
     return replace(fault, evidence=evidence, advice="Delete the APIService.", facts=api)
-
-
-CHECKS = (Check((DEAD,), (APIService,), examine),)

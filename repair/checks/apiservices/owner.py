@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from repair.checks import symptoms
 from repair.checks.apiservices.claims import claimants, require_owner_in_scope, served_by
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.model import kubectl
 from repair.model.apiserver import APIService, Service
 from repair.model.olm import OWNER, OWNER_KIND, OWNER_NAMESPACE
@@ -180,6 +180,3 @@ def _evidence(api: APIService, csvs: list[CSV]) -> list[str]:
 
 def _list(csvs: list[CSV]) -> str:
     return ", ".join(sorted(each.full_name for each in csvs))
-
-
-CHECKS = (Check((OWNER_STALE, CONTESTED), (APIService,), examine),)

@@ -3,7 +3,7 @@
 from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.apiservices.claims import claimants, served_by
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.pods import context
 from repair.model import kubectl
 from repair.model.apiserver import APIService, Service
@@ -88,6 +88,3 @@ def examine(api: APIService, snapshot: Snapshot, settings: CheckSettings) -> Fau
         explains=[key(home, name) for name in owners for key in (symptoms.not_ready, symptoms.operator)],
         explained_by=[symptoms.api(api.name)],
     )
-
-
-CHECKS = (Check((UNAVAILABLE,), (APIService,), examine),)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from repair.checks import services, symptoms
 from repair.checks.ages import is_young
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.pods import context
 from repair.checks.services import Outage
 from repair.model import kubectl
@@ -18,7 +18,7 @@ from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import newest
 from repair.model.workloads import Deployment, Pod
 
-_CONFIGURATIONS = (ValidatingByOLM, MutatingByOLM)
+CONFIGURATIONS = (ValidatingByOLM, MutatingByOLM)
 
 DEAD = Code(
     "webhook-dead",
@@ -29,7 +29,7 @@ DEAD = Code(
     "convert shows only where the tool may list the CRD's objects.",
     remedy="Get the operator running again. If it was uninstalled, delete the webhook configuration, or set the "
     "CRD's spec.conversion.strategy to None.",
-    reads=may("list", *_CONFIGURATIONS, CRD, CSV) + may("get", CRD) + services.READS + context.READS,
+    reads=may("list", *CONFIGURATIONS, CRD, CSV) + may("get", CRD) + services.READS + context.READS,
 )
 
 
@@ -145,6 +145,3 @@ def _dead(on: Resource, service: ServiceName, outage: Outage, summary: str, evid
         home=service.namespace,
         explains=[symptoms.service(*service)],
     )
-
-
-CHECKS = (Check((DEAD,), _CONFIGURATIONS, examine_admission), Check((DEAD,), (CRDSummary,), examine_conversion))

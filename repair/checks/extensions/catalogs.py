@@ -1,7 +1,7 @@
 """ClusterCatalogs that cannot be read. One of them stops the resolution of every extension that may search it."""
 
 from repair.checks import symptoms
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.extensions import failures
 from repair.model import kubectl
 from repair.model.olm_v1 import ClusterCatalog, ClusterExtension
@@ -60,6 +60,3 @@ def examine(catalog: ClusterCatalog, snapshot: Snapshot, settings: CheckSettings
         # With an error of its own, the catalog would fail under a running catalogd too.
         explained_by=[Controller.CATALOGD] if catalog.is_served or not evidence else [],
     )
-
-
-CHECKS = (Check((UNAVAILABLE,), (ClusterCatalog,), examine),)

@@ -1,6 +1,6 @@
 """Helm releases that stay pending because the controller died while it applied them."""
 
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.extensions import failures
 from repair.model import kubectl
 from repair.model.olm_v1 import ClusterExtension, ReleaseRecord
@@ -37,6 +37,3 @@ def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSett
         ],
         facts=extension,
     )
-
-
-CHECKS = (Check((PENDING,), (ClusterExtension,), examine),)

@@ -4,10 +4,10 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from repair.checks.ages import is_young
-from repair.checks.check import Check, CheckSettings, Fault
+from repair.checks.check import CheckSettings, Fault
 from repair.checks.extensions import failures
 from repair.checks.extensions.stuck import STUCK
-from repair.checks.stalls import STALLED, stalled, with_controllers
+from repair.checks.stalls import stalled, with_controllers
 from repair.model import kubectl
 from repair.model.olm_v1 import ClusterExtension
 from repair.model.snapshot import Snapshot
@@ -63,6 +63,3 @@ def _status_not_written(
         dated=dated,
         next_steps=[kubectl.logs(each.namespace, f"deployment/{each.name}", "--tail=1000") for each in running],
     )
-
-
-CHECKS = (Check((STALLED, STUCK), (ClusterExtension,), unanswered),)

@@ -2,7 +2,7 @@
 
 from repair.checks import symptoms
 from repair.checks.ages import is_young
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.extensions import failures
 from repair.checks.extensions.explanations import explain_failure
 from repair.model import kubectl
@@ -84,6 +84,3 @@ def _deletion_hangs(extension: ClusterExtension, snapshot: Snapshot, settings: C
         began=extension.deleted,
         explained_by=[Controller.OPERATOR_CONTROLLER] if own else [],
     )
-
-
-CHECKS = (Check((STUCK,), (ClusterExtension,), examine),)

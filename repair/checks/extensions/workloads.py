@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from repair.checks import symptoms
-from repair.checks.check import Check, CheckSettings, Fault
-from repair.checks.pods import POD_FAILING, pod_failing
+from repair.checks.check import CheckSettings, Fault
+from repair.checks.pods import pod_failing
 from repair.model.olm_v1 import ClusterExtension
 from repair.model.snapshot import Snapshot
 from repair.olm.extension_deployments import deployments_of
@@ -22,6 +22,3 @@ def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSett
     return (
         replace(fault, blocks=[extension], explains=[symptoms.extension_pods(extension.name)]) if fault.state else fault
     )
-
-
-CHECKS = (Check((POD_FAILING,), (ClusterExtension,), examine),)

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from repair.checks import symptoms
 from repair.checks.ages import is_young
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.pods.context import context_of
 from repair.checks.pods.failure import FailingPod
 from repair.checks.pods.policies import cut_off_from_olm
@@ -141,6 +141,3 @@ def _noticed(sub: Subscription, catalog: CatalogSource | None) -> datetime | Non
     # A failing connection changes state with each attempt, and would look young forever.
     failing = catalog and catalog.state == "TRANSIENT_FAILURE" and sub.resolution_failed
     return catalog.changed if catalog and not failing else None
-
-
-CHECKS = (Check((UNAVAILABLE,), (Subscription,), examine),)

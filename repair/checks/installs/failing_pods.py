@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from repair.checks import symptoms
 from repair.checks.ages import is_young
-from repair.checks.check import Check, CheckSettings, Fault
-from repair.checks.pods import POD_FAILING, pod_failing
+from repair.checks.check import CheckSettings, Fault
+from repair.checks.pods import pod_failing
 from repair.model.olm.csv import CSV
 from repair.model.report import State
 from repair.model.snapshot import Snapshot
@@ -42,6 +42,3 @@ def examine(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | No
         ],
         explained_by=[*fault.explained_by, symptoms.every_csv(namespace)],
     )
-
-
-CHECKS = (Check((POD_FAILING,), (CSV,), examine),)

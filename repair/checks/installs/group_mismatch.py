@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from repair.checks import symptoms
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.csv_faults import on_csv
 from repair.checks.installs.install_modes import operators_in, shared_modes, targets_for
 from repair.model import kubectl
@@ -150,6 +150,3 @@ def examine_group(group: OperatorGroup, snapshot: Snapshot, settings: CheckSetti
         blocks=subs,
         explains=[symptoms.plans(namespace), symptoms.resolution(namespace)],
     )
-
-
-CHECKS = (Check((MISMATCH,), (CSV,), examine_csv), Check((MISMATCH,), (OperatorGroup,), examine_group))

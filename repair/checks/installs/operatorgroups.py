@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from repair.checks import symptoms
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.installs.install_modes import operators_in, shared_modes, targets_for
 from repair.model import kubectl
 from repair.model.olm.csv import CSV
@@ -85,6 +85,3 @@ def _described(group: OperatorGroup, snapshot: Snapshot) -> str:
     born = group.created
     age = f" is {brief(snapshot.now - born)} old (created {stamp(born)}), and" if born else ""
     return f"OperatorGroup {group.name}{age} targets {group.watched}"
-
-
-CHECKS = (Check((INVALID,), (Subscription, CSV), examine),)

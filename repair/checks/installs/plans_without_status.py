@@ -4,7 +4,7 @@ from itertools import takewhile
 
 from repair.checks import symptoms
 from repair.checks.ages import is_young
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.model import kubectl
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
@@ -77,6 +77,3 @@ def unrecorded_plans(sub: Subscription, snapshot: Snapshot) -> list[InstallPlan]
     # Such a plan names only its CSVs, and every Subscription of the namespace owns it.
     due = set(plans[0].bundles) - csv_names(snapshot, sub.namespace)
     return plans if due and (not sub.installed_csv or stem(sub.installed_csv) in map(stem, due)) else []
-
-
-CHECKS = (Check((NO_STATUS,), (Subscription,), examine),)

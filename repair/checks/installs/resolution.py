@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from repair.checks import symptoms
 from repair.checks.ages import has_just_begun, is_unpacking, is_young
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.model import kubectl
 from repair.model.cause import Cause
 from repair.model.olm.catalogs import CatalogSource, PackageManifest
@@ -208,6 +208,3 @@ def _with_csv(cause: Cause, name: str, namespace: str, snapshot: Snapshot) -> Ca
         summary = f"Subscription {sub.name} does not record CSV {name}, which is of its package."
         return replace(cause, summary=summary, advice="Run the subscription-* checks, which say how to bind it.")
     return None
-
-
-CHECKS = (Check((RESOLUTION_FAILED,), (Subscription,), examine),)

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from repair.checks import symptoms
 from repair.checks.ages import is_young
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.csv_faults import on_csv
 from repair.checks.installs.csv_explanations import NAMES_TAKEN, explain_csv
 from repair.checks.pods.loops import HANDOVER, RECENT
@@ -203,6 +203,3 @@ def _retry(csv: CSV) -> Hint:
     )
     patch = kubectl.command("patch", csv.KIND, csv.namespace, csv.name, *flags)
     return Hint("If the CSV stays Failed after that", [patch])
-
-
-CHECKS = (Check((STUCK,), (CSV,), examine),)

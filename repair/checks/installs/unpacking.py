@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from repair.checks import symptoms
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.pods.containers import CHECK_IMAGE
 from repair.checks.pods.failure import FailingPod
 from repair.checks.pods.policies import ALLOW_API, cut_off_from_api
@@ -241,6 +241,3 @@ def _from_events(job: Job, snapshot: Snapshot) -> FailingPod | None:
     if told.message.startswith("Failed to pull"):
         return FailingPod(Cause(summary, CHECK_IMAGE, brief="cannot pull an image"))
     return FailingPod(Cause(summary, "Fix what the Event names.", brief=told.reason))
-
-
-CHECKS = (Check((UNPACK_FAILED,), (Subscription,), examine),)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.locks.holders import Holder, alive, naming_waiters
 from repair.checks.locks.leader_for_life import SUSPECT
 from repair.checks.locks.protected import PLATFORM_READS, is_platforms, is_protected
@@ -205,10 +205,3 @@ def misplaced(lock: Lock, snapshot: Snapshot, settings: CheckSettings) -> Fault 
         MISPLACED.remedy,
         next_steps=[kubectl.show(pods[0])],
     )
-
-
-CHECKS = (
-    Check((ABANDONED, SUSPECT), LOCKS, abandoned),
-    Check((UNUSED,), LOCKS, unused),
-    Check((MISPLACED,), LOCKS, misplaced),
-)

@@ -6,7 +6,7 @@ A leader never looks at its lock again, so deleting a live one makes two leaders
 from datetime import datetime
 from typing import NamedTuple, cast
 
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.locks.holders import naming_waiters
 from repair.checks.locks.protected import is_protected
 from repair.checks.pods import context
@@ -153,10 +153,3 @@ def _empty(lock: ConfigMapSummary, snapshot: Snapshot) -> Whole | None:
     whole = snapshot.get(ConfigMap, lock.namespace, lock.name)
     same = whole and (whole.uid, whole.owners, whole.leader_annotation) == (lock.uid, lock.owners, None)
     return whole.whole if whole and same else None
-
-
-CHECKS = (
-    Check((OWNER_GONE,), (ConfigMapSummary,), owner_gone),
-    Check((SUSPECT,), (ConfigMapSummary,), suspect),
-    Check((OWNERLESS,), (ConfigMapSummary,), ownerless),
-)

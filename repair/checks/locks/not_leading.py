@@ -8,7 +8,7 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from repair.checks import symptoms
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.locks.holders import Holder
 from repair.checks.locks.protected import is_protected
 from repair.model import kubectl
@@ -178,6 +178,3 @@ def _held(namespace: str | None, snapshot: Snapshot) -> Iterator[_Held]:
             quiet = now - (lock.last_write(now) or LONG_AGO) - overdue
             expired = quiet.total_seconds() > record.duration and not record.is_ahead(now)
             yield _Held(lock, Holder(record.holder, snapshot), expired)
-
-
-CHECKS = (Check((NOT_LEADING,), (Deployment,), examine),)

@@ -1,7 +1,7 @@
 """Operators that were removed, and that OLM still lists."""
 
 from repair.checks.ages import is_young
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.model import kubectl
 from repair.model.command import Command, Hint
 from repair.model.olm import package_label
@@ -82,7 +82,3 @@ def _labels(namespace: str, snapshot: Snapshot) -> set[str]:
         }
 
     return snapshot.derived(find, namespace)
-
-
-# Nothing is stuck because of a leftover, so a run that may not list Operators has left nothing unchecked.
-CHECKS = (Check((LEFTOVER,), (OperatorSummary,), examine, extra=True),)

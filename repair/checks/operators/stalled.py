@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from repair.checks import symptoms
 from repair.checks.ages import has_just_begun, is_young
-from repair.checks.check import Check, CheckSettings, Fault
-from repair.checks.stalls import STALLED, V0, stalled, with_controllers
+from repair.checks.check import CheckSettings, Fault
+from repair.checks.stalls import V0, stalled, with_controllers
 from repair.model.olm.catalogs import CatalogSource
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import UNPACK_DEADLINE, InstallPlan
@@ -88,9 +88,3 @@ def examine_controller(deployment: Deployment, snapshot: Snapshot, settings: Che
         return None
     fault = replace(stalled(deployment, "it is down", controller, since), evidence=[], dated=bool(since))
     return with_controllers(fault, V0 if controller in V0 else [controller], snapshot, settings)
-
-
-CHECKS = (
-    Check((STALLED,), (Subscription, CSV), examine),
-    Check((STALLED,), (Deployment,), examine_controller, extra=True),
-)

@@ -4,7 +4,7 @@ import re
 
 from repair.checks import symptoms
 from repair.checks.ages import is_young
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.model import kubectl
 from repair.model.olm.csv import CSV
 from repair.model.resource import TerminatingNamespace
@@ -111,9 +111,3 @@ def examine_namespace(namespace: TerminatingNamespace, snapshot: Snapshot, setti
 def _has_operator(crd: str, namespace: str, snapshot: Snapshot, settings: CheckSettings) -> bool:
     owners = [indexed(snapshot, CSV, each, lambda csv: csv.owned_crds, complete=True) for each in settings.scope.lists]
     return any(csv.watches(namespace) and not csv.terminating for index in owners for csv in index.get(crd, ()))
-
-
-CHECKS = (
-    Check((UNINSTALL_STUCK,), (CSV,), examine_csv),
-    Check((UNINSTALL_STUCK,), (TerminatingNamespace,), examine_namespace),
-)

@@ -1,5 +1,7 @@
 """Copies of one operator that act on the same objects."""
 
+from repair.checks.check import Check
 from repair.checks.overlap import copies
+from repair.model.workloads import Deployment
 
-CHECKS = copies.CHECKS
+CHECKS = (Check((copies.OVERLAP,), (Deployment,), copies.examine),)

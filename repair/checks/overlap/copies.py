@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.model import kubectl
 from repair.model.grouping import grouped
 from repair.model.locks import ConfigMap, Lease, host_of
@@ -173,6 +173,3 @@ def _fault(wide: RunningCopy, rivals: list[RunningCopy], identity: Identity, dou
 
 def _in_words(namespaces: Collection[str]) -> str:
     return "all namespaces" if ALL in namespaces else ", ".join(sorted(namespaces))
-
-
-CHECKS = (Check((OVERLAP,), (Deployment,), examine),)

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from repair.checks.check import Check, CheckSettings, Fault
+from repair.checks.check import CheckSettings, Fault
 from repair.checks.subscriptions import ambiguous, bound, unbound
-from repair.checks.subscriptions.faults import AMBIGUOUS, CSV_MISSING, PLAN_LOST, UNBOUND
+from repair.checks.subscriptions.faults import UNBOUND
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
@@ -27,6 +27,3 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     if fault and fault.facts and (gap := unseen_csvs or unseen_twin):
         return replace(fault, unknown=gap, advice="Save all the namespace's Subscriptions and CSVs.")
     return fault
-
-
-CHECKS = (Check((UNBOUND, PLAN_LOST, AMBIGUOUS, CSV_MISSING), (Subscription,), examine),)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.csv_faults import on_csv
 from repair.model import kubectl
 from repair.model.cause import Cause
@@ -67,6 +67,3 @@ def in_the_way(csv: CSV, snapshot: Snapshot) -> list[WholeDeployment]:
     """The message names only the first, and may be older than the Deployment that is there now."""
     found = [snapshot.get(WholeDeployment, csv.namespace, name) for name in csv.deployments]
     return [each for each in found if each and changes_selector(csv.deployments[each.name], each)]
-
-
-CHECKS = (Check((IMMUTABLE,), (CSV,), examine),)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from repair.checks import services, symptoms
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.rollback_hint import way_back
 from repair.checks.upgrades.plan_failures import WEBHOOKS, as_lines, cause_of, remaining
 from repair.model import kubectl
@@ -125,6 +125,3 @@ def _by_the_condition(sub: Subscription, gap: Unknown) -> Fault:
         explains=[symptoms.failed_plan(sub.namespace), symptoms.csv(sub.namespace, sub.current_csv)],
         explained_by=[symptoms.plan(sub.namespace, sub.plan)],
     )
-
-
-CHECKS = (Check((PLAN_FAILED,), (Subscription,), examine),)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.csv_faults import on_csv
 from repair.model.cause import Cause
 from repair.model.crds import CRD
@@ -85,6 +85,3 @@ def _deleted_steps(csv: CSV, plan: InstallPlan, snapshot: Snapshot) -> tuple[Seq
 def is_deleted(step: Step, namespace: str, snapshot: Snapshot) -> bool:
     view = _VIEWS[step.kind]
     return snapshot.get(view, namespace if view.KIND.namespaced else None, step.name) is None
-
-
-CHECKS = (Check((DELETED,), (CSV,), examine),)

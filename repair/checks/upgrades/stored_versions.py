@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from repair.checks import symptoms
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.upgrades.failed_plans import on_plan, with_outlook
 from repair.checks.upgrades.plan_failures import STORED_VERSION, as_lines, cause_of, remaining
 from repair.model.crds import CRD
@@ -97,6 +97,3 @@ def _dropped_versions(plan: InstallPlan, said: tuple[str, str] | None, snapshot:
                 gone = [each for each in crd.stored if (name, each) == said]
             found |= {crd: gone} if gone else {}
     return found
-
-
-CHECKS = (Check((DROPPED,), (Subscription,), examine),)

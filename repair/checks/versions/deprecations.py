@@ -1,6 +1,6 @@
 """Operators whose package, channel or version the catalog has deprecated."""
 
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.model.olm.subscription import Subscription
 from repair.model.olm_v1 import ClusterExtension
 from repair.model.snapshot import Snapshot
@@ -39,9 +39,3 @@ def examine(operator: Subscription | ClusterExtension, snapshot: Snapshot, setti
         dated=False,
         state=None,
     )
-
-
-CHECKS = (
-    Check((DEPRECATED,), (Subscription,), examine),
-    Check((DEPRECATED,), (ClusterExtension,), examine, extra=True),
-)

@@ -2,7 +2,7 @@
 
 from repair.checks import symptoms
 from repair.checks.ages import is_young
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.model import kubectl
 from repair.model.olm import GROUP
 from repair.model.olm.csv import CSV
@@ -78,6 +78,3 @@ def examine_csv(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault 
         next_steps=[kubectl.command("get", _CONDITION, csv.namespace, csv.replaces, "-o", "yaml")],
         explains=[symptoms.stuck(csv.namespace, csv.name), symptoms.mid_upgrade(csv.namespace)],
     )
-
-
-CHECKS = (Check((HELD,), (Subscription,), examine_subscription), Check((HELD,), (CSV,), examine_csv))

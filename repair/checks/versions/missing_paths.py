@@ -4,7 +4,7 @@ from datetime import datetime
 
 from repair.checks import symptoms
 from repair.checks.ages import is_unpacking, is_young
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.model import kubectl
 from repair.model.olm.catalogs import CatalogSource, PackageManifest
 from repair.model.olm.csv import CSV
@@ -104,6 +104,3 @@ def _needing_an_older(sub: Subscription, version: str, snapshot: Snapshot) -> tu
     dependents = indexed(snapshot, CSV, sub.namespace, lambda csv: dict(csv.bundle.requires)).get(sub.package, ())
     ranges = ((csv.name, wanted) for csv in dependents for name, wanted in csv.bundle.requires if name == sub.package)
     return next(((name, wanted) for name, wanted in ranges if is_in_range(version, wanted) is False), None)
-
-
-CHECKS = (Check((PATH_MISSING,), (Subscription,), examine),)

@@ -1,6 +1,6 @@
 """Operators that stop an upgrade of OpenShift."""
 
-from repair.checks.check import Check, CheckSettings, Code, Fault, may
+from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.model.olm import PROPERTIES
 from repair.model.olm.catalogs import Channel, PackageManifest
 from repair.model.olm.csv import CSV
@@ -113,6 +113,3 @@ def _upgrade_advice(csv: CSV, target: str, snapshot: Snapshot) -> tuple[str, str
 
 def _heads(channels: list[Channel]) -> str:
     return ", ".join(f"{each.name} ({each.head})" for each in channels)
-
-
-CHECKS = (Check((BLOCKED,), (CSV,), examine_csv), Check((BLOCKED,), (ClusterExtension,), examine_extension))
