@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from semver import Version
 
-from repair.catalogs.ranges import contains, parse_range
 from repair.model.fields import Fields
 from repair.model.grouping import grouped
 from repair.model.openshift import MAX_VERSION
+from repair.olm.ranges import contains, parse_range
 
 #: The properties that are needs, each with the key under which an `olm.constraint` would say the same.
 _NEEDS = {

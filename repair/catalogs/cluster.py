@@ -13,6 +13,7 @@ from repair.model.olm.csv import WholeCSV
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
+from repair.olm.replacement_chains import Chains
 from repair.olm.semantic_versions import parse_version
 
 _NO_GLOBAL_CATALOGS = "olm.operatorframework.io/exclude-global-namespace-resolution"
@@ -51,8 +52,8 @@ def installed(namespace: str, subs: Sequence[Subscription], snapshot: Snapshot) 
 
 def require_no_upgrade(namespace: str, snapshot: Snapshot) -> None:
     """With two CSVs of a package, OLM resolves nothing, whatever the catalog. Nothing says which of them will stay."""
-    csvs = {each.name: each for each in snapshot.list(WholeCSV, namespace)}
-    if csv := next((each for each in csvs.values() if each.replaces in csvs and each.replaces != each.name), None):
+    chains = Chains(snapshot.list(WholeCSV, namespace))
+    if csv := next(filter(chains.predecessor, chains.csvs), None):
         raise Unknown(f"{csv.name} is replacing {csv.replaces}, and OLM makes no hop here until that has ended")
 
 
@@ -63,10 +64,8 @@ def awaited(sub: Subscription) -> Bundle:
 
 
 def _bundle(csv: WholeCSV, subscribed: str) -> Bundle:
-    try:
-        version = parse_version(csv.release or "0")
-    except ValueError:
-        raise Unknown(f"{csv} has a spec.version that is not a version") from None
+    if not (version := parse_version(csv.release or "0")):
+        raise Unknown(f"{csv} has a spec.version that is not a version")
     if recorded := embedded(csv.properties):
         package = min(csv.bundle.packages, default=subscribed)
         bundle = from_properties(csv.name, package, version, recorded.children("properties"))

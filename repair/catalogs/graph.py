@@ -7,9 +7,9 @@ from typing import NamedTuple
 from semver import Version
 
 from repair.catalogs.bundles import Bundle, Need, from_properties
-from repair.catalogs.ranges import contains, parse_range
 from repair.model.fields import Fields
 from repair.model.words import some
+from repair.olm.ranges import contains, parse_range
 
 PACKAGE, CHANNEL, BUNDLE, DEPRECATIONS = SCHEMAS = ("olm.package", "olm.channel", "olm.bundle", "olm.deprecations")
 

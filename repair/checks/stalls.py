@@ -13,7 +13,7 @@ from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.resource import Resource
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot, unless_unknown
 from repair.model.workloads import Deployment
 from repair.olm.controllers import Controller, deployments_running, down
 
@@ -74,8 +74,5 @@ def with_controllers(
 
 
 def _because(deployment: Deployment, snapshot: Snapshot) -> str:
-    try:
-        why = why_not_running(deployment, snapshot)
-    except Unknown:
-        return ""
+    why = unless_unknown(lambda: why_not_running(deployment, snapshot), None)
     return f" {why.cause.summary}" if why else ""

@@ -100,6 +100,11 @@ class AnnotatedLock(Lock):
     def _read(self, top: Fields, meta: Fields) -> None:
         super()._read(top, meta)
         self.leader_annotation = self.annotations.get(LEADER)
+        #: With a leader annotation it is an election, whose holder need not be its owner.
+        self.is_for_life = self.leader_annotation is None and bool(_LOCK_NAME.search(self.name))
+        pods = (ref for ref in self.owners if ref.kind == "Pod" and ref.api_version in ("v1", "") and ref.name)
+        #: The pod that owns it, if it is a leader-for-life lock.
+        self.leader = next(pods, None) if self.is_for_life else None
         if self.leader_annotation:
             fields = embedded(self.leader_annotation)
             record = Record.read(fields) if fields is not None else None
@@ -125,17 +130,7 @@ class AnnotatedLock(Lock):
     def lists(cls, resource: Resource) -> bool:
         if cls.DETAIL is Detail.WHOLE or not isinstance(resource, AnnotatedLock):
             return True
-        return resource.named_lock or resource.leader_annotation is not None
-
-    @property
-    def leader_for_life(self) -> str:
-        """The name of the pod that owns it, if it is that kind of lock."""
-        is_for_life = self.named_lock and self.leader_annotation is None
-        return next((ref.name for ref in self.owners if ref.kind == "Pod" and is_for_life), "")
-
-    @property
-    def named_lock(self) -> bool:
-        return bool(_LOCK_NAME.search(self.name))
+        return resource.is_for_life or resource.leader_annotation is not None
 
 
 class ConfigMapSummary(AnnotatedLock):

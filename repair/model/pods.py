@@ -132,9 +132,13 @@ def in_bytes(quantity: str) -> float | str:
     return float(match[1]) * (1024.0 if match[3] else 1000.0) ** " KMGTPE".index((match[2] or " ").upper())
 
 
+def all_containers(spec: Fields) -> list[Fields]:
+    return [*spec.children("initContainers"), *spec.children("containers")]
+
+
 def read_containers(spec: Fields, status: Fields) -> list[ContainerStatus]:
     """The init containers first, since the others wait for them."""
-    declared = {each.text("name"): each for each in (*spec.children("initContainers"), *spec.children("containers"))}
+    declared = {each.text("name"): each for each in all_containers(spec)}
     return [
         ContainerStatus.read(each, declared.get(each.text("name"), Fields({})), key == "initContainerStatuses")
         for key in ("initContainerStatuses", "containerStatuses")
@@ -144,8 +148,7 @@ def read_containers(spec: Fields, status: Fields) -> list[ContainerStatus]:
 
 def read_mounts(spec: Fields) -> list[tuple[str, str]]:
     """The Secrets and ConfigMaps that it needs. The kubelet sets up only the volumes that a container mounts."""
-    containers = (*spec.children("initContainers"), *spec.children("containers"))
-    mounted = {mount.text("name") for each in containers for mount in each.children("volumeMounts")}
+    mounted = {mount.text("name") for each in all_containers(spec) for mount in each.children("volumeMounts")}
     return [
         (kind, source.text(key))
         for volume in spec.children("volumes")

@@ -21,6 +21,7 @@ from repair.model.words import some
 
 R = TypeVar("R", bound=Resource)
 _T = TypeVar("_T")
+_D = TypeVar("_D")
 _NOT_A_NAME = re.compile(r"^\.\.?$|[/%\ud800-\udfff]")
 
 
@@ -79,6 +80,14 @@ class Unknown(Exception):
     def __init__(self, reason: str, kind: Kind | None = None) -> None:
         self.reason = reason
         self.kind = kind
+
+
+def unless_unknown(compute: Callable[[], _T], otherwise: _D) -> _T | _D:
+    """For a detail that a conclusion can do without."""
+    try:
+        return compute()
+    except Unknown:
+        return otherwise
 
 
 class Snapshot:
@@ -184,10 +193,7 @@ class Snapshot:
 
     def is_gone(self, view: type[Resource], namespace: str | None, name: str) -> bool:
         """False too where it cannot be read."""
-        try:
-            return self.get(view, namespace, name) is None
-        except Unknown:
-            return False
+        return unless_unknown(lambda: self.get(view, namespace, name) is None, False)
 
     def list(
         self,

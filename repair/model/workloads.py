@@ -7,7 +7,7 @@ from repair.model.fields import Fields
 from repair.model.olm import OWNER, PROPERTIES
 from repair.model.olm.bundle import Bundle, read_bundle
 from repair.model.openshift import openshift_limits
-from repair.model.pods import memory_limit, read_containers, read_mounts
+from repair.model.pods import all_containers, memory_limit, read_containers, read_mounts
 from repair.model.resource import Kind, Resource, Whole, read_conditions
 from repair.model.times import newest
 
@@ -30,6 +30,7 @@ class Pod(Resource):
         of_job = any(ref.kind == "Job" for ref in self.owners)
         #: It is meant to end, as the pod of a Job or of a workflow's step is.
         self.runs_to_completion = of_job or spec.text("restartPolicy") in ("Never", "OnFailure")
+        self.replica_set = next((ref.name for ref in self.owners if ref.kind == "ReplicaSet"), "")
         self.phase = status.text("phase")
         self.reason = status.text("reason")
         states = [
@@ -70,10 +71,6 @@ class Pod(Resource):
         return sum(each.restarts for each in self.containers)
 
     @property
-    def replica_set(self) -> str:
-        return next((ref.name for ref in self.owners if ref.kind == "ReplicaSet"), "")
-
-    @property
     def workload(self) -> str:
         return self.replica_set.rpartition("-")[0] or workload_of(self.name)
 
@@ -99,8 +96,7 @@ class Job(Resource):
         self.unpacks = "operatorframework.io/bundle-unpack-ref" in self.labels or (
             bool(extract) and any(ref.kind == "ConfigMap" for ref in self.owners)
         )
-        images = [each.text("value") for each in extract.children("env") if each.text("name") == "CONTAINER_IMAGE"]
-        self.bundle_image = images[0] if images else ""
+        self.bundle_image = Container.read(extract).env.get("CONTAINER_IMAGE", Variable()).value
         failed = read_conditions(top.child("status")).get("Failed")
         self.failed = failed is not None and failed.true
         self.phase_changed = failed.since if failed else None
@@ -162,17 +158,14 @@ class Deployment(Resource):
         spec, status = top.child("spec"), top.child("status")
         template = spec.child("template")
         annotations = template.child("metadata").mapping("annotations")
+        self.owner = self.labels.get(OWNER, "")
         self.ready = bool(status.number("readyReplicas"))
         self.packages = (read_bundle(annotations.get(PROPERTIES, "")) or Bundle()).packages
         self.openshift_limits = openshift_limits(annotations) if annotations else ()
         self.target_namespaces = annotations.get("olm.targetNamespaces")
         self.default_container = annotations.get("kubectl.kubernetes.io/default-container", "")
         self.containers = [Container.read(each) for each in template.child("spec").children("containers")]
-        init_containers = template.child("spec").children("initContainers")
-        self.container_names = [
-            *(each.name for each in self.containers),
-            *(each.text("name") for each in init_containers),
-        ]
+        self.container_names = [each.text("name") for each in all_containers(template.child("spec"))]
         self.selector = spec.child("selector").raw
         self.pod_labels = spec.child("selector").mapping("matchLabels")
         wanted = spec.number("replicas")
@@ -201,10 +194,6 @@ class Deployment(Resource):
         lacking = refusals or status.number("unavailableReplicas") or 0 < self.ready_pods < self.replicas
         #: Every pod that it should have is ready.
         self.complete = self.available and not (lacking or self.rolling_out)
-
-    @property
-    def owner(self) -> str:
-        return self.labels.get(OWNER, "")
 
 
 class WholeDeployment(Deployment):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.snapshot import Snapshot
-from repair.olm.indexes import indexed
+from repair.olm.indexes import indexed, memoized
 from repair.olm.plans import stem
 from repair.olm.semantic_versions import is_newer
 
@@ -30,12 +30,12 @@ def needing(crd_name: str, versions: Sequence[str], plan: InstallPlan, snapshot:
 
 def newer_copies(new: CSV, packages: frozenset[str], snapshot: Snapshot) -> list[CSV]:
     """Later versions of the same operator, which share its CRDs."""
+    return _newer(frozenset((*packages, stem(new.name))), new.release, snapshot)
+
+
+@memoized
+def _newer(packages: frozenset[str], version: str, snapshot: Snapshot) -> list[CSV]:
+    """Hundreds of namespaces may wait for the same version."""
     by_package = indexed(snapshot, CSV, None, lambda csv: csv.bundle.packages or [stem(csv.name)])
-    names = frozenset((*packages, stem(new.name)))
-
-    def find() -> list[CSV]:
-        copies = (csv for name in names for csv in by_package.get(name, ()))
-        return sorted((csv for csv in copies if is_newer(csv.release, new.release) and not csv.terminating), key=str)
-
-    # Hundreds of namespaces may wait for the same version.
-    return snapshot.derived(find, names, new.release)
+    copies = (csv for name in packages for csv in by_package.get(name, ()))
+    return sorted((csv for csv in copies if is_newer(csv.release, version) and not csv.terminating), key=str)

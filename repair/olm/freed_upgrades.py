@@ -2,7 +2,8 @@
 
 from repair.model.olm.csv import CSV
 from repair.model.report import Upgrade
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot, unless_unknown
+from repair.olm.indexes import memoized
 from repair.olm.neighbours import neighbours_in
 from repair.olm.offers import offer
 from repair.olm.packages import attribute
@@ -16,13 +17,11 @@ def needs_approval(namespace: str, snapshot: Snapshot) -> bool:
 
 
 def freed_upgrades(namespace: str, snapshot: Snapshot) -> list[Upgrade] | None:
-    """None if it cannot be told forevery Subscription there."""
-    try:
-        return snapshot.derived(lambda: _upgrades(namespace, snapshot), namespace)
-    except Unknown:
-        return None
+    """None if it cannot be told for every Subscription there."""
+    return unless_unknown(lambda: _upgrades(namespace, snapshot), None)
 
 
+@memoized
 def _upgrades(namespace: str, snapshot: Snapshot) -> list[Upgrade] | None:
     approval = "Manual" if needs_approval(namespace, snapshot) else "Automatic"
     heads = []

@@ -1,12 +1,14 @@
-"""Finds objects by a key, so that a check that compares them costs no pass over the others."""
+"""Indexes that are built once for a snapshot, so that a check that compares them costs no pass over the others."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TypeVar
+from functools import wraps
+from typing import Any, TypeVar, cast
 
 from repair.model.grouping import grouped
 from repair.model.snapshot import R, Snapshot
 
 _K = TypeVar("_K")
+_F = TypeVar("_F", bound=Callable[..., Any])
 
 
 def indexed(
@@ -28,3 +30,13 @@ def indexed(
         return grouped((key, each) for each in found for key in dict.fromkeys(keys(each)) if key)
 
     return snapshot.derived(build, id(keys.__code__), view, namespace, complete, optional)
+
+
+def memoized(compute: _F) -> _F:
+    """For a function whose last argument is the snapshot: computes it once for the other arguments."""
+
+    @wraps(compute)
+    def once(*arguments: Any) -> Any:
+        return arguments[-1].derived(lambda: compute(*arguments), compute, *arguments[:-1])
+
+    return cast(_F, once)

@@ -13,6 +13,7 @@ from repair.model.snapshot import Snapshot, Unknown
 from repair.model.workloads import Deployment
 from repair.olm import extension_deployments
 from repair.olm.deployments import deployments_of
+from repair.olm.indexes import memoized
 from repair.olm.neighbours import Neighbours
 from repair.olm.packages import attribute, labelled_packages
 from repair.olm.replacement_chains import Chains
@@ -61,10 +62,10 @@ def installation_of(subject: Resource, snapshot: Snapshot) -> Installation | Non
             channel=",".join(subject.channels),
             extension=subject.name,
         )
-    installations = snapshot.derived(lambda: _installations(subject.namespace, snapshot), subject.namespace)
-    return installations.get(subject)
+    return _installations(subject.namespace, snapshot).get(subject)
 
 
+@memoized
 def _installations(namespace: str, snapshot: Snapshot) -> dict[Resource, Installation]:
     subs = snapshot.seen(Subscription, namespace, optional=True)
     neighbours, chains = Neighbours(subs), Chains(snapshot.seen(CSV, namespace, optional=True))

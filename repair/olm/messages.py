@@ -38,7 +38,9 @@ def explain(message: str, known: KnownMessages, **names: str) -> Cause | None:
     """The cause of the first pattern that the message has."""
     for pattern, cause in known.items():
         if match := re.search(pattern, message):
-            return filled(cause, names | match.groupdict("") | {"message": quoted(message)})
+            return filled(
+                cause, names | {key: quoted(text) for key, text in (match.groupdict("") | {"message": message}).items()}
+            )
     return None
 
 

@@ -5,16 +5,16 @@ which names the namespace's other Subscriptions too.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from semver import Version
 
 from repair.model.grouping import grouped
-from repair.model.olm import GROUP
+from repair.model.olm import GROUP, operators_labelled
 from repair.model.olm.csv import CSV
-from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
+from repair.olm.indexes import memoized
 from repair.olm.neighbours import neighbours_in
 from repair.olm.plans import Plans, plans_in, stem
 from repair.olm.resolver_messages import rivals
@@ -46,7 +46,7 @@ def _evidence(csv: CSV, snapshot: Snapshot) -> Iterator[tuple[set[str], str]]:
     yield {package for bundle in listed for package in bundle.packages}, "the InstallPlan that installed it"
 
     neighbours = neighbours_in(snapshot, csv.namespace)
-    named = snapshot.derived(lambda: _named_by_resolver(neighbours.all), csv.namespace)
+    named = _named_by_resolver(csv.namespace, snapshot)
     yield set(named.get(f"@existing/{csv.namespace}//{csv.name}", ())), "the resolver's message"
 
     yield {each.package for each in neighbours.recording(csv.name)}, "the Subscription's status"
@@ -56,23 +56,25 @@ def _evidence(csv: CSV, snapshot: Snapshot) -> Iterator[tuple[set[str], str]]:
     yield labelled_packages(csv, snapshot), f"its {GROUP} label"
 
 
-def _named_by_resolver(subscriptions: Sequence[Subscription]) -> dict[str, list[str]]:
+@memoized
+def _named_by_resolver(namespace: str, snapshot: Snapshot) -> dict[str, list[str]]:
     """The packages of each bundle that a message names."""
-    messages = {each.conditions["ResolutionFailed"].message for each in subscriptions if each.resolution_failed}
+    messages = {
+        each.conditions["ResolutionFailed"].message
+        for each in neighbours_in(snapshot, namespace).all
+        if each.resolution_failed
+    }
     return grouped((bundle, package) for each in messages for package, bundles in rivals(each) for bundle in bundles)
 
 
 def labelled_packages(csv: CSV, snapshot: Snapshot) -> set[str]:
     """A label that was cut to length can stand for several of the namespace's packages."""
     packages: set[str] = set()
-    for label in csv.labels:
-        if label.startswith(f"{GROUP}/"):
-            known = {each.package for each in neighbours_in(snapshot, csv.namespace).with_label(label)}
-            name = label.removeprefix(f"{GROUP}/")
-            if known:
-                packages |= known
-            elif name.endswith(f".{csv.namespace}"):
-                packages.add(name.removesuffix(f".{csv.namespace}"))
+    for name in operators_labelled(csv.labels):
+        if known := neighbours_in(snapshot, csv.namespace).with_label(f"{GROUP}/{name}"):
+            packages.update(each.package for each in known)
+        elif name.endswith(f".{csv.namespace}"):
+            packages.add(name.removesuffix(f".{csv.namespace}"))
     return packages
 
 
@@ -111,9 +113,4 @@ def deleted_upgrade(package: str, csv: CSV, snapshot: Snapshot) -> str:
 
 def _version(declared: str, csv_name: str) -> Version | None:
     in_name = _VERSION_IN_NAME.search(csv_name[:_LONGEST_NAME])
-    for text in (declared, in_name[1] if in_name else ""):
-        try:
-            return parse_version(text)
-        except ValueError:
-            continue
-    return None
+    return parse_version(declared) or (in_name and parse_version(in_name[1]))

@@ -55,13 +55,11 @@ class Limit:
 
     def _compare(self, version: str) -> int | None:
         """-1 for a version below the limit, 0 at it, and 1 past it. None if they have no order."""
-        try:
-            numbers = parse_version(version).to_tuple()[:3]
-        except ValueError:
+        if not (parsed := parse_version(version)):
             return None
         if self.series is not None:
             # By the numbers alone: 2.5.0-rc.1 sorts before 2.5.0, and yet is no part of 2.4.x.
-            start = numbers[: len(self.series)]
+            start = parsed.to_tuple()[: len(self.series)]
             return (start > self.series) - (start < self.series)
         if version.removeprefix("v") == self.text:
             return 0

@@ -6,9 +6,9 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from repair.model.locks import ConfigMap
-from repair.model.olm import GROUP, OWNER
+from repair.model.olm import OWNER, operators_labelled
 from repair.model.olm.csv import CSV
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot, unless_unknown
 from repair.model.workloads import Container, Deployment, Variable
 from repair.olm.controllers import serves_another_cluster
 
@@ -76,10 +76,8 @@ class RunningCopy:
     @cached_property
     def identities(self) -> list[Identity]:
         """Two controllers that share one of these are the same operator."""
-        try:
-            packages = [Identity(name) for name in sorted(self.packages)]
-        except Unknown:
-            packages = []  # The image may still show that it is the same operator.
+        # Without its package, the image may still show that it is the same operator.
+        packages = [Identity(name) for name in sorted(unless_unknown(lambda: self.packages, ()))]
         repository = _repository(self._container)
         return (
             [*packages, Identity(repository, is_image=True)]
@@ -89,10 +87,11 @@ class RunningCopy:
 
     @property
     def packages(self) -> frozenset[str]:
-        deployment = self.deployment
-        prefix, suffix = f"{GROUP}/", f".{deployment.namespace}"
-        labelled = [key for key in deployment.labels if key.startswith(prefix) and key.endswith(suffix)]
-        found = deployment.packages or frozenset(key.removeprefix(prefix).removesuffix(suffix) for key in labelled)
+        deployment, suffix = self.deployment, f".{self.deployment.namespace}"
+        labelled = (
+            name.removesuffix(suffix) for name in operators_labelled(deployment.labels) if name.endswith(suffix)
+        )
+        found = deployment.packages or frozenset(labelled)
         if found or OWNER not in deployment.labels:
             return found
         csv = self._snapshot.get(CSV, deployment.namespace, deployment.owner)

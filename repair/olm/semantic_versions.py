@@ -1,16 +1,21 @@
 """Compares the versions of operators."""
 
 import re
+from contextlib import suppress
 
 from semver import Version
 
+from repair.olm.ranges import contains, parse_range
+
 _LONGEST_RANGE = 1000
-_SIGNS = {"": "==", "=": "=="}
-_COMPARISON = re.compile(r"([<>]=?|[=!]=|=)? *v?([0-9]{1,9}\.[0-9]{1,9}\.[0-9]{1,9}[-+.0-9A-Za-z]{0,128})[ ,]*")
 
 
-def parse_version(text: str) -> Version:
-    return Version.parse(text.removeprefix("v"), optional_minor_and_patch=True)
+def parse_version(text: str) -> Version | None:
+    """None if it is not a version."""
+    try:
+        return Version.parse(text.removeprefix("v"), optional_minor_and_patch=True)
+    except ValueError:
+        return None
 
 
 def checked_version(text: str) -> str:
@@ -22,21 +27,14 @@ def checked_version(text: str) -> str:
 
 def is_newer(version: str, than: str) -> bool:
     """False where either is not a version."""
-    try:
-        return parse_version(version) > parse_version(than)
-    except ValueError:
-        return False
+    ours, theirs = parse_version(version), parse_version(than)
+    return ours is not None and theirs is not None and ours > theirs
 
 
 def is_in_range(version: str, wanted: str) -> bool | None:
-    """For comparisons with whole versions, which OLM v0 and v1 read alike. None for any other form."""
-    choices = [each.strip() for each in wanted.split("||")]
-    if len(wanted) > _LONGEST_RANGE or any(not each or _COMPARISON.sub("", each) for each in choices):
-        return None
-    try:
-        match = parse_version(version).match
-        return any(
-            all(match(_SIGNS.get(sign, sign) + bound) for sign, bound in _COMPARISON.findall(each)) for each in choices
-        )
-    except ValueError:
-        return None
+    """As OLM v0 reads a range, with the commas and the `v` that OLM v1 allows too. None for any other form."""
+    parsed = parse_version(version)
+    if parsed and len(wanted) <= _LONGEST_RANGE:
+        with suppress(ValueError):
+            return contains(parse_range(re.sub(r",|\bv(?=[0-9])", " ", wanted)), parsed)
+    return None

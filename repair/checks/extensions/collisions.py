@@ -5,7 +5,7 @@ import re
 from repair.checks.check import CheckSettings
 from repair.model.cause import Cause
 from repair.model.crds import INSTALLED_ALONGSIDE
-from repair.model.olm import OWNER
+from repair.model.olm import OWNER, operators_labelled
 from repair.model.olm.subscription import Subscription
 from repair.model.olm_v1 import ClusterExtension, owning_extension
 from repair.model.resource import Resource
@@ -23,8 +23,6 @@ _EXISTS = (
     r'\b(?P<kind>\w{1,63}) "(?P<name>[^"]{1,253})" in namespace "(?P<namespace>[^"]{0,63})" '
     "exists and cannot be imported",
 )
-#: OLM v0 labels any object with its package and namespace.
-_COMPONENT_OF = "operators.coreos.com/"
 
 
 def explain_collision(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Cause | None:
@@ -82,5 +80,5 @@ def _v0_operator(found: Resource) -> str:
         return f"CSV {found.labels.get(f'{OWNER}.namespace', found.namespace)}/{found.labels[OWNER]}"
     if csvs := sorted({value for key, value in found.annotations.items() if key.startswith(INSTALLED_ALONGSIDE)}):
         return f"CSV {', '.join(csvs)}"
-    components = sorted(key.removeprefix(_COMPONENT_OF) for key in found.labels if key.startswith(_COMPONENT_OF))
+    components = sorted(operators_labelled(found.labels))
     return f"operator {', '.join(components)}" if components else ""

@@ -11,7 +11,7 @@ from repair.checks.extensions.failures import unreadable_catalog
 from repair.model.cause import Cause
 from repair.model.olm_v1 import ClusterCatalog, ClusterExtension
 from repair.model.rbac import ServiceAccount
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot, unless_unknown
 from repair.olm.messages import FORBIDDEN, explain, quoted
 from repair.olm.semantic_versions import is_in_range
 
@@ -24,11 +24,17 @@ _GRANT = (
     "Grant the account in spec.serviceAccount.name the rights that the message lists. It must be able to manage "
     "every object of the bundle, and hold every right that the bundle's roles give."
 )
-_UNSAFE_CRD = re.compile(
-    r'validating upgrade for CRD "([^"]{1,253})"(?: failed)?: '
+_UNSAFE_CRD = {
+    r'validating upgrade for CRD "(?P<crd>[^"]{1,253})"(?: failed)?: '
     # In older releases, each change came after these words.
-    r'(?:CustomResourceDefinition \S{1,253} failed upgrade safety validation\. "\w{1,63}" [a-z ]{1,20}: )?(.*)'
-)
+    r'(?:CustomResourceDefinition \S{1,253} failed upgrade safety validation\. "\w{1,63}" [a-z ]{1,20}: )?'
+    "(?P<change>.*)": Cause(
+        "The safety check refuses a change to CRD {crd}: {change}.",
+        f"Stay on a version without that change with {_SOURCE}.version. Or, once you know that every existing object "
+        "fits the new CRD, set spec.install.preflight.crdUpgradeSafety.enforcement to None.",
+        brief="unsafe change to CRD {crd}",
+    )
+}
 _RIVAL_CATALOGS = re.compile(r"in multiple catalogs(?: with the same priority|:) \[([^\]]{1,1000})\]")
 _NOT_FOUND = re.compile(r'no bundles found for package "|no package "[^"]{1,253}" ')
 _UPGRADING = re.compile(r'error upgrading from currently installed version "([^"]{1,253})"')
@@ -105,7 +111,7 @@ def explain_failure(extension: ClusterExtension, snapshot: Snapshot, settings: C
     return (
         explain_collision(extension, snapshot, settings)
         # A CRD's difference and a configuration's error can quote any words, so those two come before the rest.
-        or _unsafe_crd(message)
+        or explain(message, _UNSAFE_CRD)
         or explain(message, {"": _BAD_CONFIG} if is_invalid else _BAD_SPEC)
         or _catalog(extension, snapshot)
         or _no_bundle(extension)
@@ -119,19 +125,9 @@ def explain_failure(extension: ClusterExtension, snapshot: Snapshot, settings: C
     )
 
 
-def _unsafe_crd(message: str) -> Cause | None:
-    match = _UNSAFE_CRD.search(message)
-    return match and Cause(
-        f"The safety check refuses a change to CRD {match[1]}: {quoted(match[2])}.",
-        f"Stay on a version without that change with {_SOURCE}.version. Or, once you know that every existing object "
-        "fits the new CRD, set spec.install.preflight.crdUpgradeSafety.enforcement to None.",
-        brief=f"unsafe change to CRD {match[1]}",
-    )
-
-
 def _catalog(extension: ClusterExtension, snapshot: Snapshot) -> Cause | None:
     name = unreadable_catalog(extension)
-    if name and _is_gone(name, snapshot):
+    if name and unless_unknown(lambda: _is_gone(name, snapshot), False):
         return Cause(
             f"The controller still reports an error of ClusterCatalog {name}, which no longer exists.",
             _TRY_AGAIN,
@@ -154,10 +150,7 @@ def _catalog(extension: ClusterExtension, snapshot: Snapshot) -> Cause | None:
 
 
 def _is_gone(catalog: str, snapshot: Snapshot) -> bool:
-    try:
-        catalogs = [each.name for each in snapshot.list(ClusterCatalog)]
-    except Unknown:
-        return False
+    catalogs = [each.name for each in snapshot.list(ClusterCatalog)]
     # Saved files with no ClusterCatalog at all pass for a cluster without them.
     return catalog not in catalogs and (snapshot.live or bool(catalogs))
 

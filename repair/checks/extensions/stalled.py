@@ -13,6 +13,7 @@ from repair.model.olm_v1 import ClusterExtension
 from repair.model.snapshot import Snapshot
 from repair.model.times import LONG_AGO, stamp
 from repair.olm.controllers import Controller, deployments_running, down
+from repair.olm.indexes import memoized
 
 #: The controller takes extensions in turn, so an answer this soon after a change may have been under way.
 _QUEUE = timedelta(minutes=1)
@@ -39,11 +40,7 @@ def _status_not_written(
 ) -> Fault | None:
     """The controller works, if it has answered another extension since. Then only this status fails to be written."""
 
-    def last_answered() -> ClusterExtension | None:
-        answered = [each for each in snapshot.seen(ClusterExtension) if each.is_current("Progressing")]
-        return max(answered, key=lambda each: each.answered or LONG_AGO, default=None)
-
-    other = snapshot.derived(last_answered)
+    other = _last_answered(snapshot)
     # If the change has no time, only an answer of just now is surely later.
     after = began + _QUEUE if began and dated else snapshot.now - _QUEUE
     if other is None or other.answered is None or other.answered <= after:
@@ -63,3 +60,9 @@ def _status_not_written(
         dated=dated,
         next_steps=[kubectl.logs(each.namespace, f"deployment/{each.name}", "--tail=1000") for each in running],
     )
+
+
+@memoized
+def _last_answered(snapshot: Snapshot) -> ClusterExtension | None:
+    answered = [each for each in snapshot.seen(ClusterExtension) if each.is_current("Progressing")]
+    return max(answered, key=lambda each: each.answered or LONG_AGO, default=None)

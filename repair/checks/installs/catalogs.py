@@ -78,9 +78,7 @@ def _why(catalog: CatalogSource, snapshot: Snapshot, settings: CheckSettings) ->
     pods = catalog_pods(catalog, snapshot)
     why = why_failing(pods, snapshot)
     if why and why.pod and not (why.normal_at_first and is_young(why.pod.created, snapshot, settings)):
-        return why._replace(
-            cause=replace(why.cause, summary=f"Its pod {why.pod.name} does not work. {why.cause.summary}")
-        )
+        return why.reworded(summary=f"Its pod {why.pod.name} does not work. {why.cause.summary}")
     pod = next((each for each in pods if each.ready), None)
     if pod is None:
         return None

@@ -8,7 +8,7 @@ from repair.model.cause import Cause
 from repair.model.command import Hint
 from repair.model.crds import CRD
 from repair.model.olm.csv import CSV, Requirement
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot, Unknown, unless_unknown
 from repair.model.words import some
 from repair.olm.crd_users import users_of
 from repair.olm.indexes import indexed
@@ -142,10 +142,11 @@ def _unserved(csv: CSV, snapshot: Snapshot) -> Cause | None:
     if crd and listed and not lacking:
         summary = f"OLM says that CRD {name} does not serve {some(listed)}, but it does by now."
         return Cause(summary, _WAIT, brief="OLM is behind")
-    try:
-        users = [each for each in users_of(name, snapshot) if each != csv and name not in each.unserved]
-    except Unknown:
-        users = []
+    users = [
+        each
+        for each in unless_unknown(lambda: users_of(name, snapshot), ())
+        if each != csv and name not in each.unserved
+    ]
     old = {(name, each) for each in lacking}
     owners = [each.full_name for each in users if name in each.owned_crds and old.isdisjoint(each.crds)]
     whose = f" The CRD's versions are now those of CSV {some(owners, 3)}." if owners else ""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from repair.model.olm.csv import CSV
 from repair.model.snapshot import Snapshot
+from repair.olm.indexes import memoized
 
 _TARGETS_FOR = {
     "OwnNamespace": "spec.targetNamespaces: [{namespace}] (OwnNamespace)",
@@ -13,14 +14,11 @@ _TARGETS_FOR = {
 }
 
 
+@memoized
 def operators_in(namespace: str, snapshot: Snapshot) -> Sequence[CSV]:
     """The CSVs that a change of the group can fail. One with no install mode fails under any."""
-
-    def find() -> list[CSV]:
-        csvs = snapshot.seen(CSV, namespace, optional=True)
-        return [each for each in csvs if each.install_modes and not each.terminating]
-
-    return snapshot.derived(find, namespace)
+    csvs = snapshot.seen(CSV, namespace, optional=True)
+    return [each for each in csvs if each.install_modes and not each.terminating]
 
 
 def shared_modes(csvs: Sequence[CSV]) -> list[str]:

@@ -13,6 +13,7 @@ from repair.model.resource import Namespace
 from repair.model.snapshot import Snapshot
 from repair.model.times import brief, newest, stamp
 from repair.model.words import some
+from repair.olm.indexes import memoized
 
 INVALID = Code(
     "operatorgroup-invalid",
@@ -33,10 +34,11 @@ def examine(subject: Subscription | CSV, snapshot: Snapshot, settings: CheckSett
         says_so = subject.phase == "Failed" and subject.reason in ("NoOperatorGroup", "TooManyOperatorGroups")
         if not says_so or snapshot.seen(Subscription, namespace, optional=True):
             return None
-    fault = snapshot.derived(lambda: _in_namespace(namespace, snapshot), namespace)
+    fault = _in_namespace(namespace, snapshot)
     return fault and replace(fault, began=newest(subject.created, fault.began), blocks=[subject])
 
 
+@memoized
 def _in_namespace(namespace: str, snapshot: Snapshot) -> Fault | None:
     groups = [each for each in snapshot.seen(OperatorGroup, namespace) if not each.deleting]
     # Two are too many, however many more there may be. Fewer count only in a whole list.

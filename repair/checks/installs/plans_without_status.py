@@ -12,6 +12,7 @@ from repair.model.snapshot import Snapshot
 from repair.model.times import newest
 from repair.model.words import some
 from repair.olm.controllers import Controller, deployments_running, down
+from repair.olm.indexes import memoized
 from repair.olm.plans import stem
 from repair.olm.victims import csv_names
 
@@ -65,15 +66,16 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
 def unrecorded_plans(sub: Subscription, snapshot: Snapshot) -> list[InstallPlan]:
     """The newest plans, if they have no status and are for its operator. The newest comes first."""
 
-    def without_status() -> list[InstallPlan]:
-        plans = snapshot.seen(InstallPlan, sub.namespace, optional=True)
-        plans = sorted(plans, key=lambda each: each.order, reverse=True)
-        return list(takewhile(lambda each: not each.phase and not each.deleting, plans))
-
-    plans = snapshot.derived(without_status, sub.namespace)
+    plans = _newest_without_status(sub.namespace, snapshot)
     # One that the Subscription refers to has had a status, and only lost it.
     if not plans or plans[0].name == sub.plan:
         return []
     # Such a plan names only its CSVs, and every Subscription of the namespace owns it.
     due = set(plans[0].bundles) - csv_names(snapshot, sub.namespace)
     return plans if due and (not sub.installed_csv or stem(sub.installed_csv) in map(stem, due)) else []
+
+
+@memoized
+def _newest_without_status(namespace: str, snapshot: Snapshot) -> list[InstallPlan]:
+    plans = sorted(snapshot.seen(InstallPlan, namespace, optional=True), key=lambda each: each.order, reverse=True)
+    return list(takewhile(lambda each: not each.phase and not each.deleting, plans))

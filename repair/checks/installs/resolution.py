@@ -3,7 +3,6 @@
 OLM clears a message only some time after its cause, so each is checked against the objects that it names.
 """
 
-from contextlib import suppress
 from dataclasses import replace
 
 from repair.checks import symptoms
@@ -16,10 +15,11 @@ from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import UNPACK_DEADLINE, InstallPlan
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot, Unknown, unless_unknown
 from repair.model.times import newest
 from repair.model.workloads import Job
 from repair.olm import resolver_messages
+from repair.olm.indexes import memoized
 from repair.olm.neighbours import neighbours_in
 from repair.olm.offers import offer
 from repair.olm.stale_failure import gone_csv, only_waits_for_plans
@@ -46,7 +46,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     if condition is None:
         return None
     message = condition.message
-    cause = snapshot.derived(lambda: _checked(message, namespace, snapshot), namespace, message)
+    cause = _checked(message, namespace, snapshot)
     if cause.retryable and snapshot.derived(lambda: _upgrading(sub, snapshot, settings), namespace):
         return None
     gone = snapshot.derived(lambda: gone_csv(sub, snapshot), namespace, message)
@@ -100,15 +100,15 @@ def _upgrading(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -
     )
 
 
+@memoized
 def _checked(message: str, namespace: str, snapshot: Snapshot) -> Cause:
     cause, names = resolver_messages.read(message)
     if cause.code in _NOT_FOUND:
         return _with_subscription(cause, names, namespace, snapshot)
     if cause.code == "catalog down":
         return _with_catalog_down(cause, names["catalog"], namespace, snapshot)
-    with suppress(Unknown):
-        if cause.code == "groups" and len(snapshot.list(OperatorGroup, namespace)) == 1:
-            return _outdated(cause, "it has one OperatorGroup now")
+    if cause.code == "groups" and unless_unknown(lambda: len(snapshot.list(OperatorGroup, namespace)) == 1, False):
+        return _outdated(cause, "it has one OperatorGroup now")
     unreferenced = resolver_messages.unreferenced(message) if cause.retryable else ()
     return next(filter(None, (_with_csv(cause, name, namespace, snapshot) for name in unreferenced)), cause)
 

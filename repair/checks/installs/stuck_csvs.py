@@ -18,7 +18,7 @@ from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
 from repair.model.rbac import ClusterRoleBinding, RoleBinding, ServiceAccount
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot, unless_unknown
 from repair.model.times import brief, newest
 from repair.model.workloads import Deployment, Pod
 from repair.olm.deployments import deployments_of
@@ -77,7 +77,9 @@ def _flapping(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | 
     flaps = [each for each in csv.departures if now - each.time < RECENT]
     if len(flaps) < _FLAPS or csv.terminating or now - (csv.changed or now) > _STABLE:
         return None
-    if any(each.is_outage for each in flaps) and (steady := _pods_steady_since(csv, snapshot)):
+    if any(each.is_outage for each in flaps) and (
+        steady := unless_unknown(lambda: _pods_steady_since(csv, snapshot), None)
+    ):
         # A pod that comes and goes, as in each drain of a node, is for the check of pods.
         flaps = [each for each in flaps if not each.is_outage or each.time > steady + HANDOVER]
     if len(flaps) < _FLAPS or is_young(csv.created, snapshot, settings):
@@ -93,10 +95,7 @@ def _flapping(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | 
 
 def _pods_steady_since(csv: CSV, snapshot: Snapshot) -> datetime | None:
     """None if no pod is seen."""
-    try:
-        pods = [pod for each in deployments_of(csv, snapshot).found for pod in pods_of(each, snapshot)]
-    except Unknown:
-        return None
+    pods = [pod for each in deployments_of(csv, snapshot).found for pod in pods_of(each, snapshot)]
     return newest(*(newest(pod.created, pod.readiness_changed) if pod.ready else snapshot.now for pod in pods))
 
 

@@ -20,7 +20,7 @@ from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import LONG_AGO, newest
 from repair.model.workloads import Job
-from repair.olm.indexes import indexed
+from repair.olm.indexes import indexed, memoized
 from repair.olm.messages import advice_for, quoted
 from repair.olm.plans import unsettled_plan
 from repair.olm.pods import events_about, job_pods
@@ -121,10 +121,6 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     )
 
 
-def _failure(job: Job, snapshot: Snapshot) -> FailingPod | None:
-    return snapshot.derived(lambda: _failure_of(job, snapshot), job)
-
-
 def _evidence(job: Job, why: FailingPod | None) -> list[str]:
     what = f"{job} {'failed' if job.failed else 'still tries'} to unpack {job.bundle_image or 'a bundle'}"
     return [f"{what}. {why.cause.summary}", *why.cause.evidence] if why else [what]
@@ -140,7 +136,7 @@ def _still_trying(sub: Subscription, snapshot: Snapshot) -> Fault | None:
     namespace = sub.source_namespace
     if cannot_pull:
         snapshot.require(Job, namespace)
-    job, failure = snapshot.derived(lambda: _oldest_running(namespace, snapshot), namespace)
+    job, failure = _oldest_running(namespace, snapshot)
     if job is None or not (failure or cannot_pull):
         return None
     # OLM blames the bundle for any image of the pod, and two of the three are its own.
@@ -163,6 +159,7 @@ def _still_trying(sub: Subscription, snapshot: Snapshot) -> Fault | None:
     )
 
 
+@memoized
 def _oldest_running(namespace: str, snapshot: Snapshot) -> tuple[Job | None, FailingPod | None]:
     """Of those whose pod is seen to fail, if any is."""
     running = [
@@ -197,7 +194,8 @@ def _on_the_plan(sub: Subscription, snapshot: Snapshot) -> Fault | None:
     )
 
 
-def _failure_of(job: Job, snapshot: Snapshot) -> FailingPod | None:
+@memoized
+def _failure(job: Job, snapshot: Snapshot) -> FailingPod | None:
     """Why it does not finish. None if neither its pods nor their Events say."""
     pods = job_pods(job, snapshot)
     why = why_failing(pods, snapshot)
@@ -218,7 +216,7 @@ def _failure_of(job: Job, snapshot: Snapshot) -> FailingPod | None:
 
 
 def _lasting(why: FailingPod, advice: str) -> FailingPod:
-    return why._replace(cause=replace(why.cause, advice=advice, code="lasting"), needs_settings=False)
+    return why.with_advice(advice).reworded(code="lasting")
 
 
 def _would_fail_again(why: FailingPod) -> bool:

@@ -54,8 +54,8 @@ SUSPECT = Code(
 
 
 def owner_gone(lock: ConfigMapSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    owner = _pod_owner(lock, settings)
-    if owner is None or len(lock.owners) > 1:
+    owner = lock.leader
+    if owner is None or len(lock.owners) > 1 or is_protected(lock, settings):
         return None
     pod = snapshot.get(Pod, lock.namespace, owner.name)
     # A Job's pod that has ended is no dead leader. Its lock may be what keeps the work from being done twice.
@@ -78,8 +78,8 @@ def owner_gone(lock: ConfigMapSummary, snapshot: Snapshot, settings: CheckSettin
 
 
 def suspect(lock: ConfigMapSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    owner = _pod_owner(lock, settings)
-    if owner is None:
+    owner = lock.leader
+    if owner is None or is_protected(lock, settings):
         return None
     pod = snapshot.get(Pod, lock.namespace, owner.name)
     doubt, since = _doubt(lock, owner, pod, snapshot)
@@ -118,7 +118,7 @@ def _doubt(lock: ConfigMapSummary, owner: Owner, pod: Pod | None, snapshot: Snap
 
 
 def ownerless(lock: ConfigMapSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    if lock.owners or not lock.name.endswith("-lock") or not _is_for_life(lock, settings):
+    if lock.owners or not (lock.is_for_life and lock.name.endswith("-lock")) or is_protected(lock, settings):
         return None
     whole = _empty(lock, snapshot)
     if whole is None:
@@ -135,17 +135,6 @@ def ownerless(lock: ConfigMapSummary, snapshot: Snapshot, settings: CheckSetting
         facts=Ownerless(whole, written),
     )
     return naming_waiters(fault, "", None, snapshot)
-
-
-def _is_for_life(lock: ConfigMapSummary, settings: CheckSettings) -> bool:
-    """With a leader annotation it is an election, whose holder need not be its owner."""
-    return lock.named_lock and lock.leader_annotation is None and not is_protected(lock, settings)
-
-
-def _pod_owner(lock: ConfigMapSummary, settings: CheckSettings) -> Owner | None:
-    owners = (ref for ref in lock.owners if ref.kind == "Pod" and ref.api_version in ("v1", "") and ref.name)
-    owner = next(owners, None)
-    return owner if owner and _is_for_life(lock, settings) else None
 
 
 def _empty(lock: ConfigMapSummary, snapshot: Snapshot) -> Whole | None:

@@ -20,7 +20,7 @@ from repair.model.snapshot import Snapshot
 from repair.model.times import LONG_AGO, newest, stamp
 from repair.model.words import some
 from repair.model.workloads import Deployment, Pod
-from repair.olm.indexes import indexed
+from repair.olm.indexes import indexed, memoized
 from repair.olm.pods import pods_of
 from repair.olm.running_copies import RunningCopy
 
@@ -65,7 +65,7 @@ class _Held(NamedTuple):
 def examine(deployment: Deployment, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     if not (deployment.complete and (deployment.owner or owning_extension(deployment))):
         return None
-    namespace, by_workload = deployment.namespace, _by_workload(deployment.namespace, snapshot, settings)
+    namespace, by_workload = deployment.namespace, _by_workload(deployment.namespace, settings, snapshot)
     its = by_workload.get(deployment.name[:_KEPT], [])
     # A holder that is no Deployment's pod could be this operator under another name.
     if not all(each.expired for each in its) or None in by_workload:
@@ -146,34 +146,30 @@ def _images(deployment: Deployment) -> frozenset[str]:
     return frozenset(each.image for each in deployment.containers)
 
 
+@memoized
 def _leaders(namespace: str | None, snapshot: Snapshot) -> set[str]:
     """The pods that renew a lock there."""
-    return snapshot.derived(
-        lambda: {each.holder.name for each in _held(namespace, snapshot) if not each.expired}, namespace
-    )
+    return {each.holder.name for each in _held(namespace, snapshot) if not each.expired}
 
 
-def _by_workload(namespace: str, snapshot: Snapshot, settings: CheckSettings) -> dict[str | None, list[_Held]]:
+@memoized
+def _by_workload(namespace: str, settings: CheckSettings, snapshot: Snapshot) -> dict[str | None, list[_Held]]:
     """The locks by the Deployment that holds them. Under None, those that something else still renews."""
-
-    def index() -> dict[str | None, list[_Held]]:
-        names = {each.name[:_KEPT] for each in snapshot.seen(Deployment, namespace)}
-        held = [each for each in _held(namespace, snapshot) if each.workload in names or not each.expired]
-        return grouped(
-            (each.workload if each.workload in names else None, each)
-            for each in held
-            if not is_protected(each.lock, settings)
-        )
-
-    return snapshot.derived(index, namespace)
+    names = {each.name[:_KEPT] for each in snapshot.seen(Deployment, namespace)}
+    held = [each for each in _held(namespace, snapshot) if each.workload in names or not each.expired]
+    return grouped(
+        (each.workload if each.workload in names else None, each)
+        for each in held
+        if not is_protected(each.lock, settings)
+    )
 
 
 def _held(namespace: str | None, snapshot: Snapshot) -> Iterator[_Held]:
     now, overdue = snapshot.now, _OVERDUE if snapshot.live else _OVERDUE_IN_FILES
     for lock in (each for view in LOCKS for each in snapshot.seen(view, namespace, optional=not snapshot.live)):
         record = lock.record
-        if isinstance(lock, AnnotatedLock) and lock.leader_for_life:
-            yield _Held(lock, Holder(lock.leader_for_life, snapshot), expired=False)
+        if isinstance(lock, AnnotatedLock) and lock.leader:
+            yield _Held(lock, Holder(lock.leader.name, snapshot), expired=False)
         elif record and record.holder and record.duration:
             quiet = now - (lock.last_write(now) or LONG_AGO) - overdue
             expired = quiet.total_seconds() > record.duration and not record.is_ahead(now)

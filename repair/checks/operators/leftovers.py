@@ -12,6 +12,7 @@ from repair.model.resource import Namespace
 from repair.model.scope import Scope
 from repair.model.snapshot import Snapshot
 from repair.model.words import some
+from repair.olm.indexes import memoized
 
 #: A name this long may have lost the end of its namespace.
 _CUT = 62
@@ -68,17 +69,14 @@ def examine(summary: OperatorSummary, snapshot: Snapshot, settings: CheckSetting
     )
 
 
+@memoized
 def _labels(namespace: str, snapshot: Snapshot) -> set[str]:
     """Those of the operators that are installed there, or anywhere. OLM may not have put them on the objects yet."""
-
-    def find() -> set[str]:
-        # Saved files may lack these lists. OLM's own list of the components then decides.
-        subs = snapshot.seen(Subscription, namespace, optional=not snapshot.live)
-        csvs = snapshot.seen(CSV, namespace, optional=not snapshot.live)
-        return {
-            *(label for each in (*subs, *csvs) for label in each.labels),
-            *(package_label(sub.package, sub.namespace) for sub in subs),
-            *(package_label(package, csv.namespace) for csv in csvs for package in csv.bundle.packages),
-        }
-
-    return snapshot.derived(find, namespace)
+    # Saved files may lack these lists. OLM's own list of the components then decides.
+    subs = snapshot.seen(Subscription, namespace, optional=not snapshot.live)
+    csvs = snapshot.seen(CSV, namespace, optional=not snapshot.live)
+    return {
+        *(label for each in (*subs, *csvs) for label in each.labels),
+        *(package_label(sub.package, sub.namespace) for sub in subs),
+        *(package_label(package, csv.namespace) for csv in csvs for package in csv.bundle.packages),
+    }

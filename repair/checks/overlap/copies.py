@@ -2,16 +2,15 @@
 
 from bisect import bisect_right
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 
 from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.model import kubectl
 from repair.model.grouping import grouped
 from repair.model.locks import ConfigMap, Lease, host_of
 from repair.model.olm.csv import CSV
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot, Unknown, unless_unknown
 from repair.model.workloads import Deployment, workload_of
-from repair.olm.indexes import indexed
+from repair.olm.indexes import indexed, memoized
 from repair.olm.running_copies import ALL, Identity, RunningCopy, controller_of
 
 OVERLAP = Code(
@@ -71,33 +70,32 @@ def _as_the_wider(wide: RunningCopy, groups: _Groups, snapshot: Snapshot) -> Fau
     return _fault(wide, rivals, identities[0], None if certain else doubt) if rivals else None
 
 
+@memoized
 def _groups(namespaces: tuple[str | None, ...], snapshot: Snapshot) -> _Groups:
-    def by_identity() -> _Groups:
-        deployments = [each for namespace in namespaces for each in snapshot.seen(Deployment, namespace)]
-        controllers = filter(None, (controller_of(each, snapshot) for each in deployments))
-        groups = grouped((identity, each) for each in controllers for identity in each.identities)
-        # An application in every namespace is not worth a read of each one's `envFrom`.
-        return {key: group for key, group in groups.items() if any(each.looks_like_an_operator() for each in group)}
-
-    return snapshot.derived(by_identity, namespaces)
+    deployments = [each for namespace in namespaces for each in snapshot.seen(Deployment, namespace)]
+    controllers = filter(None, (controller_of(each, snapshot) for each in deployments))
+    groups = grouped((identity, each) for each in controllers for identity in each.identities)
+    # An application in every namespace is not worth a read of each one's `envFrom`.
+    return {key: group for key, group in groups.items() if any(each.looks_like_an_operator() for each in group)}
 
 
 def _narrower(wide: RunningCopy, group: list[RunningCopy], snapshot: Snapshot) -> Iterator[RunningCopy]:
     """The copies that watch a namespace of this one's, and come after it in rank."""
 
     def by_namespace() -> dict[str, list[RunningCopy]]:
-        copies = []
-        for each in group:
-            with suppress(Unknown):  # It is listed as unchecked when it is the subject.
-                if each.watched:
-                    copies.append(each)
-        return grouped((name, each) for each in sorted(copies, key=_rank) for name in each.watched | {ALL})
+        copies = sorted(filter(_is_known_to_watch, group), key=_rank)
+        return grouped((name, each) for each in copies for name in each.watched | {ALL})
 
     index = snapshot.derived(by_namespace, id(group))
     for namespace in wide.watched:
         watchers = index.get(namespace, [])
         after = bisect_right(watchers, _rank(wide), key=_rank)
         yield from watchers[after : after + _MOST_COMPARED if after > _MOST_COMPARED else None]
+
+
+def _is_known_to_watch(copy: RunningCopy) -> bool:
+    """One whose settings cannot be read is listed as unchecked when it is the subject."""
+    return unless_unknown(lambda: bool(copy.watched), False)
 
 
 def _rank(controller: RunningCopy) -> tuple[bool, int, str]:

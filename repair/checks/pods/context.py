@@ -3,7 +3,7 @@
 from repair.checks.check import may
 from repair.checks.services import service_of
 from repair.model.apiserver import ServiceName
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot, unless_unknown
 from repair.model.words import some
 from repair.model.workloads import Deployment, Node, Pod
 from repair.olm.indexes import indexed
@@ -26,10 +26,8 @@ def context_of(pod: Pod, snapshot: Snapshot) -> list[str]:
 
 def context_behind(service: ServiceName, snapshot: Snapshot) -> list[str]:
     """The same, for the first pods behind a Service that OLM has made."""
-    try:
-        serving = indexed(snapshot, Deployment, service.namespace, lambda each: [service_of(each)]).get(
-            service.name, ()
-        )
-        return [line for each in serving for pod in pods_of(each, snapshot)[:3] for line in context_of(pod, snapshot)]
-    except Unknown:
-        return []
+    by_service = indexed(snapshot, Deployment, service.namespace, lambda each: [service_of(each)], optional=True)
+    pods = unless_unknown(
+        lambda: [pod for each in by_service.get(service.name, ()) for pod in pods_of(each, snapshot)[:3]], ()
+    )
+    return [line for pod in pods for line in context_of(pod, snapshot)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from repair.checks.pods.loops import Since
 from repair.model import kubectl
@@ -29,12 +29,17 @@ class FailingPod(NamedTuple):
     def advice(self, where_settings_are: str) -> str:
         return f"{self.cause.advice} {where_settings_are}" if self.needs_settings else self.cause.advice
 
+    def reworded(self, **words: Any) -> "FailingPod":
+        """With other fields in its cause."""
+        return self._replace(cause=replace(self.cause, **words))
+
     def with_more(self, summary: str = "", evidence: Sequence[str] = ()) -> "FailingPod":
-        summary = f"{self.cause.summary} {summary}".rstrip()
-        return self._replace(cause=replace(self.cause, summary=summary, evidence=[*self.cause.evidence, *evidence]))
+        return self.reworded(
+            summary=f"{self.cause.summary} {summary}".rstrip(), evidence=[*self.cause.evidence, *evidence]
+        )
 
     def with_advice(self, advice: str) -> "FailingPod":
-        return self._replace(cause=replace(self.cause, advice=advice), needs_settings=False)
+        return self.reworded(advice=advice)._replace(needs_settings=False)
 
     @property
     def next_steps(self) -> list[Command]:

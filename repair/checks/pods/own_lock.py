@@ -15,7 +15,9 @@ def waiting_for_own_lock(why: FailingPod, old: Pod, snapshot: Snapshot) -> Faili
     """An operator that takes a leader-for-life lock answers its probes only once it has that lock."""
     if why.cause.code != PROBE_FAILS:
         return None
-    held = indexed(snapshot, ConfigMapSummary, old.namespace, lambda lock: [lock.leader_for_life], optional=True)
+    held = indexed(
+        snapshot, ConfigMapSummary, old.namespace, lambda lock: [lock.leader and lock.leader.name], optional=True
+    )
     if old.name not in held:
         return None
     lock = held[old.name][0]

@@ -1,7 +1,6 @@
 """The NetworkPolicies that cut a pod off. They add up, so one that may let the traffic through clears them all."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 
 from repair.checks.pods.failure import FailingPod
 from repair.model.network import NetworkPolicy, Peer, Rule
@@ -9,10 +8,10 @@ from repair.model.resource import Namespace
 from repair.model.snapshot import Snapshot
 from repair.model.words import some
 from repair.model.workloads import Deployment, Pod
+from repair.olm.controllers import Controller
 
 CATALOG_PORT = 50051
 ALLOW_API = "Add a NetworkPolicy that lets the pod reach the API server."
-_CATALOG_OPERATOR = "catalog-operator"
 _OLM_NAMESPACES = ("olm", "openshift-operator-lifecycle-manager")
 _NAME_LABEL = "kubernetes.io/metadata.name"
 
@@ -21,7 +20,7 @@ def with_policy(why: FailingPod, pod: Pod, snapshot: Snapshot) -> FailingPod:
     """A catalog's pod does without the API server."""
     needs_api = not pod.host_network and not any(ref.kind == "CatalogSource" for ref in pod.owners)
     if cut := needs_api and cut_off_from_api(pod.namespace, pod.labels, snapshot):
-        why = why._replace(cause=replace(why.cause, advice=f"{ALLOW_API} {why.cause.advice}")).with_more(evidence=[cut])
+        why = why.reworded(advice=f"{ALLOW_API} {why.cause.advice}").with_more(evidence=[cut])
     return why
 
 
@@ -60,9 +59,11 @@ def _blocking(
 def _may_be_olm(peer: Peer, home: str, snapshot: Snapshot) -> bool:
     if peer.is_ip_block:
         return True
-    found = [each for each in snapshot.seen(Deployment, optional=True) if each.name == _CATALOG_OPERATOR]
+    found = [
+        each for each in snapshot.seen(Deployment, optional=True) if each.name == Controller.CATALOG_OPERATOR.value
+    ]
     places = [each.namespace for each in found] or _OLM_NAMESPACES
-    if not peer.pods.selects({"app": _CATALOG_OPERATOR}):
+    if not peer.pods.selects({"app": Controller.CATALOG_OPERATOR.value}):
         return False
     if peer.namespaces is None:
         return home in places

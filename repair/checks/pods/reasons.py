@@ -1,7 +1,6 @@
 """What a pod's status, its Events and its node say is wrong with it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from datetime import datetime
 
 from repair.checks.check import may
@@ -87,7 +86,7 @@ def _loop(pod: Pod, outages: Sequence[datetime], snapshot: Snapshot) -> FailingP
         container, probe = max(probed, key=lambda each: len(failures_of(pod, each[0], each[1], snapshot)))
         why = probe_fails(pod, container, probe, snapshot)
     why = why.with_more(f"It has lost readiness three times or more in {brief(RECENT)}.")
-    return why._replace(cause=replace(why.cause, brief="its readiness is flapping"), loop=since)
+    return why.reworded(brief="its readiness is flapping")._replace(loop=since)
 
 
 def node_down(pod: Pod, snapshot: Snapshot) -> FailingPod | None:

@@ -1,7 +1,7 @@
 """The reasons why it cannot be proved which CSV a Subscription should have. Each one keeps a binding back."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from typing import Any
 
 from repair.checks import symptoms
 from repair.checks.check import Fault
@@ -11,6 +11,7 @@ from repair.model.command import Hint
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
+from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
 from repair.olm.neighbours import neighbours_in
@@ -23,15 +24,15 @@ def twins(subs: Sequence[Subscription], snapshot: Snapshot) -> Fault | None:
     if any(each.deleting for each in subs):
         return None
     sub = subs[0]
-    fault = _fault(
+    return _fault(
         sub,
         snapshot,
         f"Package {sub.package} has {len(subs)} Subscriptions here: {', '.join(each.name for each in subs)}.",
         [f"Subscription {each.name} records {each.installed_csv or 'no CSV'}" for each in subs],
         "Delete the Subscriptions that you do not want. That leaves the operator running.",
+        began=newest(*(each.changed for each in subs)),
+        cause=(sub.namespace, sub.package),
     )
-    began = newest(*(each.changed for each in subs))
-    return replace(fault, began=began, cause=(sub.namespace, sub.package))
 
 
 def other_package(sub: Subscription, csv: CSV, snapshot: Snapshot) -> Fault | None:
@@ -87,18 +88,17 @@ def rolled_back(sub: Subscription, csv: CSV, recorded: Sequence[str], snapshot: 
     why = "" if sub.manual else _why_it_looks_rolled_back(sub, csv, recorded, snapshot)
     if not why:
         return None
-    fault = _fault(
+    # A scan's list of CSVs can be a moment older than its Subscriptions, and so lack a CSV that was just created.
+    plan = snapshot.get(InstallPlan, sub.namespace, sub.plan, optional=True)
+    return _fault(
         sub,
         snapshot,
         f"An upgrade from {csv.name} seems to have been deleted, and binding to {csv.name} would install it again.",
         [why, attribute(csv, snapshot).evidence],
         "Finish the rollback. It sets Manual approval, so you can try the upgrade again by approving its plan.",
-        [csv],
+        [each for each in (csv, plan) if each],
+        hints=[Hint(f"To stay on {csv.name}", [rollback_command(sub)])],
     )
-    fault = replace(fault, hints=[Hint(f"To stay on {csv.name}", [rollback_command(sub)])])
-    # A scan's list of CSVs can be a moment older than its Subscriptions, and so lack a CSV that was just created.
-    plan = snapshot.get(InstallPlan, sub.namespace, sub.plan, optional=True)
-    return replace(fault, involves=[csv, plan]) if plan else fault
 
 
 def _why_it_looks_rolled_back(sub: Subscription, csv: CSV, recorded: Sequence[str], snapshot: Snapshot) -> str:
@@ -112,7 +112,16 @@ def _why_it_looks_rolled_back(sub: Subscription, csv: CSV, recorded: Sequence[st
 
 
 def _fault(
-    sub: Subscription, snapshot: Snapshot, summary: str, evidence: list[str], advice: str, csvs: Sequence[CSV] = ()
+    sub: Subscription,
+    snapshot: Snapshot,
+    summary: str,
+    evidence: list[str],
+    advice: str,
+    involves: Sequence[Resource] = (),
+    **details: Any,
 ) -> Fault:
-    fault = on_subscription(AMBIGUOUS, sub, snapshot, summary, evidence, advice=advice, involves=csvs)
-    return replace(fault, explains=[*fault.explains, *(symptoms.csv(sub.namespace, each.name) for each in csvs)])
+    stuck = [symptoms.csv(sub.namespace, each.name) for each in involves if isinstance(each, CSV)]
+    explains = [symptoms.resolution(sub.namespace), *stuck]
+    return on_subscription(
+        AMBIGUOUS, sub, snapshot, summary, evidence, advice=advice, involves=involves, explains=explains, **details
+    )

@@ -39,10 +39,8 @@ IMMUTABLE = Code(
 def examine(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     if csv.phase not in ("Pending", "InstallReady", "Failed") or chains_in(snapshot, csv.namespace).successors(csv):
         return None
-    if csv.unmet or not (csv.failures and is_refusal(csv.failures[-1])):
-        return None
-    # While the old operator holds the upgrade back, OLM installs nothing, and would not create the Deployment again.
-    if csv.is_held:
+    # While a requirement or the old operator holds it back, OLM would not create the Deployment again.
+    if csv.unmet or csv.is_held or not (csv.failures and is_refusal(csv.failures[-1])):
         return None
     cause = Cause(
         "It changes the selector of the operator's Deployment, which Kubernetes does not allow.",

@@ -68,8 +68,11 @@ def steps_for_rights(csv: CSV, plan: InstallPlan) -> list[Step]:
 def _deleted_steps(csv: CSV, plan: InstallPlan, snapshot: Snapshot) -> tuple[Sequence[Step], Unknown | None]:
     """The steps whose objects are gone, of those that bear on what the CSV lacks. And what could not be read."""
     lacking = {(each.kind, each.name) for each in csv.unmet}
-    steps = [step for step in plan.steps if step.resolving == csv.name and step.kind == CRD.KIND.name]
-    steps = [step for step in steps if (step.kind, step.name) in lacking]
+    steps = [
+        step
+        for step in plan.steps
+        if step.resolving == csv.name and step.kind == CRD.KIND.name and (step.kind, step.name) in lacking
+    ]
     if any(kind == ServiceAccount.KIND.name for kind, _ in lacking):
         steps += steps_for_rights(csv, plan)
     gone, gap = [], None

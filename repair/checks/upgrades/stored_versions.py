@@ -58,10 +58,16 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     has_to_finish = DROPPED.name in settings.repairs and (said or snapshot.is_recheck) and not plan.under_way
     if not (dropped or has_to_finish):
         return None
-    fault = replace(fault, involves=list(dropped), began=plan.changed, facts=DroppedVersions(plan, dropped))
     stored = {crd: crds.stored_version(crd, versions, snapshot) for crd, versions in dropped.items()}
     advice = next((stored[crd].advice for crd in dropped if crd.storage in dropped[crd]), fault.advice)
-    fault = replace(fault, evidence=[*fault.evidence, *([] if said else ["That cause has passed"])], advice=advice)
+    fault = replace(
+        fault,
+        evidence=[*fault.evidence, *([] if said else ["That cause has passed"])],
+        advice=advice,
+        involves=list(dropped),
+        began=plan.changed,
+        facts=DroppedVersions(plan, dropped),
+    )
     fault, lines = _with_newer_copies(fault, plan, dropped, snapshot), as_lines(list(stored.values()))
     return with_outlook(fault, replace(cause, code=crds.STORED_VERSION), plan, sub, snapshot, lines)
 

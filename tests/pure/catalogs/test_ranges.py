@@ -3,7 +3,7 @@
 import pytest
 from semver import Version
 
-from repair.catalogs.ranges import contains, parse_range
+from repair.olm.ranges import contains, parse_range
 
 
 @pytest.mark.parametrize(

@@ -77,7 +77,9 @@ def test_olm_gets_time_to_act_on_a_catalog_that_has_just_changed():
     assert findings(o.operator_group(), catalog, o.installed(), AHEAD) == []
 
 
-@pytest.mark.parametrize(("wanted", "is_kept_back"), [("<2.0.0", True), (">=1.0.0", False), ("1.x", False)])
+@pytest.mark.parametrize(
+    ("wanted", "is_kept_back"), [("<2.0.0", True), (">=1.0.0", False), ("1.x", True), ("~1.0.0", False)]
+)
 def test_a_neighbour_that_requires_the_old_version_is_named(wanted, is_kept_back):
     required = {"type": "olm.package.required", "value": {"packageName": "alpha", "versionRange": wanted}}
     other = o.csv("beta.v1.0.0", annotations={o.PROPERTIES: json.dumps({"properties": [required]})})
