@@ -6,10 +6,8 @@ from typing import Any
 
 from repair.decoding import TRUNCATED
 from repair.model.fields import Fields, Json
-from repair.model.resource import Detail, Resource
+from repair.model.resource import LAST_APPLIED, Detail, Resource
 from repair.model.times import LONG_AGO
-
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 def is_list(raw: Mapping[str, Any]) -> bool:
@@ -52,7 +50,7 @@ def read_as(view: type[Resource], raw: Json) -> Resource | None:
     if view.DETAIL is Detail.METADATA:
         meta = dict(Fields(raw).child("metadata").raw)
         if isinstance(meta.get("annotations"), dict):
-            meta["annotations"] = {key: value for key, value in meta["annotations"].items() if key != _LAST_APPLIED}
+            meta["annotations"] = {key: value for key, value in meta["annotations"].items() if key != LAST_APPLIED}
         raw = {key: raw[key] for key in ("apiVersion", "kind", TRUNCATED) if key in raw} | {"metadata": meta}
     return view(raw) if view.matters(raw) else None
 

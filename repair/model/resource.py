@@ -12,6 +12,7 @@ from repair.model.times import newest
 
 IGNORE = "olm-repair/ignore"
 FIELD_MANAGER = "olm-repair"
+LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 _LONGEST_KEPT_ANNOTATION = 256
 _NO = ("false", "no", "off", "0")
 

@@ -3,7 +3,7 @@
 from repair.model.fields import Fields, Json, embedded
 from repair.model.olm import GENERATED_BY, GROUP
 from repair.model.pods import memory_limit
-from repair.model.resource import Kind, Resource, read_conditions
+from repair.model.resource import LAST_APPLIED, Kind, Resource, read_conditions
 from repair.model.times import newest
 
 #: The status fields that tie a Subscription to a CSV and a plan.
@@ -16,7 +16,6 @@ BINDING = (
     "installPlanGeneration",
     "lastUpdated",
 )
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 DEPRECATIONS = ("PackageDeprecated", "ChannelDeprecated", "BundleDeprecated")
 
 
@@ -70,6 +69,6 @@ class Subscription(Resource):
         self.approval_set = newest(*(each.time("time") for each in owners))
         #: The approval in the manifest that was last applied. A server-side apply leaves no copy of that.
         self.applied_approval = self.approval
-        applied = embedded(self.annotations.get(_LAST_APPLIED, ""))
+        applied = embedded(self.annotations.get(LAST_APPLIED, ""))
         if applied and not any(each.text("operation") == "Apply" for each in owners):
             self.applied_approval = applied.child("spec").text("installPlanApproval")
