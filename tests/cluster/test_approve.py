@@ -173,6 +173,8 @@ def test_a_refused_hop_gets_one_warning_on_the_subscription_if_the_repair_is_on(
     assert event["type"] == "Warning"
     assert event["involvedObject"]["kind"] == "Subscription"
     assert "not on the way to 1.5.0" in event["message"]
+    details = event["message"].split("`")[1].split()
+    assert "not on the way to 1.5.0" in world.command(*details[1:], "-o", "json").report["findings"][0]["advice"]
 
 
 def test_a_touch_that_did_not_arrive_is_sent_again(world, proxy):

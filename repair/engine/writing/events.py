@@ -57,7 +57,10 @@ def warn_once(case: Case, access: Access) -> None:
     reason = code.name.title().replace("-", "")
     scan = access.new_scan(access.settings, consistent=True, closing=True)
     for on in scan.open_to_writes(case, [each for each in objects if each.namespace in access.instance.scope]):
-        details = olm_repair("--dry-run", "-n", on.namespace).line(())
+        # A repair that is off gives no refusal.
+        details = olm_repair("--dry-run", "-n", on.namespace, *(["--repair", code.name] if case.refusal else ())).line(
+            ()
+        )
         message = f"{_description(case, on)[:_LONGEST_TEXT]} For the details, run `{details}`."
         if access.may_write():
             event = _event(on, identity, "Warning", reason, message, cluster.transport.now())
