@@ -43,6 +43,12 @@ def test_a_catalog_that_olm_never_looked_at_is_not_blamed():
     assert verdicts(objects, skip_checks="olm-stalled") == [("catalog-unavailable", "reported")]
 
 
+def test_olm_gets_a_moment_for_a_new_catalog_and_subscription_whatever_min_age_says():
+    now = o.ago(seconds=2)
+    objects = [o.operator_group(), o.catalog(created=now) | {"status": {}}, o.subscription(created=now)]
+    assert verdicts(objects, min_age="0s") == []
+
+
 def test_a_controller_that_is_down_is_named_with_its_cause():
     pod = failing_pod("CrashLoopBackOff", name="catalog-operator", ns="olm")
     finding = only(o.ground(), o.subscription(), controller(0), pod)
