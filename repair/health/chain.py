@@ -136,6 +136,8 @@ class Chain:
         of = catalog or Missing(CatalogSource.KIND, sub.source_namespace, sub.source)
         if catalog.state == "READY" if catalog else vouched:
             yield Link(of)
+        elif catalog and not (catalog.state or sub.touched) and has_just_begun(sub.created, self.snapshot):
+            yield Link(of, State.PROGRESSING, "its catalog is new")
         else:
             cause = f"its catalog {sub.source_namespace}/{sub.source} is not ready"
             yield self._failing(of, cause, newest(sub.created, catalog.changed if catalog else None))
