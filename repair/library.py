@@ -12,8 +12,7 @@ from repair.engine.scanning.scan import Scan
 from repair.engine.scanning.source import Source
 from repair.model import report
 from repair.model.snapshot import Snapshot
-from repair.output import paths, text
-from repair.output.terminal import Pen
+from repair.output import views
 from repair.settings import Settings, selected_codes
 
 if TYPE_CHECKING:
@@ -26,7 +25,7 @@ class Report(report.Report):
 
     def to_text(self) -> str:
         """The report as the command prints it, without colour."""
-        return (paths.render if self.paths else text.render)(self, Pen(colour=False))
+        return views.one(self, views.USUAL[self.judged])
 
 
 def plan(snapshot: Snapshot, settings: Settings | None = None) -> Report:

@@ -63,7 +63,7 @@ def _positive(span: timedelta) -> timedelta:
     return span
 
 
-def _words(value: Any) -> Any:
+def as_words(value: Any) -> Any:
     """A list, or one string, with commas in either."""
     parts = [value] if isinstance(value, str) else [] if value is None else value
     if not isinstance(parts, list | tuple | set | frozenset) or not all(isinstance(part, str) for part in parts):
@@ -133,7 +133,7 @@ def _acceptances(words: tuple[str, ...]) -> tuple[str, ...]:
 
 
 Duration = Annotated[timedelta, BeforeValidator(as_duration)]
-Words = Annotated[tuple[str, ...], BeforeValidator(_words)]
+Words = Annotated[tuple[str, ...], BeforeValidator(as_words)]
 
 
 class Flag:

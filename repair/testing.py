@@ -12,7 +12,7 @@ from repair.model.gates import Gate
 from repair.model.report import Operator, State
 from repair.olm.semantic_versions import checked_version
 from repair.output import tables
-from repair.output.terminal import WIDTH, Pen
+from repair.output.terminal import PLAIN, WIDTH
 from repair.settings import Settings, as_duration
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def wait_until_healthy(
     report = Report(**vars(poll.report))
     if poll.unmet:
         ending = f"Version {version} cannot come" if poll.is_final else f"Timed out after {longest.total_seconds():g}s"
-        raise AssertionError(_message(f"{ending}: {poll.unmet.rstrip('.')}.", report))
+        raise AssertionError(_message(f"{ending}: {poll.unmet}", report))
     return report
 
 
@@ -80,5 +80,5 @@ def _runs(operator: Operator) -> bool:
 def _message(verdict: str, report: Report) -> str:
     """An operator that is still under way has no finding, so the report alone would not name it."""
     others = replace(report, operators=[each for each in report.operators if not _runs(each)])
-    table = "\n".join(tables.aligned(tables.operators(others), Pen(colour=False), WIDTH))
+    table = "\n".join(tables.aligned(tables.operators(others), PLAIN, WIDTH))
     return "\n\n".join(filter(None, [verdict, table, report.to_text()]))

@@ -9,7 +9,7 @@ from repair.cli.console import Console
 from repair.cli.options import OWN, UsageError, subscription_of
 from repair.cli.subcommand import Subcommand
 from repair.olm.pins import Limit
-from repair.output import paths, views
+from repair.output import views
 from repair.repairs.pinned_version import Pin
 from repair.settings import Flag, Flags, Words
 
@@ -27,7 +27,7 @@ def main(words: list[str], options: ApproveOptions, console: Console) -> int:
         raise UsageError("approve needs the version to upgrade to: approve SUBSCRIPTION -n NAMESPACE --to VERSION")
     name = subscription_of("approve", "starts upgrades", words, options)
     if options.catalog and (refused := catalogs.refusal(options.to, name, options, console)):
-        return reporting.finish(refused, paths.VIEW, options, console)
+        return reporting.finish(refused, views.PATHS, options, console)
     from repair.engine.approving import approve
 
     with sources.cluster(options, console) as to:

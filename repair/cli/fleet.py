@@ -57,7 +57,7 @@ class _Started(NamedTuple):
 def read(inspect: Callable[[Scan], Report], options: Options, console: Console) -> list[Report]:
     """Sorted by context. Each cluster has the whole `--timeout`, from when it starts."""
     names = _matching(options)
-    console.info(f"Looking at {counted(len(names), 'context')}, changing nothing: {some(names)}")
+    console.info(f"Reading {counted(len(names), 'context')}, changing nothing: {some(names)}")
     queue, stops = names[::-1], list[str]()
     running: dict[str, _Started] = {}
     done: dict[str, Report] = {}

@@ -12,7 +12,19 @@ from repair.health.target import Target
 from repair.model.gates import Gate
 from repair.model.times import parse_time
 from repair.model.urls import is_http
-from repair.settings import CHANGE, LOOK, TIME, Flag, Flags, Settings, Words, check_namespace, spelled, suggestion
+from repair.settings import (
+    CHANGE,
+    LOOK,
+    TIME,
+    Flag,
+    Flags,
+    Settings,
+    Words,
+    as_words,
+    check_namespace,
+    spelled,
+    suggestion,
+)
 
 PREFIX = "OLM_REPAIR_"
 #: What Kubernetes sets in a pod when its namespace has a Service whose name starts with olm-repair.
@@ -44,13 +56,6 @@ def _not_empty(value: str) -> str:
     return value
 
 
-def _gates(words: tuple[str, ...]) -> tuple[str, ...]:
-    for word in words:
-        if word not in list(Gate):
-            raise ValueError(f"{word!r} is not one of {', '.join(Gate)}")
-    return words
-
-
 Text = Annotated[str, AfterValidator(_not_empty)]
 
 _OUTPUT, _READ = "output", "where to read"
@@ -69,7 +74,9 @@ class Options(Settings):
         Literal["text", "json", "none"], Flag(_OUTPUT, "FORMAT", "the log on stderr: text (default), json or none")
     ] = "text"
     fail_on: Annotated[
-        Words, AfterValidator(_gates), Flags(_OUTPUT, "LIST", "exit 3 on any of: findings, waiting, unchecked")
+        tuple[Gate, ...],
+        BeforeValidator(as_words),
+        Flags(_OUTPUT, "LIST", "exit 3 on any of: findings, waiting, unchecked"),
     ] = ()
     pushgateway: Annotated[
         Annotated[str, AfterValidator(_url)] | None, Flag(_OUTPUT, "URL", "push the run's metrics there")

@@ -7,8 +7,7 @@ from repair.cli.console import Console
 from repair.cli.options import UsageError
 from repair.cli.subcommand import FILES, SCOPE, Subcommand
 from repair.engine.scanning.plans import preflight
-from repair.model.gates import Gate
-from repair.output import paths, views
+from repair.output import views
 
 
 def main(words: list[str], options: catalogs.CatalogOptions, console: Console) -> int:
@@ -16,11 +15,11 @@ def main(words: list[str], options: catalogs.CatalogOptions, console: Console) -
         raise UsageError("preflight takes the name of one Subscription, or none: preflight [SUBSCRIPTION] [-n NS]")
     if options.catalog:
         judged = catalogs.judge("".join(words), options, console)
-        return reporting.finish(judged, paths.VIEW, options, console, Gate.stops_approval)
+        return reporting.finish(judged, views.PATHS, options, console)
     if options.openshift_version:
         console.warn("--openshift-version is not used, since preflight needs --catalog for it")
     report = sources.read(partial(preflight, subscription="".join(words)), options, console)
-    return reporting.finish(report, views.PLANS, options, console, Gate.stops_approval)
+    return reporting.finish(report, views.PLANS, options, console)
 
 
 COMMAND = Subcommand(

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from repair.cli import streams
 from repair.model.report import Report
-from repair.output import text
+from repair.output import views
 
 _TICK = 0.05
 
@@ -22,7 +22,7 @@ def ask(plan: Report, stopped: Callable[[], str]) -> bool:
         # On the terminal itself, since stdout and stderr may both go to files.
         with os.fdopen(os.dup(sys.stdin.fileno()), "w", errors="backslashreplace") as terminal:
             stream = next((each for each in (sys.stderr, sys.stdout) if each.isatty()), terminal)
-            stream.write(text.prompt(plan, streams.pen(stream), streams.width()))
+            stream.write(views.prompt(plan, streams.pen(stream), streams.width()))
             stream.flush()
             answer = _read_line(sys.stdin.fileno(), stopped)
             streams.tell(stream, "\n")

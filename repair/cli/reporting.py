@@ -1,23 +1,15 @@
 """What every run ends with: its report on stdout, and the exit status."""
 
 import sys
-from collections.abc import Callable
 
 from repair.cli import streams
 from repair.cli.console import Console
 from repair.cli.options import Options
-from repair.model.gates import Gate
 from repair.model.report import Report
 from repair.output import summary, views
 
 
-def finish(
-    result: Report | list[Report],
-    view: views.View,
-    options: Options,
-    console: Console,
-    stops: Callable[[Gate, Report], bool] = Gate.stops,
-) -> int:
+def finish(result: Report | list[Report], view: views.View, options: Options, console: Console) -> int:
     """Prints the report, and gives the exit status. A list is a fleet's."""
     console.clear()
     reports = result if isinstance(result, list) else [result]
@@ -27,7 +19,7 @@ def finish(
     sys.stdout.write(views.fleet(result, *how) if isinstance(result, list) else views.one(result, *how))
     if any(report.errors for report in reports):
         return 1
-    return 3 if any(stops(Gate(gate), report) for report in reports for gate in options.fail_on) else 0
+    return 3 if any(gate.stops(report) for report in reports for gate in options.fail_on) else 0
 
 
 def _log_what_is_not_shown(report: Report, options: Options, console: Console, view: views.View) -> None:
@@ -40,7 +32,7 @@ def _log_what_is_not_shown(report: Report, options: Options, console: Console, v
         console.warn(f"{where}--fail-on does not pass, since nothing was judged: {report.not_judged}")
     # A table holds only its rows, and an empty one must not pass for a healthy cluster.
     if options.output == "table":
-        for reason, _ in summary.unchecked(report):
-            console.warn(f"{where}not checked: {reason}")
+        for entry in summary.unchecked(report):
+            console.warn(f"{where}not checked: {entry.title}")
         for line in view.closing(report):
             console.info(where + line.text)

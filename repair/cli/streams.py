@@ -6,7 +6,7 @@ import shutil
 import sys
 from typing import TextIO
 
-from repair.output.terminal import WIDTH, Pen, wants_colour
+from repair.output.terminal import WIDTH, Pen
 
 
 def prepare() -> None:
@@ -44,7 +44,7 @@ def width() -> int:
 
 
 def pen(stream: TextIO) -> Pen:
-    return Pen(wants_colour(stream, os.environ))
+    return Pen(stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb")
 
 
 def _point_at_null(number: int, mode: int) -> None:

@@ -44,7 +44,7 @@ def main(words: list[str], options: WaitOptions, console: Console) -> int:
         report, unmet, ending, status = aborted.report, "the cluster was not reached", "Stopped", 1
     verdict = _verdict(report, unmet, ending, options)
     reporting.finish(Waited(**vars(report), unmet=unmet or None, verdict=verdict), views.WAIT, options, console)
-    if options.output != "text":
+    if options.output in ("json", "markdown"):
         (console.error if unmet else console.info)(verdict)
     return status if unmet else 0
 
@@ -53,8 +53,8 @@ def _verdict(report: Report, unmet: str, ending: str, options: WaitOptions) -> s
     operator = report.operators[0] if len(report.operators) == 1 else None
     version = operator and operator.version
     if unmet:
-        installed = f"Version {version} is installed." if version else "No version is known to be installed."
-        return f"{ending}: {unmet}{'' if unmet.endswith('.') else '.'} {installed}"
+        installed = f"Version {version} is installed" if version else "No version is known to be installed"
+        return f"{ending}. {installed}. Cause: {unmet}"
     stayed = f", and has stayed so for {brief(options.stable_for)}" if options.stable_for else ""
     return f"{operator and operator.name} is healthy{f' at version {version}' if version else ''}{stayed}."
 

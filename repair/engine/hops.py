@@ -8,6 +8,7 @@ from repair.engine import policy
 from repair.engine.access import Access
 from repair.engine.executor import execute
 from repair.engine.scanning.scan import Results
+from repair.health.states import after_repairs
 from repair.repairs.pinned_version import PINNED, Hop, Stalled, is_upgrading
 
 
@@ -27,7 +28,7 @@ def follow_hops(results: Results, access: Access) -> None:
         policy.choose(latest, settings)
         execute(fresh, access)
         results.cases += latest
-        results.operators = [each for each in results.operators if each.namespace not in names] + fresh.operators
+        results.operators = after_repairs(results.operators, results.cases, names, fresh.operators)
 
 
 def _is_due(fault: Fault, hopped: set[str]) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields, is_dataclass
 from datetime import datetime
 from enum import StrEnum
 from functools import cache
-from typing import Any
+from typing import Any, Literal
 
 from repair.model.cause import Cause
 from repair.model.change import Change
@@ -160,11 +160,11 @@ class Finding:
 
 
 class Verdict(StrEnum):
-    """Of a plan that awaits approval, or of an upgrade path."""
+    """Of a plan that awaits approval, or of an upgrade path. The worst first."""
 
-    PASSES = "passes"
     FAILS = "fails"
     UNKNOWN = "unknown"
+    PASSES = "passes"
 
 
 @dataclass(frozen=True)
@@ -244,10 +244,13 @@ class Report:
     paths: list[UpgradePath] = field(default_factory=list)
     #: Why the run saw too little for any verdict, if it did.
     not_judged: str | None = None
+    #: What the run was asked about. No part of the JSON.
+    judged: Literal["operators", "plans", "paths"] = field(default="operators", repr=False)
 
     @property
     def verdicts(self) -> list[Preflight | UpgradePath]:
-        return [*self.plans, *self.paths]
+        """Those of `preflight`. A scan lists plans too, but they change neither its result nor its exit status."""
+        return [] if self.judged == "operators" else [*self.plans, *self.paths]
 
     def to_dict(self) -> Json:
         """The JSON report, as plain data."""

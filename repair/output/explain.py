@@ -1,11 +1,11 @@
 """The checks in words, for `olm-repair explain`."""
 
 import textwrap
-from collections import defaultdict
 from collections.abc import Iterable
 
 from repair.checks.check import Code, Right
 from repair.engine.rights import to_look, to_repair
+from repair.model.grouping import grouped
 from repair.output.terminal import WIDTH, Pen
 from repair.registry import CODES, REPAIRS
 
@@ -17,9 +17,7 @@ def _by_default(code: Code) -> str:
 
 
 def _rights(rights: Iterable[Right]) -> str:
-    by_verb = defaultdict(list)
-    for right in rights:
-        by_verb[right.verb].append(right.resource)
+    by_verb = grouped((each.verb, each.resource) for each in rights)
     return "; ".join(f"{verb} {', '.join(sorted(names))}" for verb, names in sorted(by_verb.items()))
 
 
@@ -32,7 +30,7 @@ def _sections(code: Code) -> list[tuple[str, str]]:
         ("Cause", code.cause),
         ("Repair", f"{repair.remedy} {enable}".strip()) if repair else ("What to do", code.remedy),
         ("Risk", repair.risk if repair else "None. It is only reported."),
-        ("Rights to look", _rights(to_look(code))),
+        ("Rights to check", _rights(to_look(code))),
         ("Rights to repair" if repair else "Rights to warn", _rights(to_repair(code) - to_look(code))),
     ]
     return [(label, text) for label, text in sections if text]

@@ -3,12 +3,13 @@
 import json
 import textwrap
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 from repair.model.change import Change
-from repair.model.report import Finding, Outcome, Reason, Report, Upgrade
+from repair.model.report import Finding, Outcome, Reason, Report
 from repair.model.times import brief
 from repair.model.words import full_name, some
+from repair.output.blocks import Entry, Section
 from repair.output.terminal import WIDTH, Pen
 
 _REASONS = {
@@ -24,16 +25,10 @@ _REASONS = {
     Reason.WOULD_UPGRADE: "held by --hold-upgrades, since it may start an automatic upgrade",
     Reason.NOT_CHOSEN: "not chosen by the plan or by --only",
 }
+_STARTS = {"Manual": " (Manual, waits for approval)", "Automatic": " (Automatic, starts at once)"}
 #: What is left of a line for a step in words, after its label and number.
 _SENTENCE = WIDTH - 17
-_UNCONFIRMED = "Not confirmed: the controller gave no sign that it accepted the change. Check with olm-repair status."
-
-
-class Section(NamedTuple):
-    label: str
-    lines: list[str]
-    #: The lines are escaped already and are never wrapped, so that they can be pasted.
-    verbatim: bool = False
+_UNCONFIRMED = "Not confirmed: the controller gave no sign that it accepted the change. Check the status."
 
 
 def in_order(report: Report) -> list[Finding]:
@@ -51,19 +46,20 @@ def outcome_word(finding: Finding) -> str:
     return "approved" if finding.is_approval and finding.outcome == Outcome.REPAIRED else finding.outcome
 
 
-def outcome(finding: Finding) -> str:
-    return f"{outcome_word(finding)} (not confirmed)" if finding.unconfirmed else outcome_word(finding)
-
-
-def subject(finding: Finding) -> str:
-    return full_name(finding.kind, finding.namespace, finding.name)
+def title(finding: Finding) -> str:
+    return f"{finding.code}  {full_name(finding.kind, finding.namespace, finding.name)}"
 
 
 def age(finding: Finding, report: Report) -> str:
     return brief(report.now - finding.since) if finding.since else ""
 
 
-def sections(finding: Finding, report: Report, pen: Pen) -> list[Section]:
+def entries(report: Report, pen: Pen) -> list[list[Entry]]:
+    """A block for each finding."""
+    return [[entry(each, report, pen)] for each in in_order(report)]
+
+
+def entry(finding: Finding, report: Report, pen: Pen) -> Entry:
     victims = [full_name(each.kind, each.namespace, each.name) for each in finding.blocks]
     commands = [pen(command, "dim") for command in finding.commands if _needs_command(finding, report)]
     what, how = ("Status", "Action") if finding.is_approval else ("Problem", "Repair")
@@ -78,7 +74,9 @@ def sections(finding: Finding, report: Report, pen: Pen) -> list[Section]:
         Section("Result", [_UNCONFIRMED] if finding.unconfirmed else []),
         Section("Run" if finding.changes else "Next", commands, verbatim=True),
     ]
-    return [each for each in every if any(each.lines)]
+    outcome = outcome_word(finding) + " (not confirmed)" * finding.unconfirmed
+    since = f"for {age(finding, report)}" if finding.since else ""
+    return Entry(outcome.upper(), title(finding), [each for each in every if any(each.lines)], since)
 
 
 def _needs_command(finding: Finding, report: Report) -> bool:
@@ -101,13 +99,10 @@ def _why_left(finding: Finding) -> list[str]:
 def _upgrades(finding: Finding) -> list[str]:
     if finding.upgrades is None:
         return ["Cannot tell which upgrades this repair starts."] if finding.changes else []
-    return [_upgrade(each) for each in finding.upgrades]
-
-
-def _upgrade(upgrade: Upgrade) -> str:
-    when = {"Manual": " (Manual, waits for approval)", "Automatic": " (Automatic, starts at once)"}
-    hop = f"{upgrade.subscription}: {upgrade.from_ or '(not installed)'} -> {upgrade.to}"
-    return hop + when.get(upgrade.approval, "")
+    return [
+        f"{each.subscription}: {each.from_ or '(not installed)'} -> {each.to}{_STARTS.get(each.approval, '')}"
+        for each in finding.upgrades
+    ]
 
 
 def _steps(finding: Finding, pen: Pen) -> Iterator[str]:
@@ -133,15 +128,14 @@ def _difference(change: Change, pen: Pen) -> Iterator[str]:
     elif change.after is None:
         yield pen(f"delete {full_name(change.kind, change.namespace, change.name)}", "red")
     else:
-        leaves = [(path, _shown(old), _shown(new)) for path, old, new in _leaves(change.before, change.after, "")]
-        for path, old, new in leaves:
+        for path, old, new in _leaves(change.before, change.after, ""):
             if old != new and not path.endswith(".lastUpdated"):
                 yield f"{pen(path)}: {pen(old, 'red')} -> {pen(new, 'green')}"
 
 
-def _leaves(before: Any, after: Any, path: str) -> Iterator[tuple[str, Any, Any]]:
+def _leaves(before: Any, after: Any, path: str) -> Iterator[tuple[str, str, str]]:
     if not isinstance(after, dict) or "name" in after:
-        yield path, before, after
+        yield path, _shown(before), _shown(after)
         return
     for key, value in after.items():
         yield from _leaves(before.get(key) if isinstance(before, dict) else None, value, f"{path}.{key}".lstrip("."))

@@ -65,7 +65,7 @@ def _metrics(report: Report, seconds: float) -> list[_Metric]:
         _Metric("operator_info", "Each operator, with its versions.", _OPERATOR, dict.fromkeys(_operators(report), 1)),
         _Metric("waiting_plans", "InstallPlans that await approval.", ["verdict"], verdicts),
         _Metric("failing_plan", "Waiting plans that would fail, by name.", _PLAN, Counter(_failing_plans(report))),
-        _Metric("unchecked", "Places where a check could not look.", ["code"], unchecked),
+        _Metric("unchecked", "Places where a check could not run.", ["code"], unchecked),
         _Metric("needs_a_person", "Reported findings that did not opt out.", [], {(): left}),
         _Metric("errors", "Errors of the last run.", [], {(): len(report.errors)}),
         _Metric("duration_seconds", "How long the last run took.", [], {(): seconds}),

@@ -1,98 +1,70 @@
-"""The verdicts on the InstallPlans that await approval. Those on upgrade paths are shown in the same way."""
+"""The verdicts of `preflight`: on the InstallPlans that await approval, or on upgrade paths."""
 
 from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from repair.model.cause import Cause
 from repair.model.report import Preflight, Report, UpgradePath, Verdict
-from repair.model.words import counted, tally
-from repair.output import markdown, summary, tables, text
-from repair.output.findings import Section
-from repair.output.summary import Line
+from repair.output import summary
+from repair.output.blocks import Block, Entry, Line, Section, Table
 from repair.output.terminal import Pen
 
 Judged = Preflight | UpgradePath
 _J = TypeVar("_J", bound=Judged)
-_WORST_FIRST = (Verdict.FAILS, Verdict.UNKNOWN, Verdict.PASSES)
+_ONLY = "A pass says only that OLM finds the way, and not that each hop installs. Run preflight on each hop's plan."
+_NONE = {"plans": "No InstallPlan awaits approval.", "paths": "No installed Subscription uses a given catalog."}
 
 
-def render(report: Report, pen: Pen, width: int) -> str:
-    shown = [lines(each, pen, width) for each in worst_first(report.plans)]
-    return text.joined(*shown, *text.gaps(report, pen, width), text.closing(closing(report), pen))
+def blocks(report: Report, pen: Pen) -> list[Block]:
+    """Most upgrade paths pass, so each of those gets one line."""
+    others: list[Judged] = [*report.plans, *(each for each in report.paths if each.verdict != Verdict.PASSES)]
+    passing = [
+        Entry("PASSES", "; ".join([path.title, *(each.brief for each in path.warnings)]))
+        for path in report.paths
+        if path.verdict == Verdict.PASSES
+    ]
+    return [*([entry(each)] for each in _worst_first(others)), passing, *summary.gaps(report)]
 
 
-def lines(plan: Judged, pen: Pen, width: int) -> Iterator[str]:
-    yield f"{pen(plan.verdict.upper(), tables.style(plan.verdict))}  {pen(plan.title, 'bold')}"
-    yield from text.labelled(_sections(plan), pen, width)
+def entry(judged: Judged) -> Entry:
+    return Entry(judged.verdict.upper(), judged.title, list(_sections(judged)))
 
 
-def blocks(report: Report, heading: str) -> Iterator[str]:
-    for plan in worst_first(report.verdicts):
-        yield f"{heading} {markdown.escaped(f'{plan.verdict}: {plan.title}')}"
-        yield from markdown.labelled(_sections(plan))
+def plan_table(report: Report) -> Table:
+    rows = [[each.namespace, each.name, ",".join(each.csvs), *_cells(each)] for each in _worst_first(report.plans)]
+    return Table(["NAMESPACE", "PLAN", "CSVS", "VERDICT", "WARNINGS", "CAUSE"], rows)
 
 
-def table(report: Report) -> tables.Table:
-    rows = [[each.namespace, each.name, ",".join(each.csvs), *cells(each)] for each in worst_first(report.plans)]
-    return tables.Table(["NAMESPACE", "PLAN", "CSVS", "VERDICT", "WARNINGS", "CAUSE"], rows)
+def path_table(report: Report) -> Table:
+    rows = [
+        [each.namespace, each.subscription, each.from_, "".join(each.hops[-1:]), *_cells(each)]
+        for each in _worst_first(report.paths)
+    ]
+    return Table(["NAMESPACE", "SUBSCRIPTION", "FROM", "TO", "VERDICT", "WARNINGS", "CAUSE"], rows)
 
 
 def closing(report: Report) -> list[Line]:
-    if incomplete := summary.incomplete(report):
-        return [Line(incomplete, "yellow"), *_counts([report])]
-    return _counts([report]) or [Line("No InstallPlan awaits approval.")]
+    caveat = [Line(_ONLY)] * any(each.verdict == Verdict.PASSES for each in report.paths)
+    return [*caveat, *summary.incomplete(report), *summary.totals([report])] or [Line(_NONE[report.judged])]
 
 
-def clusters(reports: Sequence[Report]) -> tables.Table:
-    rows = [[each.context, _result(each), _verdicts([each]), each.cluster] for each in reports]
-    return tables.Table(["CONTEXT", "RESULT", "VERDICTS", "SERVER"], rows)
+def _worst_first(judged: Sequence[_J]) -> list[_J]:
+    return sorted(judged, key=lambda each: list(Verdict).index(Verdict(each.verdict)))
 
 
-def fleet_closing(reports: Sequence[Report]) -> list[Line]:
-    return [summary.cluster_count(reports, _result), *_counts(reports)]
-
-
-def has_more(report: Report) -> bool:
-    return bool(report.verdicts or summary.incomplete(report))
-
-
-def _result(report: Report) -> str:
-    verdicts = {each.verdict for each in report.verdicts}
-    if report.errors or Verdict.FAILS in verdicts:
-        return "error" if report.errors else "fails"
-    return "incomplete" if summary.incomplete(report) or Verdict.UNKNOWN in verdicts else "ok"
-
-
-def _verdicts(reports: Sequence[Report]) -> str:
-    return tally((each.verdict for report in reports for each in report.verdicts), _WORST_FIRST)
-
-
-def _counts(reports: Sequence[Report]) -> list[Line]:
-    totals = {
-        "waiting plan": sum(len(each.plans) for each in reports),
-        "upgrade path": sum(len(each.paths) for each in reports),
-    }
-    return [Line(f"{counted(total, noun)}: {_verdicts(reports)}.", "bold") for noun, total in totals.items() if total]
-
-
-def worst_first(judged: Sequence[_J]) -> list[_J]:
-    return sorted(judged, key=lambda each: _WORST_FIRST.index(Verdict(each.verdict)))
-
-
-def cells(judged: Judged) -> list[str | None]:
+def _cells(judged: Judged) -> list[str | None]:
     """The verdict, the warnings and the cause."""
     cause = " ".join(dict.fromkeys(each.summary for each in judged.blockers)) or "; ".join(judged.unknown)
     return [judged.verdict, ",".join(dict.fromkeys(each.code for each in judged.warnings)), cause]
 
 
-def _sections(plan: Judged) -> Iterator[Section]:
-    for each in plan.blockers:
-        yield Section("Blocker", _told(each))
-        yield Section("To do", [each.advice])
-    yield Section("Unknown", plan.unknown)
-    for each in plan.warnings:
-        yield Section("Warning", [*_told(each), *filter(None, [each.advice])])
+def _sections(judged: Judged) -> Iterator[Section]:
+    for each in judged.blockers:
+        yield from (Section("Blocker", _with_evidence(each)), Section("To do", [each.advice]))
+    yield Section("Unknown", judged.unknown)
+    for each in judged.warnings:
+        yield Section("Warning", [*_with_evidence(each), *filter(None, [each.advice])])
 
 
-def _told(concern: Cause) -> list[str]:
-    return [f"{concern.summary} ({concern.code})", *concern.evidence]
+def _with_evidence(cause: Cause) -> list[str]:
+    return [f"{cause.summary} ({cause.code})", *cause.evidence]

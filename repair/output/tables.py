@@ -4,12 +4,12 @@ import sys
 import textwrap
 from collections.abc import Callable, Sequence
 from itertools import zip_longest
-from typing import NamedTuple
 
 from repair.model.report import Operator, Outcome, Report, State, Verdict
 from repair.model.words import shortened, tally
 from repair.output import findings as finding_words
 from repair.output import summary
+from repair.output.blocks import Table
 from repair.output.terminal import Pen, printable, wrapped
 
 _STATE_ORDER = {state.value: index for index, state in enumerate(State)}
@@ -22,11 +22,6 @@ _STYLES = {
     "red": (Outcome.FAILED, State.STUCK, Verdict.FAILS, "error", "broken"),
     "dim": (Outcome.WAITING, State.UNMANAGED),
 }
-
-
-class Table(NamedTuple):
-    header: list[str]
-    rows: list[list[str | None]]
 
 
 def style(word: str) -> str:
@@ -50,9 +45,6 @@ def findings(report: Report) -> Table:
 
 
 def operators(report: Report) -> Table:
-    def worst_first(each: Operator) -> tuple[int, str, str]:
-        return _STATE_ORDER[each.state], each.namespace, each.name
-
     failing = {(each.namespace, each.name): each for each in report.plans if each.verdict == Verdict.FAILS}
 
     def cause(each: Operator) -> str:
@@ -65,12 +57,15 @@ def operators(report: Report) -> Table:
     header = ["NAMESPACE", "OPERATOR", "RUNNING", "AVAILABLE", "CHANNEL", "APPROVAL", "PIN", "STATE", "CAUSE"]
     rows = [
         [it.namespace, it.name, it.running, it.available, it.channel, it.approval, it.pin, it.state, cause(it)]
-        for it in sorted(report.operators, key=worst_first)
+        for it in sorted(report.operators, key=lambda each: (_STATE_ORDER[each.state], each.namespace, each.name))
     ]
-    return Table(header, rows)
+    return Table(header, rows, wraps=True)
 
 
 def clusters(reports: Sequence[Report]) -> Table:
+    if any(each.judged != "operators" for each in reports):
+        rows = [[each.context, summary.result(each), summary.verdicts([each]), each.cluster] for each in reports]
+        return Table(["CONTEXT", "RESULT", "VERDICTS", "SERVER"], rows)
     rows = [
         [
             each.context,
@@ -87,7 +82,8 @@ def clusters(reports: Sequence[Report]) -> Table:
 def across(reports: Sequence[Report], table: Callable[[Report], Table]) -> Table:
     """One table for a fleet, which has at least one cluster."""
     rows = [[report.context, *row] for report in reports for row in table(report).rows]
-    return Table(["CONTEXT", *table(reports[0]).header], rows)
+    header, _, wraps = table(reports[0])
+    return Table(["CONTEXT", *header], rows, wraps)
 
 
 def aligned(table: Table, pen: Pen, width: int | None = None) -> list[str]:

@@ -2,8 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Mapping
-from typing import TextIO
+from dataclasses import dataclass
 
 from repair.model.masking import masked_text
 
@@ -29,14 +28,13 @@ def wrapped(text: str, width: int) -> list[str]:
     return [line.replace("\0", " ") for line in lines]
 
 
-def wants_colour(stream: TextIO, environ: Mapping[str, str]) -> bool:
-    return stream.isatty() and not environ.get("NO_COLOR") and environ.get("TERM") != "dumb"
-
-
+@dataclass(frozen=True)
 class Pen:
-    def __init__(self, colour: bool) -> None:
-        self._colour = colour
+    colour: bool
 
     def __call__(self, text: str, style: str = "") -> str:
         text = printable(text)
-        return f"\x1b[{_CODES[style]}m{text}\x1b[0m" if style and self._colour else text
+        return f"\x1b[{_CODES[style]}m{text}\x1b[0m" if style and self.colour else text
+
+
+PLAIN = Pen(colour=False)

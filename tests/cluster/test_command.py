@@ -29,7 +29,7 @@ def test_it_says_where_it_is_then_repairs_without_asking_a_pipe(world):
 def test_a_cluster_that_is_proved_healthy_says_so(world):
     world.load(scenes.capture("status-lost.healthy"))
     verdict, operators = world.command().out.splitlines()
-    assert verdict.startswith("Nothing is stuck. Looked at ")
+    assert verdict.startswith("Nothing is stuck. Checked ")
     assert operators == "2 operators: 2 healthy."
 
 

@@ -52,7 +52,7 @@ def test_a_healthy_operator_passes_beside_a_stuck_one_and_nothing_is_written(wor
         ([], [], "Subscription team-a/alpha does not exist"),
         (with_a_waiting_plan(None), ["--operator-version=2.0.0"], "it is awaiting approval"),
         (with_a_waiting_plan(op.V1), [], "it is awaiting approval"),
-        (healthy(), ["--operator-version=2.0.0"], "not at version 2.0.0. Version 1.0.0 is installed."),
+        (healthy(), ["--operator-version=2.0.0"], "1.0.0 is installed. Cause: it is healthy, but not at version 2.0.0"),
         ([*o.ground(), *op.running()[:3], op.workload(ready=0)], [], "it is stuck"),
         (healthy(), ["--stable-for=1h"], "has not stayed so for 1h"),
     ],
@@ -83,7 +83,7 @@ def test_it_rides_out_an_api_server_that_is_away_and_a_late_install(world, proxy
     assert Finished(child).status == 0
 
 
-def test_a_restart_between_two_looks_starts_the_time_again_and_a_signal_is_no_pass(world):
+def test_a_restart_between_two_polls_starts_the_time_again_and_a_signal_is_no_pass(world):
     world.load(healthy())
     child = start(*world.flags(), *WAIT, "--stable-for=1m", "--timeout=2m")
     until_it_says(child, "has not stayed so for 1m")

@@ -42,7 +42,7 @@ def refusal(capsys, *flags):
         (["--now", "2026-01-01T00:00:00Z"], "--now goes with --from"),
         (["--from", HEALTHY, "--now", "noon"], "--now: 'noon' is not a time"),
         (["--from", HEALTHY, "--dry-run=server"], "opens no connection"),
-        (["--fail-on=findings,stuck"], "--fail-on: 'stuck' is not one of findings, waiting, unchecked"),
+        (["--fail-on=findings,stuck"], "--fail-on: input should be 'findings', 'waiting' or 'unchecked', not 'stuck'"),
         (["--fail-on="], "--fail-on: it is empty"),
         (["--contexts=*"], "--contexts needs --dry-run or status"),
         (["status", "--contexts=*", "--context=a"], "--contexts cannot go with --context"),
@@ -135,7 +135,7 @@ def test_this_does_not_import_the_kubernetes_client(flags):
 @pytest.mark.parametrize("code", [*CODES, "rollback"])
 def test_explain_gives_the_symptom_cause_risk_and_rights(capsys, code):
     assert main(["explain", code]) == 0
-    assert {"Symptom", "Cause", "Risk", "Rights to look"} <= set(capsys.readouterr().out.splitlines())
+    assert {"Symptom", "Cause", "Risk", "Rights to check"} <= set(capsys.readouterr().out.splitlines())
 
 
 def test_the_page_of_checks_is_current():

@@ -11,7 +11,7 @@ from repair.health.description import DescribedLink, Description, WarningEvent
 from repair.model.cause import Cause
 from repair.model.gates import Gate
 from repair.model.report import Error, Preflight, Unchecked
-from repair.output import markdown, tables, text, views
+from repair.output import markdown, tables, views
 from repair.output.terminal import Pen, printable
 from tests.support import scenes
 from tests.support.command import olm_repair
@@ -33,6 +33,7 @@ def holding(word):
         events=[WarningEvent(result.now, word, word, word, 1, word)],
         plans=[Preflight(word, word, [word], "fails", [concern], [concern], [word])],
         context=word,
+        judged="plans",
         findings=[replace(each, **fields) for each in result.findings],
         operators=[operator(word, "stuck", cause=word)],
         errors=[Error("run", "olm-repair", None, None, word)],
@@ -77,7 +78,7 @@ def test_a_cell_cannot_start_a_line():
 def test_status_puts_the_worst_first_with_its_cause():
     stuck = replace(operator("c", "stuck", ["csv-stuck"], cause="it failed"), running="1.0.0", available="2.0.0")
     operators = [replace(operator("a"), approval="Manual", pin="1.x"), operator("b", "unmanaged"), stuck]
-    assert text.status(replace(report(), operators=operators), Pen(False)) == (
+    assert views.one(replace(report(), operators=operators), views.OPERATORS) == (
         "NAMESPACE  OPERATOR  RUNNING  AVAILABLE  CHANNEL  APPROVAL  PIN  STATE\n"
         "team-a     c         1.0.0    2.0.0      stable   -         -    stuck\n"
         "  it failed (csv-stuck)\n"
@@ -92,7 +93,7 @@ def test_status_puts_the_worst_first_with_its_cause():
 def test_status_fits_the_terminal_and_cuts_no_cause_short(width):
     cause = "the quick brown fox jumps over the lazy dog " * 5
     wide = replace(operator("openshift-cert-manager-operator", "stuck", cause=cause), namespace="n" * 63)
-    shown = text.status(replace(report(), operators=[wide]), Pen(False), width)
+    shown = views.one(replace(report(), operators=[wide]), views.OPERATORS, width=width)
     assert max(map(len, shown.splitlines())) <= width
     assert cause.strip() in " ".join(shown.split())
 

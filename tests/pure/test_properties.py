@@ -9,8 +9,6 @@ from hypothesis import strategies as st
 from repair import Settings, Snapshot, plan
 from repair.model.snapshot import Query
 from repair.model.views import WHOLE_VIEWS, view_for
-from repair.output import text
-from repair.output.terminal import Pen
 from tests.support import objects as o
 from tests.support import scenes
 from tests.support.operators import deployed_csv, failing_pod, workload
@@ -302,4 +300,4 @@ def test_dropping_or_mistyping_any_field_never_crashes(data):
             parent[last] = deepcopy(value)
     result = report(objects, **ALL, min_age="0s")
     assert json.loads(result.to_json())["errors"] == []
-    assert text.render(result, Pen(False)).replace("\n", "").isprintable()
+    assert result.to_text().replace("\n", "").isprintable()

@@ -4,26 +4,28 @@ import pytest
 
 import repair
 from repair.model.report import Error, Reason, State, Unchecked, Upgrade
-from repair.output.terminal import Pen
-from repair.output.text import prompt, render
+from repair.output import views
+from repair.output.terminal import PLAIN
+from repair.output.views import prompt
+from tests.support import approvals, scenes
 from tests.support import objects as o
-from tests.support import scenes
 from tests.support.planning import report
 from tests.support.reports import operator
 
-PLAIN = Pen(False)
+
+def render(result, pen):
+    return views.one(result, views.FINDINGS, pen=pen)
 
 
-def test_a_healthy_cluster_gets_one_line_that_says_what_was_looked_at():
+def test_a_healthy_cluster_gets_one_line_that_says_what_was_checked():
     shown = render(report(o.ground(), o.installed()), PLAIN)
     assert (
-        shown
-        == "Nothing is stuck. Looked at 0 APIServices, 1 CSV, 0 locks, 0 Deployments, 0 webhooks, 1 Subscription.\n"
+        shown == "Nothing is stuck. Checked 0 APIServices, 1 CSV, 0 locks, 0 Deployments, 0 webhooks, 1 Subscription.\n"
         "1 operator: 1 healthy.\n"
     )
 
 
-def test_could_not_look_never_reads_as_healthy():
+def test_unchecked_never_reads_as_healthy():
     for gap in (
         {"unchecked": [Unchecked("csv-stuck", None, "why")]},
         {"errors": [Error("list", "pods", None, 500, "why")]},
@@ -68,7 +70,7 @@ def test_nothing_is_stuck_only_if_every_operator_is_settled(state):
 
 
 def test_a_run_that_never_read_the_operators_does_not_say_that_nothing_is_stuck():
-    assert render(replace(report(), examined={"Lease": 2}), PLAIN) == "No findings. Looked at 2 locks.\n"
+    assert render(replace(report(), examined={"Lease": 2}), PLAIN) == "No findings. Checked 2 locks.\n"
 
 
 @pytest.mark.parametrize(
@@ -123,7 +125,7 @@ def test_the_library_gives_the_same_text():
     assert (isinstance(result, repair.Report), result.to_text()) == (True, render(result, PLAIN))
 
 
-def test_the_question_ends_with_what_would_be_written_and_what_that_sets_off():
+def test_the_prompt_ends_with_what_would_be_written_and_what_that_sets_off():
     result = report(scenes.lost_status(), scenes.dead_leader())
     lock, unbound = result.findings
     chosen = [replace(unbound, upgrades=None), replace(lock, outcome="skipped", reason="not-chosen")]
@@ -155,3 +157,15 @@ def test_a_repair_that_was_made_shows_only_what_it_changed():
 def test_a_command_in_the_advice_stays_on_one_line():
     command = "`kubectl delete" + " one-more-name" * 12 + "`"
     assert command in render(changed(report(scenes.lost_status()), advice=f"Run {command} once."), PLAIN)
+
+
+def test_the_library_shows_the_verdicts_of_a_preflight():
+    snapshot = repair.Snapshot.from_objects(approvals.waiting(installModes=[]), o.NOW)
+    assert repair.run_preflight(snapshot).to_text().startswith("FAILS  InstallPlan team-a/")
+
+
+def test_no_closing_line_names_a_command_that_would_aim_at_another_cluster():
+    unconfirmed = changed(report(scenes.lost_status()), outcome="repaired", confirmed=False)
+    failing = replace(report(approvals.waiting(installModes=[])), findings=unconfirmed.findings)
+    for view in (views.FINDINGS, views.OPERATORS, views.DESCRIPTION):
+        assert "olm-repair " not in views.one(replace(failing, unchecked=[Unchecked("csv-stuck", None, "why")]), view)

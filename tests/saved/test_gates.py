@@ -46,3 +46,9 @@ def test_a_run_that_looks_only_for_locks_needs_no_operators(gate):
 def test_a_plan_that_cannot_be_judged_stops_it(gate):
     done = gate([each for each in w.waiting() if each["kind"] != "ConfigMap"], "preflight", "-o", "json")
     assert (done.status, [each["verdict"] for each in done.report["plans"]]) == (3, ["unknown"])
+
+
+@pytest.mark.parametrize("name", ["waiting", "unchecked"])
+def test_no_gate_passes_when_nothing_was_judged(tmp_path, name):
+    (tmp_path / "saved.json").write_text(json.dumps(as_list(HEALTHY)))
+    assert olm_repair(f"--fail-on={name}", "-n", "taem-b", "--from", tmp_path / "saved.json").status == 3

@@ -30,10 +30,10 @@ def upgrade_paths(scan: Scan, catalogs: Mapping[str, Catalog], subscription: str
     )
     # Where nothing could be read, no CatalogSource would be found, and that is not the name's fault.
     if results.not_judged:
-        return scan.report(results)
+        return replace(scan.report(results), judged="paths")
     [given] = scan.evaluate([partial(by_source, catalogs, subs, scope, scan.snapshot)])
     if isinstance(given, Unknown):
-        return scan.report(replace(results, not_judged=given.reason))
+        return replace(scan.report(results), judged="paths", not_judged=given.reason)
     if subscription:
         subs = the_one_named(subscription, subjects, scan)
         results.not_judged = "" if subs else f"no single Subscription {subscription} was found"
@@ -52,4 +52,4 @@ def upgrade_paths(scan: Scan, catalogs: Mapping[str, Catalog], subscription: str
             results.missing.update(filter(None, [judged.kind]))
             judged = [unknown_path(each, judged.reason) for each in group]
         paths += judged
-    return replace(scan.report(results), paths=paths)
+    return replace(scan.report(results), judged="paths", paths=paths)

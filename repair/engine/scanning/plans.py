@@ -1,6 +1,7 @@
 """Finds the InstallPlans that await approval, and judges them."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import partial
 
 from repair.checks.evaluator import Evaluator
@@ -66,7 +67,7 @@ def preflight(scan: Scan, subscription: str | None = None) -> Report:
         not_judged=gaps[0][1].reason if subscription and gaps else subjects.not_judged,
     )
     results.plans = _judged(plans, scan.evaluator, dry_runs=True, missing=results.missing)
-    return scan.report(results)
+    return replace(scan.report(results), judged="plans")
 
 
 def the_one_named(name: str, subjects: Subjects, scan: Scan) -> list[Subscription]:
