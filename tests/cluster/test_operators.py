@@ -133,6 +133,16 @@ def test_a_package_server_that_is_absent_or_fails_is_asked_for_one_package_and_i
     assert len({each.query["fieldSelector"] for each in proxy.seen if for_packages(each)}) == 1
 
 
+def test_a_tenant_cannot_tell_whether_a_new_version_leads_in_another_namespace(world):
+    *rest, deployment = running()
+    deployment["spec"]["template"]["spec"]["containers"][0]["args"] = ["--leader-elect"]
+    world.load([*o.ground(), *rest, deployment, pod(), o.lease(holder="alpha-6c8d7b9f4-bbbbb_1")])
+    world.grant([{"apiGroups": ["*"], "resources": ["*"], "verbs": ["get", "list"]}], o.NS)
+    assert states(world.run(namespace=o.NS, dry_run=True)) == {(o.NS, "alpha"): "stuck"}
+    report = world.run(token=world.plane.tokens["limited"], namespace=o.NS, dry_run=True)
+    assert (states(report), report.errors) == ({(o.NS, "alpha"): "unknown"}, [])
+
+
 def test_an_outdated_role_gives_an_error_for_each_read_that_a_check_declares(world):
     world.load([*o.ground(), *running()])
     world.grant(OUTDATED_ROLE)
