@@ -18,7 +18,7 @@ def is_young(
 
 
 def has_just_begun(since: datetime | None, snapshot: Snapshot) -> bool:
-    """OLM needs a moment to get to any new object, whatever `--min-age` says."""
+    """For a CSV or a plan. OLM made it a moment ago and so is at work, whatever `--min-age` says."""
     return since is not None and snapshot.now - since < timedelta(seconds=30)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from repair.checks import symptoms
-from repair.checks.ages import has_just_begun, is_young
+from repair.checks.ages import is_young
 from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.pods.context import context_of
 from repair.checks.pods.failure import FailingPod
@@ -56,8 +56,6 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         why = snapshot.derived(lambda: _why(catalog, snapshot, settings), catalog)
         return _with_cause(fault, sub, why) if why else fault
     # OLM has reconciled neither of the two, so the catalog may be fine.
-    if has_just_begun(sub.created, snapshot):
-        return None
     return replace(fault, explains=(), explained_by=[symptoms.untouched(sub.namespace)])
 
 

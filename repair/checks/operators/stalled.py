@@ -20,11 +20,8 @@ def examine(subject: Subscription | CSV, snapshot: Snapshot, settings: CheckSett
     if isinstance(subject, Subscription):
         fault = _untouched_subscription(subject, snapshot) or _endless_plan(subject, snapshot, settings)
     else:
-        fault = _untouched_csv(subject)
+        fault = None if has_just_begun(subject.created, snapshot) else _untouched_csv(subject)
     if fault is None or is_young(fault.since, snapshot, settings):
-        return None
-    # Even with --min-age=0s, a moment of silence shows nothing about a controller that runs.
-    if has_just_begun(fault.since, snapshot) and not any(down(each, snapshot, settings.scope) for each in V0):
         return None
     return with_controllers(fault, V0, snapshot, settings)
 
@@ -64,7 +61,7 @@ def _endless_plan(sub: Subscription, snapshot: Snapshot, settings: CheckSettings
     if plan is None or not plan.under_way or plan.message or plan.awaits_approval:
         return None
     began = plan.running_since
-    if is_young(began, snapshot, settings, UNPACK_DEADLINE):
+    if has_just_begun(began, snapshot) or is_young(began, snapshot, settings, UNPACK_DEADLINE):
         return None
     sign = f"{plan} stays {plan.phase or 'without a status'}, and gives no message"
     return replace(

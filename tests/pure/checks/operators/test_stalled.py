@@ -22,6 +22,13 @@ def test_what_olm_never_gets_to_shows_that_it_has_stalled(objects):
     assert verdicts(o.ground(), objects) == [("olm-stalled", "reported")]
 
 
+def test_with_a_min_age_of_zero_only_what_olm_has_just_made_itself_gets_a_moment():
+    now = o.ago(seconds=2)
+    assert verdicts(o.ground(), o.subscription(created=now), min_age="0s") == [("olm-stalled", "reported")]
+    assert verdicts(o.ground(), running()[0], o.csv(phase=None, created=now), min_age="0s") == []
+    assert verdicts(o.ground(), upgrading(phase="Installing", created=now), min_age="0s") == []
+
+
 def test_a_plan_that_gives_a_message_is_not_a_stall():
     objects = upgrading(phase="Installing", status={"message": "forbidden"})
     assert "olm-stalled" not in [each.code for each in findings(o.ground(), objects)]
@@ -41,12 +48,6 @@ def test_a_catalog_that_olm_never_looked_at_is_not_blamed():
     objects = [o.operator_group(), o.catalog() | {"status": {}}, o.subscription()]
     assert verdicts(objects) == [("olm-stalled", "reported")]
     assert verdicts(objects, skip_checks="olm-stalled") == [("catalog-unavailable", "reported")]
-
-
-def test_olm_gets_a_moment_for_a_new_catalog_and_subscription_whatever_min_age_says():
-    now = o.ago(seconds=2)
-    objects = [o.operator_group(), o.catalog(created=now) | {"status": {}}, o.subscription(created=now)]
-    assert verdicts(objects, min_age="0s") == []
 
 
 def test_a_controller_that_is_down_is_named_with_its_cause():

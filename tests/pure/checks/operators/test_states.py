@@ -100,7 +100,7 @@ def test_a_real_upgrade_is_progressing_while_it_is_young():
 
 def test_a_real_upgrade_does_not_show_that_olm_has_stalled_until_olm_has_had_time():
     just_saved = from_path(CAPTURES / "mid-upgrade.healthy.json", min_age="0s")
-    assert "olm-stalled" not in [each.code for each in just_saved.findings]
+    assert (just_saved.findings, just_saved.operators[0].state) == ([], "progressing")
     assert only(capture("mid-upgrade.healthy")).code == "olm-stalled"
 
 
@@ -149,11 +149,6 @@ def test_skipping_a_check_leaves_out_its_finding_and_changes_no_state(code, brok
     assert states(o.ground(), running(), skip_checks=code) == {"alpha": ("healthy",)}
     assert states(o.ground(), broken) == {"alpha": ("stuck", code)}
     assert states(o.ground(), broken, skip_checks=code) == {"alpha": ("stuck",)}
-
-
-@pytest.mark.parametrize("new", [[o.subscription(created=JUST_NOW)], [SUB, deployed_csv(phase=None, created=JUST_NOW)]])
-def test_olm_gets_a_moment_even_with_a_min_age_of_zero(new):
-    assert states(o.ground(), new, min_age="0s") == {"alpha": ("progressing",)}
 
 
 def test_a_failed_plan_is_stuck_at_any_age():
