@@ -12,7 +12,7 @@ GUARDS = {
         ('if change.verb == "delete" and set(change.target.finalizers) - _PASSING_FINALIZERS', "if False"),
     ],
     ("engine/policy.py", "saved/test_partial.py"): [("if restrictions.unknown:", "if False:")],
-    ("engine/scanning/scan.py", "pure --ignore=tests/pure/test_properties.py"): [
+    ("engine/scanning/restrictions.py", "pure --ignore=tests/pure/test_properties.py"): [
         ("if namespace and namespace.terminating", "if False and namespace.terminating")
     ],
     ("engine/writing/steps.py", "cluster/test_races.py"): [
