@@ -18,6 +18,7 @@ from repair.saved.loader import SavedFiles
 
 #: In seconds: how long a run that must stop has to report what it has found.
 _WINDING_UP = 1.0
+_TICK = 0.2
 
 
 class _Overdue(BaseException):
@@ -28,16 +29,10 @@ class _Overdue(BaseException):
 def opened(options: Options, console: Console) -> Iterator[Scan]:
     budget = Budget(options.timeout.total_seconds())
     subjects = {Namespace.KIND, *(view.KIND for check in CHECKS for view in check.subjects)}
-
-    def stop(why: str) -> None:
-        if not budget.ended:
-            _set_alarm(_WINDING_UP)
-        budget.stop(why)
-
     try:
         with (
-            _breaking_in_after(budget.total + _WINDING_UP),
-            stopping_on_signals(stop),
+            _breaking_in(budget),
+            stopping_on_signals(budget.stop),
             SavedFiles(options.now, console.progress, subjects) as files,
         ):
             files.survey(options.sources)
@@ -54,8 +49,16 @@ def opened(options: Options, console: Console) -> Iterator[Scan]:
 
 
 @contextmanager
-def _breaking_in_after(seconds: float) -> Iterator[None]:
-    """Nothing is written, so it is safe to break into a long parse, or a read from a pipe that never ends."""
+def _breaking_in(budget: Budget) -> Iterator[None]:
+    """Nothing is written, so it is safe to break into a long parse, or a read from a pipe that never ends.
+
+    A signal that comes just before a blocking read is handled only at the next one, which the ticks provide.
+    """
+
+    def tick(number: int, frame: object) -> None:
+        if budget.ended:
+            signal.signal(signal.SIGALRM, break_in)
+            signal.setitimer(signal.ITIMER_REAL, _WINDING_UP)
 
     def break_in(number: int, frame: object) -> None:
         raise _Overdue
@@ -63,15 +66,10 @@ def _breaking_in_after(seconds: float) -> Iterator[None]:
     if not hasattr(signal, "SIGALRM"):
         yield
         return
-    earlier = signal.signal(signal.SIGALRM, break_in)
-    _set_alarm(seconds)
+    earlier = signal.signal(signal.SIGALRM, tick)
+    signal.setitimer(signal.ITIMER_REAL, _TICK, _TICK)
     try:
         yield
     finally:
-        _set_alarm(0)
+        signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, earlier)
-
-
-def _set_alarm(seconds: float) -> None:
-    if hasattr(signal, "SIGALRM"):
-        signal.setitimer(signal.ITIMER_REAL, min(seconds, 10**8))
