@@ -1,6 +1,7 @@
-"""What a run looks for and may do."""
+"""What a run checks and may do."""
 
 import re
+from collections.abc import Callable
 from datetime import timedelta
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
@@ -19,13 +20,17 @@ from repair.model.views import kind_called
 from repair.registry import CODES, REPAIRS
 from repair.repairs.accepting import checked_acceptance
 
-_YES, _NO = ("true", "1", "yes", "on"), ("false", "0", "no", "off")
-DRY_RUN_WORDS = ("client", "server", "none", *_YES, *_NO)
+#: What each value of --dry-run stands for.
+DRY_RUN_WORDS = {
+    **dict.fromkeys(("client", "true", "1", "yes", "on"), "client"),
+    **dict.fromkeys(("none", "false", "0", "no", "off"), "none"),
+    "server": "server",
+}
 
 
-def suggestion(word: str, choices: list[str]) -> str:
+def suggestion(word: str, choices: list[str], prefix: str = "") -> str:
     close = get_close_matches(word, choices, n=1)
-    return f"; did you mean {close[0]}?" if close else ""
+    return f"; did you mean {prefix}{close[0]}?" if close else ""
 
 
 def spelled(setting: str) -> str:
@@ -38,12 +43,9 @@ def check_namespace(name: str) -> str:
     return name
 
 
-def _dry_run(value: Any) -> Any:
-    word = str(value).lower() if isinstance(value, str | bool) else None
-    if word in ("client", "server", "none"):
-        return word
-    if word in _YES + _NO:
-        return "client" if word in _YES else "none"
+def _dry_run(value: Any) -> str:
+    if isinstance(value, str | bool) and (mode := DRY_RUN_WORDS.get(str(value).lower())):
+        return mode
     raise ValueError(f"{value!r} is not one of client, server or none")
 
 
@@ -79,11 +81,14 @@ def _namespaces(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(sorted(check_namespace(name) for name in names))
 
 
-def _code_globs(globs: tuple[str, ...]) -> tuple[str, ...]:
-    for glob in globs:
-        if not _matching((glob,)):
-            raise ValueError(f"{glob!r} matches no code{suggestion(glob, list(CODES)) or '; see olm-repair explain'}")
-    return globs
+def _each(check: Callable[[str], str]) -> AfterValidator:
+    return AfterValidator(lambda words: tuple(map(check, words)))
+
+
+def _code_glob(glob: str) -> str:
+    if not _matching((glob,)):
+        raise ValueError(f"{glob!r} matches no code{suggestion(glob, list(CODES)) or '; see olm-repair explain'}")
+    return glob
 
 
 def _repairs(words: tuple[str, ...]) -> tuple[str, ...]:
@@ -106,15 +111,12 @@ def _lock_globs(globs: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(alias for glob in globs for alias in ((glob,) if "/" in glob else (glob, f"*/{glob}")))
 
 
-def _objects(words: tuple[str, ...]) -> tuple[str, ...]:
-    found = []
-    for word in words:
-        alias, _, name = word.partition("/")
-        kind = kind_called(alias)
-        if kind is None or not name or "/" in name:
-            raise ValueError(f"{word!r} is not KIND/NAME, such as Subscription/alpha")
-        found.append(f"{kind.name}/{name}")
-    return tuple(found)
+def _object(word: str) -> str:
+    alias, _, name = word.partition("/")
+    kind = kind_called(alias)
+    if kind is None or not name or "/" in name:
+        raise ValueError(f"{word!r} is not KIND/NAME, such as Subscription/alpha")
+    return f"{kind.name}/{name}"
 
 
 def _openshift_version(value: Any) -> str | None:
@@ -126,10 +128,6 @@ def _openshift_version(value: Any) -> str | None:
 
 def _matching(globs: tuple[str, ...]) -> set[str]:
     return {name for name in CODES for glob in globs if fnmatchcase(name, glob)}
-
-
-def _acceptances(words: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(map(checked_acceptance, words))
 
 
 Duration = Annotated[timedelta, BeforeValidator(as_duration)]
@@ -146,7 +144,7 @@ class Flag:
 
 #: A flag that may be given several times.
 Flags = partial(Flag, action="append")
-LOOK, CHANGE, TIME = "what to look at", "what to change", "time"
+CHECK, CHANGE, TIME = "what to check", "what to change", "time"
 
 
 class Settings(BaseModel):
@@ -160,23 +158,21 @@ class Settings(BaseModel):
         Flag(CHANGE, "server", "change nothing; server also tries each write", nargs="?", const="client"),
     ] = "none"
     namespace: Annotated[
-        Words, AfterValidator(_namespaces), Flags(LOOK, "NS", "only these namespaces (default: all)", short="-n")
+        Words, AfterValidator(_namespaces), Flags(CHECK, "NS", "only these namespaces (default: all)", short="-n")
     ] = ()
-    exclude_namespace: Annotated[Words, Flags(LOOK, "GLOB", "leave these namespaces alone")] = ()
+    exclude_namespace: Annotated[Words, Flags(CHECK, "GLOB", "leave these namespaces alone")] = ()
     checks: Annotated[
-        Words, AfterValidator(_code_globs), Flags(LOOK, "CODES", "only these codes, or globs such as 'lock-*'")
+        Words, _each(_code_glob), Flags(CHECK, "CODES", "only these codes, or globs such as 'lock-*'")
     ] = ("*",)
-    skip_checks: Annotated[Words, AfterValidator(_code_globs), Flags(LOOK, "CODES", "do not look for these")] = ()
+    skip_checks: Annotated[Words, _each(_code_glob), Flags(CHECK, "CODES", "do not check for these")] = ()
     repair: Annotated[
         Words, AfterValidator(_repairs), Flags(CHANGE, "CODES", "what to repair: exact codes, default or none")
     ] = ("default",)
-    only: Annotated[
-        Words, AfterValidator(_objects), Flags(CHANGE, "KIND/NAME", "repair just this object's finding")
-    ] = ()
+    only: Annotated[Words, _each(_object), Flags(CHANGE, "KIND/NAME", "repair just this object's finding")] = ()
     hold_upgrades: Annotated[bool, Flag(CHANGE, "", "skip a repair that would start an upgrade")] = False
     accept: Annotated[
         Words,
-        AfterValidator(_acceptances),
+        _each(checked_acceptance),
         Flags(CHANGE, "CODE@VERSION", "go ahead despite this blocker of this version"),
     ] = ()
     min_age: Annotated[Duration, Flag(TIME, "DURATION", "leave younger faults to OLM")] = timedelta(minutes=5)
@@ -196,7 +192,7 @@ class Settings(BaseModel):
     openshift_version: Annotated[
         str | None,
         BeforeValidator(_openshift_version),
-        Flag(LOOK, "X.Y", "find what blocks an upgrade to this version"),
+        Flag(CHECK, "X.Y", "find what blocks an upgrade to this version"),
     ] = None
 
     if TYPE_CHECKING:
@@ -223,9 +219,9 @@ class Settings(BaseModel):
         if BLOCKED.name in self.checks and not self.openshift_version:
             raise ValueError(f"{BLOCKED.name} needs --openshift-version, the version that you will upgrade to")
         if not selected_codes(self):
-            raise ValueError("--checks and --skip-checks leave nothing to look for")
+            raise ValueError("--checks and --skip-checks leave nothing to check")
         if self.namespace and not any(name in check_settings(self).scope for name in self.namespace):
-            raise ValueError("--namespace and --exclude-namespace leave no namespace to look at")
+            raise ValueError("--namespace and --exclude-namespace leave no namespace to check")
         return self
 
 

@@ -3,6 +3,7 @@
 import argparse
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -29,9 +30,6 @@ class _Parser(argparse.ArgumentParser):
 
 
 class _Formatter(argparse.RawDescriptionHelpFormatter):
-    def __init__(self, prog: str) -> None:
-        super().__init__(prog, max_help_position=30)
-
     def _format_action_invocation(self, action: argparse.Action) -> str:
         """A flag's value is named once, so that most flags fit on one line."""
         value = "" if action.nargs == 0 else f"[={action.metavar}]" if action.nargs == "?" else f" {action.metavar}"
@@ -41,7 +39,11 @@ class _Formatter(argparse.RawDescriptionHelpFormatter):
 def _parser(commands: Sequence[Subcommand], shown: set[str], **words: Any) -> argparse.ArgumentParser:
     # An abbreviation that works today could mean another flag tomorrow.
     made = _Parser(
-        formatter_class=_Formatter, add_help=False, argument_default=argparse.SUPPRESS, allow_abbrev=False, **words
+        formatter_class=partial(_Formatter, max_help_position=30),
+        add_help=False,
+        argument_default=argparse.SUPPRESS,
+        allow_abbrev=False,
+        **words,
     )
     made.add_argument("words", nargs="*", default=[], help=argparse.SUPPRESS)
     flags = {name: flag for command in commands for name, flag in flags_of(command.options).items()}

@@ -4,10 +4,9 @@ import gc
 import os
 import time
 from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, wait
 from fnmatch import fnmatchcase
 from functools import partial
-from typing import NamedTuple
 
 from repair.cli import online
 from repair.cli.console import Console
@@ -29,12 +28,16 @@ _TURN = 5.0
 _TICK = 0.1
 
 
-class _Named(Observer):
-    """Says which cluster a warning is about. The fleet shows its own progress."""
+class _Cluster(Observer):
+    """One that is being read, in the background. Its warnings name it, and the fleet shows its own progress."""
 
-    def __init__(self, console: Console, context: str) -> None:
-        self._console, self._context = console, context
+    def __init__(self, inspect: Callable[[Scan], Report], options: Options, console: Console, stop: str) -> None:
+        self._options, self._console = options, console
         self._progress, self._moved = "", time.monotonic()
+        self.budget = Budget(options.timeout.total_seconds())
+        if stop:
+            self.budget.stop(stop)
+        self.report = in_background(partial(_read_one, inspect, options, self, self.budget))
 
     def progress(self, message: str) -> None:
         if message != self._progress:
@@ -45,13 +48,7 @@ class _Named(Observer):
         return time.monotonic() - self._moved < _TURN
 
     def warn(self, message: str) -> None:
-        self._console.warn(f"{self._context}: {message}")
-
-
-class _Started(NamedTuple):
-    report: Future[Report]
-    budget: Budget
-    observer: _Named
+        self._console.warn(f"{self._options.context}: {message}")
 
 
 def read(inspect: Callable[[Scan], Report], options: Options, console: Console) -> list[Report]:
@@ -59,20 +56,17 @@ def read(inspect: Callable[[Scan], Report], options: Options, console: Console) 
     names = _matching(options)
     console.info(f"Reading {counted(len(names), 'context')}, changing nothing: {some(names)}")
     queue, stops = names[::-1], list[str]()
-    running: dict[str, _Started] = {}
+    running: dict[str, _Cluster] = {}
     done: dict[str, Report] = {}
     # The modules need not be searched for garbage after each cluster.
     gc.freeze()
     with stopping_on_signals(stops.append):
         while queue or running:
-            while queue and (stops or sum(each.observer.is_answering for each in running.values()) < _AT_ONCE):
-                name, budget = queue.pop(), Budget(options.timeout.total_seconds())
-                if stops:
-                    budget.stop(stops[0])
-                one = options.model_copy(update={"context": name})
-                observer = _Named(console, name)
-                work = partial(_read_one, inspect, one, observer, budget)
-                running[name] = _Started(in_background(work), budget, observer)
+            while queue and (stops or sum(each.is_answering for each in running.values()) < _AT_ONCE):
+                name = queue.pop()
+                running[name] = _Cluster(
+                    inspect, options.model_copy(update={"context": name}), console, "".join(stops[:1])
+                )
             console.progress(f"{len(done)} of {len(names)} clusters done; reading {some(list(running))}")
             wait([each.report for each in running.values()], _TICK, FIRST_COMPLETED)
             for name, started in list(running.items()):

@@ -14,7 +14,7 @@ from repair.model.times import parse_time
 from repair.model.urls import is_http
 from repair.settings import (
     CHANGE,
-    LOOK,
+    CHECK,
     TIME,
     Flag,
     Flags,
@@ -61,7 +61,7 @@ Text = Annotated[str, AfterValidator(_not_empty)]
 _OUTPUT, _READ = "output", "where to read"
 OWN = "flags of this command"
 #: In the order of --help.
-GROUPS = (OWN, LOOK, CHANGE, TIME, _OUTPUT, _READ)
+GROUPS = (OWN, CHECK, CHANGE, TIME, _OUTPUT, _READ)
 
 
 class Options(Settings):
@@ -133,10 +133,8 @@ def from_environment(used: set[str], known: set[str]) -> dict[str, Any]:
     for name in names:
         key = name.upper()
         if key.removeprefix(PREFIX).lower() not in known and not _SERVICE_LINK.search(key):
-            close = suggestion(key.removeprefix(PREFIX), [each.upper() for each in sorted(known)])
-            raise UsageError(
-                f"unknown variable {name}{close.replace('mean ', f'mean {PREFIX}') or ' (see olm-repair --help)'}"
-            )
+            close = suggestion(key.removeprefix(PREFIX), [each.upper() for each in sorted(known)], PREFIX)
+            raise UsageError(f"unknown variable {name}{close or ' (see olm-repair --help)'}")
         # Left out, these would send the command to a cluster that was not meant.
         if key.removeprefix(PREFIX).lower() in {"from", "contexts"} - used:
             raise UsageError(f"this command needs one cluster, so it cannot go with {name}")
@@ -149,13 +147,15 @@ def resolve(model: type[Options], beneath: dict[str, Any], flags: dict[str, Any]
         return model(**beneath | flags)
     except ValidationError as invalid:
         error = invalid.errors()[0]
-        cause = error["msg"].removeprefix("Value error, ")
+        if error["type"] == "value_error":
+            cause = str(error["ctx"]["error"])
+        else:
+            cause = f"{error['msg'].lower()}, not {error['input']!r}"
         if not error["loc"]:
             raise UsageError(cause) from None
         name = str(error["loc"][0])
         source = spelled(name) if name in flags else f"{PREFIX}{name.upper()}"
-        given = "" if error["type"] == "value_error" else f", not {error['input']!r}"
-        raise UsageError(f"{source}: {cause[0].lower()}{cause[1:]}{given}") from None
+        raise UsageError(f"{source}: {cause}") from None
 
 
 def target_of(command: str, words: list[str], options: Options) -> Target:

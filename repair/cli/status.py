@@ -7,13 +7,15 @@ from repair.cli.subcommand import EVERY, Subcommand
 from repair.engine.scanning.plans import diagnose
 from repair.health.states import UNEXPLAINED
 from repair.output import views
+from repair.settings import selected_codes
 
 
 def main(words: list[str], options: Options, console: Console) -> int:
     if words:
         raise UsageError(f"status takes no argument, but got {words[0]!r}; choose namespaces with -n")
     # A scan with only the checks of locks, say, does not read the operators at all.
-    options = options.model_copy(update={"checks": (*options.checks, UNEXPLAINED.name)})
+    if UNEXPLAINED not in selected_codes(options):
+        options = options.model_copy(update={"checks": (*options.checks, UNEXPLAINED.name)})
     return reporting.finish(sources.read(diagnose, options, console), views.OPERATORS, options, console)
 
 

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, replace
 
+from repair.checks.evaluator import Evaluator
 from repair.engine.access import Connection
 from repair.engine.runs import run_on_subscription
 from repair.engine.scanning.source import Aborted
@@ -25,29 +26,27 @@ _FIRST_HOP_ONLY = "Only this first hop was judged: OLM makes the plan for the ne
 
 @dataclass
 class _NextStep:
-    """The goal of each wait: the operator has arrived, or there is something to approve or to refuse."""
+    """The goal of each wait: the operator has arrived. It is final if there is a hop to approve or to refuse."""
 
     name: str
     pin: Pin
     settings: Settings
     touched_at: float = -_RESOLVER_SECONDS
     upgrading_at: float = -_RESOLVER_SECONDS
-    has_arrived: bool = False
 
-    def __call__(self, report: Report, snapshot: Snapshot) -> Poll:
+    def __call__(self, report: Report, evaluator: Evaluator) -> Poll:
         target, version = Target(self.name, self.settings.namespace[0], (Subscription,)), self.pin.limit.text
+        snapshot = evaluator.snapshot
         sub = target.find(snapshot)
         if not isinstance(sub, Subscription):
-            return Poll(report, "")
+            return Poll(report, f"{target} does not exist", is_final=True)
         limit, running = self.pin.limit, running_version(sub, snapshot)
         if not limit.is_exact and limit.allows(running) and self._has_no_next_hop(sub, running, snapshot):
             version = running
-        poll = one_is_healthy(target, version, report, snapshot)
-        self.has_arrived = not poll.unmet
+        poll = one_is_healthy(target, version, report, evaluator)
         fault = examine_for(self.pin, sub, snapshot, check_settings(self.settings))
-        if fault is None or (isinstance(fault.facts, Stalled) and _is_recent(self.touched_at)):
-            return poll
-        return replace(poll, unmet="")
+        is_just_touched = fault and isinstance(fault.facts, Stalled) and _is_recent(self.touched_at)
+        return replace(poll, is_final=bool(fault and not is_just_touched))
 
     def _has_no_next_hop(self, sub: Subscription, running: str, snapshot: Snapshot) -> bool:
         """Between two hops a Subscription looks as it does at the head of its channel, so that proves nothing."""
@@ -91,10 +90,10 @@ def approve(name: str, pin: Pin, to: Connection, settings: Settings) -> Report:
         to.budget.pause(0 if written else 1)
         poll = wait_for(goal, to, settings)
         report = replace(poll.report, dry_run="none")
-        if poll.unmet:
+        if poll.unmet and not poll.is_final:
             why = f"version {pin.limit} was not reached, since {to.budget.stopped or TIMED_OUT}: {poll.unmet}"
             return replace(report, findings=[*made, *report.findings], errors=[*report.errors, _error(why)])
-        if goal.has_arrived:
+        if not poll.unmet:
             to.observer.info(f"{name} is healthy at version {report.operators[0].version}")
             return replace(report, findings=made, errors=[], unchecked=[], plans=[])
 

@@ -116,10 +116,14 @@ class Case:
         where = (word for each in namespaces for word in ("-n", each))
         return olm_repair("--repair", code.name, "--only", f"{on.KIND.name}/{on.name}", *where, *settings.guard_flags)
 
-    def finding(self, settings: Settings, live: bool) -> Finding:
+    def finding(self, settings: Settings, live: bool, collect: str = "") -> Finding:
+        """`collect` saves what the files lack. That is the next step where a repair rests on something unknown."""
         fault, on, flags = self.fault, self.fault.on, settings.cluster_flags
         hints = (self.refusal or self.steps).hints or fault.hints
         changes = list(self.applied if self.outcome is Outcome.REPAIRED else self.steps.changes)
+        commands = [each.line(flags) for each in self._commands(settings, live)]
+        if collect and self.reason is Reason.UNKNOWN and not changes:
+            commands = [collect]
         return Finding(
             code=fault.code.name,
             api_version=on.KIND.api_version,
@@ -134,7 +138,7 @@ class Case:
             evidence=self.evidence,
             blocks=sorted({Blocked.of(each) for each in fault.blocks} - {Blocked.of(on)}),
             changes=changes,
-            commands=[each.line(flags) for each in self._commands(settings, live)],
+            commands=commands,
             advice=" ".join([self.advice, *(each.sentence(flags) for each in hints)]).strip(),
             opted_out=self.restrictions.opted_out,
             confirmed=self.confirmed,

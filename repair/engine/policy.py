@@ -10,6 +10,7 @@ from datetime import datetime
 from repair.checks import symptoms
 from repair.checks.check import Fault
 from repair.engine.case import Case
+from repair.model.grouping import grouped
 from repair.model.report import Outcome, Reason
 from repair.model.snapshot import Unknown
 from repair.model.times import LONG_AGO
@@ -125,11 +126,8 @@ def in_order_of_need(cases: Sequence[Case]) -> list[Case]:
         blocks_others = any(each != fault.on for each in fault.blocks)
         return (not blocks_others, not (fault.blocks or fault.explains), fault.since or LONG_AGO, str(fault.on))
 
-    groups: dict[Hashable, list[Case]] = {}
-    for case in sorted(
-        (case for case in cases if case.outcome is Outcome.PLANNED or case.reason is Reason.CAP), key=need
-    ):
-        groups.setdefault(case.group, []).append(case)
+    due = (case for case in cases if case.outcome is Outcome.PLANNED or case.reason is Reason.CAP)
+    groups = grouped((case.group, case) for case in sorted(due, key=need))
     return [case for group in groups.values() for case in group]
 
 
@@ -155,10 +153,11 @@ def chosen(cases: Sequence[Case], settings: Settings) -> dict[str, list[Case]]:
 
 def _list_victims_once(cases: Sequence[Case]) -> None:
     """Many faults that each block all of a large namespace would make the report grow with its square."""
-    first: dict[int, Fault] = {}
+    first: dict[Hashable, Fault] = {}
     for case in cases:
-        if len(case.fault.blocks) > _MOST_REPEATED_VICTIMS:
-            listing = first.setdefault(id(case.fault.blocks), case.fault)
-            if listing is not case.fault:
+        victims = case.fault.blocks
+        if len(victims) > _MOST_REPEATED_VICTIMS:
+            listing = first.setdefault((victims[0], victims[-1], len(victims)), case.fault)
+            if listing is not case.fault and listing.blocks == victims:
                 evidence = [*case.fault.evidence, f"It blocks the same objects as the finding on {listing.on}"]
                 case.fault = replace(case.fault, blocks=[listing.on], evidence=evidence)

@@ -6,18 +6,19 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from repair.checks.check import Fault
+from repair.checks.evaluator import Evaluator
 from repair.engine.access import Access, Connection
 from repair.engine.case import Case
 from repair.engine.observer import Observer
 from repair.health import target
-from repair.health.pods import operator_pods
+from repair.health.chain import links_of
 from repair.health.target import Subject, Target
 from repair.model.olm.subscription import Subscription
 from repair.model.report import Operator, Reason, Report, State
 from repair.model.resource import Resource
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Unknown
 from repair.model.times import brief
-from repair.model.workloads import Pod
+from repair.model.workloads import Deployment, Pod
 from repair.olm.pins import Limit
 from repair.olm.semantic_versions import is_newer
 from repair.repairs.approval import check_for, require_way_to
@@ -28,6 +29,8 @@ from repair.settings import Settings, check_settings
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 3.0
 #: For the last poll, past the time-out. With less, it would only report that it had no time.
 _LAST_POLL = 10.0
+#: A read that failed during one must not hide a blocker until the time-out.
+_BETWEEN_PREFLIGHTS = 120.0
 _SERVING = (State.HEALTHY, State.AWAITING_APPROVAL)
 
 
@@ -38,14 +41,14 @@ class Poll:
     report: Report
     #: Why the goal is not reached. Empty if it is.
     unmet: str
-    #: What has to stay as it is for the operators to count as stable.
+    #: Those of the operators' chains.
     objects: Sequence[Resource] = ()
     #: Waiting longer would not help.
     is_final: bool = False
 
 
 #: It reads only the snapshot, as a check does.
-Goal = Callable[[Report, Snapshot], Poll]
+Goal = Callable[[Report, Evaluator], Poll]
 
 
 @dataclass
@@ -55,11 +58,12 @@ class OperatorGoal:
     named: Target
     version: str
     settings: Settings
-    #: A preflight reads every object of the operator's kinds, so it runs again only if the plan or the pin changes.
-    _judged: set[Hashable] = field(default_factory=set)
+    #: A preflight reads every object of the operator's kinds, so it is repeated only at these times, or if the
+    #: plan or the pin changes.
+    _due: dict[Hashable, float] = field(default_factory=dict)
 
-    def __call__(self, report: Report, snapshot: Snapshot) -> Poll:
-        poll = one_is_healthy(self.named, self.version, report, snapshot)
+    def __call__(self, report: Report, evaluator: Evaluator) -> Poll:
+        poll, snapshot = one_is_healthy(self.named, self.version, report, evaluator), evaluator.snapshot
         if not (poll.unmet and self.version and poll.report.operators):
             return poll
         [operator], sub = poll.report.operators, self.named.find(snapshot)
@@ -68,7 +72,9 @@ class OperatorGoal:
         if operator.state not in _SERVING or not isinstance(sub, Subscription):
             return poll
         plan = waiting_plan(sub, snapshot)
-        if plan is None or (key := (plan.uid, plan.version, *sub.annotations.items())) in self._judged:
+        if plan is None or time.monotonic() < self._due.get(
+            key := (plan.uid, plan.version, *sub.annotations.items()), 0
+        ):
             return poll
         try:
             require_way_to(Limit(self.version), sub, plan, Context(snapshot, check_settings(self.settings)))
@@ -77,29 +83,20 @@ class OperatorGoal:
             case = Case(check_for(Pin(Limit(self.version))), sub, fault, refusal=refusal, reason=Reason.NO_SAFE_REPAIR)
             findings = [*poll.report.findings, case.finding(self.settings, live=True)]
             return Poll(replace(poll.report, findings=findings), str(refusal), is_final=True)
-        self._judged.add(key)
+        self._due[key] = time.monotonic() + _BETWEEN_PREFLIGHTS
         return poll
 
 
-def one_is_healthy(named: Target, version: str, report: Report, snapshot: Snapshot) -> Poll:
+def one_is_healthy(named: Target, version: str, report: Report, evaluator: Evaluator) -> Poll:
     """At this `spec.version`, if one is given."""
-    subject = named.find(snapshot)
+    subject = named.find(evaluator.snapshot)
     if subject is None:
         return Poll(target.narrowed(report, None, []), f"{named} does not exist")
-    operator = target.operator_of(subject, report.operators)
+    operator = target.operator_of(subject, report.operators, evaluator.snapshot)
     if operator is None:
         raise Unknown("it was not judged")
-    unmet = _unmet(operator, version)
-    try:
-        objects = _running(subject, snapshot)
-        # Only a plan that is not done has findings, and plans are big.
-        if unmet and (plan := target.plan(subject, snapshot)):
-            objects.append(plan)
-    except Unknown:
-        if not unmet:
-            raise
-        objects = [subject]
-    return Poll(target.narrowed(report, operator, objects), unmet, objects)
+    objects = _objects(subject, evaluator)
+    return Poll(target.narrowed(report, operator, objects), _unmet(operator, version), objects)
 
 
 def _unmet(operator: Operator, version: str) -> str:
@@ -111,19 +108,17 @@ def _unmet(operator: Operator, version: str) -> str:
     return ": ".join(filter(None, [f"it is {operator.state.replace('-', ' ')}", operator.cause]))
 
 
-def all_are_healthy(passes: Callable[[Report], bool], stable: bool, report: Report, snapshot: Snapshot) -> Poll:
+def all_are_healthy(passes: Callable[[Report], bool], stable: bool, report: Report, evaluator: Evaluator) -> Poll:
     """If they have to be `stable`, restarts count, so every operator's pods are needed."""
     if not passes(report):
         return Poll(report, "the cluster is not proved healthy")
-    subjects = [target.subject_of(each, snapshot) for each in report.operators if stable]
-    return Poll(report, "", [each for subject in subjects if subject for each in _running(subject, snapshot)])
+    subjects = [target.subject_of(each, evaluator.snapshot) for each in report.operators if stable]
+    return Poll(report, "", [each for subject in subjects if subject for each in _objects(subject, evaluator)])
 
 
-def _running(subject: Subject, snapshot: Snapshot) -> list[Resource]:
-    """The operator's own objects, down to its pods."""
-    installation = target.installation(subject, snapshot)
-    pods = operator_pods(installation, snapshot)
-    return [subject, *installation.parts, *pods, *(pod for each in pods.values() for pod in each)]
+def _objects(subject: Subject, evaluator: Evaluator) -> list[Resource]:
+    links = evaluator.guarded(links_of, target.installation(subject, evaluator.snapshot), subject)
+    return [each.of for each in links if isinstance(each.of, Resource)]
 
 
 def wait_for(goal: Goal, to: Connection, settings: Settings, stable_for: timedelta = timedelta(0)) -> Poll:
@@ -152,7 +147,7 @@ def _poll(goal: Goal, to: Connection, settings: Settings) -> Poll:
     reading = settings.model_copy(update={"dry_run": "client", "skip_checks": (*settings.skip_checks, PINNED.name)})
     with Access(replace(to, observer=Observer()), reading) as access:
         report = access.scan.report(access.scan.everything())
-        [seen] = access.scan.evaluate([lambda: goal(report, access.scan.snapshot)])
+        [seen] = access.scan.evaluate([lambda: goal(report, access.scan.evaluator)])
     if isinstance(seen, Unknown):
         return Poll(replace(report, operators=[], findings=[]), f"its state is unknown: {seen.reason}")
     return seen
@@ -169,11 +164,12 @@ class _Stability:
 
     def after(self, poll: Poll, began: float) -> Poll:
         """A poll proves only the time up to when it `began`."""
-        earlier, self._marks = self._marks, set(map(_mark, poll.objects))
+        running = [each for each in poll.objects if isinstance(each, Subject | Deployment | Pod)]
+        earlier, self._marks = self._marks, set(map(_mark, running))
         if poll.unmet:
             self._since, self._broken_by = None, f" (the last poll that failed said: {poll.unmet})"
             return poll
-        changed = [each for each in poll.objects if _mark(each) not in earlier]
+        changed = [each for each in running if _mark(each) not in earlier]
         if changed and self._since is not None:
             self._broken_by = f", since {changed[-1]} has restarted or changed"
         if changed or self._since is None:

@@ -36,15 +36,21 @@ from repair.olm.pods import pods_of
 _AFTER_A_RESTART = timedelta(seconds=30)
 
 
+def links_of(
+    installation: Installation, snapshot: Snapshot, settings: CheckSettings, complete: bool = False
+) -> list[Link]:
+    return _Chain(installation, snapshot, settings, complete).links()
+
+
 @dataclass
-class Chain:
+class _Chain:
     """Each method is one link. It yields a `Link` for each of its objects."""
 
     installation: Installation
     snapshot: Snapshot
     settings: CheckSettings
     #: Also the objects that cannot change the state, and that a scan does not read.
-    complete: bool = False
+    complete: bool
 
     def links(self) -> list[Link]:
         subject, links = self.installation.subject, list[Link]()
@@ -115,8 +121,6 @@ class Chain:
             yield Link(sub)
         elif is_unpacking(sub, self.snapshot, self.settings):
             yield Link(sub, State.PROGRESSING, "OLM is unpacking a bundle")
-        elif not sub.touched and not csvs and has_just_begun(sub.created, self.snapshot):
-            yield Link(sub, State.PROGRESSING, "its Subscription is new")
         else:
             cause = f"its Subscription is {sub.state or 'not settled'}, for {sub.current_csv or sub.installed_csv}"
             if not (csvs and sub.installed_csv):
@@ -136,8 +140,6 @@ class Chain:
         of = catalog or Missing(CatalogSource.KIND, sub.source_namespace, sub.source)
         if catalog.state == "READY" if catalog else vouched:
             yield Link(of)
-        elif catalog and not (catalog.state or sub.touched) and has_just_begun(sub.created, self.snapshot):
-            yield Link(of, State.PROGRESSING, "its catalog is new")
         else:
             cause = f"its catalog {sub.source_namespace}/{sub.source} is not ready"
             yield self._failing(of, cause, newest(sub.created, catalog.changed if catalog else None))

@@ -8,7 +8,7 @@ from enum import StrEnum
 from repair.checks.check import CheckSettings
 from repair.checks.extensions import failures
 from repair.health import target
-from repair.health.chain import Chain
+from repair.health.chain import links_of
 from repair.health.link import Link, Missing
 from repair.health.states import UNEXPLAINED, condition_line
 from repair.health.target import Subject, Target
@@ -87,12 +87,12 @@ def describe(named: Target, report: Report, snapshot: Snapshot, settings: CheckS
     if subject is None:
         error = Error("run", "describe", named.namespace or None, status or None, f"{named} {why}")
         return Description(**vars(replace(target.narrowed(report, None, []), errors=[*report.errors, error])))
-    links = Chain(target.installation(subject, snapshot), snapshot, settings, complete=True).links()
+    links = links_of(target.installation(subject, snapshot), snapshot, settings, complete=True)
     # Evicted pods pile up. The last one says as much as all.
     ended = set([each.of for each in links if isinstance(each.of, Pod) and each.of.ended][:-1])
     links = list({each.of: each for each in links if each.of not in ended}.values())
     objects = [each.of for each in links if isinstance(each.of, Resource)]
-    report = target.narrowed(report, target.operator_of(subject, report.operators), objects)
+    report = target.narrowed(report, target.operator_of(subject, report.operators, snapshot), objects)
     chain = [
         DescribedLink(
             link.of.KIND.name, link.of.namespace or None, link.of.name or None, mark, first, list(filter(None, more))
@@ -113,7 +113,7 @@ def _marks(links: list[Link], report: Report) -> Iterator[Mark]:
     """A finding shows what an object's status does not show at this instant."""
     accused = {(each.kind, each.name) for each in report.findings if each.blocking and each.code != UNEXPLAINED.name}
     restarted = [each.of for each in links if isinstance(each.of, Pod) and each.of.restarts]
-    # Between two crashes, a pod looks well.
+    # Between two crashes, a pod seems healthy.
     if (pod := max(restarted, key=lambda each: each.restarts, default=None)) and (
         "Deployment",
         pod.workload,

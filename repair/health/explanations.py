@@ -26,12 +26,9 @@ Unanswered = tuple[Check, Resource, Unknown]
 class Found(Protocol):
     """A fault, with the object whose check found it and what has become of it."""
 
-    @property
-    def subject(self) -> Resource: ...
-    @property
-    def fault(self) -> Fault: ...
-    @property
-    def outcome(self) -> Outcome: ...
+    subject: Resource
+    fault: Fault
+    outcome: Outcome
 
 
 _F = TypeVar("_F", bound=Found)
@@ -55,12 +52,12 @@ class Explanations:
         self.skipped = skipped
         self._cases: dict[Hashable, list[Found]] = defaultdict(list)
         self._gaps: dict[Hashable, Unknown] = {}
-        victims: dict[Code, Sequence[Resource]] = {}
+        victims: dict[tuple[Code, str], Sequence[Resource]] = {}
         for case, reported in causes.items():
             fault = case.fault
             # The faults of a namespace share one list of victims, which needs going through only once.
-            is_known = victims.get(fault.code) is fault.blocks
-            victims[fault.code] = fault.blocks
+            is_known = victims.get((fault.code, fault.namespace)) is fault.blocks
+            victims[fault.code, fault.namespace] = fault.blocks
             for key in (case.subject, fault.on, *fault.explains, *(() if is_known else fault.blocks)):
                 self._cases[key] = oldest_of_each_code([*self._cases[key], *reported])
         for check, subject, gap in unanswered:

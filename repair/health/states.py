@@ -12,7 +12,7 @@ from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.evaluator import Evaluator
 from repair.checks.extensions import failures
 from repair.checks.services import service_of
-from repair.health.chain import Chain
+from repair.health.chain import links_of
 from repair.health.explanations import ESSENTIAL, Explanations, Found
 from repair.health.inventory import as_operator
 from repair.health.link import Link, worst
@@ -57,10 +57,8 @@ def judge(subject: Resource, explanations: Explanations, evaluator: Evaluator) -
         return None
     links = [Link(subject, State.UNKNOWN, f"{UNEXPLAINED.name} was skipped")]
     if UNEXPLAINED.name in settings.codes:
-        # Skipping a check leaves out its finding. It must not make an operator healthy.
-        essential = [each for each in explanations.skipped if each in ESSENTIAL]
         try:
-            links = evaluator.guarded(partial(_links, essential), installation, subject)
+            links = evaluator.guarded(links_of, installation, subject)
         except Unknown as gap:
             links = [Link.unknown(subject, gap)]
     own = [*installation.parts, subject]
@@ -73,9 +71,11 @@ def judge(subject: Resource, explanations: Explanations, evaluator: Evaluator) -
     is_unexplained = verdict.state is State.STUCK and not any(case.fault.state is State.STUCK for case in cases)
     with suppress(Unknown):
         # Whoever skips a check does not want its finding back under another code.
-        is_unexplained = is_unexplained and not _found_by(explanations.skipped, installation, snapshot, settings)
+        is_unexplained = is_unexplained and not evaluator.guarded(
+            partial(_found_by, explanations.skipped), installation, subject
+        )
     # A finding on its Deployment, such as one failing pod of two, is listed with it and does not block it.
-    codes = {case.fault.code.name for case in (*cases, *explanations.about(deployments))}
+    codes = {case.fault.code.name for case in (*cases, *explanations.about(deployments))} & settings.codes
     operator = as_operator(installation, links, verdict, snapshot, settings)
     return Judged(
         replace(operator, findings=sorted({*codes, *[UNEXPLAINED.name] * is_unexplained})),
@@ -88,15 +88,11 @@ def health_of(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) ->
     """The worst link, for a caller that has no scan's findings. It raises `Unknown` in place of that state."""
     installation = installation_of(sub, snapshot)
     assert installation, "every Subscription stands for an operator"
-    link = worst(_links([each for each in ESSENTIAL if CSV in each.subjects], installation, snapshot, settings))
+    faults = _found_by([each for each in ESSENTIAL if CSV in each.subjects], installation, snapshot, settings)
+    link = worst([*faults, *links_of(installation, snapshot, settings)])
     if link.gap:
         raise link.gap
     return link
-
-
-def _links(checks: list[Check], installation: Installation, snapshot: Snapshot, settings: CheckSettings) -> list[Link]:
-    """Its chain, after a link for each fault that these checks find."""
-    return [*_found_by(checks, installation, snapshot, settings), *Chain(installation, snapshot, settings).links()]
 
 
 def _found_by(

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from repair.model.olm.csv import CSV
-from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.olm_v1 import ClusterExtension
 from repair.model.report import Finding, Operator, Report
@@ -13,7 +12,6 @@ from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.views import kind_called
 from repair.olm.installations import Installation, installation_of
-from repair.olm.plans import plan_that_matters
 
 Subject = Subscription | ClusterExtension | CSV
 _VIEWS: tuple[type[Subject], ...] = (Subscription, ClusterExtension)
@@ -74,13 +72,9 @@ class Target:
         return f"ClusterExtension {self.name}" + (f" in namespace {self.namespace}" if self.namespace else "")
 
 
-def operator_of(subject: Subject, operators: Sequence[Operator]) -> Operator | None:
-    if isinstance(subject, ClusterExtension):
-        return next((each for each in operators if each.extension == subject.name), None)
-    near = [each for each in operators if each.namespace == subject.namespace and not each.extension]
-    if isinstance(subject, Subscription):
-        return next((each for each in near if each.subscription == subject.name), None)
-    return next((each for each in near if each.csv == subject.name), None)
+def operator_of(subject: Subject, operators: Sequence[Operator], snapshot: Snapshot) -> Operator | None:
+    named = (each for each in operators if each.name == subject.name and subject.namespace in ("", each.namespace))
+    return next((each for each in named if subject_of(each, snapshot) == subject), None)
 
 
 def subject_of(operator: Operator, snapshot: Snapshot) -> Subject | None:
@@ -92,10 +86,6 @@ def subject_of(operator: Operator, snapshot: Snapshot) -> Subject | None:
 
 def installation(subject: Subject, snapshot: Snapshot) -> Installation:
     return installation_of(subject, snapshot) or Installation(subject=subject, namespace=subject.namespace)
-
-
-def plan(subject: Subject, snapshot: Snapshot) -> InstallPlan | None:
-    return plan_that_matters(subject, snapshot) if isinstance(subject, Subscription) else None
 
 
 def narrowed(report: Report, operator: Operator | None, objects: Sequence[Resource]) -> Report:

@@ -17,6 +17,7 @@ from repair.model.words import counted, some
 from repair.version import __version__
 
 SCHEMA_VERSION = 1
+Judged = Literal["operators", "plans", "paths"]
 
 
 class Outcome(StrEnum):
@@ -245,7 +246,7 @@ class Report:
     #: Why the run saw too little for any verdict, if it did.
     not_judged: str | None = None
     #: What the run was asked about. No part of the JSON.
-    judged: Literal["operators", "plans", "paths"] = field(default="operators", repr=False)
+    judged: Judged = field(default="operators", repr=False)
 
     @property
     def verdicts(self) -> list[Preflight | UpgradePath]:

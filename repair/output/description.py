@@ -18,7 +18,7 @@ def blocks(report: Report, pen: Pen) -> list[Block]:
     if first is None and any(each.blocking for each in report.findings):
         links.append(Line("None of these is broken. What holds it up is in the findings below.", "bold"))
     verdicts = ([plans.entry(each)] for each in report.plans)
-    return [links, _events(report), *verdicts, *findings.entries(report, pen), summary.brief_gaps(report)]
+    return [links, _events(report), *verdicts, *findings.entries(report, pen), list(summary.errors(report))]
 
 
 def table(report: Report) -> Table:
@@ -27,7 +27,9 @@ def table(report: Report) -> Table:
 
 
 def closing(report: Report) -> list[Line]:
-    lines = summary.incomplete(report)
+    lines = [
+        Line(f"{each.text} The status command gives the reasons.", "yellow") for each in summary.incomplete(report)
+    ]
     for each in report.operators:
         who = " ".join(filter(None, [each.name, each.version]))
         cause = f": {each.cause}" if each.cause else ""

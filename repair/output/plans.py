@@ -9,15 +9,17 @@ from repair.output import summary
 from repair.output.blocks import Block, Entry, Line, Section, Table
 from repair.output.terminal import Pen
 
-Judged = Preflight | UpgradePath
-_J = TypeVar("_J", bound=Judged)
+_J = TypeVar("_J", bound=Preflight | UpgradePath)
 _ONLY = "A pass says only that OLM finds the way, and not that each hop installs. Run preflight on each hop's plan."
 _NONE = {"plans": "No InstallPlan awaits approval.", "paths": "No installed Subscription uses a given catalog."}
 
 
 def blocks(report: Report, pen: Pen) -> list[Block]:
     """Most upgrade paths pass, so each of those gets one line."""
-    others: list[Judged] = [*report.plans, *(each for each in report.paths if each.verdict != Verdict.PASSES)]
+    others: list[Preflight | UpgradePath] = [
+        *report.plans,
+        *(each for each in report.paths if each.verdict != Verdict.PASSES),
+    ]
     passing = [
         Entry("PASSES", "; ".join([path.title, *(each.brief for each in path.warnings)]))
         for path in report.paths
@@ -26,7 +28,7 @@ def blocks(report: Report, pen: Pen) -> list[Block]:
     return [*([entry(each)] for each in _worst_first(others)), passing, *summary.gaps(report)]
 
 
-def entry(judged: Judged) -> Entry:
+def entry(judged: Preflight | UpgradePath) -> Entry:
     return Entry(judged.verdict.upper(), judged.title, list(_sections(judged)))
 
 
@@ -52,13 +54,13 @@ def _worst_first(judged: Sequence[_J]) -> list[_J]:
     return sorted(judged, key=lambda each: list(Verdict).index(Verdict(each.verdict)))
 
 
-def _cells(judged: Judged) -> list[str | None]:
+def _cells(judged: Preflight | UpgradePath) -> list[str | None]:
     """The verdict, the warnings and the cause."""
     cause = " ".join(dict.fromkeys(each.summary for each in judged.blockers)) or "; ".join(judged.unknown)
     return [judged.verdict, ",".join(dict.fromkeys(each.code for each in judged.warnings)), cause]
 
 
-def _sections(judged: Judged) -> Iterator[Section]:
+def _sections(judged: Preflight | UpgradePath) -> Iterator[Section]:
     for each in judged.blockers:
         yield from (Section("Blocker", _with_evidence(each)), Section("To do", [each.advice]))
     yield Section("Unknown", judged.unknown)

@@ -31,7 +31,7 @@ ROOT = Path(__file__).parents[2]
         ({"namespace": ""}, "it is empty"),
         ({"namespace": "../x"}, "not a namespace's name"),
         ({"checks": "lock-abandonned"}, "did you mean lock-abandoned"),
-        ({"skip_checks": "*"}, "nothing to look for"),
+        ({"skip_checks": "*"}, "nothing to check"),
         ({"repair": "lock-*"}, "not an exact code"),
         ({"repair": "csv-stuck"}, "has no repair"),
         ({"repair": "none,default"}, "cannot be combined"),

@@ -9,12 +9,12 @@ from repair.catalogs.given import by_source
 from repair.catalogs.graph import Catalog
 from repair.catalogs.paths import Forecast, unknown_path
 from repair.checks.check import CheckSettings
-from repair.engine.scanning.plans import the_one_named
-from repair.engine.scanning.scan import Results, Scan
+from repair.engine.scanning.plans import preflight_results, the_one_named
+from repair.engine.scanning.scan import Scan
 from repair.engine.scanning.subjects import list_subjects
 from repair.model.grouping import grouped
 from repair.model.olm.subscription import Subscription
-from repair.model.report import Report, Unchecked, UpgradePath
+from repair.model.report import Report, UpgradePath
 from repair.model.snapshot import Snapshot, Unknown
 
 
@@ -23,17 +23,13 @@ def upgrade_paths(scan: Scan, catalogs: Mapping[str, Catalog], subscription: str
     scope = scan.evaluator.settings.scope
     subjects = list_subjects([Subscription], scope, scan.evaluator)
     subs = [each for each in subjects.by_view[Subscription] if isinstance(each, Subscription)]
-    results = Results(
-        unchecked={Unchecked("preflight", namespace, gap.reason) for _, namespace, gap in subjects.gaps},
-        missing={gap.kind for *_, gap in subjects.gaps if gap.kind},
-        not_judged=subjects.not_judged,
-    )
+    results = preflight_results(subjects, "paths")
     # Where nothing could be read, no CatalogSource would be found, and that is not the name's fault.
     if results.not_judged:
-        return replace(scan.report(results), judged="paths")
+        return scan.report(results)
     [given] = scan.evaluate([partial(by_source, catalogs, subs, scope, scan.snapshot)])
     if isinstance(given, Unknown):
-        return replace(scan.report(results), judged="paths", not_judged=given.reason)
+        return scan.report(replace(results, not_judged=given.reason))
     if subscription:
         subs = the_one_named(subscription, subjects, scan)
         results.not_judged = "" if subs else f"no single Subscription {subscription} was found"
@@ -52,4 +48,4 @@ def upgrade_paths(scan: Scan, catalogs: Mapping[str, Catalog], subscription: str
             results.missing.update(filter(None, [judged.kind]))
             judged = [unknown_path(each, judged.reason) for each in group]
         paths += judged
-    return replace(scan.report(results), judged="paths", paths=paths)
+    return replace(scan.report(results), paths=paths)

@@ -1,7 +1,6 @@
 """Finds the InstallPlans that await approval, and judges them."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable
 from functools import partial
 
 from repair.checks.evaluator import Evaluator
@@ -9,7 +8,7 @@ from repair.engine.scanning.scan import Results, Scan
 from repair.engine.scanning.subjects import Subjects, list_subjects
 from repair.model.olm.installplan import InstallPlan, WaitingPlan
 from repair.model.olm.subscription import Subscription
-from repair.model.report import Error, Operator, Preflight, Report, Unchecked, Verdict
+from repair.model.report import Error, Judged, Operator, Preflight, Report, Unchecked, Verdict
 from repair.model.resource import Kind
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.words import some
@@ -21,11 +20,11 @@ def _judged(
 ) -> list[Preflight]:
     """One entry for each that awaits approval. A stop or a bug makes it `unknown`."""
 
-    def look(plan: InstallPlan, snapshot: Snapshot, _: object) -> Preflight:
+    def verdict(plan: InstallPlan, snapshot: Snapshot, _: object) -> Preflight:
         return judge(plan, snapshot, dry_runs=dry_runs, missing=missing)
 
     waiting = sorted({each for each in plans if each.awaits_approval and not each.deleting}, key=str)
-    results = evaluator.evaluate([partial(evaluator.guarded, look, plan, plan) for plan in waiting])
+    results = evaluator.evaluate([partial(evaluator.guarded, verdict, plan, plan) for plan in waiting])
     return [
         Preflight(plan.namespace, plan.name, list(plan.bundles), Verdict.UNKNOWN, [], [], [result.reason])
         if isinstance(result, Unknown)
@@ -54,20 +53,26 @@ def preflight(scan: Scan, subscription: str | None = None) -> Report:
     """Judges the plans that await approval, or the one that a Subscription of that name waits for."""
     view = Subscription if subscription else WaitingPlan
     subjects = list_subjects([view], scan.evaluator.settings.scope, scan.evaluator)
-    gaps = [(namespace, gap) for _, namespace, gap in subjects.gaps]
     plans = [each for each in subjects.by_view[view] if isinstance(each, InstallPlan)]
     if subscription:
         for sub in the_one_named(subscription, subjects, scan):
             [plan] = scan.evaluate([partial(scan.snapshot.get, InstallPlan, sub.namespace, sub.plan)])
-            gaps = [(sub.namespace, plan)] if isinstance(plan, Unknown) else []
+            subjects.gaps = [(InstallPlan, sub.namespace, plan)] if isinstance(plan, Unknown) else []
             plans = [plan] if isinstance(plan, InstallPlan) else []
-    results = Results(
-        unchecked={Unchecked("preflight", namespace, gap.reason) for namespace, gap in gaps},
-        missing={gap.kind for _, gap in gaps if gap.kind},
-        not_judged=gaps[0][1].reason if subscription and gaps else subjects.not_judged,
-    )
+        subjects.not_judged = next((gap.reason for *_, gap in subjects.gaps), subjects.not_judged)
+    results = preflight_results(subjects, "plans")
     results.plans = _judged(plans, scan.evaluator, dry_runs=True, missing=results.missing)
-    return replace(scan.report(results), judged="plans")
+    return scan.report(results)
+
+
+def preflight_results(subjects: Subjects, judged: Judged) -> Results:
+    """With no verdict yet, and with what could not be read."""
+    return Results(
+        unchecked={Unchecked("preflight", namespace, gap.reason) for _, namespace, gap in subjects.gaps},
+        missing={gap.kind for *_, gap in subjects.gaps if gap.kind},
+        not_judged=subjects.not_judged,
+        judged=judged,
+    )
 
 
 def the_one_named(name: str, subjects: Subjects, scan: Scan) -> list[Subscription]:
@@ -76,15 +81,7 @@ def the_one_named(name: str, subjects: Subjects, scan: Scan) -> list[Subscriptio
     if len(subs) == 1:
         return subs
     if subs or not subjects.gaps:
-        scan.source.errors.append(_not_one(name, subs))
+        several = f"Subscription {name} is in {some([each.namespace for each in subs])}; choose one with --namespace"
+        message = several if subs else f"no Subscription {name} was found"
+        scan.source.errors.append(Error("list", Subscription.KIND.plural, None, None, message))
     return []
-
-
-def _not_one(name: str, subs: Sequence[Subscription]) -> Error:
-    where = some([each.namespace for each in subs])
-    message = (
-        f"Subscription {name} is in {where}; choose one with --namespace"
-        if subs
-        else f"no Subscription {name} was found"
-    )
-    return Error("list", Subscription.KIND.plural, None, None, message)

@@ -1,21 +1,19 @@
 """Turns all the faults that were found into one finding for each root cause. Pure."""
 
-from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import groupby
 
 from repair.engine.case import Case
 from repair.health.explanations import oldest_of_each_code
+from repair.model.grouping import grouped
 from repair.model.times import LONG_AGO
 
 
 def root_causes(cases: Sequence[Case]) -> tuple[list[Case], dict[Case, Sequence[Case]]]:
     """The cases to report, and for every case one of each code among those that are reported in its place."""
-    explaining: dict[Hashable, list[Case]] = defaultdict(list)
-    for case in cases:
-        for symptom in dict.fromkeys(case.fault.explains):
-            explaining[symptom].append(case)
+    explaining = grouped((symptom, case) for case in cases for symptom in dict.fromkeys(case.fault.explains))
 
     def is_symptom(case: Case) -> bool:
         return any(other is not case for each in case.fault.explained_by for other in explaining.get(each, ()))
@@ -51,9 +49,8 @@ def _traced(
 
 def _one_per_cause(cases: Sequence[Case]) -> dict[Case, Case]:
     """A cause that several subjects share goes on the first by name, and the others become its victims."""
-    groups: dict[Hashable, list[Case]] = defaultdict(list)
-    for case in sorted(cases, key=lambda case: (case.subject.name, case.subject.namespace)):
-        groups[case if case.fault.cause is None else (case.fault.code, case.fault.cause)].append(case)
+    by_name = sorted(cases, key=lambda case: (case.subject.name, case.subject.namespace))
+    groups = grouped((it if it.fault.cause is None else (it.fault.code, it.fault.cause), it) for it in by_name)
     return {case: first for group in groups.values() for first in [_merged(group)] for case in group}
 
 
@@ -69,7 +66,8 @@ def _merged(group: list[Case]) -> Case:
     oldest = (
         first.fault if first.steps.changes else min(faults, key=lambda each: (not each.since, each.since or LONG_AGO))
     )
-    lists = {id(each.blocks): each.blocks for each in faults}.values()
+    # The faults of a namespace often have the same victims, which need going through only once.
+    lists = [blocks for blocks, _ in groupby(each.blocks for each in sorted(faults, key=lambda each: each.namespace))]
     first.fault = replace(
         first.fault,
         began=oldest.since,

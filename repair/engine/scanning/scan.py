@@ -1,7 +1,7 @@
 """Runs the checks. The same scan serves a cluster, saved files and a recheck."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -15,13 +15,13 @@ from repair.engine.scanning.restrictions import restrictions_of
 from repair.engine.scanning.root_causes import root_causes
 from repair.engine.scanning.source import Source, run_error
 from repair.engine.scanning.subjects import OPERATORS, list_subjects
-from repair.health.explanations import Explanations, Unanswered
+from repair.health.explanations import ESSENTIAL, Explanations, Unanswered
 from repair.health.states import UNEXPLAINED, judge
 from repair.model.collect import collect
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.olm_v1 import ClusterExtension
-from repair.model.report import Operator, Preflight, Reason, Report, Unchecked
+from repair.model.report import Judged, Operator, Preflight, Report, State, Unchecked
 from repair.model.resource import Kind, Resource
 from repair.model.snapshot import Unknown
 from repair.registry import CHECKS, CODES, REPAIRS
@@ -39,6 +39,7 @@ class Results:
     operators: list[Operator] = field(default_factory=list)
     plans: list[Preflight] = field(default_factory=list)
     not_judged: str = ""
+    judged: Judged = "operators"
 
 
 class Scan:
@@ -54,11 +55,8 @@ class Scan:
 
     def report(self, results: Results) -> Report:
         source, why = self.source, self.source.stopped()
-        findings = [case.finding(self.settings, self.snapshot.live) for case in results.cases]
         line = collect(results.missing) if source.load and not self.snapshot.live else ""
-        for index, each in enumerate(findings):
-            if line and each.reason == Reason.UNKNOWN and not each.changes:
-                findings[index] = replace(each, commands=[line])
+        findings = [case.finding(self.settings, self.snapshot.live, line) for case in results.cases]
         return Report(
             cluster=source.server,
             context=source.context,
@@ -72,28 +70,33 @@ class Scan:
             operators=sorted(results.operators, key=lambda each: each.identity),
             plans=results.plans,
             not_judged=results.not_judged or None,
+            judged=results.judged,
         )
 
     def everything(self) -> Results:
         results = self._results
         checks = [check for check in CHECKS if not self._codes.isdisjoint(check.codes)]
-        codes = self._codes_by_subject(checks)
+        skipped = [check for check in CHECKS if not self._codes.issuperset(check.codes)]
+        # Skipping a check leaves out its findings. It must not make an operator healthy.
+        silent = [check for check in skipped if check in ESSENTIAL and UNEXPLAINED in self._codes]
+        codes = self._codes_by_subject([*checks, *silent])
         asked = [view for view, its in codes.items() if not self._codes.isdisjoint(its)]
         subjects = list_subjects(codes, self._check_settings.scope, self.evaluator, asked)
         results.examined, results.not_judged = subjects.examined, subjects.not_judged
         for view, namespace, gap in subjects.gaps:
             self._note_unchecked(codes[view], namespace, gap)
-        cases, unanswered = self._cases(
-            (check, each) for check in checks for view in check.subjects for each in subjects.by_view[view]
-        )
+        cases, unanswered = self._cases(self._case, subjects.paired_with(checks))
+        unreported, unknown = self._cases(self._unreported, subjects.paired_with(silent))
+        for _, subject, gap in unknown:
+            self._note_unchecked([UNEXPLAINED], subject.namespace or None, gap)
         results.cases, causes = root_causes(cases)
-        for case in results.cases:
+        for case in (*results.cases, *unreported):
             self._decide(case)
-            if case.gap and case.gap.kind:
-                results.missing.add(case.gap.kind)
+        results.missing.update(case.gap.kind for case in results.cases if case.gap and case.gap.kind)
         operators = [each for view in OPERATORS for each in subjects.by_view.get(view, ())]
-        skipped = [check for check in CHECKS if not self._codes.issuperset(check.codes)]
-        self._judge(operators, Explanations(causes, unanswered, skipped))
+        self._judge(
+            operators, Explanations(causes | {each: [each] for each in unreported}, unanswered + unknown, skipped)
+        )
         policy.choose(results.cases, self.settings)
         return results
 
@@ -102,16 +105,18 @@ class Scan:
         for check in checks:
             for view in check.subjects:
                 codes[view] += () if check.extra else check.codes
-        # A run that looks only for locks, say, may have no right to read operators.
+        # A run that checks only locks, say, may have no right to read operators.
         for views in ((Subscription, CSV), (ClusterExtension,)):
             if UNEXPLAINED in self._codes or not self.snapshot.live or not codes.keys().isdisjoint(views):
                 for view in views:
                     codes[view].append(UNEXPLAINED)
         return codes
 
-    def _cases(self, pairs: Iterable[tuple[Check, Resource]]) -> tuple[list[Case], list[Unanswered]]:
+    def _cases(
+        self, examine: Callable[[Check, Resource], Case | None], pairs: Iterable[tuple[Check, Resource]]
+    ) -> tuple[list[Case], list[Unanswered]]:
         cases, unanswered = [], []
-        for (check, subject), result in self.evaluator.each(lambda pair: self._case(*pair), pairs):
+        for (check, subject), result in self.evaluator.each(lambda pair: examine(*pair), pairs):
             if isinstance(result, Unknown):
                 self._note_unchecked(check.codes, subject.namespace or None, result)
                 unanswered.append((check, subject, result))
@@ -135,7 +140,7 @@ class Scan:
                 if judged.unexplained:
                     faults[subject] = judged.unexplained
         check = Check((UNEXPLAINED,), (), lambda subject, *_: faults[subject])
-        for case in self._cases((check, each) for each in faults)[0]:
+        for case in self._cases(self._case, ((check, each) for each in faults))[0]:
             self._decide(case)
             self._results.cases.append(case)
 
@@ -176,13 +181,24 @@ class Scan:
         if noted and gap.kind:
             self._results.missing.add(gap.kind)
 
-    def _case(self, check: Check, subject: Resource, written: frozenset[Resource] = frozenset()) -> Case | None:
+    def _fault(self, check: Check, subject: Resource) -> Fault | None:
         if subject.deleting and not any(code.terminating for code in check.codes):
             return None
         if subject.home is not None and subject.home not in self._check_settings.scope:
             return None
         fault = self.evaluator.guarded(check.examine, subject, subject)
-        if fault is None or fault.code not in self._codes or (fault.on.deleting and not fault.code.terminating):
+        return fault if fault and (fault.code.terminating or not fault.on.deleting) else None
+
+    def _unreported(self, check: Check, subject: Resource) -> Case | None:
+        """A fault whose code is skipped. It only gives operators their state, and has no repair."""
+        fault = self._fault(check, subject)
+        if fault and fault.code not in self._codes and fault.state is State.STUCK:
+            return Case(check, subject, fault)
+        return None
+
+    def _case(self, check: Check, subject: Resource, written: frozenset[Resource] = frozenset()) -> Case | None:
+        fault = self._fault(check, subject)
+        if fault is None or fault.code not in self._codes:
             return None
         case = Case(check, subject, fault)
         if repair := REPAIRS.get(fault.code):

@@ -1,10 +1,11 @@
-"""Lists the objects that a scan looks at."""
+"""Lists the objects that a scan examines."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
+from repair.checks.check import Check
 from repair.checks.evaluator import Evaluator
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
@@ -28,6 +29,9 @@ class Subjects:
     read: set[str] = field(default_factory=set)
     #: Why they are too few for any verdict, if they are.
     not_judged: str = ""
+
+    def paired_with(self, checks: Iterable[Check]) -> Iterator[tuple[Check, Resource]]:
+        return ((check, each) for check in checks for view in check.subjects for each in self.by_view[view])
 
 
 def list_subjects(views: Iterable[View], scope: Scope, evaluator: Evaluator, asked: Sequence[View] = ()) -> Subjects:
