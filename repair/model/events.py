@@ -3,13 +3,14 @@
 from repair.model.fields import Fields
 from repair.model.resource import Kind, Resource
 from repair.model.times import LONG_AGO
+from repair.model.words import shortened
 
 #: The limit of the newer Events API for a message. The older one has none, for any field.
 _LONGEST_TEXT = 1024
 
 
 def _short(fields: Fields, key: str) -> str:
-    return fields.text(key).strip()[:_LONGEST_TEXT]
+    return shortened(fields.text(key).strip(), _LONGEST_TEXT)
 
 
 class Event(Resource):

@@ -9,8 +9,9 @@ MASK = "***"
 _CREDENTIALS = re.compile(
     r"""://(?:
         [^\s"/:\[]{0,256} : (?![0-9]+(?:[/?\#,]|\.\.\.|$))  # a user, and what follows is no port
-        (?: [^\s"]{0,512} (?=@(?!sha256:)) | [^\s"/@]{1,512} (?=\.\.\.$|\.\.\.\s) )  # a password, whole or cut off
-      | [^\s"/:@]{1,512} (?=@(?!sha256:))  # a token
+        (?: (?:(?!://)[^\s"]){0,8192} (?=@(?!sha256:))  # a password, which can be a cloud's token of kilobytes
+          | [^\s"/@]+ (?=\.\.\.$|\.\.\.\s) )  # one that a controller has cut off
+      | [^\s"/:@]++ (?=@(?!sha256:))  # a token
     )""",
     re.VERBOSE,
 )

@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from repair.model.masking import masked_text
+
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
@@ -19,8 +21,10 @@ def some(names: Sequence[str], most: int = 8, of: str = "") -> str:
     return ", ".join(names[:most]) + more
 
 
-def shortened(text: str, longest: int) -> str:
-    return text if len(text) <= longest else f"{text[: longest - 3].rstrip()}..."
+def shortened(text: str, longest: int, tail: int = 0) -> str:
+    """With the last `tail` characters after it. It masks first: in half a URL, no password can be found."""
+    text = masked_text(text)
+    return text if len(text) <= longest + tail else f"{text[: longest - 3].rstrip()}...{text[len(text) - tail :]}"
 
 
 def full_name(kind: str, namespace: str | None, name: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from repair.model.cause import Cause
+from repair.model.words import shortened
 
 #: For each pattern, its cause. A cause's words may have `{message}`, and `{name}` for a group of the pattern.
 #: A message can be megabytes long, so each repetition in a pattern has a bound.
@@ -57,5 +58,4 @@ def filled(cause: Cause, names: Mapping[str, str]) -> Cause:
 
 def quoted(message: str) -> str:
     """To end a sentence with. Of a long one it keeps the start, which says what failed, and the end, which says why."""
-    line = " ".join(message.split()).rstrip(".")
-    return line if len(line) <= _HEAD + _TAIL else f"{line[:_HEAD]}...{line[-_TAIL:]}"
+    return shortened(" ".join(message.split()).rstrip("."), _HEAD, _TAIL)

@@ -11,6 +11,7 @@ from urllib.parse import unquote, urlsplit
 from prometheus_client import CollectorRegistry, Gauge, delete_from_gateway, push_to_gateway
 from prometheus_client.exposition import basic_auth_handler
 
+from repair.model.masking import masked_text
 from repair.model.report import Finding, Outcome, Report, State, Verdict
 from repair.model.urls import without_credentials
 from repair.settings import Settings
@@ -74,7 +75,7 @@ def _metrics(report: Report, seconds: float) -> list[_Metric]:
 
 def label(text: str) -> str:
     """An alert puts its labels into a page, a chat message and a command."""
-    return re.sub(r"[^A-Za-z0-9._:/@+-]", "_", text[:_LONGEST_LABEL])
+    return re.sub(r"[^A-Za-z0-9._:/@+-]", "_", masked_text(text)[:_LONGEST_LABEL])
 
 
 def _joined(names: Sequence[str]) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from repair.model.fields import Json
 from repair.model.packed import Packed
 from repair.model.snapshot import Unknown
+from repair.model.words import shortened
 from repair.preflight.formats import FORMATS, has_format, matches
 
 _KEYWORDS = frozenset(
@@ -35,7 +36,8 @@ def first_flaw(content: Json, schema: Packed) -> tuple[str, bool]:
     # Objects hold passwords too, and a report is read by more people than they are.
     is_harmless = isinstance(error.instance, int | float) or (error.validator, type(error.instance)) == ("enum", str)
     reason = error.message if is_harmless else error.message.replace(repr(error.instance), "its value", 1)
-    return f"{'.'.join(map(str, error.absolute_path)) or 'at the top'}: {reason[:_LONGEST_REASON]}", _is_overflow(error)
+    field = ".".join(map(str, error.absolute_path)) or "at the top"
+    return f"{field}: {shortened(reason, _LONGEST_REASON)}", _is_overflow(error)
 
 
 def _is_overflow(error: Any) -> bool:

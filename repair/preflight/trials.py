@@ -13,6 +13,7 @@ from repair.model.rbac import ServiceAccount
 from repair.model.resource import Kind
 from repair.model.scope import Scope
 from repair.model.snapshot import Snapshot, Unknown
+from repair.model.words import shortened
 from repair.olm.controllers import Controller, deployments_running
 from repair.preflight.parts import PlanWarning
 
@@ -99,7 +100,9 @@ def _depends_on_the_user(refusal: str, snapshot: Snapshot) -> bool:
         return bool(_NAMES_A_USER.search(refusal))
     rules = _may("get", _POLICY_KIND, "", snapshot) and snapshot.ask(Get(_POLICY_KIND.path(name=policy[1])))
     if not rules or rules.failure:
-        raise Unknown(f"whether a policy that could not be read refuses OLM too: {refusal[:_LONGEST_MESSAGE]}")
+        raise Unknown(
+            f"whether a policy that could not be read refuses OLM too: {shortened(refusal, _LONGEST_MESSAGE)}"
+        )
     return bool(re.search(r"\.userInfo\b|\bauthorizer\.", str(rules.body.child("spec").raw)))
 
 
@@ -107,7 +110,7 @@ def not_tried(kind: Kind, name: str, why: str = "") -> Cause:
     return PlanWarning(
         "The API server has not judged these objects, so only the known reasons for a refusal were checked.",
         "`preflight` and an approval try them in a dry run, where the caller may write them.",
-        [": ".join(filter(None, (f"{kind.name} {name}", why[:_LONGEST_MESSAGE])))],
+        [": ".join(filter(None, (f"{kind.name} {name}", shortened(why, _LONGEST_MESSAGE))))],
         code="not-tried",
     )
 
@@ -120,4 +123,6 @@ def refused(kind: Kind, name: str, why: str) -> Cause:
     advice = "If a webhook, policy or quota refuses it, fix that. Otherwise only a corrected bundle helps."
     if only_an_update.search(why):
         advice = f"Wait for a corrected bundle, or delete {what} {name} first. {loss}"
-    return Cause(f"The API server refuses the new {what} {name}.", advice, [why[:_LONGEST_MESSAGE]], code=code)
+    return Cause(
+        f"The API server refuses the new {what} {name}.", advice, [shortened(why, _LONGEST_MESSAGE)], code=code
+    )

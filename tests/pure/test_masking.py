@@ -2,7 +2,12 @@ import json
 
 import pytest
 
+from repair.model.events import Event
 from repair.model.masking import masked, masked_text
+from repair.olm.messages import quoted
+from repair.output.metrics import label
+from repair.preflight.trials import refused
+from tests.support import objects as o
 
 HIDDEN = {
     "proxy http://bob:hunter2@proxy:3128 refused": "proxy http://***@proxy:3128 refused",
@@ -33,6 +38,26 @@ def test_the_credentials_of_a_url_are_masked(text, shown):
 @pytest.mark.parametrize("text", HARMLESS)
 def test_any_other_url_stays(text):
     assert masked_text(text) == text
+
+
+@pytest.mark.parametrize("user", ["", "AWS:"])
+def test_a_token_of_kilobytes_is_masked_too(user):
+    assert masked_text(f"https://{user}{'eyJ' * 1000}@registry.test/a") == "https://***@registry.test/a"
+
+
+SHORTENERS = {
+    "a quoted message": quoted,
+    "an Event": lambda text: Event(o.make("v1", "Event", "one", o.NS, {"message": text})).message,
+    "a refused dry run": lambda text: refused(Event.KIND, "one", text).evidence[0],
+    "a metric's label": label,
+}
+
+
+@pytest.mark.parametrize("shorten", SHORTENERS.values(), ids=SHORTENERS)
+def test_no_part_of_a_password_is_left_wherever_a_text_is_cut(shorten):
+    for place in range(1100):
+        text = f"{'x' * place} http://bob:ZZZZZZ@proxy {'x' * (1100 - place)}"
+        assert "Z" not in masked_text(shorten(text))
 
 
 def test_env_values_are_masked_at_any_depth_and_in_json_that_is_kept_as_text():

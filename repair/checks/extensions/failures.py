@@ -5,6 +5,7 @@ from datetime import datetime
 
 from repair.model.olm_v1 import ClusterExtension
 from repair.model.times import newest
+from repair.model.words import shortened
 
 _LONGEST_EVIDENCE = 4000
 _CATALOG = re.compile(r'error getting package "[^"]{1,253}" from catalog "([^"]{1,253})": ')
@@ -46,7 +47,7 @@ def seen(extension: ClusterExtension) -> list[str]:
     """The controller's own words, and what still runs."""
     lines = []
     if progressing := extension.progressing:
-        said = (extension.error or progressing.message)[:_LONGEST_EVIDENCE]
+        said = shortened(extension.error or progressing.message, _LONGEST_EVIDENCE)
         lines.append(f"Progressing is {progressing.status} ({progressing.reason}): {said}")
     if extension.is_installed and extension.bundle:
         lines.append(f"{extension.bundle} is installed")
