@@ -12,6 +12,8 @@ Part = Callable[[], Iterable["Result"]]
 Result = Cause | Unknown | Part
 
 _MOST_LINES_OF_A_WARNING, _MOST_LINES_OF_A_BLOCKER = 8, 100
+#: A small CSV can name any number of CRDs or APIs. Reading them all would use up every namespace's time.
+_MOST_LOOKUPS = 5000
 
 
 class PlanWarning(Cause):
@@ -43,6 +45,8 @@ def run(parts: Iterable[tuple[str, Part]], key: object, snapshot: Snapshot) -> R
 
     items: list[tuple[str, Result]] = snapshot.derived(lambda: list(parts), key)
     items[:] = [(csv, each) for csv, item in items for each in expanded(item)]
+    if sum(callable(each) for _, each in items) > _MOST_LOOKUPS:
+        items[:] = [("", Unknown(f"the plan needs more than {_MOST_LOOKUPS:,} lookups, which is the limit"))]
     if any(callable(each) for _, each in items):
         raise NotLoaded(*wanted)
     causes = [replace(each, csv=csv) for csv, each in items if isinstance(each, Cause)]

@@ -40,6 +40,13 @@ def test_the_lookups_of_all_parts_are_asked_for_together():
     assert [(each.csv, each.summary) for each in found] == [("alpha", f"{name}: None") for name in "abc"]
 
 
+def test_a_plan_that_needs_too_many_lookups_is_unknown_before_any_is_made():
+    snapshot = Snapshot(o.NOW)
+    parts = [("alpha", partial(snapshot.list, ConfigMap, o.NS, str(each))) for each in range(5001)]
+    [gap] = run(parts, "key", snapshot).gaps
+    assert "more than 5,000 lookups" in gap.reason
+
+
 def test_an_index_that_lacks_a_lookup_keeps_none_of_its_data():
     snapshot, kept = Snapshot(o.NOW), []
 
