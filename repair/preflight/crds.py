@@ -6,7 +6,7 @@ from functools import partial
 from repair.model.cause import Cause
 from repair.model.crds import CRD
 from repair.model.olm.installplan import InstallPlan, Step
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot, Unknown, unless_unknown
 from repair.model.words import counted, some
 from repair.olm.crd_users import needing
 from repair.preflight.apis import kubernetes_version
@@ -119,7 +119,7 @@ def conversion_down(crd: CRD, gap: Unknown) -> Cause:
 def lost_versions(plan: InstallPlan, step: Step, snapshot: Snapshot) -> Iterator[Cause]:
     # Where the CRD cannot be read, the plan's step is unknown. The running CSV still lists the versions in use.
     new, old = crd_of(step, snapshot), snapshot.get(CRD, None, step.name, optional=True)
-    running = None if old else old_csv(new_csv(plan, step.resolving, snapshot), snapshot)
+    running = None if old else unless_unknown(lambda: old_csv(new_csv(plan, step.resolving, snapshot), snapshot), None)
     before = old.served if old else [version for name, version in (running.crds if running else ()) if name == new.name]
     if gone := [each for each in before if each not in new.served]:
         evidence = [f"{new.name} loses {some(gone)}", *([count_of(old, snapshot)] if old else [])]

@@ -49,8 +49,8 @@ class Outlook(NamedTuple):
     afterwards: list[Cause]
     #: What could not be checked of the steps.
     gaps: list[Unknown]
-    #: Why it is not known whether the new CRDs would erase values in use.
-    erasure_unknown: list[Unknown]
+    #: Why it is not known whether the new CRDs would erase values, or drop a version, in use.
+    loss_unknown: list[Unknown]
 
 
 def judge(
@@ -83,11 +83,11 @@ def judge(
 
 def outlook(plan: InstallPlan, snapshot: Snapshot) -> Outlook:
     """What the steps that are not done would run into."""
-    parts = [*_of_steps(plan, False, snapshot), *_of_crds(plan, crds.lost_versions, snapshot)]
-    left = run(parts, (plan, "steps"), snapshot)
-    erased = run(_of_crds(plan, crds.erased_fields, snapshot), (plan, "erased"), snapshot)
+    left = run(_of_steps(plan, False, snapshot), (plan, "steps"), snapshot)
+    losses = (each for part in (crds.lost_versions, crds.erased_fields) for each in _of_crds(plan, part, snapshot))
+    lost = run(losses, (plan, "losses"), snapshot)
     later = run(_of_csvs(plan, _REQUIREMENTS, snapshot), (plan, "later"), snapshot)
-    return Outlook([*left.blockers, *erased.blockers], later.blockers, left.gaps, erased.gaps)
+    return Outlook([*left.blockers, *lost.blockers], later.blockers, left.gaps, lost.gaps)
 
 
 def _of_steps(plan: InstallPlan, dry_runs: bool, snapshot: Snapshot) -> Iterator[tuple[str, Part]]:

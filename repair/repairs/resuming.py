@@ -61,8 +61,8 @@ class NotRun(Why):
     NOT_WANTED = _NOT_NOW + "no Subscription wants {csv} any more"
     BLOCKED = "a step that is left would fail, or would destroy something ({codes})", "{what} Keep the plan. {accept}"
     MAY_ERASE = (
-        "it is not known whether the new CRDs would erase values that are in use",
-        "Run this with the right to list the objects of those CRDs. Keep the plan.",
+        "it is not known whether the new CRDs would erase values or drop versions that are in use",
+        "Run this with the right to list the objects of those CRDs, and the CSVs of all namespaces. Keep the plan.",
     )
 
 
@@ -161,8 +161,8 @@ def after_preflight(
     ahead = outlook(plan, context.snapshot)
     blockers = [*more, *(each for each in ahead.blockers if each.code != but)]
     accepted = require_accepted(blockers, plan, context, NotRun.BLOCKED)
-    if ahead.erasure_unknown:
-        raise Refused(NotRun.MAY_ERASE, [f"Not checked: {each.reason}" for each in ahead.erasure_unknown])
+    if ahead.loss_unknown:
+        raise Refused(NotRun.MAY_ERASE, [f"Not checked: {each.reason}" for each in ahead.loss_unknown])
     reasons = list(dict.fromkeys(gap.reason for gap in ahead.gaps))
     unchecked = [f"Not every step that is left could be checked: {some(reasons, 2)}"] if reasons else []
     return replace(

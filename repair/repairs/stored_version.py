@@ -14,7 +14,6 @@ from repair.model.custom import CustomObject
 from repair.model.resource import Detail, Namespace
 from repair.model.snapshot import Snapshot, Unknown
 from repair.olm.controllers import Controller
-from repair.olm.crd_users import needing
 from repair.preflight.crds import STORED_VERSION
 from repair.preflight.objects import erased_by_rewrite
 from repair.repairs import resuming
@@ -28,7 +27,6 @@ class NotStored(Why):
     CRD_UNUSABLE = "CRD {crd} is being deleted, or does not serve its storage version", ""
     STILL_RETRIED = "OLM still retries the plan", "It can be repaired once the plan is Failed."
     SOME_NAMESPACES = "the objects of all namespaces have to be stored again", "Run it without --namespace."
-    STILL_USED = "the upgrade would take away a version of the API that another operator needs", "Upgrade that one too."
     EXCLUDED = "every object has to be stored again, and some may not be written", "Lift that for one run."
 
 
@@ -54,14 +52,14 @@ def migrate(facts: DroppedVersions, context: Context) -> Steps:
     resume = resuming.resume(plan, context)
     if dropped and context.settings.scope.namespaces:
         raise Refused(NotStored.SOME_NAMESPACES)
-    if users := [why for crd, versions in dropped.items() for why in needing(crd.name, versions, plan, snapshot)]:
-        raise Refused(NotStored.STILL_USED, users[:_MOST_NAMED])
     if excluded := [why for crd in dropped for why in _excluded(crd, snapshot, context.settings)]:
         raise Refused(NotStored.EXCLUDED, excluded[:_MOST_NAMED])
     changes = [change for crd in dropped for change in _migration(crd)]
     first = "Store every object again, take the old versions out of storedVersions, and resume" if changes else "Resume"
     steps = replace(resume, changes=[*changes, *resume.changes], advice=f"{first} the plan.")
-    erased = [each for crd in dropped for each in erased_by_rewrite(crd, snapshot)]
+    # A blocker is accepted for the version of its CSV, and a plan can have several.
+    csvs = {step.name: step.resolving for step in plan.steps_left}
+    erased = [replace(each, csv=csvs[crd.name]) for crd in dropped for each in erased_by_rewrite(crd, snapshot)]
     return resuming.after_preflight(steps, plan, context, erased, but=STORED_VERSION)
 
 

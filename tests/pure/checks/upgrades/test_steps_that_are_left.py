@@ -2,6 +2,7 @@
 
 import pytest
 
+from repair.model.olm.csv import CSV
 from repair.model.rbac import RoleBinding
 from tests.support import objects as o
 from tests.support import upgrades as u
@@ -85,6 +86,27 @@ def test_a_value_in_use_is_erased_only_if_a_person_has_accepted_that_for_this_ve
     accepted = only(scene, accept="fields-erased@2.0.0", **ON)
     assert (accepted.outcome, "fields-erased@2.0.0 was accepted" in accepted.advice) == ("planned", True)
     assert "spec.size" in text(accepted)
+
+
+def test_the_loss_by_a_rewrite_can_be_accepted_in_a_plan_with_two_csvs():
+    names = {"spec": {"clusterServiceVersionNames": [u.NEW, "beta.v1.0.0"]}}
+    scene = [*u.edited(rewrite_erases(), "InstallPlan", "install-2", names), o.csv("beta.v1.0.0")]
+    assert "--accept fields-erased@2.0.0" in only(scene, **ON).advice
+    assert only(scene, accept="fields-erased@2.0.0", **ON).outcome == "planned"
+
+
+def test_a_stored_version_that_another_csv_needs_can_be_accepted():
+    scene = [*u.failed(u.DATA_LOSS, u.crd_step(), holds=[u.crd(), w.csv()]), u.crd(versions=BOTH, stored=BOTH)]
+    scene.append(u.using(o.csv(u.OLD, "team-b"), "v1alpha1"))
+    assert only(scene, **ON).changes == []
+    assert only(scene, accept="version-in-use@2.0.0", **ON).outcome == "planned"
+
+
+def test_no_resume_drops_a_version_while_the_csvs_of_another_namespace_are_unknown():
+    scene = [*u.failed(u.MISFIT, u.crd_step(), holds=[u.crd(), w.csv()]), u.crd(versions=BOTH)]
+    assert only(scene, **ON).outcome == "planned"
+    [finding] = findings_with_gap(scene, CSV, "team-b", **ON)
+    assert finding.changes == []
 
 
 @pytest.mark.parametrize("kind", ["Alpha", "Beta"])
