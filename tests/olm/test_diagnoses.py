@@ -1,7 +1,5 @@
 """Faults that only a person can fix. The tool must name the cause and write nothing."""
 
-from datetime import UTC, datetime, timedelta
-
 from tests.olm.harness.bundles import BROKEN_IMAGE, Bundle, releases
 from tests.olm.harness.cluster import wording
 from tests.olm.harness.tenant import CSV
@@ -91,9 +89,6 @@ def test_olm_being_down_is_named_and_starting_it_helps(cluster):
         leaving.delete("Subscription", "alpha")
         leaving.delete(CSV, bundle.name)
         untouched = subscribed(cluster, "untouched", bundle, wait=False)
-        created = datetime.fromisoformat(untouched.get("Subscription", "alpha")["metadata"]["creationTimestamp"])
-        # Whatever --min-age says, OLM gets 30 seconds for a new object. The server's clock has whole seconds.
-        eventually(lambda: datetime.now(UTC) - created > timedelta(seconds=32), "the Subscription is no longer new")
 
         run = cluster.olm_repair()
 
