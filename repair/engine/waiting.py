@@ -72,9 +72,8 @@ class OperatorGoal:
         if operator.state not in _SERVING or not isinstance(sub, Subscription):
             return poll
         plan = waiting_plan(sub, snapshot)
-        if plan is None or time.monotonic() < self._due.get(
-            key := (plan.uid, plan.version, *sub.annotations.items()), 0
-        ):
+        key = plan and (plan.uid, plan.version, *sub.annotations.items())
+        if plan is None or time.monotonic() < self._due.get(key, 0):
             return poll
         try:
             require_way_to(Limit(self.version), sub, plan, Context(snapshot, check_settings(self.settings)))
