@@ -32,7 +32,7 @@ spec:
               type: RuntimeDefault
           containers:
             - name: olm-repair
-              image: olm-repair:0.3.1
+              image: olm-repair:0.4.0
               args:
                 - --timeout=4m
               env:
