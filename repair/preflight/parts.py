@@ -13,7 +13,7 @@ Result = Cause | Unknown | Part
 
 _MOST_LINES_OF_A_WARNING, _MOST_LINES_OF_A_BLOCKER = 8, 100
 #: A small CSV can name any number of CRDs or APIs. Reading them all would use up every namespace's time.
-_MOST_LOOKUPS = 5000
+_MOST_LOOKUPS = 1000
 
 
 class PlanWarning(Cause):
@@ -38,15 +38,13 @@ def run(parts: Iterable[tuple[str, Part]], key: object, snapshot: Snapshot) -> R
             return [item]
         snapshot.require_time()
         try:
-            return [each for result in list(_to_the_end(item)) for each in expanded(result)]
+            return [each for result in _within_limit(list(_to_the_end(item))) for each in expanded(result)]
         except NotLoaded as lack:
             wanted.extend(lack.queries)
             return [item]
 
     items: list[tuple[str, Result]] = snapshot.derived(lambda: list(parts), key)
     items[:] = [(csv, each) for csv, item in items for each in expanded(item)]
-    if sum(callable(each) for _, each in items) > _MOST_LOOKUPS:
-        items[:] = [("", Unknown(f"the plan needs more than {_MOST_LOOKUPS:,} lookups, which is the limit"))]
     if any(callable(each) for _, each in items):
         raise NotLoaded(*wanted)
     causes = [replace(each, csv=csv) for csv, each in items if isinstance(each, Cause)]
@@ -55,6 +53,12 @@ def run(parts: Iterable[tuple[str, Part]], key: object, snapshot: Snapshot) -> R
         _merged((each for each in causes if isinstance(each, PlanWarning)), _MOST_LINES_OF_A_WARNING),
         [each for _, each in items if isinstance(each, Unknown)],
     )
+
+
+def _within_limit(results: list[Result]) -> list[Result]:
+    if sum(map(callable, results)) > _MOST_LOOKUPS:
+        return [Unknown(f"the bundle refers to more than {_MOST_LOOKUPS:,} APIs or objects, which is the limit")]
+    return results
 
 
 def _to_the_end(part: Part) -> Iterator[Result]:

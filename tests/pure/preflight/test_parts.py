@@ -5,6 +5,7 @@ from functools import partial
 import pytest
 
 from repair import Snapshot
+from repair.model.answers import Get
 from repair.model.cause import Cause
 from repair.model.locks import ConfigMap
 from repair.model.snapshot import NotLoaded, Unknown
@@ -42,9 +43,10 @@ def test_the_lookups_of_all_parts_are_asked_for_together():
 
 def test_a_plan_that_needs_too_many_lookups_is_unknown_before_any_is_made():
     snapshot = Snapshot(o.NOW)
-    parts = [("alpha", partial(snapshot.list, ConfigMap, o.NS, str(each))) for each in range(5001)]
+    parts = [("alpha", lambda: [partial(snapshot.ask, Get(f"/apis/g{each}/v1")) for each in range(1001)])]
     [gap] = run(parts, "key", snapshot).gaps
-    assert "more than 5,000 lookups" in gap.reason
+    assert "more than 1,000 APIs" in gap.reason
+    snapshot.answer_questions(lambda questions: [pytest.fail(f"{each} was asked") for each in questions])
 
 
 def test_an_index_that_lacks_a_lookup_keeps_none_of_its_data():
