@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
+from repair.decoding import TRUNCATED
 from repair.model.cause import Cause
 from repair.model.crds import CRD
 from repair.model.custom import CustomObject
@@ -39,8 +40,8 @@ class Compared(CustomObject):
                     raise Unknown(f"only its conversion webhook can show it in {wanted}")
                 content = pruned(content, current, set()) | {"apiVersion": wanted}
             if pruned(content, self.SCHEMA.shared(), set()) != content:
-                # The operator writes the status again.
-                pruned(in_use(content | {"status": None}, current), self.SCHEMA.shared(), self.erased)
+                # The operator writes the status again, and the mark of a deep object is no field of it.
+                pruned(in_use(content | {"status": None, TRUNCATED: None}, current), self.SCHEMA.shared(), self.erased)
             self.flaw, self.is_overflow = first_flaw(content, self.SCHEMA)
         except Unknown as gap:
             self.doubt = gap.reason

@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 from repair import Snapshot
+from repair.decoding import truncated
 from repair.model.crds import CRD
 from repair.model.snapshot import Unknown
 from repair.preflight.objects import erased_by_rewrite
@@ -75,6 +78,12 @@ def rewritten(*objects, served=True):
     crd = merged(u.crd(stored=BOTH), {"spec": {"versions": [old, *w.sized()["spec"]["versions"]]}})
     snapshot = Snapshot.from_objects([crd, *objects])
     return erased_by_rewrite(snapshot.get(CRD, None, ALPHAS), snapshot)
+
+
+def test_an_object_that_is_nested_too_deep_is_unknown_and_loses_no_field():
+    deep = truncated(u.alpha(managedFields=[{"fieldsV1": json.loads('{"f:a":' * 300 + "{}" + "}" * 300)}]))
+    result = w.judged(w.waiting(w.sized(INTEGER)), w.sized(INTEGER), deep)
+    assert (result.verdict, result.blockers) == ("unknown", [])
 
 
 def test_storing_objects_again_has_the_same_rule():
