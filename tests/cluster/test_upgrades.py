@@ -169,7 +169,7 @@ def test_the_rewrite_looks_for_itself_what_is_off_limits(world, proxy, settings,
     migration(world)
     if not settings:
         world.admin.patch(o.namespace("team-b"), {"metadata": {"annotations": o.IGNORE}})
-    monkeypatch.setattr("repair.repairs.stored_version._off_limits", lambda *_: [])
+    monkeypatch.setattr("repair.repairs.stored_version._excluded", lambda *_: [])
     assert "Alpha team-b/two" in world.run(via=proxy, **MIGRATE, **settings).errors[-1].message
     assert not any(each.is_repair for each in proxy.seen)
 
