@@ -50,12 +50,9 @@ REPAIRS = (
     Repair(
         OWNER_STALE,
         relabel,
-        remedy=f"Sets {OWNER}, {OWNER_NAMESPACE} and {OWNER_KIND} to the oldest CSV of the replacement chain that "
-        "still exists, and OLM hands the API on from there. If the labelled owner exists and OLM has not handed it "
-        "on, sets them to the owner's direct successor.",
-        risk="Low. OLM deletes an APIService when its labelled owner goes, so the labels never leave the "
-        "replacement chain, and never go to a Pending CSV whose predecessor is there, or "
-        "past one that has Failed.",
+        remedy=f"Sets {OWNER}, {OWNER_NAMESPACE} and {OWNER_KIND} to the oldest existing CSV of the replacement "
+        "chain, or to the owner's direct successor if OLM has not moved them.",
+        risk="Low. The labels never leave the replacement chain.",
         writes=may("patch", APIService),
         default=True,
     ),

@@ -177,9 +177,9 @@ def check_for(pin: Pin) -> Check:
 _repair = partial(
     Repair,
     steps=approve,
-    remedy="Approves the plan that OLM waits on, if preflight passes it, it is within the version limit, it moves no "
-    "other operator that was not allowed, and the operator is healthy. If OLM makes no next plan after a hop, touches "
-    "the Subscription's status. Preflight also needs the right to list the objects of the operator's CRDs.",
+    remedy="Approves the plan if preflight passes, each operator in it stays within its pin, and the operator is "
+    "healthy. If OLM then stalls, it updates the Subscription's status. Preflight needs the right to list the "
+    "operator's objects.",
     risk="The operator is upgraded, with the rights that its new version asks for.",
     writes=may("patch", InstallPlan) + resolve_again.WRITES,
     # Preflight and the proof of health.

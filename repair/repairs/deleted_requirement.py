@@ -77,8 +77,8 @@ REPAIRS = (
     Repair(
         DELETED,
         run_steps_again,
-        remedy="Has OLM run just those steps again, in the Complete plan that installed this CSV, at most three times. "
-        "A CRD that several namespaces share comes back only from the newest version of the operator.",
+        remedy="Makes OLM run those steps of the plan again, at most three times. A shared CRD comes back only from "
+        "the operator's newest version.",
         risk="Someone may have taken the rights away on purpose. A CRD comes back without its objects. "
         f"{resuming.ADMIN_RIGHT}",
         writes=resuming.WRITES,

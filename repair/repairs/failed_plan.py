@@ -31,10 +31,8 @@ REPAIRS = (
     Repair(
         PLAN_FAILED,
         resume,
-        remedy="Resumes the plan once its cause can no longer be seen, and no other step is known to fail or may "
-        "erase a value, at most three times. "
-        "OLM passes over the steps that are done. Do not delete the plan: it is the only thing that "
-        "can finish the upgrade.",
+        remedy="Resumes the plan, at most three times, once the cause is gone and no step has a blocker. Do not "
+        "delete the plan: only it can finish the upgrade.",
         risk=f"The upgrade goes ahead. If the cause remains, the plan only fails again. {resuming.ADMIN_RIGHT}",
         writes=resuming.WRITES,
         reads=resuming.READS,

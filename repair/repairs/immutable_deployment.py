@@ -63,10 +63,9 @@ REPAIRS = (
     Repair(
         IMMUTABLE,
         remove,
-        remedy="Scales that Deployment to zero and deletes it, if it belongs to this CSV or one that it replaces. OLM "
-        "creates it again. What it owns, such as a Secret, is orphaned and stays. "
-        "Not while the old operator says Upgradeable=False.",
-        risk="The operator restarts, and is down until the new version's pod is ready. So are its webhooks and APIs.",
+        remedy="Scales the Deployment to zero and deletes it, unless the old operator says Upgradeable=False. OLM "
+        "creates it again. What it owns is orphaned and stays.",
+        risk="The operator, its webhooks and its APIs are down until the new pod is ready.",
         writes=removal.WRITES,
         needs=(Controller.OLM_OPERATOR,),
     ),

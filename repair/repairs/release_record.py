@@ -100,8 +100,7 @@ REPAIRS = (
         remove,
         remedy="Deletes that one record, a Secret in the controller's namespace, if it is the extension's newest and "
         "is pending. The controller then applies the release again, and keeps the operator's Deployment.",
-        risk="The install or upgrade that was cut off goes ahead. The record cannot be made again from the report, "
-        "which holds only its metadata.",
+        risk="The interrupted install or upgrade goes ahead. The record cannot be restored from the report.",
         writes=may("list", ReleaseRecord) + may("delete", ReleaseRecord),
         needs=(Controller.OPERATOR_CONTROLLER,),
         # The diagnosis needs no Secret.

@@ -46,9 +46,8 @@ REPAIRS = (
     Repair(
         RESOLUTION_FAILED,
         touch,
-        remedy="Only where the message names a CSV that was deleted, as after an upgrade whose pod was slow to start: "
-        "sets the Subscription's status.lastUpdated one second back, so that OLM resolves again. For any other "
-        "failure, follow the finding, which puts the resolver's message into plain words.",
+        remedy="If the message names a deleted CSV, sets the Subscription's status.lastUpdated one second back, so "
+        "that OLM resolves again. Other failures are only reported.",
         risk="Low. The next Automatic upgrade starts now, and not up to 15 minutes later.",
         writes=WRITES,
         needs=(Controller.CATALOG_OPERATOR,),

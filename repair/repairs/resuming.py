@@ -28,7 +28,7 @@ from repair.repairs.repair import Context, Reaction, Refused, Sign, Steps, Why, 
 
 READS = may("list", Subscription, CSV, InstallPlan, OperatorGroup, Deployment) + may("get", ConfigMap)
 WRITES = may("patch", InstallPlan) + may("patch", InstallPlan, subresource="status")
-ADMIN_RIGHT = "The right to patch installplans/status lets its holder make OLM create anything: it is cluster-admin."
+ADMIN_RIGHT = "The right to patch installplans/status amounts to cluster-admin."
 
 
 #: As OLM wrote its hashes until OpenShift 4.14: a 32-bit number, with other characters for the digits.

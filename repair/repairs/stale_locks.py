@@ -99,9 +99,9 @@ REPAIRS = (
     Repair(
         ABANDONED,
         release,
-        remedy="Releases it as client-go does: an empty holder, a duration of 1 and both times now. The lock must have "
-        "expired, with --lease-ttl since its last write. If it blocks, --min-age is enough once the holder's pod has "
-        "ended, or has vanished and its replacement waits. A lock with an owner that exists is never released.",
+        remedy="Releases it as client-go does, once it has expired and is unchanged for --lease-ttl. If it blocks, "
+        "--min-age is enough once the holder's pod has ended or been replaced. A lock whose owner exists is never "
+        "released.",
         risk="Low. A holder that still ran would have written the lock, and it can take it again.",
         writes=may("patch", *LOCKS),
         default=True,
@@ -110,8 +110,7 @@ REPAIRS = (
         UNUSED,
         delete_unused,
         remedy="Deletes the lock, if it has no owner and holds nothing else.",
-        risk="Some charts create a lock that their pods may not create again. Such a controller, scaled up later, "
-        "would never lead.",
+        risk="A controller with no right to create its lock would never lead again.",
         writes=may("delete", *LOCKS),
     ),
 )

@@ -84,9 +84,9 @@ REPAIRS = (
     Repair(
         DROPPED,
         migrate,
-        remedy="Sends an empty patch to every object of the kind, which stores it in the storage version. Only if "
-        "all of them took it, sets storedVersions to that version. Then resumes the plan. It also needs the rights "
-        "to get, list and patch that kind, and does not work with --namespace.",
+        remedy="Stores every object of the kind again with an empty patch, sets storedVersions to the storage "
+        "version, and resumes the plan. It also needs the rights to get, list and patch that kind, and does not work "
+        "with --namespace.",
         risk="The upgrade goes ahead. Nothing is written if an object would lose a value, or if that cannot be "
         f"checked. {resuming.ADMIN_RIGHT}",
         writes=resuming.WRITES + may("patch", CRD, subresource="status"),

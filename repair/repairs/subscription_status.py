@@ -72,18 +72,17 @@ REPAIRS = (
     Repair(
         UNBOUND,
         bind,
-        remedy="Sets installedCSV, currentCSV and state in the status, and the reference to the latest Complete "
-        "InstallPlan that lists that CSV. With no such plan it drops a reference that dangles, and first removes the "
-        f"{GENERATED_BY} annotation.",
-        risk="Low. The operator keeps running. Automatic upgrades that were held up in the namespace go ahead at once.",
+        remedy="Points the status at the CSV and its latest Complete InstallPlan. With no such plan, it removes the "
+        f"dangling reference and the {GENERATED_BY} annotation.",
+        risk="Low. The operator keeps running. Blocked Automatic upgrades start at once.",
         writes=binding.WRITES,
         default=True,
     ),
     Repair(
         PLAN_LOST,
         find_plan,
-        remedy="Points the status back at the installed CSV and its plan, so that OLM plans again. For a generated "
-        f"Subscription it sets the plan reference, or else removes the {GENERATED_BY} annotation.",
+        remedy="Points the status back at the installed CSV and its plan, so that OLM plans again. It may also "
+        f"remove the {GENERATED_BY} annotation.",
         risk="Low. An Automatic upgrade goes ahead. A Manual one still waits for approval.",
         writes=binding.WRITES,
         default=True,

@@ -45,10 +45,9 @@ REPAIRS = (
     Repair(
         UNPACK_FAILED,
         remove,
-        remedy=f"Deletes the failed unpack Jobs in the catalog's namespace. {_LATER}. A Job stays if another try "
-        "cannot help: a NetworkPolicy cuts its pod off, or the pod's termination message names a lasting fault.",
-        risk="The failed pods and their logs go with the Jobs, and other namespaces that use the catalog try again "
-        "too. If the image still cannot be pulled, the new Jobs fail as well.",
+        remedy=f"Deletes the failed unpack Jobs in the catalog's namespace. {_LATER}. A Job stays if a retry cannot "
+        "help.",
+        risk="The failed pods and their logs are deleted too. Other namespaces that use the catalog also retry.",
         writes=may("delete", Job),
         needs=(Controller.CATALOG_OPERATOR,),
     ),

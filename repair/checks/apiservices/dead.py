@@ -15,8 +15,7 @@ DEAD = Code(
     "An APIService's Service is gone, and no CSV claims it",
     symptom='kubectl says "unable to retrieve the complete list of server APIs" or "the server is currently unable '
     'to handle the request". Namespaces hang in Terminating with NamespaceDeletionDiscoveryFailure.',
-    cause="An operator was removed and its APIService was left behind. Discovery fails on it, and the deletion of "
-    "every namespace waits for discovery.",
+    cause="A removed operator left its APIService behind, which breaks API discovery.",
     reads=may("list", APIService, CSV) + may("get", Service),
 )
 

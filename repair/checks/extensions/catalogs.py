@@ -13,8 +13,8 @@ UNAVAILABLE = Code(
     "clustercatalog-unavailable",
     "A ClusterCatalog is not served",
     symptom='Extensions say "error walking catalogs" and "is not being served", even of a catalog they never used.',
-    cause="The catalog's image cannot be pulled or unpacked, or catalogd does not answer. OLM v1 searches every "
-    "catalog that an extension's selector matches, and gives up if one of them fails.",
+    cause="The catalog's image cannot be pulled or unpacked, or catalogd does not answer. One such catalog stops "
+    "every extension whose selector matches it.",
     remedy="Correct the catalog's spec.source.image.ref or its pull secret. Until then, set its spec.availabilityMode "
     "to Unavailable, and OLM v1 skips it.",
     reads=may("list", ClusterCatalog, ClusterExtension),

@@ -10,8 +10,7 @@ PENDING = Code(
     "extension-release-pending",
     "A ClusterExtension is held by a Helm release that was cut off",
     symptom='Its Progressing condition says "another operation (install/upgrade/rollback) is in progress" forever.',
-    cause="operator-controller died while it applied a release. Helm's record of that release stays pending, and "
-    "works as a lock that nobody holds.",
+    cause="operator-controller died while it applied a release. Helm's record of it stays pending.",
     reads=may("list", ClusterExtension),
 )
 

@@ -23,7 +23,7 @@ STUCK = Code(
     '"validating upgrade for CRD", "already exists" or "is forbidden". Or its status stays at an old generation.',
     cause="No such version, a forbidden upgrade, an unsafe CRD change, an unsupported bundle, an object with another "
     "owner, the installer's rights, an image or a bad configuration.",
-    remedy="Follow the finding, which names the field to change.",
+    remedy="Follow the finding.",
     reads=may("list", ClusterExtension, Subscription, Deployment, ClusterCatalog) + may("get", CRD, ServiceAccount),
     terminating=True,
 )

@@ -20,8 +20,7 @@ INVALID = Code(
     "A namespace with Subscriptions has no OperatorGroup, or several",
     symptom='CSVs fail with TooManyOperatorGroups or NoOperatorGroup: "csv created in namespace with multiple '
     'operatorgroups", "no operator group found that is managing this namespace".',
-    cause="OLM needs exactly one OperatorGroup to know which namespaces the operators watch. Installing through the "
-    "console and through GitOps often makes two.",
+    cause="OLM needs exactly one. Installing through both the console and GitOps often makes two.",
     remedy="Create one OperatorGroup, or delete all but one.",
     reads=may("list", Subscription, CSV, OperatorGroup),
 )

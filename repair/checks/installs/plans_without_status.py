@@ -24,7 +24,7 @@ NO_STATUS = Code(
     "OLM makes InstallPlans that never get a status",
     symptom="Plans with no phase come and go, and no Subscription refers to them. The log of catalog-operator says "
     '"etcdserver: request is too large" or "Request entity too large".',
-    cause="A plan's status holds every step for the whole namespace. It is too large, or a webhook refuses it.",
+    cause="The status, which holds every step for the namespace, is too large, or a webhook refuses it.",
     remedy="Read the log of catalog-operator. If the plan is too large, install fewer operators in one go.",
     reads=may("list", Subscription, InstallPlan),
 )

@@ -35,8 +35,7 @@ RESOLUTION_FAILED = Code(
     "OLM cannot resolve a namespace's Subscriptions",
     symptom='ResolutionFailed with ConstraintsNotSatisfiable or ErrorPreventedResolution: "constraints not '
     'satisfiable", "no operators found in package", "no operators found in channel".',
-    cause="OLM resolves a namespace as a whole. One wrong package, channel or dependency fails them all, and the "
-    "message lands on every Subscription.",
+    cause="OLM resolves a namespace as a whole. One wrong package, channel or dependency fails every Subscription.",
     reads=may("list", Subscription, CSV, InstallPlan, CatalogSource, PackageManifest, Job),
 )
 

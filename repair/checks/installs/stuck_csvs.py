@@ -39,7 +39,7 @@ STUCK = Code(
     'served", "already exists", InstallCheckFailed or "install timeout". Or it is flapping between phases.',
     cause="It lacks a CRD, an API or a right, its Deployment is not ready, an older CSV blocks it, an object lacks the "
     "label olm.managed, or a certificate has expired.",
-    remedy="Follow the finding, which names the requirement or the object.",
+    remedy="Follow the finding.",
     reads=may("list", CSV, Subscription, InstallPlan, OperatorGroup, Deployment, Pod, CRD)
     + may("get", CRD, ClusterRoleBinding, RoleBinding, ServiceAccount),
 )

@@ -62,8 +62,7 @@ UNPACK_FAILED = Code(
     symptom=f'{CONDITION}: "Bundle unpacking failed", with DeadlineExceeded and "Job was active longer than '
     'specified deadline".',
     cause="An image could not be pulled in time, a NetworkPolicy keeps the Job's pod from the API server, or the "
-    "bundle is broken. OLM does not try again while the failed Job exists, and "
-    "only recent versions let it expire.",
+    "bundle is broken. OLM does not retry while the failed Job exists.",
     reads=may("list", Subscription, CSV, InstallPlan, Job) + READS,
 )
 

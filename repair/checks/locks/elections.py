@@ -24,8 +24,8 @@ ABANDONED = Code(
     "A leader election is held by a holder that is gone",
     symptom='The operator\'s log stops at "attempting to acquire leader lease", or repeats "lock is held by ... and '
     'has not yet expired".',
-    cause="The holder died without releasing the lock. A rival normally takes it when it expires, but not while a "
-    "very long duration runs, and fabric8 not while renewTime is in the future.",
+    cause="The holder died without releasing the lock. A very long duration, or with fabric8 a renewTime in the "
+    "future, keeps others from taking it.",
     reads=may("list", *LOCKS, Pod) + may("get", Pod) + PLATFORM_READS,
 )
 UNUSED = Code(

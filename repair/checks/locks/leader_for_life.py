@@ -29,8 +29,8 @@ OWNER_GONE = Code(
     "lock-owner-gone",
     "A dead pod holds a leader-for-life lock",
     symptom='The operator\'s log repeats "Not the leader. Waiting." and it reconciles nothing. An Evicted, Failed or '
-    "Completed pod of the same operator is often still listed.",
-    cause="The lock is released when its owning pod is deleted. A pod that failed is not deleted, so its lock stays.",
+    "Completed pod is often still listed.",
+    cause="The lock lasts until its pod is deleted, and a failed pod is not deleted.",
     reads=_READS + may("get", Pod),
 )
 OWNERLESS = Code(

@@ -21,9 +21,9 @@ LEFTOVER = Code(
     "operator-leftover",
     "A removed operator is still listed",
     symptom="`kubectl get operators` shows an operator that was uninstalled. If you delete it, it comes back.",
-    cause="OLM makes the Operator object again for as long as anything has the label "
-    "operators.coreos.com/PACKAGE.NAMESPACE. An uninstall leaves the CRDs, and that label on them.",
-    remedy="It does no harm. The commands in the finding remove the label and the Operator object, and nothing else.",
+    cause="OLM recreates the Operator object while anything, such as a CRD, has the label "
+    "operators.coreos.com/PACKAGE.NAMESPACE.",
+    remedy="It does no harm. The finding's commands remove the label and the Operator object.",
     reads=may("list", OperatorObject, Subscription, CSV) + may("get", OperatorObject),
     notice=True,
 )

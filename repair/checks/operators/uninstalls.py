@@ -31,7 +31,7 @@ UNINSTALL_STUCK = Code(
     symptom=f"A CSV stays after its deletion, with the finalizer {_CLEANUP}. Or a namespace stays Terminating, with "
     'NamespaceFinalizersRemaining: "Some content in the namespace has finalizers remaining".',
     cause="OLM does not run, or was replaced by a version that does not know its finalizer. Or an operator was "
-    "removed before its objects, so nobody is left to remove their finalizers.",
+    "removed before its objects.",
     remedy="Bring back OLM or the operator, so that it removes its finalizer. This tool never removes one.",
     reads=may("list", CSV, TerminatingNamespace),
     terminating=True,

@@ -45,7 +45,7 @@ UNBOUND = Code(
     symptom='ResolutionFailed with "constraints not satisfiable" and "exists and is not referenced by a '
     'subscription". Or it stays UpgradePending with no failing condition. Nothing in the namespace upgrades.',
     cause="OLM failed to write the Subscription's status, or a restore or a GitOps tool dropped it. The resolver "
-    "then takes the running CSV for a rival of the one that the Subscription asks for.",
+    "then sees the running CSV as a conflict.",
     reads=_READS,
 )
 PLAN_LOST = Code(
@@ -54,8 +54,8 @@ PLAN_LOST = Code(
     symptom="The Subscription stays UpgradePending, perhaps with InstallPlanMissing or "
     "ReferencedInstallPlanNotFound, and there is no plan to approve. Or nothing in the namespace upgrades, and no "
     "condition says why.",
-    cause="The plan was deleted or garbage-collected. OLM makes no new one while the status says that one is "
-    f"pending, and it stalls the namespace when the plan in a Subscription's {GENERATED_BY} annotation is gone.",
+    cause=f"The plan was deleted or garbage-collected. OLM makes no new one while the status or the {GENERATED_BY} "
+    "annotation still waits for it.",
     reads=_READS,
 )
 AMBIGUOUS = Code(
@@ -63,10 +63,9 @@ AMBIGUOUS = Code(
     "It cannot be proved which CSV a Subscription should have",
     symptom='ResolutionFailed with "exists and is not referenced by a subscription", often after a rollback, or '
     "with a CSV that stays Replacing.",
-    cause="There are two Subscriptions or two unrelated CSVs for one package, or the status names another "
-    "package's CSV, or someone deleted an upgrade and binding to what is left would install it again.",
-    remedy="Decide which Subscription and which CSV should stay, and remove the other. Where someone deleted an "
-    "upgrade, `olm-repair rollback` finishes the job.",
+    cause="One package has two Subscriptions or two unrelated CSVs, the status names another package's CSV, or "
+    "someone deleted an upgrade's CSV.",
+    remedy="Keep one Subscription and one CSV. If someone deleted an upgrade, `olm-repair rollback` finishes the job.",
     reads=_READS,
 )
 CSV_MISSING = Code(

@@ -31,7 +31,7 @@ IMMUTABLE = Code(
     "An upgrade changes the selector of the operator's Deployment",
     symptom="The new CSV is flapping between Pending, InstallReady and Failed, with InstallComponentFailed: "
     '"Deployment.apps ... is invalid: spec.selector" and "field is immutable".',
-    cause="A Deployment's selector cannot be changed, and OLM only ever updates the Deployment that is there.",
+    cause="A Deployment's selector cannot be changed, and OLM only updates the Deployment.",
     reads=may("list", CSV, Subscription, WholeDeployment),
 )
 

@@ -27,8 +27,8 @@ PLAN_FAILED = Code(
     "A Subscription's InstallPlan failed, or OLM retries it forever",
     symptom='InstallPlanFailed or InstallComponentFailed on the Subscription, "Upgrade failed" in the console, or a '
     'plan that stays Installing with "retrying execution due to error".',
-    cause="The API server refused one of the plan's steps: an API was missing, a webhook was down, or existing objects "
-    "do not fit a CRD's new schema. OLM never runs a failed plan again, even when the cause has passed.",
+    cause="The API server refused one of the plan's steps: an API was missing, a webhook was down, or existing "
+    "objects do not fit a CRD's new schema. OLM never runs a failed plan again.",
     reads=may("list", Subscription, CSV, InstallPlan, OperatorGroup)
     + may("get", ConfigMap, CRD, OperatorCondition)
     + may("list", *WEBHOOKS)

@@ -32,8 +32,8 @@ DELETED = Code(
     "Something that a CSV requires, and that its plan made, was deleted",
     symptom='A CSV that used to work is Pending with RequirementsNotMet: "Policy rule not satisfied for service '
     'account", "Service account does not exist" or "CRD is not present".',
-    cause="A person or a clean-up tool deleted the operator's service account, role, binding or CRD. Only the "
-    "InstallPlan creates those, and OLM does not run a Complete plan again.",
+    cause="The operator's service account, role, binding or CRD was deleted, and OLM does not run a Complete plan "
+    "again.",
     reads=may("list", Subscription, CSV, InstallPlan) + may("get", *_VIEWS.values()),
 )
 

@@ -25,8 +25,7 @@ DROPPED = Code(
     "An upgrade's CRD drops a version in which objects may still be stored",
     symptom='InstallPlanFailed with "risk of data loss updating" and "new CRD removes version ... that is listed as '
     'a stored version on the existing CRD".',
-    cause="The CRD's status.storedVersions lists every version that was ever its storage version. Nothing takes one "
-    "out, and OLM refuses a CRD that lacks any of them.",
+    cause="The CRD's status.storedVersions lists every past storage version, and OLM refuses a CRD that lacks one.",
     reads=may("list", Subscription, CSV, InstallPlan, OperatorGroup) + may("get", ConfigMap, CRD),
 )
 _ADVICE = "Store every object again, take that version out of the CRD's status.storedVersions, and resume the plan."

@@ -18,7 +18,7 @@ DEPRECATED = Code(
     "The catalog has deprecated an operator's package, channel or version",
     symptom="The Subscription or ClusterExtension has PackageDeprecated, ChannelDeprecated or BundleDeprecated.",
     cause="Its publisher is ending support. That does not make the operator stuck.",
-    remedy="Follow the publisher's message, which the finding quotes.",
+    remedy="Follow the publisher's message.",
     reads=may("list", Subscription, ClusterExtension),
     notice=True,
 )

@@ -24,8 +24,7 @@ BLOCKED = Code(
     "IncompatibleOperatorsInstalled. It is checked only with --openshift-version.",
     cause=f"The {MAX_VERSION} of a CSV, in any phase, or of a ClusterExtension is lower than that version. Or it "
     "has a patch number or two values, which stops every upgrade.",
-    remedy="Upgrade the operator before the cluster, or uninstall it. The finding says whether its channel has a "
-    "version that fits.",
+    remedy="Upgrade the operator before the cluster, or uninstall it.",
     reads=may("list", Subscription, CSV, PackageManifest, ClusterExtension, Deployment),
     # OpenShift counts a CSV until it is gone.
     terminating=True,
