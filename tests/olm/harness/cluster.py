@@ -6,6 +6,7 @@ import yaml
 
 from tests.olm.harness import controllers
 from tests.olm.harness.api import condition
+from tests.olm.harness.controllers import RUNS_A_PLAN
 from tests.olm.harness.tenant import Tenant
 from tests.olm.harness.waiting import steady
 from tests.support import command
@@ -87,7 +88,7 @@ class Cluster:
         if not self.catalog_operator.runs or self.catalog_operator.is_idle():
             return True
         phases = [each.get("status", {}).get("phase") for each in self.api.list("InstallPlan")]
-        return self.resolution_fails() and "Installing" not in phases
+        return self.resolution_fails() and "Installing" not in phases and self.catalog_operator.is_idle(RUNS_A_PLAN)
 
     def olm_repair(self, *arguments, status=0):
         # With --min-age=0s, whatever OLM is just doing looks stuck.

@@ -12,6 +12,7 @@ from tests.olm.harness.requirements import program
 from tests.olm.harness.waiting import steady
 
 OLM_NAMESPACE = "olm"
+RUNS_A_PLAN = "syncInstallPlans"
 GOROUTINES = "http://127.0.0.1:8080/debug/pprof/goroutine?debug=1"
 
 
@@ -76,14 +77,15 @@ class CatalogOperator(Controller):
         flags = [f"--namespace={OLM_NAMESPACE}", "--install-plan-retry-timeout=3s", "--debug"]
         super().__init__([program("catalog"), f"--kubeconfig={kubeconfig}", *flags], kubeconfig, folder / "catalog.log")
 
-    def is_idle(self):
-        """Whether every worker waits at an empty queue."""
+    def is_idle(self, function=""):
+        """Whether every worker waits at an empty queue. With a `function`, whether no worker is in that one."""
         try:
             stacks = urllib3.request("GET", GOROUTINES, retries=False).data.decode().split("\n\n")
         except urllib3.exceptions.HTTPError:
             return False
         workers = [each for each in stacks if "queueinformer.(*operator).processNextWorkItem" in each]
-        return bool(workers) and all("sync.(*Cond).Wait" in each and "util/workqueue" in each for each in workers)
+        busy = [each for each in workers if not ("sync.(*Cond).Wait" in each and "util/workqueue" in each)]
+        return bool(workers) and not any(function in each for each in busy)
 
     def wait_until_idle(self):
         steady(self.is_idle, "the catalog operator is idle")

@@ -3,6 +3,7 @@
 from tests.olm.harness.api import VERSIONS, condition
 from tests.olm.harness.bundles import GROUP
 from tests.olm.harness.catalog_server import CHANNEL, catalog_server
+from tests.olm.harness.controllers import RUNS_A_PLAN
 from tests.olm.harness.waiting import consistently, eventually, steady
 
 CSV = "ClusterServiceVersion"
@@ -145,7 +146,11 @@ class Tenant:
         eventually(lambda: not self.get(CSV, bundle.name), f"{bundle.name} is gone")
 
     def wait_for_plan(self, phase, bundle):
-        return eventually(lambda: self.plans(phase, bundle), f"a plan for {bundle.name} is {phase}")[0]
+        plan, *_ = eventually(lambda: self.plans(phase, bundle), f"a plan for {bundle.name} is {phase}")
+        if phase in ("Complete", "Failed"):
+            # OLM can run it once more from its cache, and would then act on what the test changes next.
+            steady(lambda: self.cluster.catalog_operator.is_idle(RUNS_A_PLAN), "OLM runs no plan")
+        return plan
 
     def wait_for_condition(self, subscription, kind):
         eventually(lambda: self.has_condition(subscription, kind), f"{subscription} has {kind}")
