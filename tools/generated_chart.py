@@ -6,7 +6,7 @@ from collections import defaultdict
 
 import yaml
 
-from repair.engine.rights import to_look, to_repair
+from repair.engine.rights import to_check, to_repair
 from repair.registry import CODES, REPAIRS
 from repair.version import __version__
 from tests.support.manifests import CHART, MANIFESTS, rights
@@ -43,7 +43,7 @@ def why_not_for_tenants(repair):
 
 
 def chart_rights():
-    look = triples(each for code in CODES.values() for each in to_look(code))
+    look = triples(each for code in CODES.values() for each in to_check(code))
     repairs = {}
     for name, code in CODES.items():
         repair = REPAIRS.get(code)

@@ -62,12 +62,12 @@ class Evaluator:
             loaded.update(wanted)
             items = waiting
 
-    def guarded(self, look: Callable[[_S, Snapshot, CheckSettings], _T], at: _S, subject: Resource) -> _T:
-        """`look` at something of this subject's. A crash becomes an error in the report, and `Unknown`."""
+    def guarded(self, work: Callable[[_S, Snapshot, CheckSettings], _T], at: _S, subject: Resource) -> _T:
+        """Runs `work` on something of this subject's. A crash becomes an error in the report, and `Unknown`."""
         if subject.omitted:
             raise Unknown(subject.omitted)
         try:
-            return look(at, self.snapshot, self.settings)
+            return work(at, self.snapshot, self.settings)
         except (NotLoaded, Unknown):
             raise
         except Exception as bug:

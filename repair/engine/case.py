@@ -78,8 +78,8 @@ class Case:
     def summary(self) -> str:
         """For a command such as `rollback`, a refusal is the main thing to say."""
         if self.refusal and REPAIRS[self.fault.code].commanded:
-            return f"{self.fault.summary} {REPAIRS[self.fault.code].refused}: {self.refusal}.".lstrip()
-        return self.steps.summary or self.fault.summary
+            return f"{self.fault.summary} {REPAIRS[self.fault.code].refused}: {self.refusal}."
+        return self.fault.summary
 
     @property
     def advice(self) -> str:

@@ -11,12 +11,12 @@ from repair.registry import CHECKS, CODES, REPAIRS
 NOT_FOR_TENANTS = ("operatorconditions.operators.coreos.com",)
 
 
-def to_look(code: Code) -> set[Right]:
+def to_check(code: Code) -> set[Right]:
     """The namespace is read for its opt-out, and its Lease for a local instance."""
     repair = REPAIRS.get(code)
     if repair and repair.reads_as_a_scan:
         others = (each for each in CODES.values() if not (each in REPAIRS and REPAIRS[each].reads_as_a_scan))
-        return {right for each in others for right in to_look(each)}
+        return {right for each in others for right in to_check(each)}
     rights = {*code.reads, *may("get", Namespace), *(may("get", Lease) if repair or code.warns else ())}
     return {*rights, *repair.reads, *(may("list", Deployment) if repair.needs else ())} if repair else rights
 

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable
 
 from repair.checks.check import Code, Right
-from repair.engine.rights import to_look, to_repair
+from repair.engine.rights import to_check, to_repair
 from repair.model.grouping import grouped
 from repair.output.terminal import WIDTH, Pen
 from repair.registry import CODES, REPAIRS
@@ -30,8 +30,8 @@ def _sections(code: Code) -> list[tuple[str, str]]:
         ("Cause", code.cause),
         ("Repair", f"{repair.remedy} {enable}".strip()) if repair else ("What to do", code.remedy),
         ("Risk", repair.risk if repair else "None. It is only reported."),
-        ("Rights to check", _rights(to_look(code))),
-        ("Rights to repair" if repair else "Rights to warn", _rights(to_repair(code) - to_look(code))),
+        ("Rights to check", _rights(to_check(code))),
+        ("Rights to repair" if repair else "Rights to warn", _rights(to_repair(code) - to_check(code))),
     ]
     return [(label, text) for label, text in sections if text]
 

@@ -69,8 +69,6 @@ class Steps:
     evidence: Sequence[str] = ()
     #: Shown with the evidence, and part of what a person agrees to. With one more, it is another repair.
     warnings: Sequence[str] = field(default=(), kw_only=True)
-    #: In place of the fault's, where only the repair knows what is wrong.
-    summary: str = ""
     #: What the repair rests on besides the values that it writes, such as the holder that a lock is taken from.
     #: If that differs just before the write, it is another repair.
     aim: Hashable = None

@@ -21,6 +21,7 @@ from repair.model.snapshot import R, Snapshot
 from repair.model.words import some
 from repair.model.workloads import WholeDeployment
 from repair.olm.controllers import Controller
+from repair.olm.installations import installation_of
 from repair.olm.neighbours import neighbours_in
 from repair.olm.pins import APPROVE_UP_TO
 from repair.olm.plans import plans_in
@@ -40,8 +41,14 @@ _NOT_LEFT_BEHIND = {view.KIND.name for view in (CSV, CRD, Subscription, *RIGHTS)
 
 
 def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault:
-    """A person has said what is wrong."""
-    return Fault(ROLLBACK, sub, "", [], "", facts=sub)
+    """A person has asked for it, so this only says how things stand."""
+    installation = installation_of(sub, snapshot)
+    csvs = installation.csvs if installation else []
+    summary = f"Its status records {sub.installed_csv or 'no CSV'}."
+    if unready := [each.name for each in csvs if each.replaces and each.phase not in ("Succeeded", "Replacing")]:
+        summary = f"Its upgrade to {some(unready)} never became ready."
+    evidence = [": ".join(filter(None, [f"CSV {each.name} is {each.phase or 'new'}", each.message])) for each in csvs]
+    return Fault(ROLLBACK, sub, summary, evidence, "", facts=sub)
 
 
 def roll_back(sub: Subscription, context: Context) -> Steps:
@@ -63,8 +70,6 @@ def roll_back(sub: Subscription, context: Context) -> Steps:
     return Steps(
         changes,
         _advice(versions),
-        [f"CSV {each.name} is {each.phase or 'new'}: {each.message}".rstrip(": ") for each in versions if each],
-        f"Its upgrade to {new.name} never became ready." if new else f"Its way back to {old.name} is not finished.",
         warnings=_side_effects(sub, versions, snapshot),
         aim=old.uid,
         acceptance=acceptance,

@@ -6,7 +6,7 @@ import re
 import pytest
 import yaml
 
-from repair.engine.rights import NOT_FOR_TENANTS, to_look, to_repair
+from repair.engine.rights import NOT_FOR_TENANTS, to_check, to_repair
 from repair.registry import CODES, REPAIRS
 from repair.version import __version__
 from tests.support import approvals, scenes, upgrades, waiting
@@ -34,7 +34,7 @@ def triples(declared):
     return {(each.verb, each.kind.group, each.plural) for each in declared}
 
 
-TO_LOOK = triples(each for code in CODES.values() for each in to_look(code))
+TO_LOOK = triples(each for code in CODES.values() for each in to_check(code))
 TO_RUN = triples(to_repair(CODES["operator-overlap"])) | {
     (verb, "coordination.k8s.io", "leases") for verb in ("create", "patch")
 }
@@ -136,7 +136,7 @@ def test_tenants_each_repair_their_own_namespace_and_hold_just_the_rights_for_th
     done = first.run()
     assert repaired(done) == {"subscription-unbound", "lock-owner-gone", "lock-abandoned"}
     assert {each["namespace"] for each in done.report["findings"]} == {o.NS}
-    declared = (each for code in CODES.values() for each in to_look(code))
+    declared = (each for code in CODES.values() for each in to_check(code))
     to_look_here = triples(each for each in declared if each.kind.namespaced and each.resource not in NOT_FOR_TENANTS)
     assert to_look_here <= rights(first.objects) <= used(world) | to_look_here | AFTER_AN_UNDO
     assert repaired(second.run()) == {"subscription-unbound"}

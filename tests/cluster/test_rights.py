@@ -1,6 +1,6 @@
 """The repairs that have no component succeed under exactly the rights that `explain` gives."""
 
-from repair.engine.rights import to_look, to_repair
+from repair.engine.rights import to_check, to_repair
 from repair.repairs.pinned_version import APPROVE
 from repair.repairs.rollback import ROLLBACK
 from repair.repairs.stored_version import DROPPED
@@ -12,7 +12,7 @@ from tests.support import upgrades as u
 
 
 def limited_to(world, code, *more):
-    declared = to_look(code) | to_repair(code)
+    declared = to_check(code) | to_repair(code)
     rules = [{"apiGroups": [each.kind.group], "resources": [each.plural], "verbs": [each.verb]} for each in declared]
     world.grant([*rules, *more])
     return world.plane.tokens["limited"]

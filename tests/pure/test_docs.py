@@ -3,7 +3,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from repair.engine.rights import to_look
+from repair.engine.rights import to_check
 from repair.registry import CODES
 from tests.support.manifests import ROOT
 
@@ -42,4 +42,4 @@ def test_every_right_to_look_has_its_reason():
         for resource in re.findall(r"`(\w+)`", resources)
         for verb in verbs.split(", ")
     }
-    assert documented == {(each.verb, each.plural) for code in CODES.values() for each in to_look(code)}
+    assert documented == {(each.verb, each.plural) for code in CODES.values() for each in to_check(code)}

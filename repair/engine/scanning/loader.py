@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from repair.checks.check import Code, Right
 from repair.engine.observer import Observer
-from repair.engine.rights import NOT_FOR_TENANTS, to_look
+from repair.engine.rights import NOT_FOR_TENANTS, to_check
 from repair.engine.scanning.selectors import covering
 from repair.gateway.cluster import Cluster, Unserved
 from repair.gateway.failure import ApiFailure, Stopped
@@ -56,7 +56,7 @@ class Loader:
         self.errors: list[Error] = []
         self._cluster = cluster
         self._scope = scope
-        self._declared = cache(lambda: {right for code in codes for right in to_look(code)})
+        self._declared = cache(lambda: {right for code in codes for right in to_check(code)})
         self._observer = observer
         self._consistent = consistent
         self._failed: dict[Query, str] = {}
