@@ -18,6 +18,7 @@ from repair.olm.neighbours import neighbours_in
 from repair.olm.pins import APPROVE_UP_TO, Limit, pin_of
 from repair.olm.plans import plans_in
 from repair.preflight.contents import Install, installs
+from repair.preflight.releases import ClusterVersion
 from repair.preflight.rights import ADMIN_RIGHTS
 from repair.preflight.verdict import judge
 from repair.repairs import pinned_version, resolve_again, resuming
@@ -181,7 +182,8 @@ _repair = partial(
     "healthy. If OLM then stalls, it updates the Subscription's status. Preflight needs the right to list the "
     "operator's objects.",
     risk="The operator is upgraded, with the rights that its new version asks for.",
-    writes=may("patch", InstallPlan) + resolve_again.WRITES,
+    # Without the ClusterVersion, a hop that depends on the release of OLM could never pass on OpenShift.
+    writes=may("patch", InstallPlan) + resolve_again.WRITES + may("get", ClusterVersion),
     # Preflight and the proof of health.
     reads_as_a_scan=True,
     refused="Nothing is approved",

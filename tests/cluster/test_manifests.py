@@ -34,10 +34,17 @@ def triples(declared):
     return {(each.verb, each.kind.group, each.plural) for each in declared}
 
 
-TO_LOOK = triples(each for code in CODES.values() for each in to_check(code))
+TO_CHECK = triples(each for code in CODES.values() for each in to_check(code))
 TO_RUN = triples(to_repair(CODES["operator-overlap"])) | {
     (verb, "coordination.k8s.io", "leases") for verb in ("create", "patch")
 }
+
+
+def needs_olms_release(ns):
+    plugin = o.make("console.openshift.io/v1", "ConsolePlugin", "alpha", None, {})
+    *others, plan = approvals.waiting("2.0.0", ns=ns)
+    plan["status"]["plan"].append(waiting.step_for(plugin, ns))
+    return [*others, plan]
 
 
 def used(world):
@@ -63,7 +70,7 @@ def test_observe_sees_everything_writes_nothing_and_uses_every_right_that_it_hol
     assert done.report["unchecked"] == []
     assert {"planned", "reported"} == {outcome for *_, outcome in done.verdicts}
     assert repaired(installed.run("--checks=subscription-*")) == set()
-    assert used(world) == rights(installed.objects) == TO_LOOK
+    assert used(world) == rights(installed.objects) == TO_CHECK
 
 
 def test_repair_makes_the_default_repairs_and_uses_every_right_that_it_holds(world):
@@ -81,13 +88,14 @@ def test_a_component_brings_its_repairs_and_just_their_rights(world, component, 
                 *approvals.waiting("2.0.0"),
                 *approvals.stalled("1.0.0", "stalled"),
                 *approvals.waiting("1.5.0", ns="refused"),
+                *needs_olms_release("plugin"),
             ]
         )
     else:
         world.load(upgrades.every_upgrade_repair() if component in UPGRADES else scenes.every_repair())
     installed = Installed(world, "cluster", "ops", component)
     added = triples(each for code in codes for each in to_repair(CODES[code]))
-    assert rights(installed.objects) == TO_LOOK | TO_RUN | added
+    assert rights(installed.objects) == TO_CHECK | TO_RUN | added
     assert repaired(installed.run()) == set(codes)
     assert added - AFTER_AN_UNDO <= used(world)
 

@@ -379,6 +379,9 @@ repairs:
   approve-up-to:
     default: false
     cluster:
+    - apiGroups: [config.openshift.io]
+      resources: [clusterversions]
+      verbs: [get]
     - apiGroups: [operators.coreos.com]
       resources: [installplans]
       verbs: [get, patch]

@@ -22,6 +22,9 @@ patches:
       - op: add
         path: /rules/-
         value: {apiGroups: [operators.coreos.com], resources: [subscriptions/status], verbs: [patch]}
+      - op: add
+        path: /rules/-
+        value: {apiGroups: [config.openshift.io], resources: [clusterversions], verbs: [get]}
   # Only the tenant flavour has this Role. The patch fails there, so that no tenant gets the cluster-wide binding.
   - target: {kind: Role, name: olm-repair}
     patch: |-
