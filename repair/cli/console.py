@@ -5,10 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Callable
-from datetime import UTC
-from typing import Any
-
-from loguru import logger
+from datetime import UTC, datetime
 
 from repair.cli import prompt, streams
 from repair.engine.observer import Observer
@@ -22,7 +19,7 @@ _REDRAW = 0.1
 
 class Console(Observer):
     def __init__(self, log_format: str, asks: bool) -> None:
-        self._json = log_format == "json"
+        self._format = log_format
         self.asks = asks
         self._live = sys.stderr.isatty() and log_format == "text" and os.environ.get("TERM") != "dumb"
         self._dated = not sys.stderr.isatty()
@@ -31,18 +28,15 @@ class Console(Observer):
         self._pen = streams.pen(sys.stderr)
         #: Why the run was told to stop, if it was. That ends the confirmation prompt.
         self.stopped: Callable[[], str] = str
-        logger.remove()
-        if log_format != "none":
-            logger.add(self._write, level="INFO", format="{message}")
 
     def info(self, message: str, **fields: object) -> None:
-        logger.bind(fields=fields).info("{}", message)
+        self._log("info", message, fields)
 
     def warn(self, message: str) -> None:
-        logger.warning("{}", message)
+        self._log("warning", message, {})
 
     def error(self, message: str) -> None:
-        logger.error("{}", message)
+        self._log("error", message, {})
 
     def progress(self, message: str) -> None:
         if self._live and time.monotonic() >= self._next_draw:
@@ -58,14 +52,14 @@ class Console(Observer):
         self.clear()
         return not self.asks or prompt.ask(plan, self.stopped)
 
-    def _write(self, message: Any) -> None:
-        record = message.record
-        level, said = record["level"].name.lower(), record["message"]
-        moment = record["time"].astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    def _log(self, level: str, said: str, fields: dict[str, object]) -> None:
+        if self._format == "none":
+            return
+        moment = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
         self.clear()
-        if self._json:
+        if self._format == "json":
             own = {"time": moment, "level": level, "message": said}
-            line = json.dumps(masked(own | record["extra"].get("fields", {}) | own), default=str)
+            line = json.dumps(masked(own | fields | own), default=str)
         else:
             prefix = "" if level == "info" else self._pen(f"{level}: ", "yellow" if level == "warning" else "red")
             line = (f"{moment} " if self._dated else "") + prefix + printable(said)

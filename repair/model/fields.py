@@ -85,6 +85,10 @@ class Fields:
         value = self.raw.get(key, {})
         return Fields(value if isinstance(value, dict) else self._typed(key, dict) or {}, self.mistyped)
 
+    def objects(self, key: str) -> list[Json]:
+        """Like `children`, for a long list of which few are read."""
+        return self._each(key, dict)
+
     def children(self, key: str) -> list["Fields"]:
         return [Fields(item, self.mistyped) for item in self._each(key, dict)] if key in self.raw else []
 

@@ -19,7 +19,7 @@ _CREDENTIALS = re.compile(
 
 def masked_text(text: str) -> str:
     """Without the `user:password` of any URL."""
-    return _CREDENTIALS.sub(f"://{MASK}", text)
+    return _CREDENTIALS.sub(f"://{MASK}", text) if "://" in text else text
 
 
 def masked(value: Any) -> Any:

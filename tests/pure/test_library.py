@@ -122,7 +122,7 @@ def test_the_report_keeps_every_field_of_schema_version_1():
 
 def test_importing_and_planning_load_no_client_and_print_nothing():
     program = "import repair, sys; repair.plan(repair.Snapshot.from_objects([]));"
-    program += "assert not {'kubernetes', 'loguru', 'yaml'} & set(sys.modules)"
+    program += "assert not {'kubernetes', 'yaml'} & set(sys.modules)"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 

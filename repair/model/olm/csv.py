@@ -57,14 +57,14 @@ def _rule(message: str) -> str:
 def _grants_leases(install: Fields) -> bool | None:
     """None if it has no rules at all, and so gets its rights in some other way."""
     accounts = (*install.children("permissions"), *install.children("clusterPermissions"))
-    rules = [rule for each in accounts for rule in each.children("rules")]
+    rules = [rule for each in accounts for rule in each.objects("rules")]
     if not rules:
         return None
     # A CSV has hundreds of rules, so most are passed over without being read.
     return any(
-        all(not wanted.isdisjoint(rule.texts(key)) for key, wanted in _RENEW_LEASES)
+        all(not wanted.isdisjoint(Fields(rule, install.mistyped).texts(key)) for key, wanted in _RENEW_LEASES)
         for rule in rules
-        if isinstance(groups := rule.raw.get("apiGroups"), list) and ("coordination.k8s.io" in groups or "*" in groups)
+        if isinstance(groups := rule.get("apiGroups"), list) and ("coordination.k8s.io" in groups or "*" in groups)
     )
 
 
