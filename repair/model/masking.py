@@ -6,6 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 MASK = "***"
+#: The lists in a pod's spec where people put passwords.
+_INPUTS = frozenset({"env", "command", "args", "httpHeaders"})
 _CREDENTIALS = re.compile(
     r"""://(?:
         [^\s"/:\[]{0,256} : (?![0-9]+(?:[/?\#,]|\.\.\.|$))  # a user, and what follows is no port
@@ -23,24 +25,24 @@ def masked_text(text: str) -> str:
 
 
 def masked(value: Any) -> Any:
-    """A copy of JSON data without the values of environment variables, and with `masked_text` for all text."""
+    """A copy of JSON data without what is handed to a container, and with `masked_text` for all text."""
     if isinstance(value, dict):
-        copy = {key: masked(each) for key, each in value.items()}
-        if isinstance(copy.get("env"), list):
-            copy["env"] = [_masked_variable(each) for each in copy["env"]]
-        return copy
+        return {
+            key: list(map(_masked_input, each)) if key in _INPUTS and isinstance(each, list) else masked(each)
+            for key, each in value.items()
+        }
     if isinstance(value, list):
         return [masked(each) for each in value]
     if not isinstance(value, str):
         return value
     # Whole objects are also kept as text, as in kubectl's last-applied annotation and in a plan's steps.
-    if '"env"' in value:
+    if "{" in value and any(f'"{key}"' in value for key in _INPUTS):
         with suppress(ValueError, RecursionError):
             return json.dumps(masked(json.loads(value)), separators=(",", ":"))
     return masked_text(value)
 
 
-def _masked_variable(variable: Any) -> Any:
-    if isinstance(variable, dict) and variable.get("value"):
-        return variable | {"value": MASK}
-    return variable
+def _masked_input(entry: Any) -> Any:
+    if isinstance(entry, dict) and entry.get("value"):
+        entry = entry | {"value": MASK}
+    return MASK if isinstance(entry, str) else masked(entry)

@@ -26,7 +26,8 @@ class Probe(NamedTuple):
         elif socket := probe.child("grpc") or probe.child("tcpSocket"):
             action = f"{'gRPC' if probe.child('grpc') else 'TCP'} on port {socket.raw.get('port')}"
         else:
-            action = " ".join(probe.child("exec").texts("command"))
+            # Its arguments can hold a password.
+            action = " ".join(["exec", *probe.child("exec").texts("command")[:1]])
         period = timedelta(seconds=probe.number("periodSeconds") or 10)
         return cls(kind, action, period, probe.number("failureThreshold") or 3)
 

@@ -15,7 +15,12 @@ ON = ("--repair=deployment-immutable", "--checks=deployment-immutable")
 
 def with_a_password():
     *scene, deployment = u.selector_changed(message=f"via http://bob:{PASSWORD}@proxy: {u.IMMUTABLE}")
-    deployment["spec"]["template"]["spec"]["containers"][0]["env"] = [{"name": "PASSWORD", "value": PASSWORD}]
+    deployment["spec"]["template"]["spec"]["containers"][0] |= {
+        "env": [{"name": "PASSWORD", "value": PASSWORD}],
+        "args": ["--db", PASSWORD],
+        "livenessProbe": {"exec": {"command": ["ping", f"-p{PASSWORD}"]}},
+        "readinessProbe": {"httpGet": {"port": 80, "httpHeaders": [{"name": "Authorization", "value": PASSWORD}]}},
+    }
     applied = {"kubectl.kubernetes.io/last-applied-configuration": json.dumps(deployment)}
     deployment["metadata"]["annotations"] = applied
     return [*scene, deployment]

@@ -3,7 +3,9 @@ import json
 import pytest
 
 from repair.model.events import Event
+from repair.model.fields import Fields
 from repair.model.masking import masked, masked_text
+from repair.model.pods import Probe
 from repair.olm.messages import quoted
 from repair.output.metrics import label
 from repair.preflight.trials import refused
@@ -60,13 +62,18 @@ def test_no_part_of_a_password_is_left_wherever_a_text_is_cut(shorten):
         assert "Z" not in masked_text(shorten(text))
 
 
-def test_env_values_are_masked_at_any_depth_and_in_json_that_is_kept_as_text():
+def test_what_a_container_is_given_is_masked_at_any_depth_and_in_json_that_is_kept_as_text():
     reference = {"name": "B", "valueFrom": {"secretKeyRef": {"name": "s", "key": "k"}}}
 
     def deployment(value):
-        spec = {"containers": [{"env": [{"name": "A", "value": value}, reference, "odd"], "args": ["--env"]}]}
+        spec = {"containers": [{"env": [{"name": "A", "value": value}, reference], "args": [value], "name": "env"}]}
         return {"spec": spec, "annotations": {"last-applied": json.dumps({"spec": spec}, separators=(",", ":"))}}
 
     given = deployment("hunter2")
     assert masked(given) == masked(deployment("***")) == deployment("***")
     assert given == deployment("hunter2")
+
+
+def test_a_probe_is_named_by_its_program_alone():
+    probe = Probe.read("liveness", Fields({"exec": {"command": ["redis-cli", "-a", "hunter2", "ping"]}}))
+    assert str(probe) == "liveness probe (exec redis-cli)"
