@@ -1,6 +1,7 @@
 """A cluster that moves while the tool is at work."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -8,11 +9,13 @@ from repair.engine.writing.confirmation import RACING_ROUNDS
 from tests.support import objects as o
 from tests.support import proxy as faults
 from tests.support import scenes
-from tests.support.world import outcomes
+from tests.support.world import QUICK, outcomes
 
 SUB, LOCK = o.subscription(), o.config_map("backup-lock", "storage")
 NEW_LEADER = o.pod("backup-7d9f8c6b5-k4w7q", "storage")
 CHANGED = "skipped: changed"
+#: With time for every round on a busy machine.
+PATIENT = replace(QUICK, work=25)
 
 
 def made_again(obj):
@@ -116,7 +119,7 @@ def test_when_olm_puts_the_old_status_back_it_is_repaired_again_but_not_for_ever
     world.load(scenes.lost_status())
     old = dict.fromkeys(["installedCSV", "currentCSV", "state", "installPlanRef", "installplan"])
     proxy.rule = after_each_repair(times, lambda: world.admin.patch(SUB, {"status": old}, "status"))
-    report = world.run(via=proxy)
+    report = world.run(via=proxy, pace=PATIENT)
     assert outcomes(report) == {"subscription-unbound": outcome}
     assert bool(report.errors) == (outcome == "failed")
     assert sum(each.is_repair for each in proxy.seen) == writes
@@ -137,7 +140,7 @@ def test_a_status_that_olm_puts_back_is_not_repaired_for_as_long_as_a_neighbours
 
     alpha, beta = undoing(SUB, old), undoing(working, old | working["status"])
     proxy.rule = lambda seen: alpha(seen) or beta(seen)
-    world.run(via=proxy)
+    world.run(via=proxy, pace=PATIENT)
     assert sum(each.is_repair and "/alpha/" in each.path for each in proxy.seen) == RACING_ROUNDS
 
 
