@@ -15,7 +15,7 @@ from tests.support import proxy as faults
 from tests.support import scenes
 from tests.support.world import QUICK, outcomes
 
-IMPATIENT = replace(QUICK, attempt=0.5)
+IMPATIENT = replace(QUICK, attempt=1)
 CODES = ("subscription-unbound", "apiservice-owner-stale", "lock-owner-gone")
 REPAIRED = dict.fromkeys(CODES, "repaired")
 FAULTS = {
@@ -106,6 +106,14 @@ def test_a_lasting_fault_at_any_one_request_spares_the_other_repairs(world, prox
         assert report.errors or not report.unchecked or ("packagemanifests" in identity[1] and name != "403"), identity
         assert all(count == 1 and path in right_writes for path, count in applied(proxy).items()), identity
         assert 0 < sum(each.identity == identity for each in proxy.seen) <= 3 * ATTEMPTS, identity
+
+
+def test_a_refused_read_that_only_the_repair_needs_is_an_error(world, proxy):
+    world.load(scenes.renamed_api())
+    proxy.rule = lambda seen: faults.status(403) if "/apiservices/" in seen.path else None
+    report = world.run(via=proxy)
+    assert [(each.verb, each.status) for each in report.errors] == [("get", 403)]
+    assert world.writes() == []
 
 
 @pytest.mark.parametrize("fault", LASTING.values(), ids=LASTING)

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 from repair.checks.check import Code, Right
 from repair.engine.observer import Observer
-from repair.engine.rights import NOT_FOR_TENANTS, to_check
+from repair.engine.rights import NOT_FOR_TENANTS, to_check, to_repair
 from repair.engine.scanning.selectors import covering
 from repair.gateway.cluster import Cluster, Unserved
 from repair.gateway.failure import ApiFailure, Stopped
@@ -56,7 +56,7 @@ class Loader:
         self.errors: list[Error] = []
         self._cluster = cluster
         self._scope = scope
-        self._declared = cache(lambda: {right for code in codes for right in to_check(code)})
+        self._codes = codes
         self._observer = observer
         self._consistent = consistent
         self._failed: dict[Query, str] = {}
@@ -172,6 +172,11 @@ class Loader:
             for pod in found:
                 self._selected[pod.namespace][pod.name] = pod
 
+    def _is_declared(self, right: Right) -> bool:
+        """Around a write, the reads of the repairs count too."""
+        is_recheck = self.snapshot.is_recheck
+        return any(right in to_check(code) or (is_recheck and right in to_repair(code)) for code in self._codes)
+
     def _fail(self, read: Query, failure: ApiFailure) -> None:
         view, namespace, name, _ = self._within_rights(read)
         verb = "get" if read.is_one_object else "list"
@@ -189,7 +194,7 @@ class Loader:
         if view.OPTIONAL and not (is_refusal and namespace):
             self._optional[view.KIND] = self._failed[read]
         if is_refusal:
-            if not ruled_out and Right(verb, view.KIND) in self._declared():
+            if not ruled_out and self._is_declared(Right(verb, view.KIND)):
                 self.errors.append(error)
         elif not (view.OPTIONAL or view.EXCUSED or isinstance(failure, Stopped)):
             self.errors.append(error)
