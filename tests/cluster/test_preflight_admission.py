@@ -6,6 +6,7 @@ import pytest
 
 from repair import run_preflight
 from tests.controlplane.admin import collection
+from tests.controlplane.binaries import VERSION
 from tests.support import approvals as a
 from tests.support import objects as o
 from tests.support import upgrades as u
@@ -36,6 +37,8 @@ def judged(world, token=None, via=None):
 @pytest.fixture
 def policy(world):
     """Enforces an expression in team-a, on everything but the objects called `probe`, which it always refuses."""
+    if VERSION == "1.29":
+        pytest.skip("ValidatingAdmissionPolicy is served from Kubernetes 1.30 on")
 
     def enforce(expression, resource="deployments", operations=("CREATE", "UPDATE")):
         rule = {"apiGroups": ["*"], "apiVersions": ["*"]}
