@@ -15,6 +15,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from repair.bad_input import BadInput
+
 MIB = 1 << 20
 NESTING = 200
 #: The key that marks an object whose values beyond `NESTING` were dropped.
@@ -37,23 +39,15 @@ _NUMBER = re.compile(
 _TYPED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("bool", "int", "float", "null")}
 
 
-class Unreadable(ValueError):
-    """`cause` never quotes the input, which may hold a token."""
-
-    def __init__(self, cause: str, line: int | None = None) -> None:
-        super().__init__(f"line {line}: {cause}" if line else cause)
-        self.cause, self.line = cause, line
-
-
 def documents(
     data: bytes | str, most_values: int = VALUES, unwanted: re.Pattern[str] | None = None, nesting: int = NESTING
 ) -> Iterator[Any]:
-    """Each document, as kubectl and OLM read it. Raises `Unreadable`. What aliases repeat is shared, not copied.
+    """Each document, as kubectl and OLM read it. Raises `BadInput`. What aliases repeat is shared, not copied.
 
     The parts of a YAML text that match `unwanted` have their syntax checked, and are left out, which is far quicker.
     """
     if len(data) > most_values and _values_in(data) > most_values:
-        raise Unreadable(f"it may hold more than {most_values:,} values, which is the limit")
+        raise BadInput(f"it may hold more than {most_values:,} values, which is the limit")
     try:
         # libyaml is slower, and refuses the pairs of escapes that JSON has for an emoji.
         found: Iterable[Any] = [json.loads(data)]
@@ -66,18 +60,18 @@ def documents(
 
 
 def first_document(data: bytes | str, most_values: int = VALUES, nesting: int = NESTING) -> Any:
-    """None if there is none. Raises `Unreadable`."""
+    """None if there is none. Raises `BadInput`."""
     return next(documents(data, most_values, nesting=nesting), None)
 
 
 def gunzip(data: bytes, limit: int = GUNZIPPED_SIZE) -> bytes:
-    """Raises `Unreadable`."""
+    """Raises `BadInput`."""
     try:
         unpacked = gzip.GzipFile(fileobj=io.BytesIO(data)).read(limit + 1)
     except (OSError, EOFError, zlib.error):
-        raise Unreadable("it is not gzip, or is cut off") from None
+        raise BadInput("it is not gzip, or is cut off") from None
     if len(unpacked) > limit:
-        raise Unreadable(f"it unpacks to more than {limit:,} bytes, which is the limit")
+        raise BadInput(f"it unpacks to more than {limit:,} bytes, which is the limit")
     return unpacked
 
 
@@ -103,8 +97,8 @@ def _beyond(nesting: int, value: Any) -> list[Any]:
     return [each for each in level if isinstance(each, dict | list)]
 
 
-def too_deep(line: int | None = None) -> Unreadable:
-    return Unreadable(f"it is nested more than {NESTING} levels deep, which is the limit", line)
+def too_deep(line: int | None = None) -> BadInput:
+    return BadInput(f"it is nested more than {NESTING} levels deep, which is the limit", line)
 
 
 def _values_in(data: bytes | str) -> int:
@@ -125,9 +119,9 @@ def _yaml_documents(data: bytes | str, unwanted: re.Pattern[str] | None, nesting
         line = error.problem_mark.line + 1 if error.problem_mark else None
         if "nesting depth" in str(error.problem):  # Recent builds of libyaml have a limit of their own.
             raise too_deep(line) from None
-        raise Unreadable(f"it is not valid YAML: {error.problem}", line) from None
+        raise BadInput(f"it is not valid YAML: {error.problem}", line) from None
     except (yaml.YAMLError, UnicodeError) as error:
-        raise Unreadable(f"it is not valid YAML: {getattr(error, 'reason', error)}") from None
+        raise BadInput(f"it is not valid YAML: {getattr(error, 'reason', error)}") from None
 
 
 def _build(yaml: Any, next_event: Any, nesting: int) -> Iterator[Any]:
@@ -154,7 +148,7 @@ def _build(yaml: Any, next_event: Any, nesting: int) -> Iterator[Any]:
             values, anchor = parents.pop()
         elif sort is yaml.AliasEvent:
             if event.anchor not in anchors:
-                raise Unreadable("a YAML alias is used before it is defined", event.start_mark.line + 1)
+                raise BadInput("a YAML alias is used before it is defined", event.start_mark.line + 1)
             value, anchor = anchors[event.anchor], None
             room = _room_after(value, room, event.start_mark.line + 1)
         else:
@@ -184,12 +178,12 @@ def _mapping(values: list[Any], line: int) -> dict[str, Any]:
         if key == "<<" and isinstance(value, dict | list):
             for merged in reversed(value) if isinstance(value, list) else [value]:
                 if not isinstance(merged, dict):
-                    raise Unreadable("it is not valid YAML: `<<` needs a mapping", line)
+                    raise BadInput("it is not valid YAML: `<<` needs a mapping", line)
                 mapping.update(merged)
         elif type(key) is str:
             mapping[key] = value
         elif isinstance(key, dict | list):
-            raise Unreadable("it has a key that is not text", line)
+            raise BadInput("it has a key that is not text", line)
         else:
             mapping[json.dumps(key)] = value
     return mapping
@@ -201,7 +195,7 @@ def _room_after(value: Any, room: int, line: int) -> int:
     while level:
         room -= sum(_VALUE_SIZE + (len(each) if isinstance(each, str) else 0) for each in level)
         if room < 0:
-            raise Unreadable(f"its YAML aliases expand to more than {ALIAS_EXPANSION // MIB} MiB, the limit", line)
+            raise BadInput(f"its YAML aliases expand to more than {ALIAS_EXPANSION // MIB} MiB, the limit", line)
         nodes = [each for each in level if isinstance(each, dict | list)]
         level = [child for each in nodes for child in ((*each, *each.values()) if isinstance(each, dict) else each)]
     return room

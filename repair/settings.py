@@ -1,15 +1,16 @@
 """What a run checks and may do."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import timedelta
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
+from repair.bad_input import BadInput
 from repair.checks.check import CheckSettings, Code
 from repair.checks.versions.openshift import BLOCKED
 from repair.model.olm_v1 import CONTROLLER_NAMESPACES
@@ -39,7 +40,7 @@ def spelled(setting: str) -> str:
 
 def check_namespace(name: str) -> str:
     if not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
-        raise ValueError(f"{name!r} is not a namespace's name")
+        raise BadInput(f"{name!r} is not a namespace's name")
     return name
 
 
@@ -59,10 +60,15 @@ def as_duration(value: Any) -> timedelta:
     raise ValueError(f"{value!r} is not a duration; write it like 0s, 90s, 1h30m or 7d")
 
 
-def _positive(span: timedelta) -> timedelta:
-    if not span:
-        raise ValueError("it must be longer than 0s")
-    return span
+def requiring(holds: Callable[[Any], object], otherwise: str) -> AfterValidator:
+    """A rule for a setting. `otherwise` may have `{!r}` for the value."""
+
+    def validate(value: Any) -> Any:
+        if not holds(value):
+            raise ValueError(otherwise.format(value))
+        return value
+
+    return AfterValidator(validate)
 
 
 def as_words(value: Any) -> Any:
@@ -75,10 +81,6 @@ def as_words(value: Any) -> Any:
     if parts and not words:
         raise ValueError("it is empty")
     return tuple(dict.fromkeys(words))
-
-
-def _namespaces(names: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(sorted(check_namespace(name) for name in names))
 
 
 def _each(check: Callable[[str], str]) -> AfterValidator:
@@ -131,6 +133,13 @@ def _matching(globs: tuple[str, ...]) -> set[str]:
 
 
 Duration = Annotated[timedelta, BeforeValidator(as_duration)]
+PositiveDuration = Annotated[Duration, requiring(bool, "it must be longer than 0s")]
+Namespaces = Annotated[
+    tuple[str, ...],
+    BeforeValidator(as_words),
+    _each(check_namespace),
+    AfterValidator(lambda names: tuple(sorted(names))),
+]
 Words = Annotated[tuple[str, ...], BeforeValidator(as_words)]
 
 
@@ -157,9 +166,7 @@ class Settings(BaseModel):
         BeforeValidator(_dry_run),
         Flag(CHANGE, "server", "change nothing; server also tries each write", nargs="?", const="client"),
     ] = "none"
-    namespace: Annotated[
-        Words, AfterValidator(_namespaces), Flags(CHECK, "NS", "only these namespaces (default: all)", short="-n")
-    ] = ()
+    namespace: Annotated[Namespaces, Flags(CHECK, "NS", "only these namespaces (default: all)", short="-n")] = ()
     exclude_namespace: Annotated[Words, Flags(CHECK, "GLOB", "leave these namespaces alone")] = ()
     checks: Annotated[
         Words, _each(_code_glob), Flags(CHECK, "CODES", "only these codes, or globs such as 'lock-*'")
@@ -176,19 +183,17 @@ class Settings(BaseModel):
         Flags(CHANGE, "CODE@VERSION", "go ahead despite this blocker of this version"),
     ] = ()
     min_age: Annotated[Duration, Flag(TIME, "DURATION", "leave younger faults to OLM")] = timedelta(minutes=5)
-    lease_ttl: Annotated[
-        Duration, AfterValidator(_positive), Flag(TIME, "DURATION", "when an idle lease is abandoned")
-    ] = timedelta(hours=24)
+    lease_ttl: Annotated[PositiveDuration, Flag(TIME, "DURATION", "when an idle lease is abandoned")] = timedelta(
+        hours=24
+    )
     protect_lock: Annotated[
         Words, AfterValidator(_lock_globs), Flags(CHANGE, "GLOB", "namespace/name of locks never to touch")
     ] = ()
     olm_v1_namespace: Annotated[
-        Words, AfterValidator(_namespaces), Flags(CHANGE, "NS", "where OLM v1 runs (default: the usual two)")
+        Namespaces, Flags(CHANGE, "NS", "where OLM v1 runs (default: olmv1-system, or OpenShift's)")
     ] = ()
     max_changes: Annotated[int, Flag(CHANGE, "N", "the most repairs in one run")] = Field(default=20, ge=0)
-    timeout: Annotated[Duration, AfterValidator(_positive), Flag(TIME, "DURATION", "for the whole run")] = timedelta(
-        minutes=4
-    )
+    timeout: Annotated[PositiveDuration, Flag(TIME, "DURATION", "for the whole run")] = timedelta(minutes=4)
     openshift_version: Annotated[
         str | None,
         BeforeValidator(_openshift_version),
@@ -215,13 +220,23 @@ class Settings(BaseModel):
         return flags + [f"{spelled(name)}={each}" for name in lists for each in getattr(self, name)]
 
     @model_validator(mode="after")
-    def _something_is_checked(self) -> "Settings":
-        if BLOCKED.name in self.checks and not self.openshift_version:
-            raise ValueError(f"{BLOCKED.name} needs --openshift-version, the version that you will upgrade to")
-        if not selected_codes(self):
-            raise ValueError("--checks and --skip-checks leave nothing to check")
-        if self.namespace and not any(name in check_settings(self).scope for name in self.namespace):
-            raise ValueError("--namespace and --exclude-namespace leave no namespace to check")
+    def _something_is_checked(self) -> Self:
+        return self._unless(
+            {
+                f"{BLOCKED.name} needs --openshift-version, the version that you will upgrade to": (
+                    BLOCKED.name in self.checks and not self.openshift_version
+                ),
+                "--checks and --skip-checks leave nothing to check": not selected_codes(self),
+                "--namespace and --exclude-namespace leave no namespace to check": (
+                    self.namespace and not any(name in check_settings(self).scope for name in self.namespace)
+                ),
+            }
+        )
+
+    def _unless(self, flaws: Mapping[str, object]) -> Self:
+        """Raises for the first message whose condition holds."""
+        if flaw := next(filter(flaws.get, flaws), None):
+            raise ValueError(flaw)
         return self
 
 
@@ -237,11 +252,10 @@ def may_repair(settings: Settings, code: Code) -> bool:
 
 
 def check_settings(settings: Settings) -> CheckSettings:
-    scope = Scope(settings.namespace, settings.exclude_namespace)
     codes = frozenset(code.name for code in selected_codes(settings))
     repairs = frozenset(name for name in codes if may_repair(settings, CODES[name]))
     return CheckSettings(
-        scope,
+        Scope(settings.namespace, settings.exclude_namespace),
         settings.min_age,
         settings.lease_ttl,
         settings.protect_lock,

@@ -61,7 +61,9 @@ def wait_until_healthy(
     poll = wait_for(goal, connection(api_client, longest), settings, stable)
     report = Report(**vars(poll.report))
     if poll.unmet:
-        ending = f"Version {version} cannot come" if poll.is_final else f"Timed out after {longest.total_seconds():g}s"
+        ending = (
+            f"Version {version} cannot be reached" if poll.is_final else f"Timed out after {longest.total_seconds():g}s"
+        )
         raise AssertionError(_message(f"{ending}: {poll.unmet}", report))
     return report
 
@@ -72,9 +74,8 @@ def _is_healthy(report: model.Report) -> bool:
 
 def _runs(operator: Operator) -> bool:
     # An upgrade that waits for approval leaves the operator running. A first install does not.
-    if operator.state == State.AWAITING_APPROVAL:
-        return operator.csv is not None
-    return operator.state in (State.HEALTHY, State.UNMANAGED)
+    awaits_an_upgrade = operator.state == State.AWAITING_APPROVAL and operator.csv is not None
+    return awaits_an_upgrade or operator.state in (State.HEALTHY, State.UNMANAGED)
 
 
 def _message(verdict: str, report: Report) -> str:

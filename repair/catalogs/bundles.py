@@ -60,10 +60,10 @@ def from_properties(name: str, package: str, version: Version, properties: Seque
         name,
         package,
         version,
-        frozenset(_api(each.child("value")) for each in by_type.get("olm.gvk", ())),
+        frozenset(_api(each.child("value")) for each in by_type["olm.gvk"]),
         tuple(dict.fromkeys(needs)),
-        tuple(each.child("value").text("label") for each in by_type.get("olm.label", ())),
-        tuple(str(each.raw.get("value")).strip('"') for each in by_type.get(MAX_VERSION, ())),
+        tuple(each.child("value").text("label") for each in by_type["olm.label"]),
+        tuple(str(each.raw.get("value")).strip('"') for each in by_type[MAX_VERSION]),
         f"{name} has the property olm.deprecated, so OLM never installs it" if "olm.deprecated" in by_type else "",
     )
 

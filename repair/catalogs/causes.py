@@ -42,15 +42,23 @@ def blockers(sub: Subscription, operator: Operator, path: Sequence[Bundle], run:
     """`path` begins with what is installed."""
     package, last = operator.package, path[-1]
     if run.unresolvable:
-        summary = f"The namespace would not resolve, because {run.unresolvable[0]}. {_STOPS_ALL}"
-        advice = "Add what is needed to the catalog. Or upgrade or uninstall that operator before the catalog changes."
-        return [Cause(summary, advice, run.unresolvable[1:], "unresolvable")]
+        return [
+            Cause(
+                f"The namespace would not resolve, because {run.unresolvable[0]}. {_STOPS_ALL}",
+                "Add what is needed to the catalog. Or upgrade or uninstall that operator before the catalog changes.",
+                run.unresolvable[1:],
+                "unresolvable",
+            )
+        ]
     if run.circles(operator):
-        summary = f"OLM would go round in a circle, from {path[-2].name} back to {last.name}."
-        advice = (
-            f"Ask the publisher to give the skipRange of {last.name} an upper end. Until then, use Manual approval."
-        )
-        return [Cause(summary, advice, code="upgrade-circle")]
+        return [
+            Cause(
+                f"OLM would upgrade in a loop, from {path[-2].name} back to {last.name}.",
+                f"Ask the publisher to give the skipRange of {last.name} an upper end. Until then, use Manual "
+                "approval.",
+                code="upgrade-circle",
+            )
+        ]
     if not package or last.version >= (head := package.head(sub.channel)).version:
         return []
     channel = sub.channel or package.default_channel
@@ -90,17 +98,21 @@ def of_hops(sub: Subscription, package: Package, path: Sequence[Bundle], automat
     default = package.default_channel
     inside = {each.name for each in package.channels[default]}
     if not sub.channel and (outside := [each.name for each in path[1:] if each.name not in inside]):
-        advice = "Set spec.channel, so that OLM stays in one channel."
         yield _warning(
-            "leaves-default-channel", f"the hop to {outside[0]} leaves the default channel {default}", advice
+            "leaves-default-channel",
+            f"the hop to {outside[0]} leaves the default channel {default}",
+            "Set spec.channel, so that OLM stays in one channel.",
         )
     used = [(PACKAGE, ""), (CHANNEL, sub.channel or default), *((BUNDLE, each.name) for each in path)]
     for schema, name in filter(package.deprecations.__contains__, used):
         brief = f"the {schema.removeprefix('olm.')} {name or package.name} is deprecated"
         yield _warning("deprecated", brief, evidence=[package.deprecations[schema, name].strip()])
     if automatic and path[1:]:
-        advice = "To judge each hop first, set spec.installPlanApproval to Manual before the catalog changes."
-        yield _warning("automatic-approval", "approval is Automatic, so the hops start at once", advice)
+        yield _warning(
+            "automatic-approval",
+            "approval is Automatic, so the hops start at once",
+            "To judge each hop first, set spec.installPlanApproval to Manual before the catalog changes.",
+        )
 
 
 def of_dependencies(path: Sequence[Bundle], new: Sequence[Bundle]) -> Iterator[Cause]:
@@ -117,9 +129,12 @@ def of_openshift(path: Sequence[Bundle], target: str) -> Iterator[Cause]:
     if target and allowed:
         yield _warning("openshift-allowed", f"the first version that allows OpenShift {target} is {allowed[0]}")
     elif target:
-        advice = "Choose another channel, or uninstall the operator before you upgrade the cluster."
-        evidence = [f"{path[-1].name}: {objection(path[-1].openshift_limits, target)}"]
-        yield _warning("openshift-not-allowed", f"no version on the path allows OpenShift {target}", advice, evidence)
+        yield _warning(
+            "openshift-not-allowed",
+            f"no version on the path allows OpenShift {target}",
+            "Choose another channel, or uninstall the operator before you upgrade the cluster.",
+            [f"{path[-1].name}: {objection(path[-1].openshift_limits, target)}"],
+        )
 
 
 def _warning(code: str, brief: str, advice: str = "", evidence: Sequence[str] = ()) -> Cause:

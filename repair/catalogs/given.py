@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from repair.bad_input import BadInput
 from repair.catalogs.graph import Catalog
 from repair.catalogs.reading import read_catalog
 from repair.model.olm.catalogs import CatalogSource
@@ -9,21 +10,13 @@ from repair.model.olm.subscription import Subscription
 from repair.model.scope import Scope
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.words import some
-from repair.saved.limits import BadInput
-
-
-class BadCatalog(ValueError):
-    """A catalog cannot be used, or its name stands for no CatalogSource."""
 
 
 def read_all(paths: Mapping[str, object]) -> dict[str, Catalog]:
     """Both are by `[NAMESPACE/]NAME`. A path that several names share is read once."""
     if not (isinstance(paths, Mapping) and paths):
-        raise BadCatalog("catalog must be a dict with at least one [NAMESPACE/]NAME, and a path for each")
-    try:
-        catalogs = {path: read_catalog(path) for path in dict.fromkeys(map(str, paths.values()))}
-    except BadInput as bad:
-        raise BadCatalog(str(bad)) from None
+        raise BadInput("catalog must be a dict with at least one [NAMESPACE/]NAME, and a path for each")
+    catalogs = {path: read_catalog(path) for path in dict.fromkeys(map(str, paths.values()))}
     return {name: catalogs[str(path)] for name, path in paths.items()}
 
 
@@ -37,7 +30,7 @@ def by_source(
     known = _sources(sorted(places - {""}) if scope.namespaces else [None], recorded, snapshot)
     given = {_named(name, known): catalog for name, catalog in catalogs.items()}
     if len(given) < len(catalogs):
-        raise BadCatalog("two catalogs are given for one CatalogSource")
+        raise BadInput("two catalogs are given for one CatalogSource")
     return given
 
 
@@ -57,7 +50,7 @@ def _sources(places: Iterable[str | None], recorded: set[tuple[str, str]], snaps
 def _named(name: str, known: Sequence[str]) -> str:
     matches = [each for each in known if name in (each, each.partition("/")[2])]
     if len(matches) > 1:
-        raise BadCatalog(f"several CatalogSources are named {name}; write one of {some(matches)}")
+        raise BadInput(f"several CatalogSources are named {name}; write one of {some(matches)}")
     if not matches:
-        raise BadCatalog(f"no CatalogSource {name} was found (there are: {some(known) or 'none'})")
+        raise BadInput(f"no CatalogSource {name} was found (there are: {some(known) or 'none'})")
     return matches[0]

@@ -6,16 +6,13 @@ from typing import NamedTuple
 
 from semver import Version
 
+from repair.bad_input import BadInput
 from repair.catalogs.bundles import Bundle, Need, from_properties
 from repair.model.fields import Fields
 from repair.model.words import some
 from repair.olm.ranges import contains, parse_range
 
 PACKAGE, CHANNEL, BUNDLE, DEPRECATIONS = SCHEMAS = ("olm.package", "olm.channel", "olm.bundle", "olm.deprecations")
-
-
-class NotServed(ValueError):
-    """opm would refuse this, and with it the whole catalog."""
 
 
 class Entry(NamedTuple):
@@ -59,7 +56,7 @@ class Package:
 
 
 class Catalog:
-    """Give it each document with `add`, in any order, and then `check` each package. Both raise `NotServed`."""
+    """Give it each document with `add`, in any order, and then `check` each package. Both raise `BadInput`."""
 
     def __init__(self) -> None:
         self.packages: dict[str, Package] = {}
@@ -71,7 +68,7 @@ class Catalog:
         owner = name if schema == PACKAGE else document.text("package")
         package = self.packages[owner] = self.packages.get(owner) or Package(owner)
         what = f"the {schema} {name!r} of package {owner!r}"
-        _require(bool(owner and (name or schema == DEPRECATIONS)), f"{what} lacks a name")
+        _require(owner and (name or schema == DEPRECATIONS), f"{what} lacks a name")
         self._once(schema, owner, name, what)
         if schema == PACKAGE:
             package.default_channel = document.text("defaultChannel")
@@ -114,9 +111,13 @@ class Catalog:
         return sorted(found, key=lambda each: (each[1] != each[0].default_channel, each[0].name))
 
 
-def _require(holds: bool, otherwise: str) -> None:
+def _require(holds: object, otherwise: str) -> None:
     if not holds:
-        raise NotServed(otherwise)
+        raise _not_served(otherwise)
+
+
+def _not_served(fault: str) -> BadInput:
+    return BadInput(f"{fault}. opm refuses that, so the whole catalog would not be served")
 
 
 def _require_none(names: Collection[str], fault: str) -> None:
@@ -126,7 +127,7 @@ def _require_none(names: Collection[str], fault: str) -> None:
 def check(package: Package) -> None:
     """A stream that was cut between two documents fails here."""
     what, default = f"package {package.name!r}", package.default_channel
-    _require(bool(default), f"{what} has no {PACKAGE} with a defaultChannel")
+    _require(default, f"{what} has no {PACKAGE} with a defaultChannel")
     _require(default in package.channels, f"{what} may be cut off, since it lacks its default channel {default!r}")
     listed = {entry.name for entries in package.channels.values() for entry in entries}
     _require_none(listed - package.bundles.keys(), f"{what} may be cut off, since it lacks bundles of its channels")
@@ -157,5 +158,5 @@ def _installable(entries: list[Entry], what: str) -> list[Entry]:
         try:
             parse_range(entry.skip_range or "0.0.0")
         except ValueError as error:
-            raise NotServed(f"the skipRange of {entry.name} in {what} is not valid: {error}") from None
+            raise _not_served(f"the skipRange of {entry.name} in {what} is not valid: {error}") from None
     return chain

@@ -4,7 +4,6 @@ import io
 import json
 import os
 import re
-import sys
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -13,10 +12,11 @@ from typing import Any
 from pathspec import GitIgnoreSpec
 
 from repair import decoding
-from repair.catalogs.graph import SCHEMAS, Catalog, NotServed, check
+from repair.bad_input import BadInput, blaming, standard_input
+from repair.catalogs.graph import SCHEMAS, Catalog, check
 from repair.jsonstream import JsonStream
 from repair.model.fields import Fields
-from repair.saved.limits import MIB, BadInput, blaming
+from repair.saved.limits import MIB
 
 #: A bundle with all its manifests is one document.
 DOCUMENT_SIZE = 64 * MIB
@@ -42,20 +42,13 @@ def read_catalog(source: str) -> Catalog:
     """`source` is a file, a folder or `-`. Raises `BadInput`, so that a bad file never reads as a package that went."""
     catalog = Catalog()
     with blaming("standard input" if source == "-" else source):
-        try:
-            if source != "-":
-                # A shell leaves the `~` in `--catalog my-mirror=~/render.json` as it is.
-                _read_path(Path(os.path.expanduser(source)), catalog, [])  # noqa: PTH111
-            elif sys.stdin is None or sys.stdin.isatty():
-                raise BadInput("nothing is piped in")
-            else:
-                _read_stream(sys.stdin.buffer, catalog)
-            for package in catalog.packages.values():
-                check(package)
-        except NotServed as fault:
-            raise BadInput(f"{fault}. opm refuses that, so the whole catalog would not be served") from None
-        except OSError as error:
-            raise BadInput(f"it cannot be read: {error.strerror}", file=error.filename) from None
+        if source != "-":
+            # A shell leaves the `~` in `--catalog my-mirror=~/render.json` as it is.
+            _read_path(Path(os.path.expanduser(source)), catalog, [])  # noqa: PTH111
+        else:
+            _read_stream(standard_input(), catalog)
+        for package in catalog.packages.values():
+            check(package)
         if not catalog.packages:
             raise BadInput(f"it holds no package, so {_NO_CATALOG}")
     return catalog
@@ -131,7 +124,7 @@ class _Text:
             for index, piece in enumerate(pieces[:-1]):
                 try:
                     yield from (each for each in decoding.documents(piece, unwanted=_BULK) if each is not None)
-                except decoding.Unreadable as bad:
+                except BadInput as bad:
                     first = self._lines - "\n".join(pieces[index:]).removesuffix(_END).count("\n")
                     cause = f"{bad.cause}; is it cut off?" if chunk == _END else bad.cause
                     raise BadInput(cause, first + (bad.line or 1)) from None

@@ -36,9 +36,6 @@ Moves = list[tuple[Operator, Bundle]]
 class _Unresolvable(Exception):
     """Its arguments are the reasons: a conflict, and then what the first way out of it runs into."""
 
-    def __str__(self) -> str:
-        return ", and ".join(self.args)
-
 
 @dataclass
 class Offer:
@@ -133,7 +130,9 @@ class Run:
                 break
             except _Unresolvable as failure:
                 self.involved[chooser], self.order_matters = None, True
-                self.denied.setdefault(chooser, []).append(f"OLM passes over {bundle.name}: {failure}")
+                self.denied.setdefault(chooser, []).append(
+                    f"OLM passes over {bundle.name}: {', and '.join(failure.args)}"
+                )
         return state | {operator: bundle}
 
     def _require_fit(self, state: State, free: Options) -> None:

@@ -49,7 +49,7 @@ class Evaluator:
                     self.snapshot.require_time()
                     result: _T | Unknown = work(item)
                 except NotLoaded as lack:
-                    assert lack.query not in loaded, f"{lack.query} was neither answered nor given up"
+                    assert loaded.isdisjoint(lack.queries[:1]), f"{lack.queries[0]} was neither answered nor given up"
                     wanted.update(dict.fromkeys(lack.queries))
                     waiting.append(item)
                     continue

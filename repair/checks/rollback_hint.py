@@ -30,7 +30,7 @@ def with_rollback_hint(fault: Fault, snapshot: Snapshot) -> Fault:
         for csv in (each for each in (fault.on, *fault.involves, *fault.blocks) if isinstance(each, CSV)):
             older = csv if csv.phase == "Replacing" else snapshot.get(CSV, csv.namespace, csv.replaces)
             neighbours = neighbours_in(snapshot, csv.namespace)
-            subs = neighbours.recording(csv.name) or neighbours.recording(csv.replaces)
+            subs = neighbours.recording[csv.name] or neighbours.recording[csv.replaces]
             if older and csv.phase != "Succeeded" and len(subs) == 1:
                 return replace(fault, hints=[*fault.hints, way_back(older, subs[0])])
     return fault

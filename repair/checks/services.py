@@ -3,10 +3,11 @@
 from enum import StrEnum
 
 from repair.checks.check import may
-from repair.model.apiserver import EndpointSlice, Service, ServiceName
+from repair.model.apiserver import EndpointSlice, Service, ServiceName, service_of
 from repair.model.locks import Endpoints
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.workloads import Deployment
+from repair.olm.indexes import indexed
 
 READS = may("get", Service, Endpoints) + may("list", EndpointSlice)
 
@@ -17,9 +18,10 @@ class Outage(StrEnum):
     WRONG_ANSWER = "has ready endpoints that do not convert"
 
 
-def service_of(deployment: Deployment) -> str:
-    """OLM names the Service of an API or a webhook after its Deployment."""
-    return f"{deployment.name.replace('.', '-')}-service"
+def deployments_behind(service: ServiceName, snapshot: Snapshot) -> list[Deployment]:
+    """For a Service that OLM has made. Empty where they cannot be read."""
+    index = indexed(snapshot, Deployment, service.namespace, lambda each: [service_of(each.name)], optional=True)
+    return index[service.name]
 
 
 def outage(name: ServiceName, snapshot: Snapshot) -> Outage | None:

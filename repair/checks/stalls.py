@@ -75,4 +75,4 @@ def with_controllers(
 
 def _because(deployment: Deployment, snapshot: Snapshot) -> str:
     why = unless_unknown(lambda: why_not_running(deployment, snapshot), None)
-    return f" {why.cause.summary}" if why else ""
+    return f" {why.summary}" if why else ""

@@ -4,9 +4,10 @@ from typing import Annotated
 
 from pydantic import PlainValidator
 
+from repair.bad_input import BadInput
 from repair.cli import catalogs, reporting, sources
 from repair.cli.console import Console
-from repair.cli.options import OWN, UsageError, subscription_of
+from repair.cli.options import OWN, subscription_of
 from repair.cli.subcommand import Subcommand
 from repair.olm.pins import Limit
 from repair.output import views
@@ -24,7 +25,7 @@ class ApproveOptions(catalogs.CatalogOptions):
 
 def main(words: list[str], options: ApproveOptions, console: Console) -> int:
     if options.to is None:
-        raise UsageError("approve needs the version to upgrade to: approve SUBSCRIPTION -n NAMESPACE --to VERSION")
+        raise BadInput("approve needs the version to upgrade to: approve SUBSCRIPTION -n NAMESPACE --to VERSION")
     name = subscription_of("approve", "starts upgrades", words, options)
     if options.catalog and (refused := catalogs.refusal(options.to, name, options, console)):
         return reporting.finish(refused, views.PATHS, options, console)

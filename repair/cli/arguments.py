@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
-from repair.cli.options import GROUPS, Options, UsageError, from_environment, resolve
+from repair.bad_input import BadInput
+from repair.cli.options import GROUPS, Options, from_environment, resolve
 from repair.cli.subcommand import EVERY, Subcommand, flags_of
 from repair.model.times import brief
 from repair.settings import DRY_RUN_WORDS, spelled, suggestion
@@ -20,13 +21,13 @@ OLM_REPAIR_MIN_AGE. `olm-repair COMMAND --help` lists the flags of a command.
 
 exit status:
   0  the run was complete     1  a read or a repair failed
-  2  bad flag or input        3  --fail-on found something, or wait timed out
+  2  bad flag or input        3  --fail-on found something, or wait did not pass
 """
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise UsageError(message + _SEE_HELP)
+        raise BadInput(message + _SEE_HELP)
 
 
 class _Formatter(argparse.RawDescriptionHelpFormatter):
@@ -68,9 +69,11 @@ def _default(name: str, command: Subcommand) -> str:
 def help_for(command: Subcommand, commands: Sequence[Subcommand]) -> str:
     about = f"{command.about[0].upper()}{command.about[1:]}."
     if not command.name:
-        rows = [("--dry-run", "what is stuck, why, and what a repair would change")]
-        rows += [("(no command)", "repair it; at a terminal, asks first")]
-        rows += [(each.usage.partition(" --")[0], each.about) for each in commands if each.name]
+        rows = [
+            ("--dry-run", "what is stuck, why, and what a repair would change"),
+            ("(no command)", "repair it; at a terminal, asks first"),
+            *((each.usage.partition(" --")[0], each.about) for each in commands if each.name),
+        ]
         about += "\n" + "".join(f"\n  {usage:<26}{meaning}" for usage, meaning in rows)
     usage = f"olm-repair {command.usage or '[COMMAND]'} [flags]"
     shown = command.accepted - command.fixed.keys()
@@ -92,15 +95,15 @@ def parse(argv: Sequence[str], commands: Sequence[Subcommand]) -> tuple[Subcomma
     command = named.get(words[0] if words else "", named[""])
     if unknown:
         flag = unknown[0].partition("=")[0]
-        raise UsageError(f"unknown argument {flag}{_hint(flag, command)}")
+        raise BadInput(f"unknown argument {flag}{_hint(flag, command)}")
     if "version" in flags and words[1:]:
         # A pipeline would take the exit status 0 for a pass.
         meant = "".join(
             f"; use {spelled(name)}" for name, flag in flags_of(command.options).items() if flag.value == "VERSION"
         )
-        raise UsageError(f"--version only shows the version of olm-repair{meant}")
+        raise BadInput(f"--version only shows the version of olm-repair{meant}")
     if words and not command.name and "help" not in flags:
-        raise UsageError(f"unknown command {words[0]!r}{suggestion(words[0], names) or _SEE_HELP}")
+        raise BadInput(f"unknown command {words[0]!r}{suggestion(words[0], names) or _SEE_HELP}")
     return command, words[1:], flags
 
 
@@ -108,16 +111,15 @@ def options_for(command: Subcommand, flags: dict[str, Any], commands: Sequence[S
     """A variable is shared by all commands, so one that this command has no use for is left out, and no error."""
     for name in flags:
         if name not in command.accepted:
-            who = command.name or "olm-repair with no command"
             others = " or ".join(each.name for each in commands if name in each.accepted - EVERY)
             hint = f"; it goes with {others}" if others else f" (see olm-repair {command.name} --help)"
-            raise UsageError(f"{who} does not take {spelled(name)}{hint}")
+            raise BadInput(f"{command.name or 'olm-repair with no command'} does not take {spelled(name)}{hint}")
     known = {name for each in commands for name in each.accepted}
     beneath = {**command.defaults, **from_environment(command.accepted, known)}
     options = resolve(command.options, beneath, {**flags, **command.fixed})
     for name in command.fixed.keys() & flags.keys():
         if getattr(resolve(Options, {}, {name: flags[name]}), name) != getattr(options, name):
-            raise UsageError(f"{command.name} takes {spelled(name)} only with the value {command.fixed[name]}")
+            raise BadInput(f"{command.name} takes {spelled(name)} only with the value {command.fixed[name]}")
     return options
 
 

@@ -6,9 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
+from repair.bad_input import BadInput
 from repair.cli import sources
 from repair.cli.console import Console
-from repair.cli.options import OWN, Options, UsageError
+from repair.cli.options import OWN, Options
 from repair.engine.scanning.scan import Scan
 from repair.engine.scanning.source import run_error
 from repair.model.report import Report
@@ -35,24 +36,21 @@ class CatalogOptions(Options):
 
 def judge(subscription: str, options: CatalogOptions, console: Console) -> Report | list[Report]:
     """Each catalog is read once, before any cluster is."""
-    from repair.catalogs.given import BadCatalog, read_all
+    from repair.catalogs.given import read_all
     from repair.engine.scanning.paths import upgrade_paths
 
     if "-" in options.catalog.values() and "-" in options.sources:
-        raise UsageError("--from and --catalog cannot both read standard input")
+        raise BadInput("--from and --catalog cannot both read standard input")
     console.progress("Reading the catalogs")
-    try:
-        catalogs = read_all(options.catalog)
-    except BadCatalog as bad:
-        raise UsageError(str(bad)) from None
-    refusals: list[UsageError] = []
+    catalogs = read_all(options.catalog)
+    refusals: list[BadInput] = []
 
     def inspect(scan: Scan) -> Report:
         try:
             return upgrade_paths(scan, catalogs, subscription)
-        except BadCatalog as bad:
-            refusals.append(UsageError(f"--catalog: {bad}"))
-            raise refusals[-1] from None
+        except BadInput as bad:
+            refusals.append(bad)
+            raise
 
     result = sources.read(inspect, options, console)
     # In a fleet, a name that only some clusters lack is an error of those clusters.

@@ -11,6 +11,7 @@ from repair.cli import prompt, streams
 from repair.engine.observer import Observer
 from repair.model.masking import masked
 from repair.model.report import Report
+from repair.model.times import stamp
 from repair.output.terminal import printable
 
 _QUIET_START = 0.5
@@ -55,7 +56,7 @@ class Console(Observer):
     def _log(self, level: str, said: str, fields: dict[str, object]) -> None:
         if self._format == "none":
             return
-        moment = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        moment = stamp(datetime.now(UTC), "milliseconds")
         self.clear()
         if self._format == "json":
             own = {"time": moment, "level": level, "message": said}

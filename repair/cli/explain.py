@@ -2,9 +2,10 @@
 
 import sys
 
+from repair.bad_input import BadInput
 from repair.cli import streams
 from repair.cli.console import Console
-from repair.cli.options import Options, UsageError
+from repair.cli.options import Options
 from repair.cli.subcommand import Subcommand
 from repair.output import explain
 from repair.registry import CODES, REPAIRS
@@ -15,7 +16,7 @@ def main(codes: list[str], options: Options, console: Console) -> int:
     known = CODES | {code.name: code for code in REPAIRS}
     for code in codes:
         if code not in known:
-            raise UsageError(f"unknown code {code!r}{suggestion(code, list(known)) or '; see olm-repair explain'}")
+            raise BadInput(f"unknown code {code!r}{suggestion(code, list(known)) or '; see olm-repair explain'}")
     pen = streams.pen(sys.stdout)
     pages = [explain.one(known[code], pen, streams.width()) for code in codes]
     sys.stdout.write("\n".join(pages) or explain.overview(pen))

@@ -8,9 +8,10 @@ from concurrent.futures import FIRST_COMPLETED, wait
 from fnmatch import fnmatchcase
 from functools import partial
 
+from repair.bad_input import BadInput
 from repair.cli import online
 from repair.cli.console import Console
-from repair.cli.options import Options, UsageError
+from repair.cli.options import Options
 from repair.cli.signals import stopping_on_signals
 from repair.engine.observer import Observer
 from repair.engine.scanning.scan import Scan
@@ -81,18 +82,12 @@ def read(inspect: Callable[[Scan], Report], options: Options, console: Console) 
 
 
 def _matching(options: Options) -> list[str]:
-    try:
-        known = kubeconfig.context_names(kubeconfig.files(options.kubeconfig, os.environ))
-    except kubeconfig.BadConfig as error:
-        raise UsageError(str(error)) from None
-    names: set[str] = set()
-    for glob in options.contexts:
-        # A misspelt glob would leave its clusters out, and the rest could pass for the whole fleet.
-        matches = {name for name in known if name == glob or fnmatchcase(name, glob)}
-        if not matches:
-            raise UsageError(f"--contexts: {glob!r} matches no context (there are: {some(known) or 'none'})")
-        names |= matches
-    return sorted(names)
+    known = kubeconfig.context_names(kubeconfig.files(options.kubeconfig, os.environ))
+    matches = {glob: {name for name in known if name == glob or fnmatchcase(name, glob)} for glob in options.contexts}
+    # A misspelt glob would leave its clusters out, and the rest could pass for the whole fleet.
+    if unmatched := [glob for glob in matches if not matches[glob]]:
+        raise BadInput(f"--contexts: {unmatched[0]!r} matches no context (there are: {some(known) or 'none'})")
+    return sorted(set().union(*matches.values()))
 
 
 def _read_one(inspect: Callable[[Scan], Report], options: Options, observer: Observer, budget: Budget) -> Report:
@@ -102,7 +97,7 @@ def _read_one(inspect: Callable[[Scan], Report], options: Options, observer: Obs
             return online.read(inspect, online.connect(options, budget, observer), options)
     except Aborted as aborted:
         return aborted.report
-    except UsageError as bad:
+    except BadInput as bad:
         # One broken entry of the kubeconfig must not hide the other clusters.
         error = Error("read", "kubeconfig", None, None, str(bad))
     return online.not_reached(error, options, observer, None, options.context).report

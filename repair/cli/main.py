@@ -5,6 +5,7 @@ import gc
 import sys
 from collections.abc import Sequence
 
+from repair.bad_input import BadInput
 from repair.cli import (
     apply,
     approve,
@@ -21,9 +22,7 @@ from repair.cli import (
     wait,
 )
 from repair.cli.console import Console
-from repair.cli.options import UsageError
 from repair.engine.scanning.source import Aborted
-from repair.health.target import NeedsNamespace
 from repair.output import views
 from repair.output.terminal import printable
 from repair.version import __version__
@@ -50,11 +49,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(GC_THRESHOLD)
     atexit.register(gc.freeze)
     try:
-        try:
-            return _dispatch(sys.argv[1:] if argv is None else argv)
-        finally:
-            sys.stdout.flush()
-    except (UsageError, NeedsNamespace) as error:
+        status = _dispatch(sys.argv[1:] if argv is None else argv)
+        sys.stdout.flush()
+        return status
+    except BadInput as error:
         _complain(str(error))
         return 2
     except KeyboardInterrupt:

@@ -7,7 +7,7 @@ from concurrent.futures import wait
 from contextlib import suppress
 from dataclasses import replace
 
-from repair.cli.options import Options, UsageError, pod_namespace
+from repair.cli.options import Options, pod_namespace
 from repair.engine.access import Access, Connection
 from repair.engine.observer import Observer
 from repair.engine.scanning.scan import Scan
@@ -16,7 +16,7 @@ from repair.gateway import connect as gateway
 from repair.gateway.budget import Budget
 from repair.gateway.cluster import Cluster
 from repair.gateway.failure import ApiFailure
-from repair.gateway.kubeconfig import BadConfig, KubeContext
+from repair.gateway.kubeconfig import KubeContext
 from repair.gateway.transport import in_background
 from repair.model.fields import Fields
 from repair.model.olm.csv import CSV
@@ -33,13 +33,11 @@ _TO_IDENTIFY = 3.0
 def connect(options: Options, budget: Budget, observer: Observer) -> Connection:
     """Raises `Aborted` if there are no credentials to be had."""
     namespace = pod_namespace()
+    context = gateway.find_context(options.kubeconfig, options.context, os.environ)
+    context = _sparing_the_terminal(context) if options.contexts else context
+    server = without_credentials(context.cluster["server"])
     try:
-        context = gateway.find_context(options.kubeconfig, options.context, os.environ)
-        context = _sparing_the_terminal(context) if options.contexts else context
-        server = without_credentials(context.cluster["server"])
         transport = gateway.connect(context.impersonating(options.as_user, options.as_group), budget, observer.warn)
-    except BadConfig as error:
-        raise UsageError(str(error)) from None
     except ApiFailure as failure:
         refused = Error("get", "credentials", None, None, failure.message)
         raise not_reached(refused, options, observer, server, context.name) from None

@@ -7,10 +7,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, create_model, model_validator
 
+from repair.bad_input import BadInput, blaming
 from repair.cli import prompt
 from repair.health.target import Target
 from repair.model.gates import Gate
-from repair.model.times import parse_time
+from repair.model.times import checked_time
 from repair.model.urls import is_http
 from repair.settings import (
     CHANGE,
@@ -22,6 +23,7 @@ from repair.settings import (
     Words,
     as_words,
     check_namespace,
+    requiring,
     spelled,
     suggestion,
 )
@@ -31,17 +33,6 @@ PREFIX = "OLM_REPAIR_"
 _SERVICE_LINK = re.compile(r"_(SERVICE_HOST|SERVICE_PORT(_\w+)?|PORT(_[0-9]+_(TCP|UDP|SCTP)(_\w+)?)?)$")
 
 
-class UsageError(Exception):
-    """Something that the user gave is wrong. Nothing was done."""
-
-
-def _time(value: Any) -> datetime:
-    moment = parse_time(value)
-    if moment is None:
-        raise ValueError(f"{value!r} is not a time; write it like 2026-01-02T03:04:05Z")
-    return moment
-
-
 def _url(value: str) -> str:
     url = value if "://" in value else f"http://{value}"
     if not is_http(url) or " " in url:
@@ -49,14 +40,8 @@ def _url(value: str) -> str:
     return url.rstrip("/")
 
 
-def _not_empty(value: str) -> str:
-    # An unset shell variable must not fall back to another cluster.
-    if not value:
-        raise ValueError("it is empty")
-    return value
-
-
-Text = Annotated[str, AfterValidator(_not_empty)]
+#: An unset shell variable must not fall back to another cluster.
+Text = Annotated[str, requiring(bool, "it is empty")]
 
 _OUTPUT, _READ = "output", "where to read"
 OWN = "flags of this command"
@@ -99,7 +84,7 @@ class Options(Settings):
         Flag(_READ, "PATH", "saved files: a file, folder, archive or -", action="extend", nargs="+"),
     ] = Field(default=(), alias="from")
     now: Annotated[
-        Annotated[datetime, BeforeValidator(_time)] | None,
+        Annotated[datetime, BeforeValidator(checked_time)] | None,
         Flag(_READ, "TIME", "with --from: the time that ages run to"),
     ] = None
 
@@ -111,15 +96,19 @@ class Options(Settings):
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
-        if self.now and not self.sources:
-            raise ValueError("--now goes with --from; a cluster's time comes from its API server")
-        if self.sources and (self.pushgateway or self.dry_run == "server"):
-            raise ValueError("--from opens no connection, so it cannot go with --pushgateway or --dry-run=server")
-        if self.contexts and (self.context or self.sources):
-            raise ValueError(f"--contexts cannot go with {'--context' if self.context else '--from'}")
-        if self.contexts and self.dry_run == "none":
-            raise ValueError("--contexts needs --dry-run or status; repair one cluster at a time, with --context")
-        return self
+        return self._unless(
+            {
+                "--now goes with --from; a cluster's time comes from its API server": self.now and not self.sources,
+                "--from opens no connection, so it cannot go with --pushgateway or --dry-run=server": (
+                    self.sources and (self.pushgateway or self.dry_run == "server")
+                ),
+                "--contexts cannot go with --context": self.contexts and self.context,
+                "--contexts cannot go with --from": self.contexts and self.sources,
+                "--contexts needs --dry-run or status; repair one cluster at a time, with --context": (
+                    self.contexts and self.dry_run == "none"
+                ),
+            }
+        )
 
 
 def from_environment(used: set[str], known: set[str]) -> dict[str, Any]:
@@ -131,13 +120,13 @@ def from_environment(used: set[str], known: set[str]) -> dict[str, Any]:
     from pydantic_settings import BaseSettings, EnvSettingsSource
 
     for name in names:
-        key = name.upper()
-        if key.removeprefix(PREFIX).lower() not in known and not _SERVICE_LINK.search(key):
-            close = suggestion(key.removeprefix(PREFIX), [each.upper() for each in sorted(known)], PREFIX)
-            raise UsageError(f"unknown variable {name}{close or ' (see olm-repair --help)'}")
+        setting = name.upper().removeprefix(PREFIX)
+        if setting.lower() not in known and not _SERVICE_LINK.search(name.upper()):
+            close = suggestion(setting, [each.upper() for each in sorted(known)], PREFIX)
+            raise BadInput(f"unknown variable {name}{close or ' (see olm-repair --help)'}")
         # Left out, these would send the command to a cluster that was not meant.
-        if key.removeprefix(PREFIX).lower() in {"from", "contexts"} - used:
-            raise UsageError(f"this command needs one cluster, so it cannot go with {name}")
+        if setting.lower() in {"from", "contexts"} - used:
+            raise BadInput(f"this command needs one cluster, so it cannot go with {name}")
     fields: dict[str, Any] = dict.fromkeys(used, (str, ...))
     return EnvSettingsSource(create_model("Variables", __base__=BaseSettings, **fields), env_prefix=PREFIX)()
 
@@ -147,41 +136,31 @@ def resolve(model: type[Options], beneath: dict[str, Any], flags: dict[str, Any]
         return model(**beneath | flags)
     except ValidationError as invalid:
         error = invalid.errors()[0]
-        if error["type"] == "value_error":
-            cause = str(error["ctx"]["error"])
-        else:
-            cause = f"{error['msg'].lower()}, not {error['input']!r}"
+        cause = str(error.get("ctx", {}).get("error") or f"{error['msg'].lower()}, not {error['input']!r}")
         if not error["loc"]:
-            raise UsageError(cause) from None
+            raise BadInput(cause) from None
         name = str(error["loc"][0])
-        source = spelled(name) if name in flags else f"{PREFIX}{name.upper()}"
-        raise UsageError(f"{source}: {cause}") from None
+        raise BadInput(f"{spelled(name) if name in flags else PREFIX + name.upper()}: {cause}") from None
 
 
 def target_of(command: str, words: list[str], options: Options) -> Target:
     if len(words) != 1:
-        raise UsageError(f"{command} takes one Subscription or ClusterExtension: {command} NAME -n NAMESPACE")
-    try:
-        return Target.parse(words[0], options.namespace)
-    except ValueError as error:
-        raise UsageError(str(error)) from None
+        raise BadInput(f"{command} takes one Subscription or ClusterExtension: {command} NAME -n NAMESPACE")
+    return Target.parse(words[0], options.namespace)
 
 
 def subscription_of(command: str, effect: str, words: list[str], options: Options) -> str:
     """For a command that repairs one Subscription: its name, if the command may go ahead with these options."""
     if len(words) != 1 or len(options.namespace) != 1:
-        raise UsageError(f"{command} takes one Subscription and its namespace: {command} SUBSCRIPTION -n NAMESPACE")
+        raise BadInput(f"{command} takes one Subscription and its namespace: {command} SUBSCRIPTION -n NAMESPACE")
     if "default" not in options.repair:
-        raise UsageError(f"{command} is a repair of its own, so it cannot go with --repair {','.join(options.repair)}")
+        raise BadInput(f"{command} is a repair of its own, so it cannot go with --repair {','.join(options.repair)}")
     if options.dry_run == "none" and not (options.yes or prompt.has_terminal()):
-        raise UsageError(f"{command} {effect}, and there is no terminal to ask at; pass --yes, or --dry-run")
+        raise BadInput(f"{command} {effect}, and there is no terminal to ask at; pass --yes, or --dry-run")
     return words[0]
 
 
 def pod_namespace() -> str:
     """Where the run's own Lease lives. There is no fallback, least of all to `default`."""
-    name = os.environ.get("POD_NAMESPACE", "")
-    try:
-        return check_namespace(name) if name else ""
-    except ValueError as error:
-        raise UsageError(f"POD_NAMESPACE: {error}") from None
+    with blaming("POD_NAMESPACE"):
+        return (name := os.environ.get("POD_NAMESPACE", "")) and check_namespace(name)

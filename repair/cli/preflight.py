@@ -2,9 +2,9 @@
 
 from functools import partial
 
+from repair.bad_input import BadInput
 from repair.cli import catalogs, reporting, sources
 from repair.cli.console import Console
-from repair.cli.options import UsageError
 from repair.cli.subcommand import FILES, SCOPE, Subcommand
 from repair.engine.scanning.plans import preflight
 from repair.output import views
@@ -12,7 +12,7 @@ from repair.output import views
 
 def main(words: list[str], options: catalogs.CatalogOptions, console: Console) -> int:
     if len(words) > 1 or "" in words:
-        raise UsageError("preflight takes the name of one Subscription, or none: preflight [SUBSCRIPTION] [-n NS]")
+        raise BadInput("preflight takes the name of one Subscription, or none: preflight [SUBSCRIPTION] [-n NS]")
     if options.catalog:
         judged = catalogs.judge("".join(words), options, console)
         return reporting.finish(judged, views.PATHS, options, console)

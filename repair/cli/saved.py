@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from repair.cli.console import Console
-from repair.cli.options import Options, UsageError
+from repair.cli.options import Options
 from repair.cli.signals import stopping_on_signals
 from repair.engine.scanning.scan import Scan
 from repair.engine.scanning.source import Aborted, Source, run_error
@@ -13,7 +13,6 @@ from repair.gateway.budget import TIMED_OUT, Budget
 from repair.model.resource import Namespace
 from repair.model.times import stamp
 from repair.registry import CHECKS
-from repair.saved.limits import BadInput
 from repair.saved.loader import SavedFiles
 
 #: In seconds: how long a run that must stop has to report what it has found.
@@ -37,8 +36,6 @@ def opened(options: Options, console: Console) -> Iterator[Scan]:
         ):
             files.survey(options.sources)
             yield Scan(Source(files.snapshot, files.load, files.errors, lambda: budget.ended), options)
-    except BadInput as bad:
-        raise UsageError(str(bad)) from None
     except _Overdue:
         why = budget.ended or TIMED_OUT
         raise Aborted(why, [run_error(why)], options.model_copy(update={"dry_run": "client"})) from None

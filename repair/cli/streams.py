@@ -10,16 +10,11 @@ from repair.output.terminal import WIDTH, Pen
 
 
 def prepare() -> None:
-    # The next socket would take the number of a closed stream, and be sent whatever is printed.
-    if sys.stdin is None:
-        _point_at_null(0, os.O_RDONLY)
-    if sys.stdout is None:
-        # Read-only, so that a report that nobody can see still fails to be written.
-        _point_at_null(1, os.O_RDONLY)
-        sys.stdout = os.fdopen(1, "w", closefd=False)
-    if sys.stderr is None:
-        _point_at_null(2, os.O_WRONLY)
-        sys.stderr = os.fdopen(2, "w", errors="backslashreplace", closefd=False)
+    # The next socket would take the number of a closed stream, and be sent whatever is printed. So /dev/null gets it.
+    # Stdout is read-only, so that a report that nobody can see still fails to be written.
+    for name, mode, flags in (("stdin", "r", os.O_RDONLY), ("stdout", "w", os.O_RDONLY), ("stderr", "w", os.O_WRONLY)):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, flags), mode, errors="backslashreplace", closefd=False))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 
@@ -36,7 +31,7 @@ def tell(stream: TextIO, text: str) -> None:
 
 def discard(stream: TextIO) -> None:
     """Python would fail again when it flushes the stream at exit, and change the exit status."""
-    _point_at_null(stream.fileno(), os.O_WRONLY)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def width() -> int:
@@ -45,12 +40,3 @@ def width() -> int:
 
 def pen(stream: TextIO) -> Pen:
     return Pen(stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb")
-
-
-def _point_at_null(number: int, mode: int) -> None:
-    opened = os.open(os.devnull, mode)
-    if opened == number:
-        os.set_inheritable(number, True)
-    else:
-        os.dup2(opened, number)
-        os.close(opened)

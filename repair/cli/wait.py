@@ -37,7 +37,7 @@ def main(words: list[str], options: WaitOptions, console: Console) -> int:
             poll = wait_for(goal, to, options, options.stable_for)
         report, unmet = poll.report, poll.unmet
         if poll.is_final:
-            ending = f"Version {goal.version} cannot come"
+            ending = f"Version {goal.version} cannot be reached"
         elif to.budget.stopped:
             ending, status = "Stopped", 1
     except Aborted as aborted:

@@ -4,10 +4,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Self
 
+from repair.checks.check import Right
 from repair.engine.case import Case
 from repair.engine.instance import Instance
 from repair.engine.observer import Observer
 from repair.engine.own_lease import HeldByAnother, OwnLease
+from repair.engine.rights import to_check, to_repair
 from repair.engine.scanning.loader import Loader
 from repair.engine.scanning.scan import Scan
 from repair.engine.scanning.source import Aborted, Source, run_error
@@ -90,7 +92,7 @@ class Access:
 
     def _require_namespaces(self) -> None:
         """Lists in a namespace that does not exist are empty, and would read as healthy."""
-        scan, names = self.new_scan(self.settings, consistent=True), self.settings.namespace
+        scan, names = self.new_scan(self.settings), self.settings.namespace
         # One that cannot be read is an error only where a repair needs it, and the scan says so then.
         found = scan.evaluate([partial(scan.snapshot.get, Namespace, None, name) for name in names])
         self.errors += [
@@ -100,20 +102,25 @@ class Access:
         ]
 
     def new_scan(
-        self, settings: Settings, *, consistent: bool, observer: Observer | None = None, closing: bool = False
+        self, settings: Settings, *, consistent: bool = True, observer: Observer | None = None, is_recheck: bool = False
     ) -> Scan:
-        """From an empty snapshot. If `closing`, its reads go on after a stop."""
+        """From an empty snapshot. The reads of a recheck go on after a stop, and include those of the repairs."""
+
+        def is_declared(right: Right) -> bool:
+            return any(
+                right in to_check(it) or (is_recheck and right in to_repair(it)) for it in selected_codes(settings)
+            )
+
         instance = replace(self.instance, scope=check_settings(settings).scope)
-        cluster, stopped = (self.cluster.closing(), str) if closing else (self.cluster, lambda: self.budget.ended)
-        codes = selected_codes(settings)
-        loader = Loader(cluster, instance.scope, observer or Observer(), consistent=consistent, codes=codes)
+        cluster, stopped = (self.cluster.closing(), str) if is_recheck else (self.cluster, lambda: self.budget.ended)
+        loader = Loader(cluster, instance.scope, observer or Observer(), consistent=consistent, declared=is_declared)
+        loader.snapshot.is_recheck = is_recheck
         source = Source(loader.snapshot, loader.load, loader.errors, stopped, cluster.transport.server, self._context)
         return Scan(source, settings, instance)
 
     def recheck(self) -> Scan:
         """For the reads before a write, and for those that say what became of one."""
-        scan = self.new_scan(self.settings_before_a_write, consistent=True, closing=True)
-        scan.snapshot.is_recheck = True
+        scan = self.new_scan(self.settings_before_a_write, is_recheck=True)
         self.later_errors.append(scan.source.errors)
         return scan
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from repair.checks.evaluator import Evaluator
 from repair.engine.access import Connection
 from repair.engine.runs import run_on_subscription
-from repair.engine.scanning.source import Aborted
+from repair.engine.scanning.source import Aborted, run_error
 from repair.engine.waiting import Poll, one_is_healthy, wait_for
 from repair.gateway.budget import TIMED_OUT, Budget
 from repair.health.target import Target
 from repair.model.olm.subscription import Subscription
-from repair.model.report import Error, Finding, Outcome, Reason, Report
+from repair.model.report import Finding, Outcome, Reason, Report
 from repair.model.snapshot import Snapshot
-from repair.olm.offers import offer
+from repair.olm.offers import channel_of
 from repair.olm.semantic_versions import is_newer
 from repair.repairs.approval import check_for
 from repair.repairs.pinned_version import Pin, Stalled, examine_for, is_upgrading, running_version, waiting_plan
@@ -52,7 +52,7 @@ class _NextStep:
         """Between two hops a Subscription looks as it does at the head of its channel, so that proves nothing."""
         if plan := waiting_plan(sub, snapshot):
             return self.pin.limit.holds_at(running, plan.bundles[sub.current_csv].version)
-        if channel := (offered := offer(sub, snapshot)) and offered.channel:
+        if channel := channel_of(sub, snapshot):
             return not is_newer(channel.version, running)
         if is_upgrading(sub.namespace, snapshot):
             self.upgrading_at = time.monotonic()
@@ -85,14 +85,16 @@ def approve(name: str, pin: Pin, to: Connection, settings: Settings) -> Report:
         moved_on = any(each.reason == Reason.CHANGED for each in unwritten) or (report.not_judged and made)
         if to.budget.ended or ((report.errors or unwritten) and not moved_on):
             # Exit 0 means that the version runs, so a no at the confirmation prompt is an error too.
-            errors = report.errors or [_error(f"version {pin.limit} was not reached")]
+            errors = report.errors or [run_error(f"version {pin.limit} was not reached", "approve")]
             return replace(report, findings=[*made, *unwritten], errors=errors)
         to.budget.pause(0 if written else 1)
         poll = wait_for(goal, to, settings)
         report = replace(poll.report, dry_run="none")
         if poll.unmet and not poll.is_final:
             why = f"version {pin.limit} was not reached, since {to.budget.stopped or TIMED_OUT}: {poll.unmet}"
-            return replace(report, findings=[*made, *report.findings], errors=[*report.errors, _error(why)])
+            return replace(
+                report, findings=[*made, *report.findings], errors=[*report.errors, run_error(why, "approve")]
+            )
         if not poll.unmet:
             to.observer.info(f"{name} is healthy at version {report.operators[0].version}")
             return replace(report, findings=made, errors=[], unchecked=[], plans=[])
@@ -106,7 +108,3 @@ def _first_hop_only(goal: _NextStep, to: Connection) -> Report:
     poll = wait_for(goal, replace(to, budget=Budget(0)), goal.settings)
     to.observer.info(f"There is no hop to make: {poll.unmet or f'it has reached version {goal.pin.limit}'}")
     return poll.report
-
-
-def _error(message: str) -> Error:
-    return Error("run", "approve", None, None, message)

@@ -70,6 +70,5 @@ def _operators_after(results: Results, access: Access) -> list[Operator]:
     names = tuple(sorted(touched & {each.namespace for each in results.operators}))
     if not names:
         return results.operators
-    settings = access.settings.model_copy(update={"namespace": names, "repair": ("none",)})
-    fresh = access.new_scan(settings, consistent=True).everything().operators
-    return after_repairs(results.operators, results.cases, names, fresh)
+    scan = access.new_scan(access.settings.model_copy(update={"namespace": names, "repair": ("none",)}))
+    return after_repairs(results.operators, results.cases, names, scan.everything().operators)

@@ -23,7 +23,7 @@ def follow_hops(results: Results, access: Access) -> None:
         hopped = {each.fault.namespace for each in results.cases if each.applied and isinstance(each.fault.facts, Hop)}
         room = access.settings.max_changes - sum(bool(each.applied) for each in results.cases)
         settings = access.settings.model_copy(update={"namespace": names, "max_changes": room})
-        fresh = access.new_scan(settings, consistent=True).everything()
+        fresh = access.new_scan(settings).everything()
         latest = fresh.cases = [each for each in fresh.cases if _is_due(each.fault, hopped)]
         policy.choose(latest, settings)
         execute(fresh, access)
@@ -39,7 +39,7 @@ def _wait_for_olm(namespaces: tuple[str, ...], access: Access) -> bool:
     """For at most half of the time that is left. False if the run has to end."""
     deadline = time.monotonic() + access.budget.left() / 2
     while access.may_write() and time.monotonic() < deadline:
-        scan = access.new_scan(access.settings, consistent=True)
+        scan = access.new_scan(access.settings)
         if True not in scan.evaluate([partial(is_upgrading, each, scan.snapshot) for each in namespaces]):
             break
         access.observer.progress("Waiting for OLM to finish the upgrade")

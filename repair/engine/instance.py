@@ -31,7 +31,5 @@ class Instance:
         if by_hand or not self.defers or namespace == self.namespace:
             return False
         lease = snapshot.get(Lease, namespace, LEASE_NAME, optional=True)
-        renewed = (
-            lease.record.renewed if lease and lease.record and lease.annotations.get(SCOPE_MARK) == "local" else None
-        )
+        renewed = lease.record.renewed if lease and lease.annotations.get(SCOPE_MARK) == "local" else None
         return renewed is not None and -timedelta(minutes=1) <= snapshot.now - renewed < _PRECEDENCE

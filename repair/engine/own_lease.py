@@ -15,7 +15,7 @@ from repair.gateway.retry import Attempt
 from repair.model.fields import Json
 from repair.model.kubectl import guarded, preconditions
 from repair.model.locks import Lease
-from repair.model.times import micro_stamp
+from repair.model.times import stamp
 
 #: No run waits longer than this for another, whatever the Lease says.
 _LONGEST_WAIT = 60
@@ -71,7 +71,7 @@ class OwnLease:
     def _outwait(self, seen: Lease) -> str | None:
         """Watches for one duration, by this machine's stopwatch. Returns the version that nobody renewed."""
         budget = self._cluster.budget
-        duration = min((seen.record.duration if seen.record else None) or self._seconds, _LONGEST_WAIT)
+        duration = min(seen.record.duration or self._seconds, _LONGEST_WAIT)
         until = time.monotonic() + duration
         while (left := until - time.monotonic()) > 0:
             budget.pause(min(left, self._seconds / 10))
@@ -92,7 +92,7 @@ class OwnLease:
             return
         spec: Json = {"holderIdentity": self._identity, "leaseDurationSeconds": self._seconds}
         if holder != self._identity:
-            spec["acquireTime"] = micro_stamp(self._cluster.transport.now())
+            spec["acquireTime"] = stamp(self._cluster.transport.now(), "microseconds")
         began, self._wrote = time.monotonic(), True
         self._write(self._cluster, lease, spec, limits)
         self._valid_until = began + self._seconds
@@ -115,7 +115,7 @@ class OwnLease:
 
     def _write(self, cluster: Cluster, lease: Lease | None, spec: Json, limits: Attempt) -> None:
         mark = {"annotations": {SCOPE_MARK: "local" if self._instance.is_local else "cluster"}}
-        body: Json = {"metadata": mark, "spec": spec | {"renewTime": micro_stamp(cluster.transport.now())}}
+        body: Json = {"metadata": mark, "spec": spec | {"renewTime": stamp(cluster.transport.now(), "microseconds")}}
         self.verb = "patch" if lease else "create"
         try:
             if lease:
@@ -129,4 +129,4 @@ class OwnLease:
 
 
 def _holder(lease: Lease | None) -> str:
-    return lease.record.holder if lease and lease.record else ""
+    return lease.record.holder if lease else ""

@@ -100,22 +100,19 @@ def decide(case: Case, settings: Settings, now: datetime) -> None:
 
 
 def _outcome(case: Case, settings: Settings) -> tuple[Outcome, Reason | None]:
-    fault, restrictions = case.fault, case.restrictions
-    if case.not_enabled:
-        return Outcome.REPORTED, Reason.NOT_ENABLED
-    if not case.steps.changes:
-        return Outcome.REPORTED, Reason.UNKNOWN if fault.unknown else Reason.NO_SAFE_REPAIR
-    if restrictions.opted_out:
-        return Outcome.SKIPPED, Reason.OPTED_OUT
-    if not may_repair(settings, fault.code):
-        return Outcome.REPORTED, Reason.NOT_ENABLED
-    if restrictions.unknown:
-        return Outcome.REPORTED, Reason.UNKNOWN
-    if restrictions.local_instance:
-        return Outcome.SKIPPED, Reason.LOCAL_INSTANCE
-    if settings.hold_upgrades and case.may_start_an_upgrade:
-        return Outcome.SKIPPED, Reason.WOULD_UPGRADE
-    return Outcome.PLANNED, None
+    """The first guard that applies decides."""
+    steps, restrictions = case.steps, case.restrictions
+    guards = [
+        (case.not_enabled, Outcome.REPORTED, Reason.NOT_ENABLED),
+        (not steps.changes and case.fault.unknown, Outcome.REPORTED, Reason.UNKNOWN),
+        (not steps.changes, Outcome.REPORTED, Reason.NO_SAFE_REPAIR),
+        (restrictions.opted_out, Outcome.SKIPPED, Reason.OPTED_OUT),
+        (not may_repair(settings, case.fault.code), Outcome.REPORTED, Reason.NOT_ENABLED),
+        (restrictions.unknown, Outcome.REPORTED, Reason.UNKNOWN),
+        (restrictions.local_instance, Outcome.SKIPPED, Reason.LOCAL_INSTANCE),
+        (settings.hold_upgrades and case.may_start_an_upgrade, Outcome.SKIPPED, Reason.WOULD_UPGRADE),
+    ]
+    return next(((outcome, reason) for applies, outcome, reason in guards if applies), (Outcome.PLANNED, None))
 
 
 def in_order_of_need(cases: Sequence[Case]) -> list[Case]:
@@ -135,8 +132,8 @@ def choose(cases: Sequence[Case], settings: Settings) -> None:
     """Leaves out the repairs that --only does not name, and those that are over the cap."""
     _list_victims_once(cases)
     named = {case for matches in chosen(cases, settings).values() if len(matches) == 1 for case in matches}
-    for case in in_order_of_need(cases) if settings.only else ():
-        if case not in named:
+    for case in in_order_of_need(cases):
+        if settings.only and case not in named:
             case.end(Outcome.SKIPPED, Reason.NOT_CHOSEN)
     for index, case in enumerate(in_order_of_need(cases)):
         case.end(*(Outcome.PLANNED, None) if index < settings.max_changes else (Outcome.SKIPPED, Reason.CAP))

@@ -11,6 +11,7 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
+from repair.bad_input import BadInput
 from repair.engine import policy
 from repair.engine.access import Access, Connection
 from repair.engine.case import Case
@@ -21,10 +22,6 @@ from repair.model.masking import masked, masked_text
 from repair.model.report import Finding, Outcome, Reason, Report
 from repair.registry import CODES, REPAIRS
 from repair.settings import Settings
-
-
-class NotAReport(Exception):
-    """The message says what is wrong with the file."""
 
 
 class _Stored(BaseModel):
@@ -73,20 +70,20 @@ class ReviewedPlan(_Stored):
         try:
             document = json.loads(data)
         except (ValueError, RecursionError) as error:
-            raise NotAReport(f"it is not JSON ({error}); make it with --dry-run -o json") from None
+            raise BadInput(f"it is not JSON ({error}); make it with --dry-run -o json") from None
         if isinstance(document, dict) and "clusters" in document:
-            raise NotAReport("it holds the reports of a fleet; apply one of its `clusters` at a time")
+            raise BadInput("it holds the reports of a fleet; apply one of its `clusters` at a time")
         try:
             plan = cls.model_validate(document)
         except ValidationError as invalid:
             first = invalid.errors()[0]
             where = ".".join(map(str, first["loc"])) or "the top"
-            raise NotAReport(f"it is not a report of olm-repair (at {where}: {first['msg']})") from None
+            raise BadInput(f"it is not a report of olm-repair (at {where}: {first['msg']})") from None
         for each in plan.planned:
             if any(code.name == each.code and repair.commanded for code, repair in REPAIRS.items()):
-                raise NotAReport(f"it is the dry run of a command; run `olm-repair {each.code}` itself")
+                raise BadInput(f"it is the dry run of a command; run `olm-repair {each.code}` itself")
             if each.code not in CODES or CODES[each.code] not in REPAIRS:
-                raise NotAReport(f"it plans {each.code!r}, which is not a repair of this release")
+                raise BadInput(f"it plans {each.code!r}, which is not a repair of this release")
         return plan
 
     @property

@@ -1,5 +1,8 @@
 """The RBAC that each code takes: what its check and its repair declare, and what the engine adds around it."""
 
+from collections.abc import Set
+from functools import cache
+
 from repair.checks.check import Code, Right, may
 from repair.model.events import Event
 from repair.model.locks import Lease, Lock
@@ -11,7 +14,8 @@ from repair.registry import CHECKS, CODES, REPAIRS
 NOT_FOR_TENANTS = ("operatorconditions.operators.coreos.com",)
 
 
-def to_check(code: Code) -> set[Right]:
+@cache
+def to_check(code: Code) -> Set[Right]:
     """The namespace is read for its opt-out, and its Lease for a local instance."""
     repair = REPAIRS.get(code)
     if repair and repair.reads_as_a_scan:
@@ -21,7 +25,8 @@ def to_check(code: Code) -> set[Right]:
     return {*rights, *repair.reads, *(may("list", Deployment) if repair.needs else ())} if repair else rights
 
 
-def to_repair(code: Code) -> set[Right]:
+@cache
+def to_repair(code: Code) -> Set[Right]:
     """The subject is read again before a write, and what was written is read back."""
     rights = {*may("get", Event), *may("create", Event)} if code.warns else set()
     if code not in REPAIRS:

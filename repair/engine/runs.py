@@ -8,8 +8,9 @@ from repair.engine.executor import execute
 from repair.engine.hops import follow_hops
 from repair.engine.scanning.plans import waiting_plans
 from repair.engine.scanning.scan import Results
+from repair.engine.scanning.source import run_error
 from repair.model.olm.subscription import Subscription
-from repair.model.report import Error, Outcome, Reason, Report
+from repair.model.report import Outcome, Reason, Report
 from repair.model.snapshot import Unknown
 from repair.settings import Settings
 
@@ -20,8 +21,7 @@ def run(to: Connection, settings: Settings) -> Report:
         execute(results, access)
         follow_hops(results, access)
         # It comes last, so that a large bundle takes no time from a repair.
-        results.plans = waiting_plans(access.scan, results.operators)
-        return access.scan.report(results)
+        return access.scan.report(results, waiting_plans(access.scan, results.operators))
 
 
 def run_on_subscription(check: Check, name: str, to: Connection, settings: Settings) -> Report:
@@ -34,15 +34,11 @@ def run_on_subscription(check: Check, name: str, to: Connection, settings: Setti
         policy.choose(results.cases, access.settings)
         execute(results, access)
         if isinstance(found, Unknown):
-            message = f"{named}: {command} has to know more: {found.reason}"
-            access.errors.append(Error("run", command, namespace, None, message))
+            access.errors.append(run_error(f"{named}: {command} has to know more: {found.reason}", command, namespace))
         elif found is None:
-            sub = access.scan.snapshot.get(Subscription, namespace, name)
-            if sub is None or sub.deleting:
-                access.errors.append(
-                    Error("run", command, namespace, 404, f"{named} does not exist, or is terminating")
-                )
+            if not (sub := access.scan.snapshot.get(Subscription, namespace, name)) or sub.deleting:
+                access.errors.append(run_error(f"{named} does not exist, or is terminating", command, namespace, 404))
         elif found.outcome in (Outcome.REPORTED, Outcome.SKIPPED) and found.reason is not Reason.DECLINED:
             why = found.summary if found.refusal else f"{command} was not finished ({found.reason})."
-            access.errors.append(Error("run", command, namespace, None, f"{named}: {why}"))
+            access.errors.append(run_error(f"{named}: {why}", command, namespace))
         return access.scan.report(results)

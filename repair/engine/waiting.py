@@ -53,7 +53,7 @@ Goal = Callable[[Report, Evaluator], Poll]
 
 @dataclass
 class OperatorGoal:
-    """One operator is healthy, at this `spec.version` if one is given. It gives up if that version cannot come."""
+    """One operator is healthy, at this `spec.version` if one is given. It gives up if that is out of reach."""
 
     named: Target
     version: str
@@ -179,6 +179,4 @@ class _Stability:
 
 
 def _mark(each: Resource) -> Hashable:
-    if isinstance(each, Pod):
-        return each, each.phase_changed, each.restarts
-    return each
+    return (each, each.phase_changed, each.restarts) if isinstance(each, Pod) else each

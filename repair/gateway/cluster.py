@@ -63,15 +63,20 @@ class Cluster:
     def _fetch(self, topic: str, request: Request, read: Callable[[Iterator[str]], _T]) -> _T:
         return self.retry(topic, lambda attempt: self.send(request, attempt, read))
 
-    def read(self, query: Query, cached: bool, selector: str = "", wanted: Filter = bool) -> list[Resource]:
+    def read(
+        self, query: Query, cached: bool, selector: str = "", wanted: Filter = bool, starts: int = _LIST_STARTS
+    ) -> list[Resource]:
         """All that matches. A list may come from the server's cache if `cached`; one object never does."""
         view = query.view
         try:
             if query.name and query.is_one_object:
                 raw = self.get(view.KIND, query.namespace, query.name, view.DETAIL)
                 return [view(raw)] if raw and view.matters(raw) else []
-            return self._list(partial(self.pages, query, view.DETAIL, cached, selector, wanted))
+            return [each for page in self.pages(query, view.DETAIL, cached, selector, wanted) for each in page]
         except ApiFailure as failure:
+            # The list's version has expired. Pages of two versions do not make one list.
+            if failure.status == 410 and starts > 1:
+                return self.read(query, cached, selector, wanted, starts - 1)
             # Nothing is ever concluded from the absence of an optional kind, so it needs no proof.
             if failure.status == 404 and view.KIND.group and (view.OPTIONAL or not self._serves(view.KIND)):
                 raise Unserved from None
@@ -86,22 +91,13 @@ class Cluster:
 
     def get(self, kind: Kind, namespace: str | None, name: str, detail: Detail = Detail.WHOLE) -> Json | None:
         """The object, or None if the API server says that there is none."""
-        request = Request("GET", kind.path(namespace, name), accept=accept(detail, listed=False))
+        request = Request("GET", kind.path(namespace, name), accept=accept(detail))
         try:
             return self._fetch(f"get {kind.plural}", request, partial(_object, name=name))
         except ApiFailure as failure:
             if failure.says_absent(name):
                 return None
             raise
-
-    def _list(self, pages: Callable[[], Iterator[list[Resource]]], starts: int = _LIST_STARTS) -> list[Resource]:
-        try:
-            return [each for page in pages() for each in page]
-        except ApiFailure as failure:
-            # The list's version has expired. Pages of two versions do not make one list.
-            if failure.status != 410 or starts == 1:
-                raise
-        return self._list(pages, starts - 1)
 
     def pages(
         self,
@@ -148,6 +144,7 @@ class Cluster:
         return Fields(self._fetch("discovery", Request("GET", path), partial(_object, kind=expected)))
 
     # A write is one attempt. Its caller has to read again before the next.
+    # The answer can be the whole object, so it is asked for in the view's detail: that of a Secret must not hold data.
 
     def create(self, kind: Kind, namespace: str, body: Json, attempt: Attempt) -> Json:
         request = Request("POST", kind.path(namespace), _write_options(False), body)
@@ -155,7 +152,7 @@ class Cluster:
 
     def patch(self, target: Resource, subresource: str | None, body: Json, attempt: Attempt, dry: bool = False) -> Json:
         path = target.KIND.path(target.namespace, target.name) + (f"/{subresource}" if subresource else "")
-        request = Request("PATCH", path, _write_options(dry), body, _answer_for(target))
+        request = Request("PATCH", path, _write_options(dry), body, accept(target.DETAIL))
         return self._write(request, attempt, target.name)
 
     def delete(
@@ -171,7 +168,7 @@ class Cluster:
         # With a body, the API server ignores dryRun in the URL and deletes for real.
         body |= {"kind": "DeleteOptions", "apiVersion": "v1"} | ({"dryRun": ["All"]} if dry else {})
         path = target.KIND.path(target.namespace, target.name)
-        request = Request("DELETE", path, {"dryRun": "All"} if dry else {}, body, _answer_for(target))
+        request = Request("DELETE", path, {"dryRun": "All"} if dry else {}, body, accept(target.DETAIL))
         self._write(request, attempt)
 
     def _write(self, request: Request, attempt: Attempt, name: str = "") -> Json:
@@ -185,11 +182,6 @@ class Cluster:
             return "" if self._closing and self.budget.left() > 0 else self.budget.ended
 
         return self.transport.send(request, attempt, read, abort)
-
-
-def _answer_for(target: Resource) -> str:
-    """The answer to a write can be the whole object, and that of a Secret must not hold its data."""
-    return accept(Detail.METADATA if target.DETAIL is Detail.METADATA else Detail.WHOLE, listed=False)
 
 
 def _write_options(dry: bool) -> dict[str, str]:

@@ -4,9 +4,10 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from repair.bad_input import BadInput
 from repair.gateway import impersonation, kubeconfig, pools, proxies, tokens
 from repair.gateway.budget import Budget
-from repair.gateway.kubeconfig import BadConfig, KubeContext
+from repair.gateway.kubeconfig import KubeContext
 from repair.gateway.transport import Credentials, Transport
 from repair.model.fields import Fields, Json
 from repair.model.urls import is_http
@@ -30,11 +31,11 @@ def find_context(path: str | None, name: str | None, environ: Mapping[str, str])
         return context._replace(proxy=proxies.checked(proxy, context.name)) if proxy else context
     host, port = environ.get("KUBERNETES_SERVICE_HOST"), environ.get("KUBERNETES_SERVICE_PORT", "443")
     if name:
-        raise BadConfig(f"context {name!r} was asked for, but there is no kubeconfig")
+        raise BadInput(f"context {name!r} was asked for, but there is no kubeconfig")
     if not host:
-        raise BadConfig("there is no kubeconfig, and this is not a pod; pass --kubeconfig, or --from for saved files")
+        raise BadInput("there is no kubeconfig, and this is not a pod; pass --kubeconfig, or --from for saved files")
     if not (_SERVICE_ACCOUNT / "token").exists():
-        raise BadConfig(f"this pod has no service account token in {_SERVICE_ACCOUNT}")
+        raise BadInput(f"this pod has no service account token in {_SERVICE_ACCOUNT}")
     server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
     cluster = {"server": server, "certificate-authority": str(_SERVICE_ACCOUNT / "ca.crt")}
     # A cluster-wide proxy setting is for the way out, so none is used here.
@@ -46,12 +47,12 @@ def _with_valid_server(context: KubeContext) -> KubeContext:
     scheme, _, rest = server.partition("://") if "://" in server else ("https", "", server)
     server = f"{scheme.lower()}://{rest}"
     if not is_http(server):
-        raise BadConfig(f"the server of context {context.name!r} is not an http or https address")
+        raise BadInput(f"the server of context {context.name!r} is not an http or https address")
     return context._replace(cluster=context.cluster | {"server": server})
 
 
 def connect(context: KubeContext, budget: Budget, say: Callable[[str], None] = lambda line: None) -> Transport:
-    """Raises `BadConfig` for what the user wrote, and `ApiFailure` if there is no credential to be had.
+    """Raises `BadInput` for what the user wrote, and `ApiFailure` if there is no credential to be had.
 
     `say` is given warnings, and what a credential plugin prints for the user.
     """
@@ -78,7 +79,7 @@ def connect(context: KubeContext, budget: Budget, say: Callable[[str], None] = l
         if (spec := Fields(user).child("exec")) and user.keys().isdisjoint(_OTHER_CREDENTIALS):
             credentials = tokens.ExecPlugin(spec, cluster, budget, say, use_certificate).authorization
     except (OSError, ValueError, TypeError) as error:
-        raise BadConfig(f"the credentials or the proxy of context {context.name!r} cannot be loaded: {error}") from None
+        raise BadInput(f"the credentials or the proxy of context {context.name!r} cannot be loaded: {error}") from None
     return Transport(context.cluster["server"], pool, credentials, lambda: headers)
 
 
@@ -87,12 +88,11 @@ def _static_credentials(user: Json, context: str) -> Credentials:
     if token_file and Path(token_file).is_file():
         return lambda renew: tokens.from_file(Path(token_file))
     if token_file and not token:
-        raise BadConfig(f"the token file {token_file} of context {context!r} does not exist")
+        raise BadInput(f"the token file {token_file} does not exist")
     if provider.text("name") == "oidc":
         token = token or tokens.oidc_token(provider.child("config"), context)
     elif provider:
-        name = provider.text("name")
-        raise BadConfig(f"context {context!r} uses the auth-provider {name!r}, which kubectl has dropped; use `exec`")
+        raise BadInput(f"it uses the auth-provider {provider.text('name')!r}, which kubectl has dropped; use `exec`")
     if not token and {"username", "password"} <= user.keys():
         return lambda renew: pools.basic_auth(user["username"], user["password"])
     return lambda renew: tokens.bearer(token)

@@ -1,6 +1,7 @@
 """A request that did not succeed."""
 
 import re
+from dataclasses import dataclass
 
 from repair.model.fields import Fields
 from repair.model.report import Error
@@ -9,25 +10,16 @@ from repair.model.resource import Kind
 _NOT_RBAC = re.compile(r"admission webhook|denied|being terminated|exceeded quota|ValidatingAdmissionPolicy")
 
 
+@dataclass(eq=False)
 class ApiFailure(Exception):
-    def __init__(
-        self,
-        message: str,
-        status: int | None = None,
-        *,
-        retryable: bool = False,
-        retry_after: float = 0,
-        body: Fields | None = None,
-    ) -> None:
-        super().__init__(message)
-        self.message = message
-        #: None where no usable answer came.
-        self.status = status
-        #: Worth another try.
-        self.retryable = retryable
-        self.retry_after = retry_after
-        #: The API server's own Status object. A load balancer's error page has none.
-        self.body = body
+    message: str
+    #: None where no usable answer came.
+    status: int | None = None
+    #: Worth another try.
+    retryable: bool = False
+    retry_after: float = 0
+    #: The API server's own Status object. A load balancer's error page has none.
+    body: Fields | None = None
 
     def says_absent(self, name: str) -> bool:
         """Only the API server's word on this very object counts. Any proxy can answer 404."""

@@ -2,7 +2,8 @@
 
 from urllib.parse import quote
 
-from repair.gateway.kubeconfig import BadConfig, KubeContext
+from repair.bad_input import BadInput
+from repair.gateway.kubeconfig import KubeContext
 from repair.model.fields import Fields
 
 #: What a header's name may hold besides letters and digits. The rest is escaped as in a URL.
@@ -18,11 +19,11 @@ def headers(context: KubeContext) -> list[tuple[str, str]]:
         found += [(f"Impersonate-Extra-{quote(str(key), _TOKEN_CHARACTERS)}", value) for value in extra.texts(key)]
     # Leaving any of it out would act with other rights than were asked for.
     if user.mistyped:
-        raise BadConfig(f"the user of context {context.name!r} is malformed: {user.mistyped[0]} has the wrong type")
+        raise BadInput(f"the user of context {context.name!r} is malformed: {user.mistyped[0]} has the wrong type")
     if found and not name:
-        raise BadConfig("a group, a uid or extra fields can be impersonated only with a user; pass --as")
+        raise BadInput("a group, a uid or extra fields can be impersonated only with a user; pass --as")
     found = [("Impersonate-User", name), *found] if name else []
     if odd := next((value for _, value in found if not value.isprintable()), None):
-        raise BadConfig(f"{odd!r} cannot be impersonated: it holds characters that a header cannot carry")
+        raise BadInput(f"{odd!r} cannot be impersonated: it holds characters that a header cannot carry")
     # The HTTP library sends a header as Latin-1, and the server reads it as UTF-8.
     return [(key, value.encode().decode("latin-1")) for key, value in found]

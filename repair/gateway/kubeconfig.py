@@ -9,14 +9,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from repair.decoding import Unreadable, first_document
+from repair.bad_input import BadInput, blaming
+from repair.decoding import first_document
 from repair.model.fields import Fields, Json
 
 _PATHS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
-
-
-class BadConfig(Exception):
-    """The user's configuration cannot be used. The message says why, in one line."""
 
 
 class KubeContext(NamedTuple):
@@ -58,31 +55,27 @@ def select(paths: list[Path], wanted: str | None) -> KubeContext:
             for entry in document.children(f"{section}s"):
                 entries.setdefault(entry.text("name"), _anchored(entry.child(section).raw, path.absolute().parent))
         if document.mistyped:
-            raise BadConfig(f"kubeconfig {path} is malformed: {document.mistyped[0]} has the wrong type")
+            raise BadInput(f"kubeconfig {path} is malformed: {document.mistyped[0]} has the wrong type")
     source = f"kubeconfig {os.pathsep.join(map(str, paths))}"
     known = ", ".join(sorted(named["context"])) or "none"
     if not wanted:
-        raise BadConfig(f"{source} has no current context; pass --context (it has: {known})")
+        raise BadInput(f"{source} has no current context; pass --context (it has: {known})")
     if wanted not in named["context"]:
-        raise BadConfig(f"context {wanted!r} is not in {source} (it has: {known})")
+        raise BadInput(f"context {wanted!r} is not in {source} (it has: {known})")
     context = Fields(named["context"][wanted])
     cluster, user = context.text("cluster"), context.text("user")
     if not Fields(named["cluster"].get(cluster, {})).text("server"):
-        raise BadConfig(f"context {wanted!r} names cluster {cluster!r}, for which {source} has no server")
+        raise BadInput(f"context {wanted!r} names cluster {cluster!r}, for which {source} has no server")
     if user and user not in named["user"]:
-        raise BadConfig(f"context {wanted!r} names user {user!r}, who is not in {source}")
+        raise BadInput(f"context {wanted!r} names user {user!r}, who is not in {source}")
     return KubeContext(wanted, named["cluster"][cluster], named["user"].get(user, {}))
 
 
 def _read(path: Path) -> Fields:
-    try:
+    with blaming(f"kubeconfig {path}"):
         document = first_document(path.read_bytes())
-    except OSError as error:
-        raise BadConfig(f"cannot read kubeconfig {path}: {error.strerror}") from None
-    except Unreadable as error:
-        raise BadConfig(f"kubeconfig {path}{f', line {error.line}' if error.line else ''}: {error.cause}") from None
     if not isinstance(document, dict | None):
-        raise BadConfig(f"{path} is not a kubeconfig")
+        raise BadInput(f"{path} is not a kubeconfig")
     return Fields(document or {})
 
 

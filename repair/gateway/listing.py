@@ -12,7 +12,7 @@ from repair.model.resource import Detail, Resource
 Filter = Callable[[Json], bool]
 
 
-def accept(detail: Detail, listed: bool) -> str:
+def accept(detail: Detail, listed: bool = False) -> str:
     if detail is Detail.WHOLE:
         return "application/json"
     return f"application/json;as=PartialObjectMetadata{'List' if listed else ''};g=meta.k8s.io;v=v1,application/json"

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from urllib.parse import urlsplit
 
-from repair.gateway.kubeconfig import BadConfig
+from repair.bad_input import BadInput
 from repair.model.urls import is_http
 
 _Address = ipaddress.IPv4Address | ipaddress.IPv6Address
@@ -29,7 +29,7 @@ def from_environment(server: str, environ: Mapping[str, str]) -> str:
 def checked(proxy: object, context: str) -> str:
     """The message leaves the address out, since it may hold a password."""
     if not is_http(str(proxy), "socks5", "socks5h"):
-        raise BadConfig(f"the proxy for context {context!r} is not an http, https or socks5 address")
+        raise BadInput(f"the proxy for context {context!r} is not an http, https or socks5 address")
     return str(proxy)
 
 

@@ -14,7 +14,8 @@ from contextlib import nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
-from repair.decoding import Unreadable, first_document
+from repair.bad_input import BadInput
+from repair.decoding import first_document
 from repair.gateway.budget import Budget
 from repair.gateway.failure import ApiFailure
 from repair.model.fields import Fields, Json, embedded
@@ -44,7 +45,7 @@ def oidc_token(config: Fields, context: str) -> str:
 
 def _credential(printed: str) -> Fields:
     """client-go takes YAML too."""
-    with suppress(Unreadable):
+    with suppress(BadInput):
         if isinstance(document := first_document(printed), dict):
             return Fields(document)
     return Fields({})

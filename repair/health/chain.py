@@ -28,6 +28,7 @@ from repair.model.times import newest
 from repair.model.workloads import Deployment, Pod
 from repair.olm.controllers import Controller
 from repair.olm.deployments import deployments_of
+from repair.olm.indexes import indexed
 from repair.olm.installations import Installation
 from repair.olm.pins import pin_of
 from repair.olm.plans import plan_that_matters
@@ -62,7 +63,7 @@ class _Chain:
             ]
         elif isinstance(subject, Subscription):
             parts = [
-                (subject, self._subscription(subject)),
+                (subject, map(self._subscription, [subject])),
                 (Missing(CatalogSource.KIND), self._catalog(subject)),
                 (Missing(OperatorGroup.KIND), self._operator_group()),
                 (Missing(InstallPlan.KIND), self._plan(subject)),
@@ -102,30 +103,27 @@ class _Chain:
         is_installing = any(each.state is State.PROGRESSING for each in self._own_csvs)
         return link._replace(state=State.PROGRESSING) if is_installing else link
 
-    def _subscription(self, sub: Subscription) -> Iterator[Link]:
+    def _subscription(self, sub: Subscription) -> Link:
         if sub.deleting:
-            yield self._failing(sub, "its Subscription is terminating", sub.deleted, dated=True)
-            return
+            return self._failing(sub, "its Subscription is terminating", sub.deleted, dated=True)
         if self._is_settled(sub):
-            yield Link(sub)
-            return
+            return Link(sub)
         self.snapshot.require(CSV, sub.namespace)
         csvs, plan = self.installation.csvs, plan_that_matters(sub, self.snapshot)
         since = newest(sub.created, plan.changed if plan else None, *(each.created for each in csvs))
         if plan and plan.awaits_approval and sub.installed_csv and not csvs:
             cause = f"its CSV {sub.installed_csv} is gone, and nothing runs until InstallPlan {plan.name} is approved"
-            yield self._failing(sub, cause, since)
-        elif (plan and plan.under_way) or (
+            return self._failing(sub, cause, since)
+        if (plan and plan.under_way) or (
             self._is_bound(sub) and sub.state not in ("UpgradeAvailable", "UpgradeFailed")
         ):
-            yield Link(sub)
-        elif is_unpacking(sub, self.snapshot, self.settings):
-            yield Link(sub, State.PROGRESSING, "OLM is unpacking a bundle")
-        else:
-            cause = f"its Subscription is {sub.state or 'not settled'}, for {sub.current_csv or sub.installed_csv}"
-            if not (csvs and sub.installed_csv):
-                cause = "its Subscription records no CSV" if csvs else "nothing is installed"
-            yield self._unfinished(sub, cause, since, explained_by=symptoms.nothing_installs(sub.namespace))
+            return Link(sub)
+        if is_unpacking(sub, self.snapshot, self.settings):
+            return Link(sub, State.PROGRESSING, "OLM is unpacking a bundle")
+        cause = f"its Subscription is {sub.state or 'not settled'}, for {sub.current_csv or sub.installed_csv}"
+        if not (csvs and sub.installed_csv):
+            cause = "its Subscription records no CSV" if csvs else "nothing is installed"
+        return self._unfinished(sub, cause, since, explained_by=symptoms.nothing_installs(sub.namespace))
 
     def _is_bound(self, sub: Subscription) -> bool:
         return [each.name for each in self.installation.csvs] == sub.recorded == [sub.installed_csv]
@@ -141,19 +139,16 @@ class _Chain:
         if catalog.state == "READY" if catalog else vouched:
             yield Link(of)
         else:
-            cause = f"its catalog {sub.source_namespace}/{sub.source} is not ready"
-            yield self._failing(of, cause, newest(sub.created, catalog.changed if catalog else None))
+            since = newest(sub.created, catalog.changed if catalog else None)
+            yield self._failing(of, f"its catalog {sub.source_namespace}/{sub.source} is not ready", since)
 
     def _operator_group(self) -> Iterator[Link]:
         subject = self.installation.subject
         groups = [each for each in self.snapshot.list(OperatorGroup, subject.namespace) if not each.deleting]
-        if len(groups) == 1:
-            yield Link(groups[0])
-            return
         cause = f"its namespace has {len(groups) or 'no'} OperatorGroups"
         since = newest(subject.created, *(each.created for each in groups))
-        none = [self._failing(Missing(OperatorGroup.KIND, subject.namespace), cause, since)]
-        yield from [self._failing(each, cause, since) for each in groups] or none
+        for each in groups or (Missing(OperatorGroup.KIND, subject.namespace),):
+            yield Link(each) if len(groups) == 1 else self._failing(each, cause, since)
 
     def _plan(self, sub: Subscription) -> Iterator[Link]:
         if self._is_settled(sub) and not self.complete:
@@ -214,8 +209,12 @@ class _Chain:
             cause = f"it is terminating, and waits for {', '.join(extension.finalizers) or 'its finalizers'}"
             return self._failing(extension, cause, extension.deleted, dated=True, explained_by=controller)
         if not extension.is_current("Progressing"):
-            since = failures.unanswered_since(extension)
-            return self._failing(extension, "the controller has not answered its spec", since, explained_by=controller)
+            return self._failing(
+                extension,
+                "the controller has not answered its spec",
+                failures.unanswered_since(extension),
+                explained_by=controller,
+            )
         if failure := extension.failure:
             return self._failing(extension, f"Progressing has the reason {failure.reason}", extension.changed)
         if not (extension.is_installed and extension.is_current("Installed")):
@@ -227,17 +226,17 @@ class _Chain:
 
     def _cluster_catalogs(self) -> Iterator[Link]:
         """An extension does not say which one it came from, so its own status has the word."""
-        for each in self.snapshot.list(ClusterCatalog) if self.complete else ():
-            if not each.disabled:
-                yield Link(each, cause="" if each.is_served else "not served")
+        catalogs = self.snapshot.list(ClusterCatalog) if self.complete else ()
+        yield from (Link(each, cause="" if each.is_served else "not served") for each in catalogs if not each.disabled)
 
     def _deployments(self) -> Iterator[Link]:
         subject, deployments = self.installation.subject, self.installation.deployments(self.snapshot)
         # OLM makes none until the CSV's requirements are met.
         for csv in (each for each in self.installation.csvs if each.phase in ("Succeeded", "Installing")):
             for name in deployments_of(csv, self.snapshot).missing:
-                missing = Missing(Deployment.KIND, csv.namespace, name)
-                yield self._unfinished(missing, f"Deployment {name} does not exist", csv.changed)
+                yield self._unfinished(
+                    Missing(Deployment.KIND, csv.namespace, name), f"Deployment {name} does not exist", csv.changed
+                )
         if isinstance(subject, ClusterExtension) and not deployments and self._lacks_deployment(subject):
             since = newest(subject.changed, subject.installed.since if subject.installed else None)
             yield self._failing(Missing(Deployment.KIND, self.installation.namespace), "it has no Deployment", since)
@@ -275,12 +274,11 @@ class _Chain:
 
     def _apis(self) -> Iterator[Link]:
         snapshot = self.snapshot
-        claims = (
-            (each, it) for each in self.installation.csvs if each.phase == "Succeeded" for it in sorted(each.claims)
-        )
-        for csv, name in claims:
+        for csv, name in (
+            (it, api) for it in self.installation.csvs if it.phase == "Succeeded" for api in sorted(it.claims)
+        ):
             # From the one list, which a tenant needs only if its operator has an API.
-            api = snapshot.derived(lambda: {each.name: each for each in snapshot.seen(APIService)}).get(name)
+            api = next(iter(indexed(snapshot, APIService, None, lambda each: [each.name])[name]), None)
             if api is None and (gap := snapshot.gap(APIService, None)):
                 raise gap
             if api is None:
@@ -296,11 +294,11 @@ class _Chain:
     def _in_its_namespace(self, links: list[Link]) -> list[Link]:
         """In a terminating namespace everything goes, in no order. So the namespace is the link that counts."""
         failing, name = (State.STUCK, State.PROGRESSING), self.installation.subject.namespace
-        if not any(each.state in failing for each in links):
+        is_failing = any(each.state in failing for each in links)
+        namespace = is_failing and self.snapshot.get(Namespace, None, name, optional=True)
+        if not (namespace and namespace.terminating):
             return links
-        namespace = self.snapshot.get(Namespace, None, name, optional=True)
-        if namespace is None or not namespace.terminating:
-            return links
-        cause = f"namespace {name} is terminating"
-        first = self._failing(namespace, cause, namespace.deleted, dated=True, explained_by=[namespace])
+        first = self._failing(
+            namespace, f"namespace {name} is terminating", namespace.deleted, dated=True, explained_by=[namespace]
+        )
         return [first, *(each._replace(state=State.PROGRESSING) if each.state in failing else each for each in links)]

@@ -114,10 +114,8 @@ def _marks(links: list[Link], report: Report) -> Iterator[Mark]:
     accused = {(each.kind, each.name) for each in report.findings if each.blocking and each.code != UNEXPLAINED.name}
     restarted = [each.of for each in links if isinstance(each.of, Pod) and each.of.restarts]
     # Between two crashes, a pod seems healthy.
-    if (pod := max(restarted, key=lambda each: each.restarts, default=None)) and (
-        "Deployment",
-        pod.workload,
-    ) in accused:
+    pod = max(restarted, key=lambda each: each.restarts, default=None)
+    if pod and ("Deployment", pod.workload) in accused:
         accused.add((Pod.KIND.name, pod.name))
     accused |= {(InstallPlan.KIND.name, each.name) for each in report.plans if each.verdict == Verdict.FAILS}
     is_accused = [(each.of.KIND.name, each.of.name) in accused for each in links]
@@ -146,11 +144,11 @@ def _words(link: Link, snapshot: Snapshot) -> list[str]:
             absent = "does not exist" if each.name else "there is none"
             return [link.cause if link.gap else "healthy, says OLM" if is_vouched_for else absent]
         case Subscription():
-            approval = each.approval or "Automatic"
             wants = f", wants {each.current_csv}" if each.current_csv not in ("", each.installed_csv) else ""
             words = [
                 f"{each.state or 'no state'}, records {each.installed_csv or 'no CSV'}{wants}",
-                f"Package {each.package}, channel {each.channel or '(default)'}, {approval} approval",
+                f"Package {each.package}, channel {each.channel or '(default)'}, "
+                f"{each.approval or 'Automatic'} approval",
                 *(condition_line(*condition) for condition in each.conditions.items()),
             ]
         case CatalogSource():
@@ -186,16 +184,15 @@ def _words(link: Link, snapshot: Snapshot) -> list[str]:
 
 
 def _container(container: ContainerStatus, now: datetime) -> str:
-    state = container.waiting or ("running" if container.running else "ended")
-    facts = [f"{state} ({container.message})" if container.message else state]
-    if container.restarts:
-        facts.append(counted(container.restarts, "restart"))
-    if last := container.last_exit:
-        when = f", {brief(now - last.finished)} ago" if last.finished else ""
-        facts.append(f"last exit: {last}{when}")
-    if container.memory_limit:
-        facts.append(f"memory limit {container.memory_limit}")
-    return f"{container.name}: {'; '.join([*facts, *map(str, container.probes)])}"
+    state, last = container.waiting or ("running" if container.running else "ended"), container.last_exit
+    facts = [
+        f"{state} ({container.message})" if container.message else state,
+        container.restarts and counted(container.restarts, "restart"),
+        last and f"last exit: {last}" + (f", {brief(now - last.finished)} ago" if last.finished else ""),
+        container.memory_limit and f"memory limit {container.memory_limit}",
+        *container.probes.values(),
+    ]
+    return f"{container.name}: {'; '.join(str(each) for each in facts if each)}"
 
 
 def _events(objects: list[Resource], snapshot: Snapshot) -> list[WarningEvent]:
@@ -203,13 +200,13 @@ def _events(objects: list[Resource], snapshot: Snapshot) -> list[WarningEvent]:
     objects = [*objects, *(pod for each in down for pod in catalog_pods(each, snapshot))]
     found = {event for each in objects for event in events_about(each, snapshot)}
     # Why a pod was never created is told of its ReplicaSet.
-    for deployment in (each for each in objects if isinstance(each, Deployment)):
-        near = snapshot.seen(Event, deployment.namespace, optional=True)
-        found.update(
-            each
-            for each in near
-            if (each.about_kind, each.about_name.rpartition("-")[0]) == ("ReplicaSet", deployment.name)
-        )
+    found |= {
+        each
+        for deployment in objects
+        if isinstance(deployment, Deployment)
+        for each in snapshot.seen(Event, deployment.namespace, optional=True)
+        if (each.about_kind, each.about_name.rpartition("-")[0]) == ("ReplicaSet", deployment.name)
+    }
     warnings = sorted((each for each in found if each.warning), key=lambda each: (each.last, each.name))
     return [
         WarningEvent(each.last, each.about_kind, each.about_name, each.reason, each.count, each.message)

@@ -12,7 +12,7 @@ from repair.model.snapshot import Snapshot
 from repair.model.words import shortened
 from repair.model.workloads import Deployment
 from repair.olm.installations import Installation
-from repair.olm.offers import offer
+from repair.olm.offers import channel_of
 from repair.olm.pins import pin_of
 from repair.olm.semantic_versions import is_newer
 
@@ -64,7 +64,7 @@ def _available(
     sub: Subscription, installation: Installation, plan: InstallPlan | None, snapshot: Snapshot, settings: CheckSettings
 ) -> str:
     """The head of its channel, or else the next hop. That check asks the package server once for each package."""
-    offered = offer(sub, snapshot) if PATH_MISSING.name in settings.codes else None
-    head = offered.channel.version if offered and offered.channel else ""
+    channel = PATH_MISSING.name in settings.codes and channel_of(sub, snapshot)
+    head = channel.version if channel else ""
     hop = installation.version_of(sub.current_csv, plan) if sub.current_csv != installation.csv else ""
     return hop if is_newer(hop, head) else head or hop

@@ -11,13 +11,12 @@ from repair.checks.ages import is_young
 from repair.checks.check import Check, CheckSettings, Code, Fault, may
 from repair.checks.evaluator import Evaluator
 from repair.checks.extensions import failures
-from repair.checks.services import service_of
 from repair.health.chain import links_of
 from repair.health.explanations import ESSENTIAL, Explanations, Found
 from repair.health.inventory import as_operator
 from repair.health.link import Link, worst
 from repair.model import kubectl
-from repair.model.apiserver import APIService
+from repair.model.apiserver import APIService, service_of
 from repair.model.olm.catalogs import CatalogSource
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
@@ -130,7 +129,7 @@ def _symptoms(installation: Installation, links: list[Link], deployments: list[D
     if not installation.extension:
         yield symptoms.every_csv(namespace)
         yield from (of(namespace, csv.name) for csv in installation.csvs for of in (symptoms.csv, symptoms.operator))
-        yield from (symptoms.service(namespace, service_of(each)) for each in deployments)
+        yield from (symptoms.service(namespace, service_of(each.name)) for each in deployments)
 
 
 def _unexplained(installation: Installation, link: Link) -> Fault:
@@ -139,10 +138,10 @@ def _unexplained(installation: Installation, link: Link) -> Fault:
     if isinstance(on, ClusterExtension):
         evidence += failures.seen(on)
     if isinstance(on, Subscription):
-        evidence.append(
-            f"Subscription {on.name} is {on.state or 'in no state'}, and records {on.installed_csv or 'no CSV'}"
-        )
-        evidence += [condition_line(*each) for each in on.conditions.items()]
+        evidence += [
+            f"Subscription {on.name} is {on.state or 'in no state'}, and records {on.installed_csv or 'no CSV'}",
+            *(condition_line(*each) for each in on.conditions.items()),
+        ]
     if isinstance(link.of, Namespace):
         evidence += [each.message for each in link.of.obstacles.values()]
     return Fault(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from repair.bad_input import BadInput
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.olm_v1 import ClusterExtension
@@ -17,9 +18,7 @@ Subject = Subscription | ClusterExtension | CSV
 _VIEWS: tuple[type[Subject], ...] = (Subscription, ClusterExtension)
 
 
-class NeedsNamespace(ValueError):
-    def __init__(self, name: str) -> None:
-        super().__init__(f"a Subscription needs its namespace, as in {name} -n NAMESPACE")
+_NEEDS_NAMESPACE = "a Subscription needs its namespace, as in {} -n NAMESPACE"
 
 
 @dataclass(frozen=True)
@@ -36,11 +35,11 @@ class Target:
         alias, slash, name = word.rpartition("/")
         views = tuple(each for each in _VIEWS if not slash or kind_called(alias) is each.KIND)
         if not views or not re.fullmatch(r"[a-z0-9]([-.a-z0-9]*[a-z0-9])?", name):
-            raise ValueError(f"{word!r} is not the name of a Subscription or a ClusterExtension")
+            raise BadInput(f"{word!r} is not the name of a Subscription or a ClusterExtension")
         if len(namespaces) > 1:
-            raise ValueError(f"an operator is in one namespace, and {len(namespaces)} were given")
+            raise BadInput(f"an operator is in one namespace, and {len(namespaces)} were given")
         if not namespaces and ClusterExtension not in views:
-            raise NeedsNamespace(name)
+            raise BadInput(_NEEDS_NAMESPACE.format(name))
         return cls(name, "".join(namespaces), views)
 
     def find(self, snapshot: Snapshot) -> Subject | None:
@@ -52,7 +51,7 @@ class Target:
         if extension is None and Subscription in self.views:
             subscribed = snapshot.seen(Subscription, name=self.name, optional=True)
             if subscribed or ClusterExtension.KIND in snapshot.unserved:
-                raise NeedsNamespace(self.name)
+                raise BadInput(_NEEDS_NAMESPACE.format(self.name))
         return extension
 
     def _extension(self, snapshot: Snapshot) -> ClusterExtension | None:

@@ -16,10 +16,14 @@ class ServiceName(NamedTuple):
         return f"{self.namespace}/{self.name}"
 
 
-def service_of(parent: Fields) -> ServiceName | None:
-    service = parent.child("service")
-    found = ServiceName(service.text("namespace"), service.text("name"))
+def service_in(parent: Fields) -> ServiceName | None:
+    found = ServiceName(*map(parent.child("service").text, ServiceName._fields))
     return found if all(found) else None
+
+
+def service_of(deployment_name: str) -> str:
+    """OLM names the Service of an API or a webhook after its Deployment."""
+    return f"{deployment_name.replace('.', '-')}-service"
 
 
 class Labelled(Resource):
@@ -62,7 +66,7 @@ class APIService(Labelled):
     def _read(self, top: Fields, meta: Fields) -> None:
         super()._read(top, meta)
         self.whole: Whole = Whole(self, top.raw)
-        self.service = service_of(top.child("spec"))
+        self.service = service_in(top.child("spec"))
         self.home = self.service.namespace if self.service else None
         self.available = read_conditions(top.child("status")).get("Available")
         ours = [each for each in meta.children("managedFields") if each.text("manager") == FIELD_MANAGER]
@@ -72,8 +76,7 @@ class APIService(Labelled):
     @property
     def installed_by(self) -> str:
         """What other than OLM is known to have made it."""
-        by_helm = self.labels.get("app.kubernetes.io/managed-by") == "Helm"
-        if by_helm or "meta.helm.sh/release-name" in self.annotations:
+        if self.labels.get("app.kubernetes.io/managed-by") == "Helm" or "meta.helm.sh/release-name" in self.annotations:
             return "Helm"
         return next((f"{ref.kind} {ref.name}" for ref in self.owners if ref.kind != CSV_KIND), "")
 
@@ -89,7 +92,7 @@ class WebhookConfiguration(Labelled):
         super()._read(top, meta)
         self.webhooks = [
             Webhook(
-                hook.text("name"), service_of(hook.child("clientConfig")), hook.text("failurePolicy") in ("", "Fail")
+                hook.text("name"), service_in(hook.child("clientConfig")), hook.text("failurePolicy") in ("", "Fail")
             )
             for hook in top.children("webhooks")
         ]

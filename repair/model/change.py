@@ -101,10 +101,8 @@ def why_excluded(each: Resource, scope: Scope, namespace_of: Callable[[str], Nam
     """Why a `RewriteAll` may not write this object. Empty if it may."""
     if each.namespace and each.namespace not in scope:
         return "is in an excluded namespace"
-    if each.opted_out:
-        return "has opted out"
-    namespace = namespace_of(each.namespace) if each.namespace else None
-    return "has opted out" if namespace and namespace.opted_out else ""
+    has_opted_out = each.opted_out or (each.namespace and (found := namespace_of(each.namespace)) and found.opted_out)
+    return "has opted out" if has_opted_out else ""
 
 
 def satisfies(value: Any, merge_patch: Any) -> bool:

@@ -3,8 +3,7 @@
 from base64 import b64decode
 from functools import cache
 
-from repair.model.apiserver import ServiceName, service_of
-from repair.model.custom import CustomObject
+from repair.model.apiserver import ServiceName, service_in
 from repair.model.fields import Fields
 from repair.model.olm import GROUP
 from repair.model.packed import Packed
@@ -48,9 +47,8 @@ class CRD(CRDSummary):
         versions = spec.children("versions")
         self.generation = meta.number("generation") or 0
         self.group = spec.text("group")
-        self.kind = spec.child("names").text("kind")
-        self.plural = spec.child("names").text("plural")
         names = spec.child("names")
+        self.kind, self.plural = names.text("kind"), names.text("plural")
         singular, list_kind = names.text("singular") or self.kind.lower(), names.text("listKind") or f"{self.kind}List"
         #: No other CRD of its group may have one of these.
         self.names = frozenset((self.kind, list_kind, self.plural, singular, *names.texts("shortNames")))
@@ -70,11 +68,11 @@ class CRD(CRDSummary):
         self.by_webhook = conversion.text("strategy") == "Webhook"
         client = conversion.child("webhook").child("clientConfig")
         #: The Service of its conversion webhook.
-        self.converter: ServiceName | None = service_of(client) if self.by_webhook else None
+        self.converter: ServiceName | None = service_in(client) if self.by_webhook else None
         #: Bundles often hold a placeholder there.
         self.has_bad_ca = bool(client.text("caBundle")) and not _is_pem(client.text("caBundle"))
         self.may_convert = self.converter is not None
 
-    def objects(self, version: str) -> type[CustomObject]:
-        """The view of its objects, as read in that version."""
-        return CustomObject.of(kind_of(self.kind, f"{self.group}/{version}", self.plural, self.namespaced))
+    def kind_in(self, version: str) -> Kind:
+        """Of its objects, as read in that version."""
+        return kind_of(self.kind, f"{self.group}/{version}", self.plural, self.namespaced)

@@ -7,9 +7,16 @@ _K = TypeVar("_K")
 _V = TypeVar("_V")
 
 
-def grouped(pairs: Iterable[tuple[_K, _V]]) -> dict[_K, list[_V]]:
+class Groups(dict[_K, list[_V]]):
+    """A key that it does not have gives an empty list."""
+
+    def __missing__(self, key: _K) -> list[_V]:
+        return []
+
+
+def grouped(pairs: Iterable[tuple[_K, _V]]) -> Groups[_K, _V]:
     """The values of each key, in their order."""
-    groups: dict[_K, list[_V]] = {}
+    groups: Groups[_K, _V] = Groups()
     for key, value in pairs:
         groups.setdefault(key, []).append(value)
     return groups

@@ -30,11 +30,6 @@ def named_listing(resource: str, namespace: str) -> Command:
     return Command(["kubectl", "get", "-n", namespace, "--", resource])
 
 
-def package(kind: Kind, namespace: str, name: str, catalog: str) -> Command:
-    """A get by name would answer from any catalog."""
-    return listing(kind, namespace, f"--field-selector=metadata.name={name}", "-l", f"catalog={catalog}", "-o", "yaml")
-
-
 def logs(namespace: str, of: str, *flags: str) -> Command:
     return Command(["kubectl", "logs", "-n", namespace, *flags, f"pod/{of}" if of.startswith("-") else of])
 

@@ -52,9 +52,8 @@ class Record(NamedTuple):
     @property
     def is_election(self) -> bool:
         """A leader renews. A lock that never was renewed is a mutex, and must stay held."""
-        if not (self.duration and self.acquired and self.renewed):
-            return False
-        return self.renewed - self.acquired >= _SHORTEST_RENEWAL
+        held = self.acquired and self.renewed and self.renewed - self.acquired
+        return bool(self.duration and held and held >= _SHORTEST_RENEWAL)
 
     @property
     def is_released(self) -> bool:
@@ -105,6 +104,10 @@ class AnnotatedLock(Lock):
         pods = (ref for ref in self.owners if ref.kind == "Pod" and ref.api_version in ("v1", "") and ref.name)
         #: The pod that owns it, if it is a leader-for-life lock.
         self.leader = next(pods, None) if self.is_for_life else None
+        #: Whether it holds anything besides the lock. Only a whole object shows that.
+        self.has_content = any(map(top.raw.get, ("data", "binaryData", "subsets")))
+        if self.DETAIL is Detail.WHOLE and not self.has_content:
+            self.whole = Whole(self, top.raw)
         if self.leader_annotation:
             fields = embedded(self.leader_annotation)
             record = Record.read(fields) if fields is not None else None
@@ -113,24 +116,18 @@ class AnnotatedLock(Lock):
             else:
                 self.record = record
 
-    def _read_content(self, top: Fields, *keys: str) -> None:
-        #: Whether it holds anything besides the lock.
-        self.has_content = any(top.raw.get(key) for key in keys)
-        if not self.has_content:
-            self.whole = Whole(self, top.raw)
-
     @classmethod
     def matters(cls, raw: Json) -> bool:
-        if cls.DETAIL is Detail.WHOLE:
-            return True
         meta = Fields(raw).child("metadata")
-        return LEADER in meta.child("annotations").raw or bool(_LOCK_NAME.search(meta.text("name")))
+        is_marked = LEADER in meta.child("annotations").raw or _LOCK_NAME.search(meta.text("name"))
+        return cls.DETAIL is Detail.WHOLE or bool(is_marked)
 
     @classmethod
     def lists(cls, resource: Resource) -> bool:
-        if cls.DETAIL is Detail.WHOLE or not isinstance(resource, AnnotatedLock):
-            return True
-        return resource.is_for_life or resource.leader_annotation is not None
+        is_lock = isinstance(resource, AnnotatedLock) and (
+            resource.is_for_life or resource.leader_annotation is not None
+        )
+        return cls.DETAIL is Detail.WHOLE or is_lock
 
 
 class ConfigMapSummary(AnnotatedLock):
@@ -143,13 +140,11 @@ class ConfigMap(ConfigMapSummary):
 
     def _read(self, top: Fields, meta: Fields) -> None:
         super()._read(top, meta)
-        self._read_content(top, "data", "binaryData")
         #: Only short values and lists of namespaces: most data is whole files.
         self.settings = {key: value for key, value in top.mapping("data").items() if _SETTING.fullmatch(value)}
         #: Where OLM has unpacked a bundle into it: the bundle's files, as text and as base64.
-        self.bundle_files: tuple[dict[str, str], dict[str, str]] = ({}, {})
-        if any(ref.kind == "CatalogSource" for ref in self.owners):
-            self.bundle_files = (top.mapping("data"), top.mapping("binaryData"))
+        bundle = top if any(ref.kind == "CatalogSource" for ref in self.owners) else Fields({})
+        self.bundle_files = (bundle.mapping("data"), bundle.mapping("binaryData"))
 
 
 class EndpointsSummary(AnnotatedLock):
@@ -162,7 +157,6 @@ class Endpoints(EndpointsSummary):
 
     def _read(self, top: Fields, meta: Fields) -> None:
         super()._read(top, meta)
-        self._read_content(top, "subsets")
         self.serving = any(each.children("addresses") for each in top.children("subsets"))
 
 

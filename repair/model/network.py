@@ -7,19 +7,14 @@ from repair.model.fields import Fields
 from repair.model.resource import Kind, Resource
 
 
-class Selector(NamedTuple):
+class Selector:
     """A label selector, as key, operator and values. An empty one selects everything."""
 
-    terms: tuple[tuple[str, str, list[str]], ...]
-
-    @classmethod
-    def read(cls, selector: Fields) -> "Selector":
-        terms = [(key, "In", [value]) for key, value in selector.mapping("matchLabels").items()]
-        terms += [
+    def __init__(self, selector: Fields) -> None:
+        self.terms = [(key, "In", [value]) for key, value in selector.mapping("matchLabels").items()] + [
             (each.text("key"), each.text("operator"), each.texts("values"))
             for each in selector.children("matchExpressions")
         ]
-        return cls(tuple(terms))
 
     def selects(self, labels: Mapping[str, str]) -> bool:
         return all(
@@ -27,17 +22,21 @@ class Selector(NamedTuple):
             for key, operator, values in self.terms
         )
 
+    def __str__(self) -> str:
+        return ",".join(
+            f"{key}={values[0]}"
+            if operator == "In" and len(values) == 1
+            else f"{key} {operator.lower()} ({','.join(values)})"
+            for key, operator, values in self.terms
+        )
 
-class Peer(NamedTuple):
-    pods: Selector
-    #: None stands for the policy's own namespace.
-    namespaces: Selector | None
-    is_ip_block: bool
 
-    @classmethod
-    def read(cls, peer: Fields) -> "Peer":
-        namespaces = Selector.read(peer.child("namespaceSelector")) if "namespaceSelector" in peer.raw else None
-        return cls(Selector.read(peer.child("podSelector")), namespaces, "ipBlock" in peer.raw)
+class Peer:
+    def __init__(self, peer: Fields) -> None:
+        self.pods = Selector(peer.child("podSelector"))
+        #: None stands for the policy's own namespace.
+        self.namespaces = Selector(peer.child("namespaceSelector")) if "namespaceSelector" in peer.raw else None
+        self.is_ip_block = "ipBlock" in peer.raw
 
 
 class Rule(NamedTuple):
@@ -61,12 +60,12 @@ class NetworkPolicy(Resource):
 
     def _read(self, top: Fields, meta: Fields) -> None:
         spec = top.child("spec")
-        self.pods = Selector.read(spec.child("podSelector"))
+        self.pods = Selector(spec.child("podSelector"))
         directions = spec.texts("policyTypes") or ["Ingress", *(["Egress"] if spec.children("egress") else [])]
         #: For each direction that it restricts, `Ingress` or `Egress`: what it lets through.
         self.rules = {
             direction: [
-                Rule(rule.children("ports"), [Peer.read(each) for each in rule.children(peers)])
+                Rule(rule.children("ports"), [Peer(each) for each in rule.children(peers)])
                 for rule in spec.children(direction.lower())
             ]
             for direction, peers in (("Ingress", "from"), ("Egress", "to"))

@@ -1,5 +1,6 @@
 """From plain objects to views. `Snapshot.from_objects` and saved files both come through here, so that they agree."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any
@@ -57,6 +58,5 @@ def read_as(view: type[Resource], raw: Json) -> Resource | None:
 
 def recency(resource: Resource) -> tuple[bool, datetime, int, datetime]:
     """Of an object that is given twice, the greater is the one to judge."""
-    version = resource.version
-    number = int(version) if version.isdecimal() and len(version) < 40 else 0
+    number = int(resource.version) if re.fullmatch("[0-9]{1,39}", resource.version) else 0
     return (not resource.omitted, resource.created or LONG_AGO, number, resource.latest or LONG_AGO)

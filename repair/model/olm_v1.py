@@ -1,10 +1,11 @@
 """Views of OLM v1's objects."""
 
+import re
 from datetime import datetime
 
 from repair.model.fields import Fields, Json
 from repair.model.olm.subscription import DEPRECATIONS
-from repair.model.resource import Condition, Detail, Kind, Resource, Whole, read_conditions
+from repair.model.resource import Detail, Kind, Resource, Whole, read_conditions
 from repair.model.times import newest
 
 API_VERSION = "olm.operatorframework.io/v1"
@@ -53,6 +54,14 @@ class ClusterExtension(Resource):
         self._observed = {
             each.text("type"): each.number("observedGeneration") for each in status.children("conditions")
         }
+        has_succeeded = self.progressing and self.progressing.true and self.progressing.reason == "Succeeded"
+        #: What the controller says, of the current spec, while it has not reached it.
+        self.failure = self.progressing if self.is_current("Progressing") and not has_succeeded else None
+        #: Its words. They may be 32 KiB of anything, so bound each repetition in a pattern for them.
+        self.error = (self.failure.message or self.failure.reason) if self.failure else ""
+        # With this one, the error itself goes into the other condition.
+        if self.error == "retrying to get installed bundle" and self.installed and self.installed.message:
+            self.error += f": {self.installed.message}"
         self.spec_written, self.status_written = _last_write(meta, ""), _last_write(meta, "status")
         self.phase_changed = self.progressing.since if self.progressing else None
         #: The last time that the controller is known to have written its status.
@@ -63,25 +72,6 @@ class ClusterExtension(Resource):
     def is_current(self, condition: str) -> bool:
         """Whether the controller wrote that condition for the spec as it is now."""
         return condition in self._observed and (self._observed[condition] or 0) >= self.generation
-
-    @property
-    def failure(self) -> Condition | None:
-        """What the controller says, of the current spec, while it has not reached it."""
-        progressing = self.progressing
-        if progressing is None or not self.is_current("Progressing"):
-            return None
-        return None if progressing.true and progressing.reason == "Succeeded" else progressing
-
-    @property
-    def error(self) -> str:
-        """The words of `failure`. They may be 32 KiB of anything, so bound each repetition in a pattern for them."""
-        failure, installed = self.failure, self.installed
-        if failure is None:
-            return ""
-        # With this one, the error itself goes into the other condition.
-        if failure.message == "retrying to get installed bundle" and installed and installed.message:
-            return f"{failure.message}: {installed.message}"
-        return failure.message or failure.reason
 
 
 class ClusterCatalog(Resource):
@@ -112,12 +102,11 @@ class ReleaseRecord(Resource):
 
     def _read(self, top: Fields, meta: Fields) -> None:
         self.release, self.status = self.labels.get("name", ""), self.labels.get("status", "")
-        number = self.labels.get("version", "")
-        is_helms = (
-            number.isdecimal() and len(number) < 10 and self.name == f"sh.helm.release.v1.{self.release}.v{number}"
-        )
+        found = re.fullmatch("[0-9]{1,9}", self.labels.get("version", ""))
         #: None if its name and labels are not as Helm writes them.
-        self.revision = int(number) if is_helms else None
+        self.revision = (
+            int(found[0]) if found and self.name == f"sh.helm.release.v1.{self.release}.v{found[0]}" else None
+        )
         self.pending = self.status in ("pending-install", "pending-upgrade", "pending-rollback")
         # Helm writes no annotation, and the one that `kubectl apply` leaves holds a copy of the data.
         self.annotations = {key: value for key, value in self.annotations.items() if key.startswith("olm-repair/")}

@@ -15,7 +15,7 @@ from repair.model.grouping import grouped
 from repair.model.objects import flatten, read_as, recency
 from repair.model.resource import Kind, Resource
 from repair.model.scope import Scope
-from repair.model.times import parse_time
+from repair.model.times import checked_time
 from repair.model.views import WHOLE_VIEWS, view_for
 from repair.model.words import some
 
@@ -54,8 +54,6 @@ def matching(query: Query, by_key: Mapping[str, Resource]) -> list[Resource]:
     """Those of one namespace's objects that the lookup asks for."""
     if query.name and not query.labels:
         return [by_key[query.name]] if query.name in by_key else []
-    if not query.labels:
-        return list(by_key.values())
     wanted = dict(query.labels).items()
     return [each for each in by_key.values() if query.name in (None, each.name) and wanted <= each.labels.items()]
 
@@ -68,10 +66,9 @@ def by_name(groups: Iterable[Mapping[str, Resource]]) -> dict[str, list[Mapping[
 class NotLoaded(Exception):
     """The lookup has not been fetched yet. Checks never catch this: the scan fetches it and runs them again."""
 
-    def __init__(self, query: Query | None = None, *more: Query) -> None:
+    def __init__(self, *queries: Query) -> None:
         """Without a query, it waits for the answer to a question."""
-        self.query = query
-        self.queries = (query, *more) if query else ()
+        self.queries = queries
 
 
 class Unknown(Exception):
@@ -130,14 +127,11 @@ class Snapshot:
     @classmethod
     def from_objects(cls, objects: Iterable[Mapping[str, Any]], now: datetime | str | None = None) -> "Snapshot":
         """A cluster that holds just these objects, given as plain dicts. Whatever is not passed is absent."""
-        moment = datetime.now(UTC) if now is None else parse_time(now)
-        if moment is None:
-            raise ValueError(f"now must be a datetime or an RFC 3339 time, not {now!r}")
-        snapshot = cls(moment)
+        snapshot = cls(datetime.now(UTC) if now is None else checked_time(now))
         found: dict[Kind, list[Resource]] = defaultdict(list)
         snapshot._other_objects = []
         for raw in flatten([objects] if isinstance(objects, Mapping) else objects):
-            view = view_for(raw.get("apiVersion"), raw.get("kind"))
+            view = view_for(raw["apiVersion"], raw["kind"])
             if view is None:
                 snapshot._other_objects.append(raw)
             elif resource := read_as(view, raw):
@@ -178,8 +172,12 @@ class Snapshot:
         self._underived.clear()
 
     def get(self, view: type[R], namespace: str | None, name: str, *, optional: bool = False) -> R | None:
-        """The object, or None if it is known to be absent. If `optional`, None too where it cannot be read."""
+        """The object, or None if it is known to be absent. If `optional`, None too where it cannot be read.
+
+        The namespace of a cluster-scoped kind is ignored.
+        """
         try:
+            namespace = namespace if view.KIND.namespaced else None
             if not (name and view.FROM_LIST):
                 return next(iter(self.list(view, namespace, name)), None) if name else None
             found = self._answer(Query(view, namespace or None)).get(namespace or "", {}).get(name)
@@ -203,10 +201,9 @@ class Snapshot:
         labels: Mapping[str, str] | None = None,
     ) -> Sequence[R]:
         """All the objects there, of that name and with those labels, in order of name. None stands for any."""
-        for each in (namespace, name):
-            # In a URL it would lead somewhere else, and the failures would count against the whole kind.
-            if each and _NOT_A_NAME.search(each):
-                raise Unknown(f"an object refers to a {view.KIND.name} by {each!r}, which is not a valid name")
+        # In a URL it would lead somewhere else, and the failures would count against the whole kind.
+        if odd := next(filter(_NOT_A_NAME.search, (namespace or "", name or "")), None):
+            raise Unknown(f"an object refers to a {view.KIND.name} by {odd!r}, which is not a valid name")
         found = self.seen(view, namespace, name, labels)
         is_the_only_one = bool(found and name and (namespace or not view.KIND.namespaced))
         if not is_the_only_one and (gap := self.gap(view, namespace)):
@@ -224,12 +221,9 @@ class Snapshot:
     ) -> Sequence[R]:
         """As `list`, but there may be more. If `optional`, it is empty where the list cannot be read."""
         query = Query(view, namespace or None, name, tuple(sorted(labels.items())) if labels else ())
-        if not optional:
-            return self._matches(view, query)
-        try:
-            return self.derived(lambda: self._matches(view, query), query)
-        except Unknown:
-            return ()
+        if optional:
+            return unless_unknown(lambda: self.derived(lambda: self._matches(view, query), query), ())
+        return self._matches(view, query)
 
     def require(self, view: type[Resource], namespace: str) -> None:
         """Raises `Unknown` where `list` would, without making the list."""
@@ -291,13 +285,9 @@ class Snapshot:
         if self._other_objects is not None and issubclass(view, CustomObject) and Query(view) not in self._answers:
             read = (read_as(view, raw) for raw in self._other_objects if view.KIND.describes(raw))
             self.learn(Query(view), filter(None, read))
-        asked = query.wider()
-        for each in asked:
-            if each in self._answers and not self._hides(each, query):
-                return self._answers[each]
+        asked, whole = query.wider(), WHOLE_VIEWS.get(view.KIND, view)
         # Whole objects answer a lookup of summaries too.
-        whole = WHOLE_VIEWS.get(view.KIND, view)
-        for each in query._replace(view=whole).wider() if whole is not view else ():
+        for each in asked if whole is view else (*asked, *Query(whole, *query[1:]).wider()):
             if each in self._answers and not self._hides(each, query):
                 return self._answers[each]
         for each in asked:

@@ -11,9 +11,7 @@ _LONGEST = timedelta(days=36500)
 
 
 def parse_duration(text: str) -> timedelta:
-    if text == "0":
-        return timedelta(0)
-    if not re.fullmatch(f"(?:{_PART})+", text):
+    if not re.fullmatch(f"0|(?:{_PART})+", text):
         raise ValueError(f"{text!r} is not a duration; write it like 0s, 90s, 1h30m or 7d")
     seconds = sum(float(count) * _UNITS[unit] for count, unit in re.findall(_PART, text))
     if seconds > _LONGEST.total_seconds():
@@ -43,13 +41,16 @@ def parse_time(value: object) -> datetime | None:
         return None
 
 
-def stamp(moment: datetime) -> str:
-    return moment.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
+def checked_time(value: object) -> datetime:
+    """One that a person has given."""
+    if moment := parse_time(value):
+        return moment
+    raise ValueError(f"{value!r} is not a time; write it like 2026-01-02T03:04:05Z")
 
 
-def micro_stamp(moment: datetime) -> str:
-    """A Lease's times need exactly six fractional digits."""
-    return moment.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="microseconds") + "Z"
+def stamp(moment: datetime, timespec: str = "seconds") -> str:
+    """RFC 3339. A Lease's times need exactly six fractional digits, which `microseconds` gives."""
+    return moment.astimezone(UTC).replace(tzinfo=None).isoformat(timespec=timespec) + "Z"
 
 
 def newest(*moments: datetime | None) -> datetime | None:

@@ -1,5 +1,6 @@
 """The URLs of servers: whether one can be used, and how it is safe to show."""
 
+import re
 from urllib.parse import urlsplit
 
 
@@ -16,9 +17,6 @@ def without_credentials(url: str) -> str:
     return parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
 
 
-def same_server(one: str, other: str) -> bool:
-    def plain(url: str) -> str:
-        url = url.rstrip("/").lower()
-        return url.removesuffix(":443") if url.startswith("https://") else url
-
-    return plain(one) == plain(other)
+def normalized(url: str) -> str:
+    """The same for two spellings of one server."""
+    return re.sub("^(https://.*):443$", r"\1", url.rstrip("/").lower())

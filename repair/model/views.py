@@ -53,11 +53,9 @@ _SHORT_NAMES = {
 _BY_GROUP_AND_NAME = {(kind.group, kind.name): view for kind, view in WHOLE_VIEWS.items()}
 
 
-def view_for(api_version: object, kind: object) -> type[Resource] | None:
+def view_for(api_version: str, kind: str) -> type[Resource] | None:
     """Matches on the API group, since other groups have a `Subscription` or a `Service` too."""
-    if not (isinstance(api_version, str) and isinstance(kind, str) and api_version):
-        return None
-    return _BY_GROUP_AND_NAME.get((api_version.rpartition("/")[0], kind))
+    return _BY_GROUP_AND_NAME.get((api_version.rpartition("/")[0], kind)) if api_version else None
 
 
 def kind_called(word: str) -> Kind | None:

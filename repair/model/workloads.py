@@ -31,6 +31,7 @@ class Pod(Resource):
         #: It is meant to end, as the pod of a Job or of a workflow's step is.
         self.runs_to_completion = of_job or spec.text("restartPolicy") in ("Never", "OnFailure")
         self.replica_set = next((ref.name for ref in self.owners if ref.kind == "ReplicaSet"), "")
+        self.workload = self.replica_set.rpartition("-")[0] or workload_of(self.name)
         self.phase = status.text("phase")
         self.reason = status.text("reason")
         states = [
@@ -46,6 +47,7 @@ class Pod(Resource):
         )
         self.message = status.text("message")
         self.containers = read_containers(spec, status)
+        self.restarts = sum(each.restarts for each in self.containers)
         self.gates = [each.text("name") for each in spec.children("schedulingGates")]
         self.mounts = read_mounts(spec) if self.phase == "Pending" else []
         ready, placed = conditions.get("Ready"), conditions.get("PodScheduled")
@@ -65,14 +67,6 @@ class Pod(Resource):
     def ended(self) -> bool:
         """The control plane can mark a pod `Failed` while an unreachable node still runs it."""
         return self.phase in ("Failed", "Succeeded") and not self.has_running_container and not self.damaged
-
-    @property
-    def restarts(self) -> int:
-        return sum(each.restarts for each in self.containers)
-
-    @property
-    def workload(self) -> str:
-        return self.replica_set.rpartition("-")[0] or workload_of(self.name)
 
 
 class Node(Resource):
@@ -96,7 +90,7 @@ class Job(Resource):
         self.unpacks = "operatorframework.io/bundle-unpack-ref" in self.labels or (
             bool(extract) and any(ref.kind == "ConfigMap" for ref in self.owners)
         )
-        self.bundle_image = Container.read(extract).env.get("CONTAINER_IMAGE", Variable()).value
+        self.bundle_image = Container(extract).env.get("CONTAINER_IMAGE", Variable()).value
         failed = read_conditions(top.child("status")).get("Failed")
         self.failed = failed is not None and failed.true
         self.phase_changed = failed.since if failed else None
@@ -125,28 +119,18 @@ class Variable(NamedTuple):
         return cls(None, field, reference.text("name"), reference.text("key"))
 
 
-class Container(NamedTuple):
-    name: str
-    image: str
-    command: list[str]
-    args: list[str]
-    env: dict[str, Variable]
-    #: The ConfigMaps of `envFrom`, each with its prefix.
-    env_from: list[tuple[str, str]]
-    memory_limit: str
-
-    @classmethod
-    def read(cls, entry: Fields) -> "Container":
-        sources = [(each.child("configMapRef").text("name"), each.text("prefix")) for each in entry.children("envFrom")]
-        return cls(
-            entry.text("name"),
-            entry.text("image"),
-            entry.texts("command"),
-            entry.texts("args"),
-            {each.text("name"): Variable.read(each) for each in entry.children("env")},
-            [source for source in sources if source[0]],
-            memory_limit(entry),
-        )
+class Container:
+    def __init__(self, entry: Fields) -> None:
+        self.name, self.image = entry.text("name"), entry.text("image")
+        self.command, self.args = entry.texts("command"), entry.texts("args")
+        self.env = {each.text("name"): Variable.read(each) for each in entry.children("env")}
+        #: The ConfigMaps of `envFrom`, each with its prefix.
+        self.env_from = [
+            (name, each.text("prefix"))
+            for each in entry.children("envFrom")
+            if (name := each.child("configMapRef").text("name"))
+        ]
+        self.memory_limit = memory_limit(entry)
 
 
 class Deployment(Resource):
@@ -164,7 +148,7 @@ class Deployment(Resource):
         self.openshift_limits = openshift_limits(annotations) if annotations else ()
         self.target_namespaces = annotations.get("olm.targetNamespaces")
         self.default_container = annotations.get("kubectl.kubernetes.io/default-container", "")
-        self.containers = [Container.read(each) for each in template.child("spec").children("containers")]
+        self.containers = [Container(each) for each in template.child("spec").children("containers")]
         self.container_names = [each.text("name") for each in all_containers(template.child("spec"))]
         self.selector = spec.child("selector").raw
         self.pod_labels = spec.child("selector").mapping("matchLabels")
@@ -181,7 +165,7 @@ class Deployment(Resource):
             if (name == "ReplicaFailure" and each.true) or each.reason == "ReplicaSetCreateError"
         ]
         #: Why the API server does not create its pods.
-        self.refusal = refusals[0] if refusals else ""
+        self.refusal = next(iter(refusals), "")
         pods, updated = status.number("replicas"), status.number("updatedReplicas")
         self.ready_pods = status.number("availableReplicas") or status.number("readyReplicas") or 0
         # The condition alone is no proof: it is true with no pod at all, if maxUnavailable allows that.

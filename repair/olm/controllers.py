@@ -49,8 +49,9 @@ def deployments_running(controller: Controller, snapshot: Snapshot, scope: Scope
 
 
 def _runs(controller: Controller, deployment: Deployment) -> bool:
-    program = _PROGRAMS.get(controller)
-    return program is None or any(each.command[:1] == [program] for each in deployment.containers)
+    return controller not in _PROGRAMS or any(
+        each.command[:1] == [_PROGRAMS[controller]] for each in deployment.containers
+    )
 
 
 def serves_another_cluster(deployment: Deployment) -> bool:

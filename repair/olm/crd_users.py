@@ -12,7 +12,7 @@ from repair.olm.semantic_versions import is_newer
 
 def users_of(crd_name: str, snapshot: Snapshot) -> Sequence[CSV]:
     """The CSVs that own or require it, and are not being replaced or deleted."""
-    users = indexed(snapshot, CSV, None, lambda csv: dict(csv.crds), complete=True).get(crd_name, ())
+    users = indexed(snapshot, CSV, None, lambda csv: dict(csv.crds), complete=True)[crd_name]
     return [csv for csv in users if csv.phase != "Replacing" and not csv.terminating]
 
 
@@ -37,5 +37,5 @@ def newer_copies(new: CSV, packages: frozenset[str], snapshot: Snapshot) -> list
 def _newer(packages: frozenset[str], version: str, snapshot: Snapshot) -> list[CSV]:
     """Hundreds of namespaces may wait for the same version."""
     by_package = indexed(snapshot, CSV, None, lambda csv: csv.bundle.packages or [stem(csv.name)])
-    copies = (csv for name in packages for csv in by_package.get(name, ()))
+    copies = (csv for name in packages for csv in by_package[name])
     return sorted((csv for csv in copies if is_newer(csv.release, version) and not csv.terminating), key=str)

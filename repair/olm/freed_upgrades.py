@@ -5,15 +5,16 @@ from repair.model.report import Upgrade
 from repair.model.snapshot import Snapshot, unless_unknown
 from repair.olm.indexes import memoized
 from repair.olm.neighbours import neighbours_in
-from repair.olm.offers import offer
+from repair.olm.offers import channel_of
 from repair.olm.packages import attribute
 from repair.olm.replacement_chains import chains_in
 from repair.olm.semantic_versions import is_newer
 
 
+@memoized
 def needs_approval(namespace: str, snapshot: Snapshot) -> bool:
     """One Manual Subscription makes every plan in its namespace wait."""
-    return snapshot.derived(lambda: any(each.manual for each in neighbours_in(snapshot, namespace).all), namespace)
+    return any(each.manual for each in neighbours_in(snapshot, namespace).all)
 
 
 def freed_upgrades(namespace: str, snapshot: Snapshot) -> list[Upgrade] | None:
@@ -24,17 +25,15 @@ def freed_upgrades(namespace: str, snapshot: Snapshot) -> list[Upgrade] | None:
 @memoized
 def _upgrades(namespace: str, snapshot: Snapshot) -> list[Upgrade] | None:
     approval = "Manual" if needs_approval(namespace, snapshot) else "Automatic"
-    heads = []
-    for sub in neighbours_in(snapshot, namespace).all:
-        offered = offer(sub, snapshot)
-        if not (offered and offered.channel and offered.channel.head):
-            return None
-        heads.append((sub, offered.channel))
+    subs = neighbours_in(snapshot, namespace).all
+    heads = {sub: channel for sub in subs if (channel := channel_of(sub, snapshot)) and channel.head}
+    if len(heads) < len(subs):
+        return None
     chains = chains_in(snapshot, namespace)
     newest = [csv for csv in chains.csvs if not chains.successors(csv)]
     running = {package: csv for csv in newest for package in attribute(csv, snapshot).packages}
     upgrades = []
-    for sub, channel in heads:
+    for sub, channel in heads.items():
         csv = snapshot.get(CSV, namespace, sub.installed_csv) or running.get(sub.package)
         # In an upgrade that is held up, the status names the new CSV while the old one still runs.
         csv = csv and (chains.oldest(csv) or csv)

@@ -1,10 +1,10 @@
 """Indexes that are built once for a snapshot, so that a check that compares them costs no pass over the others."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from repair.model.grouping import grouped
+from repair.model.grouping import Groups, grouped
 from repair.model.snapshot import R, Snapshot
 
 _K = TypeVar("_K")
@@ -19,13 +19,13 @@ def indexed(
     *,
     complete: bool = False,
     optional: bool = False,
-) -> Mapping[_K, Sequence[R]]:
+) -> Groups[_K, R]:
     """The objects that `Snapshot.seen` gives, or `list` if `complete`, under each of their keys that is not empty.
 
     It is built once for the place where `keys` is defined, so the keys must depend on the object alone.
     """
 
-    def build() -> dict[_K, list[R]]:
+    def build() -> Groups[_K, R]:
         found = snapshot.list(view, namespace) if complete else snapshot.seen(view, namespace, optional=optional)
         return grouped((key, each) for each in found for key in dict.fromkeys(keys(each)) if key)
 

@@ -1,6 +1,7 @@
 """Which Subscriptions and CSVs make up one operator."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from repair.model.olm.bundle import Bundle
@@ -72,12 +73,12 @@ def _installations(namespace: str, snapshot: Snapshot) -> dict[Resource, Install
     owned: dict[Subscription, list[CSV]] = {sub: [] for sub in subs}
     installations: dict[Resource, Installation] = {}
     for chain in chains.all:
-        owners = [sub for csv in chain for sub in neighbours.recording(csv.name)]
+        owners = [sub for csv in chain for sub in neighbours.recording[csv.name]]
         packages = {package for csv in chain for package in csv.bundle.packages}
         if not packages and not owners:
             packages = {package for csv in chain for package in _packages(csv, subs, snapshot)}
         # Of several Subscriptions for one package, the first stands for what none of them records.
-        owners += [sub for package in packages for sub in neighbours.of_package(package)[:1]]
+        owners += [sub for package in packages for sub in neighbours.of_package[package][:1]]
         for sub in dict.fromkeys(owners):
             owned[sub] += chain
         if not owners:
@@ -88,15 +89,13 @@ def _installations(namespace: str, snapshot: Snapshot) -> dict[Resource, Install
 def _packages(csv: CSV, subs: Sequence[Subscription], snapshot: Snapshot) -> frozenset[str]:
     """Plans are big, and can matter only if a Subscription has no CSV."""
 
-    def any_unbound() -> bool:
-        return any(snapshot.get(CSV, sub.namespace, sub.installed_csv) is None for sub in subs)
-
-    try:
-        if snapshot.derived(any_unbound, csv.namespace):
+    with suppress(Unknown):
+        if snapshot.derived(
+            lambda: not all(snapshot.get(CSV, it.namespace, it.installed_csv) for it in subs), csv.namespace
+        ):
             return attribute(csv, snapshot).packages
         return frozenset(labelled_packages(csv, snapshot))
-    except Unknown:
-        return frozenset()
+    return frozenset()
 
 
 def _alone(csv: CSV, successors: list[CSV], packages: set[str]) -> Installation:

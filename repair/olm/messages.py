@@ -3,13 +3,15 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import TypeVar
 
 from repair.model.cause import Cause
 from repair.model.words import shortened
 
+_C = TypeVar("_C", bound=Cause)
 #: For each pattern, its cause. A cause's words may have `{message}`, and `{name}` for a group of the pattern.
 #: A message can be megabytes long, so each repetition in a pattern has a bound.
-KnownMessages = Mapping[str, Cause]
+KnownMessages = Mapping[str, _C]
 
 _HEAD, _TAIL = 200, 300
 #: In a log line, the quotes may be escaped.
@@ -35,7 +37,7 @@ MISSING_RIGHT = {
 }
 
 
-def explain(message: str, known: KnownMessages, **names: str) -> Cause | None:
+def explain(message: str, known: KnownMessages[_C], **names: str) -> _C | None:
     """The cause of the first pattern that the message has."""
     for pattern, cause in known.items():
         if match := re.search(pattern, message):
@@ -51,7 +53,7 @@ def advice_for(message: str, otherwise: str) -> str:
     return cause.advice if cause else otherwise
 
 
-def filled(cause: Cause, names: Mapping[str, str]) -> Cause:
+def filled(cause: _C, names: Mapping[str, str]) -> _C:
     summary, advice, brief = (each.format_map(names) for each in (cause.summary, cause.advice, cause.brief))
     return replace(cause, summary=summary, advice=advice, brief=brief)
 

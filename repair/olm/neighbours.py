@@ -13,19 +13,11 @@ class Neighbours:
         self.all = subscriptions
         #: The names of the InstallPlans that they refer to.
         self.plans = {each.plan for each in subscriptions}
-        self._by_package = grouped((each.package, each) for each in subscriptions)
-        self._by_csv = grouped((name, each) for each in subscriptions for name in each.recorded)
-        self._by_label = grouped((package_label(each.package, each.namespace), each) for each in subscriptions)
-
-    def of_package(self, package: str) -> Sequence[Subscription]:
-        return self._by_package.get(package, ())
-
-    def recording(self, csv_name: str) -> Sequence[Subscription]:
-        return self._by_csv.get(csv_name, ())
-
-    def with_label(self, label: str) -> Sequence[Subscription]:
-        """Those whose operator's objects OLM would give this label."""
-        return self._by_label.get(label, ())
+        self.of_package = grouped((each.package, each) for each in subscriptions)
+        #: By the name of each CSV that their status records.
+        self.recording = grouped((name, each) for each in subscriptions for name in each.recorded)
+        #: By the label that OLM would give their operator's objects.
+        self.with_label = grouped((package_label(each.package, each.namespace), each) for each in subscriptions)
 
 
 def neighbours_in(snapshot: Snapshot, namespace: str) -> Neighbours:

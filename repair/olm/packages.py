@@ -42,15 +42,15 @@ def attribute(csv: CSV, snapshot: Snapshot) -> Attribution:
 def _evidence(csv: CSV, snapshot: Snapshot) -> Iterator[tuple[set[str], str]]:
     yield set(csv.bundle.packages), "its properties annotation"
 
-    listed = [plan.bundles[csv.name] for plan in plans_in(snapshot, csv.namespace).listing(csv.name) if plan.complete]
+    listed = [plan.bundles[csv.name] for plan in plans_in(snapshot, csv.namespace).listing[csv.name] if plan.complete]
     yield {package for bundle in listed for package in bundle.packages}, "the InstallPlan that installed it"
 
     neighbours = neighbours_in(snapshot, csv.namespace)
     named = _named_by_resolver(csv.namespace, snapshot)
     yield set(named.get(f"@existing/{csv.namespace}//{csv.name}", ())), "the resolver's message"
 
-    yield {each.package for each in neighbours.recording(csv.name)}, "the Subscription's status"
-    upgraded = neighbours.recording(csv.replaces)
+    yield {each.package for each in neighbours.recording[csv.name]}, "the Subscription's status"
+    upgraded = neighbours.recording[csv.replaces]
     yield {each.package for each in upgraded}, f"its spec.replaces, which names {csv.replaces}"
 
     yield labelled_packages(csv, snapshot), f"its {GROUP} label"
@@ -71,7 +71,7 @@ def labelled_packages(csv: CSV, snapshot: Snapshot) -> set[str]:
     """A label that was cut to length can stand for several of the namespace's packages."""
     packages: set[str] = set()
     for name in operators_labelled(csv.labels):
-        if known := neighbours_in(snapshot, csv.namespace).with_label(f"{GROUP}/{name}"):
+        if known := neighbours_in(snapshot, csv.namespace).with_label[f"{GROUP}/{name}"]:
             packages.update(each.package for each in known)
         elif name.endswith(f".{csv.namespace}"):
             packages.add(name.removesuffix(f".{csv.namespace}"))
@@ -82,7 +82,7 @@ def is_older(csv: CSV, recorded: str, plans: Plans) -> bool | None:
     """Whether `csv` comes before the CSV of that name, which is gone. None if nothing tells."""
     if recorded in (csv.name, csv.replaces):
         return False
-    bundles = [plan.bundles[recorded] for plan in plans.listing(recorded)]
+    bundles = [plan.bundles[recorded] for plan in plans.listing[recorded]]
     if any(bundle.replaces == csv.name for bundle in bundles):
         return True
     ours = _version(csv.release, csv.name)

@@ -15,31 +15,26 @@ _LINGERING = {"InstallPlanMissing", "BundleUnpacking", "Deprecated", *DEPRECATIO
 
 class Plans:
     def __init__(self, plans: Sequence[InstallPlan]) -> None:
-        self._by_name = {plan.name: plan for plan in plans}
+        self.named = {plan.name: plan for plan in plans}.get
         listed = [(plan, name, bundle) for plan in plans for name, bundle in plan.bundles.items()]
-        self._by_csv = grouped((name, plan) for plan, name, _ in listed)
+        #: By the name of each CSV that they list.
+        self.listing = grouped((name, plan) for plan, name, _ in listed)
         self._by_stem = grouped((stem(name), plan) for plan, name, _ in listed)
         self._by_replaced = grouped((bundle.replaces, plan) for plan, _, bundle in listed)
         self._by_package = grouped((package, plan) for plan, _, bundle in listed for package in bundle.packages)
 
-    def named(self, name: str | None) -> InstallPlan | None:
-        return self._by_name.get(name or "")
-
-    def listing(self, csv_name: str) -> Sequence[InstallPlan]:
-        return self._by_csv.get(csv_name, ())
-
     def concerning(self, package: str, names: Iterable[str]) -> list[InstallPlan]:
-        found = [*self._by_package.get(package, ()), *(plan for name in names for plan in self.listing(name))]
-        return list(dict.fromkeys(found))
+        by_name = (plan for name in names for plan in self.listing[name])
+        return list(dict.fromkeys([*self._by_package[package], *by_name]))
 
     def perhaps_concerning(self, package: str, csv_name: str) -> list[InstallPlan]:
         """Also those that only list a similar name. That is enough to hold a write back, and never to make one."""
-        more = [*self._by_replaced.get(csv_name, ()), *self._by_stem.get(stem(csv_name), ())]
+        more = [*self._by_replaced[csv_name], *self._by_stem[stem(csv_name)]]
         return list(dict.fromkeys([*self.concerning(package, [csv_name]), *more]))
 
     def latest_for(self, csv_name: str) -> InstallPlan | None:
         """The latest Complete plan that lists the CSV. The latest in the namespace may be another operator's."""
-        complete = [plan for plan in self.listing(csv_name) if plan.complete and not plan.deleting]
+        complete = [plan for plan in self.listing[csv_name] if plan.complete and not plan.deleting]
         return max(complete, key=lambda plan: plan.order, default=None)
 
 
@@ -63,7 +58,7 @@ def plan_that_matters(sub: Subscription, snapshot: Snapshot) -> InstallPlan | No
     own = snapshot.get(InstallPlan, sub.namespace, sub.plan)
     plans = _seen_plans(snapshot, sub.namespace)
     # Where its own is gone, one that has ended says nothing of what it waits for.
-    later = [each for each in plans.listing(sub.current_csv) if (each.order > own.order if own else each.under_way)]
+    later = [each for each in plans.listing[sub.current_csv] if (each.order > own.order if own else each.under_way)]
     return max((each for each in later if not each.deleting), key=lambda each: each.order, default=own)
 
 
@@ -87,10 +82,10 @@ def plan_with_error(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None
 
 def _left_half_done(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None:
     """A Subscription can lose its reference to a plan that created its CSV and then failed. The CSV may not show it."""
-    if not snapshot.seen(CSV, sub.namespace, optional=True):
-        return None
     # After a restore no Subscription has a reference. One list of the failed plans spares a list in each namespace.
-    if sub.installed_csv and not snapshot.seen(FailedPlan, sub.namespace, optional=not snapshot.live):
+    if not snapshot.seen(CSV, sub.namespace, optional=True) or (
+        sub.installed_csv and not snapshot.seen(FailedPlan, sub.namespace, optional=not snapshot.live)
+    ):
         return None
     plans = _seen_plans(snapshot, sub.namespace)
     plan = max(plans.concerning(sub.package, sub.recorded), key=lambda each: each.order, default=None)

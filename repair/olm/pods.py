@@ -48,7 +48,7 @@ def job_pods(job: Job, snapshot: Snapshot) -> list[Pod]:
     owned = indexed(
         snapshot, Pod, job.namespace, lambda pod: [(ref.name, ref.uid) for ref in pod.owners], optional=True
     )
-    return _in_order(owned.get((job.name, job.uid), ()))
+    return _in_order(owned[job.name, job.uid])
 
 
 def _in_order(pods: Iterable[Pod]) -> list[Pod]:
@@ -60,7 +60,7 @@ def events_about(subject: Resource, snapshot: Snapshot, view: type[Event] = Even
     # Kubernetes puts the Events of a cluster-scoped object there.
     namespace = subject.namespace or "default"
     events = indexed(snapshot, view, namespace, lambda each: [(each.about_kind, each.about_name)], optional=True)
-    named = sorted(events.get((subject.KIND.name, subject.name), ()), key=lambda each: each.last)
+    named = sorted(events[subject.KIND.name, subject.name], key=lambda each: each.last)
     return [each for each in named if not (each.about_uid and subject.uid) or each.about_uid == subject.uid]
 
 

@@ -21,7 +21,7 @@ class Chains:
         self.all = [self._connected(each) for each in csvs if each not in self._chain_of]
 
     def successors(self, csv: CSV) -> list[CSV]:
-        return self._successors.get((csv.namespace, csv.name), [])
+        return self._successors[csv.namespace, csv.name]
 
     def predecessor(self, csv: CSV) -> CSV | None:
         return self._by_name.get((csv.namespace, csv.replaces)) if csv.replaces != csv.name else None

@@ -32,7 +32,7 @@ _LONGEST_EXPANSION = 1 << 20
 _NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]*[a-z0-9])?")
 _TARGETS_FIELD = re.compile(r"metadata\.annotations\[['\"]olm\.targetNamespaces['\"]\]")
 
-#: Stands forevery namespace.
+#: Stands for every namespace.
 ALL = "*"
 
 
@@ -145,9 +145,8 @@ class RunningCopy:
         """None unless it is a kopf operator that takes part in peering."""
         settings = self._settings(r"^(kopf-run-)?(peering(-name)?|standalone)$|^kopf-run-priority$")
         settings = {key.removeprefix("kopf-run-").removesuffix("-name"): value for key, value in settings.items()}
-        if not (_KOPF.search(" ".join(self._words)) or settings.keys() - {"standalone"}):
-            return None
-        if "standalone" in self._flags or _SWITCH.get((settings.get("standalone") or "").lower()):
+        is_kopf = _KOPF.search(" ".join(self._words)) or settings.keys() - {"standalone"}
+        if not is_kopf or "standalone" in self._flags or _SWITCH.get((settings.get("standalone") or "").lower()):
             return None
         configured = not {"peering", "priority", "dev"}.isdisjoint({*settings, *self._flags})
         return Peering(settings.get("peering") or "default", configured)
@@ -205,10 +204,9 @@ class RunningCopy:
 
 def controller_of(deployment: Deployment, snapshot: Snapshot) -> RunningCopy | None:
     """None unless it runs, and may say which namespaces it watches."""
-    if not deployment.ready or deployment.deleting or not any(map(_may_have_scope, deployment.containers)):
-        return None
+    may_watch = deployment.ready and not deployment.deleting and any(map(_may_have_scope, deployment.containers))
     # The namespaces that a hosted cluster's controllers watch are that cluster's.
-    if serves_another_cluster(deployment):
+    if not may_watch or serves_another_cluster(deployment):
         return None
     container = _main_container(deployment)
     return RunningCopy(deployment, container, snapshot) if container and _may_have_scope(container) else None
@@ -217,15 +215,12 @@ def controller_of(deployment: Deployment, snapshot: Snapshot) -> RunningCopy | N
 def _main_container(deployment: Deployment) -> Container | None:
     """The container that is the controller, if one stands out. OLM injects variables into sidecars too."""
     containers = [each for each in deployment.containers if not _SIDECAR.search(_repository(each).rpartition("/")[2])]
-    for picked in (
-        containers,
+    narrower = (
         [each for each in containers if each.name == deployment.default_container],
         [each for each in containers if _CONTROLLER.search(each.name)],
         [each for each in containers if any(name in each.env for name in _SCOPE_VARIABLES)],
-    ):
-        if len(picked) == 1:
-            return picked[0]
-    return None
+    )
+    return next((picked[0] for picked in (containers, *narrower) if len(picked) == 1), None)
 
 
 def _repository(container: Container) -> str:
@@ -248,9 +243,8 @@ def _flags(container: Container) -> dict[str, str | None]:
 
 
 def _may_have_scope(container: Container) -> bool:
-    if container.env_from or not container.env.keys().isdisjoint(_SCOPE_VARIABLES):
-        return True
-    return any(name in _SCOPE_FLAGS or name in _ALL_FLAGS for name in _flags(container))
+    has_variable = container.env_from or not container.env.keys().isdisjoint(_SCOPE_VARIABLES)
+    return bool(has_variable) or any(name in _SCOPE_FLAGS or name in _ALL_FLAGS for name in _flags(container))
 
 
 def _namespaces(text: str | None) -> frozenset[str]:

@@ -34,4 +34,4 @@ def blocked_by(csv: CSV, snapshot: Snapshot) -> Sequence[Subscription]:
     subs = snapshot.seen(Subscription, csv.namespace, optional=True)
     if is_upgrade(csv, snapshot) and not fails_forward(csv.namespace, snapshot):
         return subs
-    return neighbours_in(snapshot, csv.namespace).recording(csv.name) if subs else ()
+    return neighbours_in(snapshot, csv.namespace).recording[csv.name] if subs else ()

@@ -67,7 +67,7 @@ def entry(finding: Finding, report: Report, pen: Pen) -> Entry:
         Section(what, [finding.summary]),
         Section("Blocks", [some(victims)] if victims else []),
         Section("Evidence", finding.evidence),
-        Section("Reason", _why_left(finding)),
+        Section("Reason", [_why_left(finding)]),
         Section(how if finding.changes else "To do", [finding.advice]),
         Section("Upgrades", _upgrades(finding)),
         Section("Change", list(_steps(finding, pen)), verbatim=True),
@@ -81,19 +81,14 @@ def entry(finding: Finding, report: Report, pen: Pen) -> Entry:
 
 def _needs_command(finding: Finding, report: Report) -> bool:
     """The kubectl line of a single step has fewer guards than the tool, so it is for where the tool cannot help."""
-    if finding.outcome == Outcome.REPAIRED:
-        return False
-    return len(finding.changes) != 1 or report.cluster is None or finding.outcome == Outcome.FAILED
+    tool_can_do_it = len(finding.changes) == 1 and report.cluster is not None and finding.outcome != Outcome.FAILED
+    return not (tool_can_do_it or finding.outcome == Outcome.REPAIRED)
 
 
-def _why_left(finding: Finding) -> list[str]:
-    if finding.reason:
-        return [_REASONS[Reason(finding.reason)].format(code=finding.code)]
-    if finding.outcome != Outcome.WAITING:
-        return []
-    if finding.is_approval:
-        return ["the plan is younger than olm-repair/approve-after, or than --min-age"]
-    return ["it is younger than --min-age"]
+def _why_left(finding: Finding) -> str:
+    if finding.outcome == Outcome.WAITING:
+        return "it is younger than " + ("olm-repair/approve-after or --min-age" if finding.is_approval else "--min-age")
+    return _REASONS[Reason(finding.reason)].format(code=finding.code) if finding.reason else ""
 
 
 def _upgrades(finding: Finding) -> list[str]:
@@ -116,8 +111,7 @@ def _steps(finding: Finding, pen: Pen) -> Iterator[str]:
             whom = f"Every {change.kind}" if change.name == "*" else full_name(*target)
             lines = [pen(f"{whom}:"), *(f"  {line}" for line in lines)]
         mark = f"{number}. " if len(targets) > 1 else ""
-        for index, line in enumerate(lines):
-            yield (" " * len(mark) if index else mark) + line
+        yield from (mark + lines[0], *(" " * len(mark) + line for line in lines[1:]))
 
 
 def _difference(change: Change, pen: Pen) -> Iterator[str]:
@@ -136,9 +130,11 @@ def _difference(change: Change, pen: Pen) -> Iterator[str]:
 def _leaves(before: Any, after: Any, path: str) -> Iterator[tuple[str, str, str]]:
     if not isinstance(after, dict) or "name" in after:
         yield path, _shown(before), _shown(after)
-        return
-    for key, value in after.items():
-        yield from _leaves(before.get(key) if isinstance(before, dict) else None, value, f"{path}.{key}".lstrip("."))
+    else:
+        for key, value in after.items():
+            yield from _leaves(
+                before.get(key) if isinstance(before, dict) else None, value, f"{path}.{key}".lstrip(".")
+            )
 
 
 def _shown(value: Any) -> str:

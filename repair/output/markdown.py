@@ -36,13 +36,12 @@ def _entry(entry: Entry, heading: str) -> Iterator[str]:
     yield f"{heading if entry.sections else '-'} {escaped(f'{entry.status.strip()}: {entry.title} {entry.note}')}"
     for label, lines, verbatim in entry.sections:
         if verbatim or len(lines) > 1:
-            yield from (f"**{label or 'Details'}:**", _fenced(lines) if verbatim else _bullets(lines))
+            yield from (
+                f"**{label or 'Details'}:**",
+                _fenced(lines) if verbatim else "\n".join(f"- {escaped(line)}" for line in lines),
+            )
         elif any(lines):
             yield f"**{label or 'Details'}:** {escaped(lines[0])}"
-
-
-def _bullets(lines: Sequence[str]) -> str:
-    return "\n".join(f"- {escaped(line)}" for line in lines)
 
 
 def _fenced(lines: Sequence[str]) -> str:

@@ -12,7 +12,6 @@ from repair.output import summary
 from repair.output.blocks import Table
 from repair.output.terminal import Pen, printable, wrapped
 
-_STATE_ORDER = {state.value: index for index, state in enumerate(State)}
 #: A Subscription may have a megabyte in its channel. A longer cell than a column is wide pushes only its own row.
 _LONGEST_CELL, _WIDEST_COLUMN = 1000, 63
 _STYLED = ("OUTCOME", "STATE", "RESULT", "VERDICT")
@@ -57,26 +56,22 @@ def operators(report: Report) -> Table:
     header = ["NAMESPACE", "OPERATOR", "RUNNING", "AVAILABLE", "CHANNEL", "APPROVAL", "PIN", "STATE", "CAUSE"]
     rows = [
         [it.namespace, it.name, it.running, it.available, it.channel, it.approval, it.pin, it.state, cause(it)]
-        for it in sorted(report.operators, key=lambda each: (_STATE_ORDER[each.state], each.namespace, each.name))
+        for it in sorted(
+            report.operators, key=lambda each: (list(State).index(State(each.state)), each.namespace, each.name)
+        )
     ]
     return Table(header, rows, wraps=True)
 
 
 def clusters(reports: Sequence[Report]) -> Table:
-    if any(each.judged != "operators" for each in reports):
-        rows = [[each.context, summary.result(each), summary.verdicts([each]), each.cluster] for each in reports]
-        return Table(["CONTEXT", "RESULT", "VERDICTS", "SERVER"], rows)
-    rows = [
-        [
-            each.context,
-            summary.result(each),
-            summary.states([each]),
-            tally((finding.outcome for finding in each.findings), Outcome),
-            each.cluster,
-        ]
-        for each in reports
-    ]
-    return Table(["CONTEXT", "RESULT", "OPERATORS", "FINDINGS", "SERVER"], rows)
+    columns: dict[str, Callable[[Report], str]] = {"VERDICTS": lambda each: summary.verdicts([each])}
+    if all(each.judged == "operators" for each in reports):
+        columns = {
+            "OPERATORS": lambda each: summary.states([each]),
+            "FINDINGS": lambda each: tally((finding.outcome for finding in each.findings), Outcome),
+        }
+    rows = [[it.context, summary.result(it), *(cell(it) for cell in columns.values()), it.cluster] for it in reports]
+    return Table(["CONTEXT", "RESULT", *columns, "SERVER"], rows)
 
 
 def across(reports: Sequence[Report], table: Callable[[Report], Table]) -> Table:

@@ -11,7 +11,7 @@ from repair.model.crds import CRD, CRDSummary, kind_of
 from repair.model.olm.installplan import InstallPlan
 from repair.model.resource import Kind
 from repair.model.snapshot import Snapshot, Unknown
-from repair.olm.indexes import indexed
+from repair.olm.indexes import indexed, memoized
 from repair.preflight.contents import crd_of
 
 INSTALL_THE_API = "Install what provides that API. If Kubernetes has removed it, you need a newer operator version."
@@ -52,15 +52,15 @@ def is_served(group: str, version: str, kind: str, snapshot: Snapshot) -> bool:
 def will_be_served(plan: InstallPlan, group: str, version: str, kind: str, snapshot: Snapshot) -> bool:
     """A CRD that the plan brings takes the place of the one that is there."""
 
-    def brought() -> dict[str, CRD]:
-        steps = (
-            each for each in plan.steps_left if each.kind == CRD.KIND.name and each.name.partition(".")[2] == group
-        )
-        return {crd.kind: crd for crd in (crd_of(each, snapshot) for each in steps)}
-
-    if not _OWN_GROUP.fullmatch(group) and (crd := snapshot.derived(brought, plan, group).get(kind)):
+    if not _OWN_GROUP.fullmatch(group) and (crd := _brought(plan, group, snapshot).get(kind)):
         return version in crd.served
     return is_served(group, version, kind, snapshot)
+
+
+@memoized
+def _brought(plan: InstallPlan, group: str, snapshot: Snapshot) -> dict[str, CRD]:
+    steps = (each for each in plan.steps_left if each.kind == CRD.KIND.name and each.name.partition(".")[2] == group)
+    return {crd.kind: crd for crd in (crd_of(each, snapshot) for each in steps)}
 
 
 def api_missing(api: str, why: str) -> Cause:
@@ -69,7 +69,7 @@ def api_missing(api: str, why: str) -> Cause:
 
 def crds_of_group(group: str, snapshot: Snapshot) -> list[str]:
     index = indexed(snapshot, CRDSummary, None, lambda each: [each.name.partition(".")[2]], complete=True)
-    return [each.name for each in index.get(group, ())]
+    return [each.name for each in index[group]]
 
 
 def crd_of_kind(group: str, kind: str, snapshot: Snapshot) -> CRD | None:

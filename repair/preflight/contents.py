@@ -15,7 +15,8 @@ from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan, Step
 from repair.model.olm.subscription import Subscription
 from repair.model.packed import Packed
-from repair.model.snapshot import R, Snapshot, Unknown
+from repair.model.snapshot import Snapshot, Unknown
+from repair.olm.indexes import memoized
 from repair.olm.neighbours import neighbours_in
 from repair.preflight.crd_keys import as_olm_reads
 from repair.preflight.installed import pod_of
@@ -50,26 +51,23 @@ def installs(plan: InstallPlan, snapshot: Snapshot) -> list[Install]:
         with suppress(Unknown):
             csv = new_csv(plan, name, snapshot)
             version, packages = csv.release or version, packages or csv.bundle.packages
-        recorded = (each.package for each in neighbours_in(snapshot, plan.namespace).recording(name))
+        recorded = (each.package for each in neighbours_in(snapshot, plan.namespace).recording[name])
         package = min(packages, default="") or next(recorded, "")
         found.append(Install(name, package, version, bundle.replaces, name in subscribed))
     return found
 
 
+@memoized
 def new_csv(plan: InstallPlan, name: str, snapshot: Snapshot) -> WholeCSV:
     """As the plan creates it. Raises `Unknown`."""
-
-    def read() -> WholeCSV:
-        step = step_for(plan, CSV_KIND, name, snapshot)
-        if step is None:
-            raise Unknown(f"OLM has not unpacked the bundle of {name} yet")
-        # The catalog decides its properties and what it replaces, whatever the bundle says.
-        source = (_packed(step, snapshot), step.manifest.text("properties"))
-        csv = copy(snapshot.derived(lambda: _read_csv(*source), source))
-        csv.name, csv.namespace, csv.replaces, csv.whole = name, plan.namespace, plan.bundles[name].replaces, None
-        return csv
-
-    return snapshot.derived(read, plan, name)
+    step = step_for(plan, CSV_KIND, name, snapshot)
+    if step is None:
+        raise Unknown(f"OLM has not unpacked the bundle of {name} yet")
+    # The catalog decides its properties and what it replaces, whatever the bundle says.
+    source = (_packed(step, snapshot), step.manifest.text("properties"))
+    csv = copy(snapshot.derived(lambda: _read_csv(*source), source))
+    csv.name, csv.namespace, csv.replaces, csv.whole = name, plan.namespace, plan.bundles[name].replaces, None
+    return csv
 
 
 def _read_csv(packed: Packed, properties: str) -> WholeCSV:
@@ -92,11 +90,6 @@ def crd_after(plan: InstallPlan, name: str, snapshot: Snapshot) -> CRD | None:
     """As it will be when the plan has run. Raises `Unknown`."""
     step = step_for(plan, CRD.KIND.name, name, snapshot)
     return crd_of(step, snapshot) if step and not step.done else snapshot.get(CRD, None, name)
-
-
-def existing(view: type[R], plan: InstallPlan, name: str, snapshot: Snapshot, *, optional: bool = False) -> R | None:
-    """Where the plan would create it."""
-    return snapshot.get(view, plan.namespace if view.KIND.namespaced else None, name, optional=optional)
 
 
 def crd_of(step: Step, snapshot: Snapshot) -> CRD:
@@ -152,20 +145,16 @@ def is_made_by_olm(step: Step, snapshot: Snapshot) -> bool:
 
 def _config_map(step: Step, snapshot: Snapshot) -> tuple[str, str] | None:
     """The steps of a bundle have the same reference, which holds kilobytes of properties."""
-    return snapshot.derived(lambda: step.config_map, Fields(step.raw).child("resource").text("manifest"))
+    return snapshot.derived(lambda: step.config_map, step.manifest_text)
 
 
+@memoized
 def _unpacked(where: tuple[str, str], snapshot: Snapshot) -> tuple[Manifests, str]:
-    def read() -> tuple[Manifests, str]:
-        bundle = snapshot.get(ConfigMap, *where)
-        if bundle is None or not bundle.has_content:
-            raise Unknown(f"ConfigMap {'/'.join(where)}, which held the bundle, is gone or empty")
-        # Each catalog has its own copy of a bundle.
-        return snapshot.derived(
-            lambda: _unpack(bundle, snapshot), *(tuple(each.items()) for each in bundle.bundle_files)
-        )
-
-    return snapshot.derived(read, where)
+    bundle = snapshot.get(ConfigMap, *where)
+    if bundle is None or not bundle.has_content:
+        raise Unknown(f"ConfigMap {'/'.join(where)}, which held the bundle, is gone or empty")
+    # Each catalog has its own copy of a bundle.
+    return snapshot.derived(lambda: _unpack(bundle, snapshot), *(tuple(each.items()) for each in bundle.bundle_files))
 
 
 def _unpack(bundle: ConfigMap, snapshot: Snapshot) -> tuple[Manifests, str]:

@@ -101,8 +101,9 @@ def _judged(new: CRD, objects: Sequence[Compared], snapshot: Snapshot) -> Iterat
     if not new.by_webhook:
         yield from doubts
     if lines and new.by_webhook:
-        advice = "Correct them, or later changes to them may fail."
-        yield PlanWarning(summary, advice, lines, code="objects-left-to-webhook")
+        yield PlanWarning(
+            summary, "Correct them, or later changes to them may fail.", lines, code="objects-left-to-webhook"
+        )
     if lines and not (new.by_webhook and is_at_least(LENIENT_WITH_WEBHOOKS, question, snapshot)):
         yield Cause(summary, CORRECT_THEM, cut(lines, _MOST_NAMED), code="objects-do-not-fit")
 
@@ -111,9 +112,12 @@ def conversion_down(crd: CRD, gap: Unknown) -> Cause:
     """Raises the gap if the list failed for another reason."""
     if "conversion webhook for" not in gap.reason:
         raise gap
-    summary = f"The objects of CRD {crd.name} cannot be listed, because its conversion webhook fails."
-    advice = f"Make the webhook behind {crd.converter or 'its URL'} answer. OLM has to list the objects first."
-    return Cause(summary, advice, [gap.reason], code="conversion-fails")
+    return Cause(
+        f"The objects of CRD {crd.name} cannot be listed, because its conversion webhook fails.",
+        f"Make the webhook behind {crd.converter or 'its URL'} answer. OLM has to list the objects first.",
+        [gap.reason],
+        code="conversion-fails",
+    )
 
 
 def lost_versions(plan: InstallPlan, step: Step, snapshot: Snapshot) -> Iterator[Cause]:
@@ -122,12 +126,19 @@ def lost_versions(plan: InstallPlan, step: Step, snapshot: Snapshot) -> Iterator
     running = None if old else unless_unknown(lambda: old_csv(new_csv(plan, step.resolving, snapshot), snapshot), None)
     before = old.served if old else [version for name, version in (running.crds if running else ()) if name == new.name]
     if gone := [each for each in before if each not in new.served]:
-        evidence = [f"{new.name} loses {some(gone)}", *([count_of(old, snapshot)] if old else [])]
-        advice = "Move manifests and clients to a version that stays."
-        yield PlanWarning("A CRD stops serving a version.", advice, evidence, code="versions-dropped")
+        yield PlanWarning(
+            "A CRD stops serving a version.",
+            "Move manifests and clients to a version that stays.",
+            [f"{new.name} loses {some(gone)}", *([count_of(old, snapshot)] if old else [])],
+            code="versions-dropped",
+        )
         if users := needing(new.name, gone, plan, snapshot):
-            advice = "OLM would stop those operators. First bring all users of the CRD to versions that agree on it."
-            yield Cause("A CRD loses a version that another operator needs.", advice, users, code="version-in-use")
+            yield Cause(
+                "A CRD loses a version that another operator needs.",
+                "OLM would stop those operators. First bring all users of the CRD to versions that agree on it.",
+                users,
+                code="version-in-use",
+            )
 
 
 def erased_fields(plan: InstallPlan, step: Step, snapshot: Snapshot) -> Iterator[Cause]:

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from repair.model.apiserver import MutatingWebhookConfiguration, ValidatingWebhookConfiguration
+from repair.model.apiserver import MutatingWebhookConfiguration, ValidatingWebhookConfiguration, service_of
 from repair.model.cause import Cause
 from repair.model.fields import Fields
 from repair.model.olm import GROUP
 from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.snapshot import Snapshot
-from repair.preflight.installed import servers, service_of, webhook_configuration
+from repair.preflight.installed import webhook_configuration
 from repair.preflight.parts import Result
 from repair.preflight.trials import CORRECTED_BUNDLE, CREATE, dry_run
 
@@ -26,13 +26,12 @@ _THREE_SEGMENTS = re.compile(r"{0}(\.{0}){{2,}}".format("[a-z0-9]([-a-z0-9]*[a-z
 
 
 def examine(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
-    spec = csv.spec.shared()
-    hooks, owned = spec.children("webhookdefinitions"), set(csv.owned_crds)
+    hooks, owned = csv.spec.shared().children("webhookdefinitions"), set(csv.owned_crds)
     if len({each.text("generateName") for each in hooks}) < len(hooks):
         yield invalid(csv, "Two of its webhooks have the same generateName")
     if len(csv.name) > _LONGEST_NAME:
         yield invalid(csv, f"OLM puts its name into a label, which holds at most {_LONGEST_NAME} characters")
-    for name in sorted(servers(spec)):
+    for name in csv.servers:
         if name not in csv.deployments:
             yield invalid(csv, f"A webhook or API names a Deployment that it does not have: {name}")
         elif len(service := service_of(name)) > _LONGEST_NAME:
@@ -41,9 +40,7 @@ def examine(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Ca
             )
     for hook in hooks:
         flaws = _flaws(hook, csv, owned)
-        yield from (
-            invalid(csv, f"Webhook {hook.text('generateName')} {flaw}") for flaw, is_so in flaws.items() if is_so
-        )
+        yield from (invalid(csv, f"Webhook {hook.text('generateName')} {flaw}") for flaw in flaws if flaws[flaw])
 
 
 def _flaws(hook: Fields, csv: WholeCSV, owned: set[str]) -> dict[str, bool]:

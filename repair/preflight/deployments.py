@@ -6,6 +6,7 @@ from functools import partial
 
 from repair.model.cause import Cause
 from repair.model.fields import Fields, Json
+from repair.model.network import Selector
 from repair.model.olm import OWNER
 from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan
@@ -43,17 +44,9 @@ def selectors(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[
                     else f"That Deployment belongs to {owner or 'something other than OLM'}. Use another namespace, or "
                     "uninstall that first."
                 ),
-                [f"It is {_as_text(running.selector)}, and would be {_as_text(wanted)}"],
+                [f"It is {Selector(Fields(running.selector))}, and would be {Selector(Fields(wanted))}"],
                 code="selector-changed",
             )
-
-
-def _as_text(raw: Json) -> str:
-    selector = Fields(raw)
-    terms = [f"{key}={value}" for key, value in selector.mapping("matchLabels").items()]
-    for each in selector.children("matchExpressions"):
-        terms.append(f"{each.text('key')} {each.text('operator').lower()} ({','.join(each.texts('values'))})")
-    return ",".join(terms)
 
 
 def admission(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot, *, dry_runs: bool) -> Iterator[Result]:

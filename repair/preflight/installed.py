@@ -1,5 +1,6 @@
 """The objects that OLM makes out of a CSV."""
 
+from repair.model.apiserver import service_of
 from repair.model.fields import Fields, Json, plain
 from repair.model.olm import CSV_KIND, OWNER
 from repair.model.olm.csv import WholeCSV
@@ -17,29 +18,19 @@ _COPIED_TO_A_WEBHOOK = (
 )
 
 
-def service_of(deployment: str) -> str:
-    return f"{deployment.replace('.', '-')}-service"
-
-
-def servers(spec: Fields) -> set[str]:
-    """The Deployments for which OLM makes a Service and a certificate."""
-    served = (*spec.children("webhookdefinitions"), *spec.child("apiservicedefinitions").children("owned"))
-    return {each.text("deploymentName") for each in served}
-
-
 def pod_of(deployment: Fields) -> Fields:
     return deployment.child("spec").child("template").child("spec")
 
 
 def deployments_of(csv: WholeCSV, subscribed: str, snapshot: Snapshot) -> dict[str, Fields]:
     """By name, as OLM sends them. `subscribed` is the CSV that the Subscription with the `config` refers to."""
-    subs = neighbours_in(snapshot, csv.namespace).recording(subscribed)
+    subs = neighbours_in(snapshot, csv.namespace).recording[subscribed]
     spec, config = csv.spec.shared(), Fields(subs[0].config if subs else {})
-    serving, found = servers(spec), {}
+    found = {}
     for declared in spec.child("install").child("spec").children("deployments"):
         each = Fields(plain(declared.raw))
         name, template, pod = each.text("name"), each.child("spec").child("template"), pod_of(each)
-        for volume, path in _CERTIFICATES.items() if name in serving else ():
+        for volume, path in _CERTIFICATES.items() if name in csv.servers else ():
             _override(pod, "volumes", [{"name": volume, "secret": {"secretName": f"{service_of(name)}-cert"}}])
             for container in pod.children("containers"):
                 _override(container, "volumeMounts", [{"name": volume, "mountPath": path}], "mountPath")
@@ -55,19 +46,15 @@ def deployments_of(csv: WholeCSV, subscribed: str, snapshot: Snapshot) -> dict[s
 
 def _configure(pod: Fields, config: Fields, csv: WholeCSV) -> None:
     """With a Subscription's `spec.config`."""
-    _override(pod, "volumes", _entries(config, "volumes"))
-    pod.raw["tolerations"] = _entries(pod, "tolerations") + _entries(config, "tolerations")
+    _override(pod, "volumes", config.objects("volumes"))
+    pod.raw["tolerations"] = pod.objects("tolerations") + config.objects("tolerations")
     pod.raw["nodeSelector"] = config.raw.get("nodeSelector", pod.raw.get("nodeSelector"))
     pod.raw["affinity"] = pod.child("affinity").raw | config.child("affinity").raw
     for container in pod.children("containers"):
-        _override(container, "env", [*_entries(config, "env"), {"name": "OPERATOR_CONDITION_NAME", "value": csv.name}])
-        _override(container, "volumeMounts", _entries(config, "volumeMounts"))
-        container.raw["envFrom"] = _entries(container, "envFrom") + _entries(config, "envFrom")
+        _override(container, "env", [*config.objects("env"), {"name": "OPERATOR_CONDITION_NAME", "value": csv.name}])
+        _override(container, "volumeMounts", config.objects("volumeMounts"))
+        container.raw["envFrom"] = container.objects("envFrom") + config.objects("envFrom")
         container.raw["resources"] = config.raw.get("resources", container.raw.get("resources"))
-
-
-def _entries(parent: Fields, field: str) -> list[Json]:
-    return [each.raw for each in parent.children(field)]
 
 
 def _override(parent: Fields, field: str, entries: list[Json], key: str = "name") -> None:

@@ -3,22 +3,22 @@
 from collections.abc import Iterator
 from functools import partial
 
+from repair.model.apiserver import service_of
 from repair.model.cause import Cause
 from repair.model.fields import Fields
 from repair.model.locks import ConfigMap
 from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan
+from repair.model.pods import all_containers, read_mounts, required
 from repair.model.rbac import ServiceAccount
 from repair.model.resource import Detail, Kind, Resource
 from repair.model.snapshot import Snapshot, Unknown
-from repair.preflight import pod_security
-from repair.preflight.contents import existing, manifest_of, old_csv
-from repair.preflight.installed import deployments_of, pod_of, servers, service_of
+from repair.preflight.contents import manifest_of, old_csv
+from repair.preflight.installed import deployments_of, pod_of
 from repair.preflight.parts import Result
 
 _SERVICE_CA = [f"service.{level}.openshift.io/serving-cert-secret-name" for level in ("alpha", "beta")]
 _IN_EVERY_NAMESPACE = {("ConfigMap", "kube-root-ca.crt"), ("ServiceAccount", "default")}
-_SOURCES = (("Secret", "secret"), ("ConfigMap", "configMap"))
 
 
 class SecretName(Resource):
@@ -49,8 +49,12 @@ def examine(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Re
         if (kind, name) not in signed:
             try:
                 if not snapshot.get(_VIEWS[kind], csv.namespace, name):
-                    evidence = ["Neither the bundle nor OLM creates it"]
-                    yield Cause(f"{need}, which does not exist.", advice, evidence, code="pod-needs-object")
+                    yield Cause(
+                        f"{need}, which does not exist.",
+                        advice,
+                        ["Neither the bundle nor OLM creates it"],
+                        code="pod-needs-object",
+                    )
             except Unknown as gap:
                 if (kind, name) not in in_use:
                     yield Unknown(
@@ -58,12 +62,14 @@ def examine(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Re
                     )
         elif not (
             (kind, name) in in_use
-            or existing(ConfigMap, plan, "openshift-service-ca.crt", snapshot)
+            or snapshot.get(ConfigMap, plan.namespace, "openshift-service-ca.crt")
             or snapshot.get(SecretName, csv.namespace, name, optional=True)
         ):
-            evidence = ["The namespace has no ConfigMap openshift-service-ca.crt, and the Secret could not be found"]
             yield Cause(
-                f"{need}, which only OpenShift's service CA creates.", advice, evidence, code="needs-service-ca"
+                f"{need}, which only OpenShift's service CA creates.",
+                advice,
+                ["The namespace has no ConfigMap openshift-service-ca.crt, and the Secret could not be found"],
+                code="needs-service-ca",
             )
 
     return (partial(one, *each, deployment) for each, deployment in wanted.items())
@@ -71,7 +77,7 @@ def examine(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Re
 
 def _needed(csv: WholeCSV, subscribed: str, snapshot: Snapshot) -> dict[tuple[str, str], str]:
     """The kind and name of each object that a pod cannot start without, with its Deployment."""
-    made_by_olm = {("Secret", f"{service_of(name)}-cert") for name in servers(csv.spec.shared())}
+    made_by_olm = {("Secret", f"{service_of(name)}-cert") for name in csv.servers}
     return {
         each: name
         for name, deployment in deployments_of(csv, subscribed, snapshot).items()
@@ -83,14 +89,7 @@ def _needed(csv: WholeCSV, subscribed: str, snapshot: Snapshot) -> dict[tuple[st
 
 def _references(pod: Fields) -> Iterator[tuple[str, str]]:
     yield "ServiceAccount", pod.text("serviceAccountName") or pod.text("serviceAccount")
-    containers = pod_security.containers_of(pod)
-    mounted = {mount.text("name") for each in containers for mount in each.children("volumeMounts")}
-    volumes = [each for each in pod.children("volumes") if each.text("name") in mounted]
-    volumes += [source for each in volumes for source in each.child("projected").children("sources")]
-    for kind, field in _SOURCES:
-        sources = [each.child(field) for each in volumes]
-        for container in containers:
-            sources += [each.child(f"{field}Ref") for each in container.children("envFrom")]
-            sources += [each.child("valueFrom").child(f"{field}KeyRef") for each in container.children("env")]
-        needed = [each for each in sources if not each.flag("optional")]
-        yield from ((kind, each.text("secretName") or each.text("name")) for each in needed)
+    yield from read_mounts(pod)
+    for container in all_containers(pod):
+        yield from required(container.children("envFrom"), "Ref")
+        yield from required([each.child("valueFrom") for each in container.children("env")], "KeyRef")

@@ -12,6 +12,7 @@ from repair.model.packed import Packed
 from repair.model.resource import Detail
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.words import counted, some
+from repair.olm.indexes import memoized
 from repair.preflight.parts import PlanWarning
 from repair.preflight.pruning import in_use, lost_fields, pruned
 from repair.preflight.schemas import first_flaw
@@ -51,11 +52,11 @@ class Compared(CustomObject):
         return self.name if self.flaw or self.omitted else f"/{self.doubt}/{sorted(self.erased)}"
 
 
+@memoized
 def compared(crd: CRD, version: str, schema: Packed, snapshot: Snapshot) -> Sequence[Compared]:
     """Its objects in all namespaces, as read in that version. Plans that bring the same schema share the list."""
-    members = {"KIND": crd.objects(version).KIND, "CURRENT": crd, "SCHEMA": schema}
-    view: type[Compared] = snapshot.derived(lambda: type(crd.kind, (Compared,), members), crd, version, schema)
-    return snapshot.derived(lambda: snapshot.list(view), view)
+    members = {"KIND": crd.kind_in(version), "CURRENT": crd, "SCHEMA": schema}
+    return snapshot.list(snapshot.derived(lambda: type(crd.kind, (Compared,), members), crd, version, schema))
 
 
 class _Counted(CustomObject):
@@ -68,7 +69,7 @@ class _Counted(CustomObject):
 
 def count_of(crd: CRD, snapshot: Snapshot) -> str:
     """A sentence on how many objects it has."""
-    kind = crd.objects(crd.storage if crd.storage in crd.served else max(crd.served, default="")).KIND
+    kind = crd.kind_in(crd.storage if crd.storage in crd.served else max(crd.served, default=""))
     try:
         return f"CRD {crd.name} has {counted(len(snapshot.list(_Counted.of(kind))), 'object')}"
     except Unknown:

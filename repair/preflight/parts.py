@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from repair.model.cause import Cause
+from repair.model.grouping import grouped
 from repair.model.snapshot import NotLoaded, Query, Snapshot, Unknown
 
 #: It yields what it finds, and yields or raises what it cannot tell. For each of many lookups it yields a further part.
@@ -71,10 +72,10 @@ def _to_the_end(part: Part) -> Iterator[Result]:
 
 def _merged(causes: Iterable[Cause], most: int) -> list[Cause]:
     """Those that say the same of one CSV become one."""
-    alike: dict[tuple[str, str], tuple[Cause, dict[str, None]]] = {}
-    for each in causes:
-        alike.setdefault((each.csv, each.summary), (each, {}))[1].update(dict.fromkeys(each.evidence))
-    return [replace(first, evidence=cut(list(lines), most)) for first, lines in alike.values()]
+    return [
+        replace(alike[0], evidence=cut(list(dict.fromkeys(line for each in alike for line in each.evidence)), most))
+        for alike in grouped(((each.csv, each.summary), each) for each in causes).values()
+    ]
 
 
 def cut(lines: list[str], most: int) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from repair.model.cause import Cause
 from repair.model.fields import Fields
+from repair.model.pods import all_containers
 from repair.model.resource import Namespace
 from repair.model.snapshot import Snapshot
 from repair.preflight.parts import PlanWarning
@@ -39,21 +40,17 @@ def examine(name: str, pod: Fields, running: list[Fields], namespace: str, snaps
         )
 
 
-def containers_of(pod: Fields) -> list[Fields]:
-    return [*pod.children("initContainers"), *pod.children("containers")]
-
-
 def _host_access(pod: Fields) -> Iterator[str]:
     yield from (each for each in _HOST_NAMESPACES if pod.flag(each))
     yield from (
         f"hostPath {each.child('hostPath').text('path')}" for each in pod.children("volumes") if each.child("hostPath")
     )
-    ports = (port.number("hostPort") for each in containers_of(pod) for port in each.children("ports"))
+    ports = (port.number("hostPort") for each in all_containers(pod) for port in each.children("ports"))
     yield from (f"hostPort {each}" for each in ports if each)
 
 
 def _settings(pod: Fields) -> set[str]:
-    contexts = (each.child("securityContext").raw for each in (pod, *containers_of(pod)))
+    contexts = (each.child("securityContext").raw for each in (pod, *all_containers(pod)))
     return {
         *_host_access(pod),
         *(f"{key}: {json.dumps(each[key], sort_keys=True)}" for each in contexts for key in each),
@@ -65,7 +62,7 @@ def _violations(pod: Fields, level: str) -> Iterator[str]:
     if level not in ("baseline", "restricted"):
         return
     yield from _host_access(pod)
-    for container in containers_of(pod):
+    for container in all_containers(pod):
         context = Fields(pod.child("securityContext").raw | container.child("securityContext").raw)
         added, seccomp = set(context.child("capabilities").texts("add")), context.child("seccompProfile").text("type")
         faults = {

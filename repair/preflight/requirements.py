@@ -43,9 +43,11 @@ def apis(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Resul
                 f"version {version} of CRD {name}", f"{csv.name} needs it, and the plan does not bring it"
             )
         elif not step and name in owned and _is_tied_to_the_old_csv(crd, csv, snapshot):
-            why = f"OLM would wait for ever, since it installed that CRD alongside {csv.replaces}"
             yield Cause(
-                f"{csv.name} owns CRD {name}, which its bundle lacks.", CORRECTED_BUNDLE, [why], code="crd-not-shipped"
+                f"{csv.name} owns CRD {name}, which its bundle lacks.",
+                CORRECTED_BUNDLE,
+                [f"OLM would wait for ever, since it installed that CRD alongside {csv.replaces}"],
+                code="crd-not-shipped",
             )
 
     def other_api(group: str, version: str, kind: str) -> Iterator[Cause]:
@@ -71,22 +73,28 @@ def _is_tied_to_the_old_csv(crd: CRD, csv: WholeCSV, snapshot: Snapshot) -> bool
 
 def kubernetes(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
     least = csv.min_kube_version.removeprefix("v")
-    if least and not Version.is_valid(least):
-        yield invalid(csv, f"OLM cannot read its minKubeVersion {least}, which must have three numbers")
-        return
     old = old_csv(csv, snapshot)
     proved = old.min_kube_version if old and old.has_succeeded else ""
-    if is_newer(least, proved or _OLDEST_KUBERNETES) and (running := kubernetes_version(snapshot)) < least:
-        summary = f"{csv.name} needs Kubernetes {least} or later."
-        evidence = [f"Its minKubeVersion is {least}, and the cluster runs {running}"]
-        yield Cause(summary, "Upgrade the cluster first.", evidence, code="kubernetes-too-old")
+    if least and not Version.is_valid(least):
+        yield invalid(csv, f"OLM cannot read its minKubeVersion {least}, which must have three numbers")
+    elif is_newer(least, proved or _OLDEST_KUBERNETES) and (running := kubernetes_version(snapshot)) < least:
+        yield Cause(
+            f"{csv.name} needs Kubernetes {least} or later.",
+            "Upgrade the cluster first.",
+            [f"Its minKubeVersion is {least}, and the cluster runs {running}"],
+            code="kubernetes-too-old",
+        )
 
 
 def operator_group(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
     groups = snapshot.list(OperatorGroup, plan.namespace)
     if len(groups) != 1:
-        summary = f"Namespace {plan.namespace} has {len(groups)} OperatorGroups, and OLM needs exactly one."
-        yield Cause(summary, "Leave exactly one there.", list(map(str, groups)), code="operatorgroup-unusable")
+        yield Cause(
+            f"Namespace {plan.namespace} has {len(groups)} OperatorGroups, and OLM needs exactly one.",
+            "Leave exactly one there.",
+            list(map(str, groups)),
+            code="operatorgroup-unusable",
+        )
         return
     (group,) = groups
     if not group.targets:
@@ -100,13 +108,19 @@ def operator_group(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iter
         )
     if gained := csv.provides - group.provides:
         if group.static:
-            summary = f"{group} has staticProvidedAPIs, which lack {some(sorted(gained), 3)}."
-            yield Cause(summary, "Add them to its annotation olm.providedAPIs.", code="api-conflict")
+            yield Cause(
+                f"{group} has staticProvidedAPIs, which lack {some(sorted(gained), 3)}.",
+                "Add them to its annotation olm.providedAPIs.",
+                code="api-conflict",
+            )
         providers = indexed(snapshot, OperatorGroup, None, lambda each: each.provides)
-        for other, shared in grouped((each, api) for api in sorted(gained) for each in providers.get(api, ())).items():
+        for other, shared in grouped((each, api) for api in sorted(gained) for each in providers[api]).items():
             if other != group and other.intersects(group):
-                summary = f"{other} already provides {some(shared, 3)} to namespaces that {csv.name} would watch."
-                yield Cause(summary, "Remove one of the operators, or separate their targets.", code="api-conflict")
+                yield Cause(
+                    f"{other} already provides {some(shared, 3)} to namespaces that {csv.name} would watch.",
+                    "Remove one of the operators, or separate their targets.",
+                    code="api-conflict",
+                )
         if gap := snapshot.gap(OperatorGroup, None):
             raise gap
     if group.service_account:
@@ -119,18 +133,19 @@ def api_services(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterat
         is_ours = api.owner_namespace == csv.namespace and api.owner in (csv.name, csv.replaces)
         owner = None if is_ours or not api.fully_labelled else snapshot.get(CSV, api.owner_namespace, api.owner)
         if not (api.fully_labelled and (is_ours or (owner and owner.phase in ("Replacing", "Deleting")))):
-            evidence = [f"It belongs to {owner or api.installed_by or 'no CSV that exists'}"]
-            advice = "If it is this operator's, run a scan to have its labels put right. Otherwise uninstall its owner."
-            yield Cause(f"OLM will not let {csv.name} take over {api}.", advice, evidence, code="api-conflict")
+            yield Cause(
+                f"OLM will not let {csv.name} take over {api}.",
+                "If it is this operator's, run a scan to have its labels put right. Otherwise uninstall its owner.",
+                [f"It belongs to {owner or api.installed_by or 'no CSV that exists'}"],
+                code="api-conflict",
+            )
 
 
 def upgradeable(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
     found = snapshot.get(OperatorCondition, csv.namespace, csv.replaces)
     top = Fields(found.content if found else {})
     overrides, reported = top.child("spec").children("overrides"), top.child("status").children("conditions")
-    said = next((each for each in (*overrides, *reported) if each.text("type") == "Upgradeable"), None)
-    if said is None:
-        return
+    said = next((each for each in (*overrides, *reported) if each.text("type") == "Upgradeable"), Fields({}))
     if said.text("status") == "False" or (said in overrides and said.text("status") != "True"):
         yield Cause(
             f"{found} says Upgradeable={said.text('status')}.",
@@ -139,7 +154,7 @@ def upgradeable(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterato
             [said.text("message") or said.text("reason")],
             code="not-upgradeable",
         )
-    elif said not in overrides and said.number("observedGeneration") != top.child("metadata").number("generation"):
+    elif said in reported and said.number("observedGeneration") != top.child("metadata").number("generation"):
         raise Unknown(f"the Upgradeable condition of {found} is outdated")
 
 

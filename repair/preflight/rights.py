@@ -16,7 +16,7 @@ from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.packed import Packed
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.words import some
-from repair.preflight.contents import crd_of, existing, is_made_by_olm, manifest_of, old_csv, step_for
+from repair.preflight.contents import crd_of, is_made_by_olm, manifest_of, old_csv, step_for
 from repair.preflight.parts import PlanWarning
 
 #: A rule of a few kilobytes can stand for a billion.
@@ -82,7 +82,7 @@ def gained(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cau
     yield from (_warning(csv, line, is_admin=any(each.is_admin for each in rights)) for line, rights in outside.items())
     for step, manifest in _shipped(plan, csv, ["ClusterRole"], snapshot):
         if after := _for_viewers(rbac.ClusterRole(manifest.raw)):
-            before = _for_viewers(existing(rbac.ClusterRole, plan, step.name, snapshot, optional=True))
+            before = _for_viewers(snapshot.get(rbac.ClusterRole, None, step.name, optional=True))
             yield from _gain(csv, before, after, ", for the view role")
 
 
@@ -119,8 +119,8 @@ def _grants(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> _Grants:
     for step, manifest in _shipped(plan, csv, rbac.BINDINGS, snapshot):
         view = rbac.BINDINGS[step.kind]
         (kind, name), cluster_wide = view(manifest.raw).role, not view.KIND.namespaced
-        is_bound = existing(view, plan, step.name, snapshot, optional=True)
-        role = existing(rbac.ROLES.get(kind, rbac.Role), plan, name, snapshot, optional=True)
+        is_bound = snapshot.get(view, plan.namespace, step.name, optional=True)
+        role = snapshot.get(rbac.ROLES.get(kind, rbac.Role), plan.namespace, name, optional=True)
         now = _expanded(product(role.rules if role else (), [cluster_wide]))
         if brought := step_for(plan, kind, name, snapshot):
             after |= _expanded(product(manifest_of(brought, snapshot).children("rules"), [cluster_wide]))

@@ -19,7 +19,7 @@ def operators(plan: InstallPlan, snapshot: Snapshot) -> Iterator[Cause]:
     snapshot.require(Subscription, plan.namespace)
     neighbours, found = neighbours_in(snapshot, plan.namespace), installs(plan, snapshot)
     for each in found:
-        if not (each.is_dependency or neighbours.recording(each.csv) or neighbours.of_package(each.package)):
+        if not (each.is_dependency or neighbours.recording[each.csv] or neighbours.of_package[each.package]):
             yield PlanWarning(
                 f"The plan installs {each.csv}, although its Subscription has been removed.",
                 "It would run again with all its rights, and get no upgrades. Delete that CSV after the plan has run.",
@@ -34,17 +34,22 @@ def operators(plan: InstallPlan, snapshot: Snapshot) -> Iterator[Cause]:
         ]
         yield PlanWarning("The plan moves several operators.", "Review each of them.", lines, code="several-operators")
     if plan.name not in neighbours.plans:
-        advice = "Approve the plan that the Subscription's status.installPlanRef names."
-        yield PlanWarning("No Subscription waits for this plan.", advice, code="plan-stale")
+        yield PlanWarning(
+            "No Subscription waits for this plan.",
+            "Approve the plan that the Subscription's status.installPlanRef names.",
+            code="plan-stale",
+        )
 
 
 def extensions(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
     old = old_csv(csv, snapshot)
     had = set(_extensions(old) if old else ())
     if lines := [each for each in _extensions(csv) if each not in had]:
-        summary = f"{csv.name} adds webhooks or aggregated APIs."
         yield PlanWarning(
-            summary, "The requests that they handle can fail while its pod is down.", lines, code="webhooks-added"
+            f"{csv.name} adds webhooks or aggregated APIs.",
+            "The requests that they handle can fail while its pod is down.",
+            lines,
+            code="webhooks-added",
         )
 
 

@@ -14,15 +14,16 @@ from repair.model.olm.installplan import InstallPlan, Step
 from repair.model.snapshot import Snapshot, Unknown
 from repair.preflight import crds
 from repair.preflight.apis import api_missing, served_kind, will_be_served
-from repair.preflight.contents import existing, has_resource_version, is_made_by_olm, manifest_of
+from repair.preflight.contents import has_resource_version, is_made_by_olm, manifest_of
 from repair.preflight.needs import SecretName
 from repair.preflight.parts import Result
 from repair.preflight.releases import INSTALLS_CONSOLE_PLUGINS, is_at_least
 from repair.preflight.trials import CORRECTED_BUNDLE, CREATE, REPLACE, dry_run, not_tried, refused
 
 #: OLM writes these with a client of its own, whatever version the manifest names.
-_TYPED = {view.KIND.name: view.KIND for view in (Service, ConfigMap, rbac.ServiceAccount)}
-_TYPED |= {name: view.KIND for name, view in (rbac.ROLES | rbac.BINDINGS).items()}
+_TYPED = {view.KIND.name: view.KIND for view in (Service, ConfigMap, rbac.ServiceAccount)} | {
+    name: view.KIND for name, view in (rbac.ROLES | rbac.BINDINGS).items()
+}
 #: OLM copies a catalog's pull Secrets, makes the Subscriptions itself, and fills in what a CSV lacks.
 _NEVER_TRIED = ("Secret", "Subscription", CSV_KIND)
 _TABLE = "application/json;as=Table;v=v1;g=meta.k8s.io"
@@ -36,8 +37,12 @@ _OTHERS = (
 def examine(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -> Iterator[Result]:
     # A dry run does not show this.
     if step.kind != "Subscription" and has_resource_version(step, snapshot):
-        why = "Its manifest has a metadata.resourceVersion, which an object that is to be created must not have"
-        yield Cause(f"The API server refuses the new {step}.", CORRECTED_BUNDLE, [why], code="object-refused")
+        yield Cause(
+            f"The API server refuses the new {step}.",
+            CORRECTED_BUNDLE,
+            ["Its manifest has a metadata.resourceVersion, which an object that is to be created must not have"],
+            code="object-refused",
+        )
     if step.kind == "BundleSecret":
         yield from secret_type(plan, step, snapshot)
     elif step.kind in _TYPED:
@@ -63,7 +68,7 @@ def _typed(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) ->
     if not (dry_runs or binding) or is_made_by_olm(step, snapshot):
         return
     manifest = manifest_of(step, snapshot).raw
-    if binding and (now := existing(binding, plan, step.name, snapshot)) and now.role != binding(manifest).role:
+    if binding and (now := snapshot.get(binding, plan.namespace, step.name)) and now.role != binding(manifest).role:
         yield refused(kind, step.name, f"It binds {' '.join(now.role)}, and its roleRef is immutable")
     elif dry_runs:
         yield from dry_run(kind, plan.namespace, manifest, (*CREATE, "PATCH"), snapshot)
@@ -74,8 +79,12 @@ def _supported(step: Step, snapshot: Snapshot) -> Iterator[Cause]:
         step.kind == "ConsolePlugin"
         and not is_at_least(INSTALLS_CONSOLE_PLUGINS, f"whether OLM installs {step}", snapshot)
     ):
-        advice = "Only a corrected bundle, or a newer OLM, helps."
-        yield Cause(f"OLM does not support {step.kind}.", advice, [f"The bundle holds {step}"], code="kind-unsupported")
+        yield Cause(
+            f"OLM does not support {step.kind}.",
+            "Only a corrected bundle, or a newer OLM, helps.",
+            [f"The bundle holds {step}"],
+            code="kind-unsupported",
+        )
 
 
 def _by_discovery(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -> Iterator[Result]:

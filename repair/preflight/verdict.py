@@ -58,11 +58,7 @@ def judge(
 ) -> Preflight:
     """With `dry_runs`, an API server judges each object too. The kinds that it lacks are added to `missing`."""
     dry_runs = dry_runs and snapshot.live
-    admission: list[OfCSV] = [
-        partial(deployments.admission, dry_runs=dry_runs),
-    ]
-    if dry_runs:
-        admission.append(definitions.dry_runs)
+    admission: list[OfCSV] = [partial(deployments.admission, dry_runs=dry_runs), *[definitions.dry_runs] * dry_runs]
     parts = chain(
         _of_steps(plan, dry_runs, snapshot),
         _of_csvs(plan, (*_REQUIREMENTS, *admission), snapshot),

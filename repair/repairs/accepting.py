@@ -71,7 +71,7 @@ def _name_of(blocker: Cause, plan: InstallPlan, snapshot: Snapshot) -> tuple[str
     if len(about) != 1 or not about[0].version:
         return "", ()
     # A new dependency has no Subscription yet, so those that bring it in speak for it.
-    subs = neighbours.recording(about[0].csv) or [sub for csv in plan.bundles for sub in neighbours.recording(csv)]
+    subs = neighbours.recording[about[0].csv] or [sub for csv in plan.bundles for sub in neighbours.recording[csv]]
     return f"{blocker.code}@{about[0].version.removeprefix('v')}", subs
 
 

@@ -63,7 +63,7 @@ def approve(facts: Hop | Stalled | OutOfReach, context: Context) -> Steps:
     (sub, pin, plan, unhealthy), snapshot = facts, context.snapshot
     # Older releases of OLM also list the CSVs that stay as they are.
     moved = [each for each in installs(plan, snapshot) if not snapshot.get(CSV, sub.namespace, each.csv)]
-    moves = {each: neighbours_in(snapshot, sub.namespace).recording(each.csv) for each in moved}
+    moves = {each: neighbours_in(snapshot, sub.namespace).recording[each.csv] for each in moved}
     [own] = [each for each in moves if each.csv == sub.current_csv]
     if not own.version:
         raise Refused(NotApproved.UNKNOWN, [f"Not checked: the version of {own.csv} cannot be read"])
@@ -147,7 +147,7 @@ def _unattended_delay(sub: Subscription, moves: Moves, snapshot: Snapshot) -> ti
     longest = timedelta(0)
     for each, subs in moves.items():
         # Git still pins the version that a person has just rolled back.
-        if any(plan.installed(each.csv) for plan in plans_in(snapshot, sub.namespace).listing(each.csv)):
+        if any(plan.installed(each.csv) for plan in plans_in(snapshot, sub.namespace).listing[each.csv]):
             again = olm_repair("approve", _name(each, moves), "-n", sub.namespace, "--to", each.version)
             raise Refused(NotApproved.WAS_REMOVED, hints=[Hint("To try it again", [again])], csv=each.csv)
         for other in subs:
@@ -163,7 +163,7 @@ def _require_no_blocker(
     """Returns what a person has accepted. Under a range, the gain of an administrator's rights is a blocker too."""
 
     def limit_of(csv: str) -> Limit:
-        others = (each for each in neighbours_in(context.snapshot, sub.namespace).recording(csv) if each != sub)
+        others = (each for each in neighbours_in(context.snapshot, sub.namespace).recording[csv] if each != sub)
         return next(filter(None, map(pin_of, others)), limit)
 
     gains = [each for each in preflight.warnings if each.code == ADMIN_RIGHTS and not limit_of(each.csv).is_exact]

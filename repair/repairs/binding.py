@@ -35,7 +35,7 @@ def refer(sub: Subscription, plan: InstallPlan, now: datetime) -> list[Change]:
 
 
 def unbind(sub: Subscription, now: datetime) -> list[Change]:
-    status: Json = {"installedCSV": None, "currentCSV": None, "state": None}
+    status: Json = dict.fromkeys(("installedCSV", "currentCSV", "state"))
     return [*forget_origin(sub), _set_status(sub, status | _NO_PLAN, now)]
 
 

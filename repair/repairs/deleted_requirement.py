@@ -30,7 +30,7 @@ class NotCreated(Why):
 
 def run_steps_again(facts: Deleted, context: Context) -> Steps:
     (csv, plan, gone), snapshot = facts, context.snapshot
-    subs = neighbours_in(snapshot, csv.namespace).recording(csv.name)
+    subs = neighbours_in(snapshot, csv.namespace).recording[csv.name]
     sub = next((each for each in subs if not each.deleting), None)
     if sub is None:
         raise Refused(NotCreated.NO_SUBSCRIPTION)
@@ -48,8 +48,12 @@ def run_steps_again(facts: Deleted, context: Context) -> Steps:
     crds = [step.name for step in gone if step.kind == CRD.KIND.name]
     _require_newest_owner(csv, crds, snapshot)
     lost_objects = " A CRD comes back without its objects." if crds else ""
-    advice = f"Have OLM run those steps of InstallPlan {plan.name} again.{lost_objects}"
-    return Steps(changes, advice, acceptance=partial(_reaction, csv, plan), affects=subs)
+    return Steps(
+        changes,
+        f"Have OLM run those steps of InstallPlan {plan.name} again.{lost_objects}",
+        acceptance=partial(_reaction, csv, plan),
+        affects=subs,
+    )
 
 
 def _require_newest_owner(csv: CSV, crds: Sequence[str], snapshot: Snapshot) -> None:

@@ -19,12 +19,11 @@ def resume(facts: Resumable, context: Context) -> Steps:
     steps = resuming.resume(facts.plan, context)
     if facts.cause_remains:
         raise Refused(NotResumed.CAUSE_REMAINS)
+    steps = replace(steps, evidence=["The cause is no longer there"])
     if facts.cause_remains is None:
         unseen = "Only another run can show whether the cause remains"
         steps = replace(steps, advice=f"{facts.advice} {steps.advice}", evidence=[unseen])
-    return resuming.after_preflight(
-        replace(steps, evidence=steps.evidence or ["The cause is no longer there"]), facts.plan, context
-    )
+    return resuming.after_preflight(steps, facts.plan, context)
 
 
 REPAIRS = (

@@ -33,7 +33,7 @@ def remove(facts: OldSelectors, context: Context) -> Steps:
         f"Delete Deployment {listed}, and OLM creates it again. The operator restarts. What it owns is kept.",
         acceptance=partial(_reaction, csv, deployments),
         restarts=csv,
-        affects=[*neighbours_in(snapshot, csv.namespace).recording(csv.name), *filter(None, [chains.predecessor(csv)])],
+        affects=[*neighbours_in(snapshot, csv.namespace).recording[csv.name], *filter(None, [chains.predecessor(csv)])],
     )
 
 

@@ -18,7 +18,7 @@ from repair.model.snapshot import Snapshot
 from repair.model.times import LONG_AGO, parse_duration
 from repair.olm.freed_upgrades import needs_approval
 from repair.olm.neighbours import neighbours_in
-from repair.olm.offers import offer
+from repair.olm.offers import channel_of
 from repair.olm.pins import APPROVE_UP_TO, Limit, pin_of
 from repair.olm.plans import plans_in
 from repair.olm.semantic_versions import is_newer
@@ -107,7 +107,7 @@ def examine_for(pin: Pin, sub: Subscription, snapshot: Snapshot, settings: Check
         if plan and plan.phase == "Failed":
             hint = Hint("To see what can be done", [olm_repair("describe", sub.name, "-n", sub.namespace)])
             return replace(refusal(OutOfReach(f"InstallPlan {plan.name} failed: {plan.error}")), hints=[hint])
-        channel = (offered := offer(sub, snapshot)) and offered.channel
+        channel = channel_of(sub, snapshot)
         if channel and limit.is_exact and is_newer(limit.text, channel.version):
             return refusal(OutOfReach(f"channel {channel.name} ends at {channel.version}"), "Check the version.")
     return _next(sub, pin, snapshot, settings)
@@ -119,8 +119,13 @@ def _next(sub: Subscription, pin: Pin, snapshot: Snapshot, settings: CheckSettin
     gone = "" if only_waits_for_plans(sub.namespace, snapshot) else gone_csv(sub, snapshot)
     has_arrived = pin.limit.holds_at(running, "")
     if not needs_approval(sub.namespace, snapshot) and (gone or not has_arrived or pin.is_annotation):
-        summary = f"OLM upgrades it unchecked, whatever the limit {pin.limit}."
-        return _fault(code, sub, summary, OutOfReach("its approval is Automatic"), "Set installPlanApproval: Manual.")
+        return _fault(
+            code,
+            sub,
+            f"OLM upgrades it unchecked, whatever the limit {pin.limit}.",
+            OutOfReach("its approval is Automatic"),
+            "Set installPlanApproval: Manual.",
+        )
     plan = None if has_arrived else waiting_plan(sub, snapshot)
     if plan is None or pin.limit.holds_at(running, plan.bundles[sub.current_csv].version):
         # While this repair is off, the stall is left to resolution-failed.
@@ -158,7 +163,7 @@ def waiting_plan(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None:
     if snapshot.get(CSV, sub.namespace, sub.current_csv):
         return None
     plans, neighbours = plans_in(snapshot, sub.namespace), neighbours_in(snapshot, sub.namespace)
-    listing = plans.listing(sub.current_csv)
+    listing = plans.listing[sub.current_csv]
     if any(each and each.approved and each.under_way for each in (*listing, *map(plans.named, neighbours.plans))):
         return None
     waiting = [each for each in listing if each.name in neighbours.plans and each.awaits_approval and not each.deleting]
@@ -184,7 +189,7 @@ def outdated(plan: InstallPlan, snapshot: Snapshot) -> list[str]:
     return [
         name
         for name, bundle in plan.bundles.items()
-        if not neighbours.recording(name) and any(map(neighbours.of_package, bundle.packages))
+        if not neighbours.recording[name] and not bundle.packages.isdisjoint(neighbours.of_package)
     ]
 
 

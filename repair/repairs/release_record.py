@@ -86,11 +86,10 @@ def _moved_on(before: ClusterExtension, snapshot: Snapshot) -> Reaction:
     extension = as_it_is_now(before, snapshot)
     if extension is None:
         return Reaction(Sign.NONE, "The record is deleted, and so is the extension")
-    message = extension.error
     if release_is_pending(extension) or not extension.is_current("Progressing"):
         return Reaction(Sign.WORKING, f"The record is deleted, but the controller has not tried again yet. {_PAUSE}")
-    if message:
-        return Reaction(Sign.ACCEPTED, f"The controller has got past the pending release, and now says: {message}")
+    if extension.error:
+        return Reaction(Sign.ACCEPTED, f"The controller got past the pending release, and now says: {extension.error}")
     return Reaction(Sign.ACCEPTED, f"The controller has installed {extension.bundle}")
 
 

@@ -126,13 +126,13 @@ def resume(plan: InstallPlan, context: Context) -> Steps:
         counted_run(plan, context),
         "Resume the plan, so that OLM runs its other steps.",
         acceptance=partial(plan_reaction, plan),
-        affects=[*filter(None, csvs), *(sub for name in plan.bundles for sub in neighbours.recording(name))],
+        affects=[*filter(None, csvs), *(sub for name in plan.bundles for sub in neighbours.recording[name])],
     )
 
 
 def _require_wanted(plan: InstallPlan, csv_name: str, snapshot: Snapshot) -> None:
     namespace = plan.namespace
-    subs = neighbours_in(snapshot, namespace).recording(csv_name)
+    subs = neighbours_in(snapshot, namespace).recording[csv_name]
     for package in {*plan.bundles[csv_name].packages, *(each.package for each in subs)} or {""}:
         for other in plans_in(snapshot, namespace).perhaps_concerning(package, csv_name):
             if other.order > plan.order:

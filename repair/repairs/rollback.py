@@ -3,6 +3,7 @@
 Whatever step it was cut off at, the state shows which steps are left.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -70,7 +71,7 @@ def roll_back(sub: Subscription, context: Context) -> Steps:
     return Steps(
         changes,
         _advice(versions),
-        warnings=_side_effects(sub, versions, snapshot),
+        warnings=list(_side_effects(sub, versions, snapshot)),
         aim=old.uid,
         acceptance=acceptance,
         restarts=old,
@@ -81,8 +82,8 @@ def roll_back(sub: Subscription, context: Context) -> Steps:
 
 def _stop_upgrades(sub: Subscription) -> list[Change]:
     """It goes first, or OLM installs the bad version again."""
-    field = "installPlanApproval"
-    return [] if sub.manual else [patch(sub, "spec", {field: sub.approval or None}, {field: "Manual"})]
+    was = {"installPlanApproval": sub.approval or None}
+    return [] if sub.manual else [patch(sub, "spec", was, {"installPlanApproval": "Manual"})]
 
 
 def _replace_new(sub: Subscription, versions: Versions, context: Context) -> list[Change]:
@@ -169,23 +170,20 @@ def _bind(sub: Subscription, old: CSV, snapshot: Snapshot) -> list[Change]:
     return binding.bind(sub, old.name, plans, snapshot.now)
 
 
-def _side_effects(sub: Subscription, versions: Versions, snapshot: Snapshot) -> list[str]:
-    notes = ["The operator may restart. CRDs and data are not rolled back, and what the new CSV owns is orphaned"]
+def _side_effects(sub: Subscription, versions: Versions, snapshot: Snapshot) -> Iterator[str]:
+    yield "The operator may restart. CRDs and data are not rolled back, and what the new CSV owns is orphaned"
     if added := _added_by_the_upgrade(versions, snapshot):
-        notes.append(f"What only the new bundle brought stays, with no owner: {some(added)}")
+        yield f"What only the new bundle brought stays, with no owner: {some(added)}"
     if others := [each.name for each in neighbours_in(snapshot, sub.namespace).all if each != sub and not each.manual]:
-        notes.append(
-            f"With one Manual Subscription, every upgrade here waits for approval, also of {', '.join(others)}"
-        )
+        yield f"With one Manual Subscription, every upgrade here waits for approval, also of {', '.join(others)}"
     if APPROVE_UP_TO in sub.annotations:
-        notes.append(f"Warning: set its annotation {APPROVE_UP_TO} back to the old version too")
+        yield f"Warning: set its annotation {APPROVE_UP_TO} back to the old version too"
     if not sub.manual and (gitops.tool_of(sub) or "app.kubernetes.io/instance" in sub.labels):
-        notes.append("Warning: set installPlanApproval to Manual in its chart or in Git too, so that it stays")
-    return notes
+        yield "Warning: set installPlanApproval to Manual in its chart or in Git too, so that it stays"
 
 
 def _added_by_the_upgrade(versions: Versions, snapshot: Snapshot) -> list[str]:
-    plans = plans_in(snapshot, versions.old.namespace).listing(versions.new.name) if versions.new else []
+    plans = plans_in(snapshot, versions.old.namespace).listing[versions.new.name] if versions.new else []
     made = [step for plan in plans for step in plan.steps if step.status == "Created"]
     return [str(step) for step in made if step.kind not in _NOT_LEFT_BEHIND]
 

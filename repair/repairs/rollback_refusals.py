@@ -62,7 +62,7 @@ def versions_of(sub: Subscription, context: Context) -> Versions:
         # webhook before that CSV is installed, or just after its plan has run again.
         if new and (crd.converter or name in new.converts) and (name, crd.storage) not in old.crds:
             raise Refused(NoWayBack.NEEDS_CONVERSION, old=old.name, version=version, crd=name, storage=crd.storage)
-    for plan in plans_in(snapshot, old.namespace).listing(old.name):
+    for plan in plans_in(snapshot, old.namespace).listing[old.name]:
         if plan.installed(old.name) and plan.under_way:
             why = f"it says: {plan.error}" if plan.error else "it has not finished"
             raise Refused(NoWayBack.PLAN_RUNS, plan=plan.name, state=why)
@@ -86,8 +86,8 @@ def _find(sub: Subscription, snapshot: Snapshot) -> Versions:
     if not own:
         raise Refused(NoWayBack.NO_CSV)
     chain = chains.chain_of(own[0])
-    shared = any(other != sub for each in chain for other in neighbours.recording(each.name))
-    if shared or len(neighbours.of_package(sub.package)) > 1 or not set(own) <= set(chain) or len(chain) > 2:
+    shared = any(other != sub for each in chain for other in neighbours.recording[each.name])
+    if shared or len(neighbours.of_package[sub.package]) > 1 or not set(own) <= set(chain) or len(chain) > 2:
         raise Refused(NoWayBack.UNCLEAR, csvs=names({*own, *chain}))
     if len(chain) == 1:
         return Versions(_left_by_a_deleted_upgrade(sub, chain[0], snapshot), None)

@@ -12,8 +12,9 @@ from repair.model.fields import Json
 from repair.model.locks import FABRIC8_DURATION, LEADER, LOCKS, AnnotatedLock, ConfigMap, Lease, Lock
 from repair.model.resource import Whole
 from repair.model.snapshot import Snapshot, Unknown
-from repair.model.times import LONG_AGO, micro_stamp, stamp
+from repair.model.times import LONG_AGO, stamp
 from repair.model.workloads import Pod
+from repair.olm.indexes import memoized
 from repair.repairs.repair import Context, Refused, Repair, Steps, Why
 
 _SAYS_LOCK = re.compile(r"(^|[-.])(lock|leader|election|leaderelection)([-.]|$)")
@@ -34,8 +35,7 @@ def delete_with_its_owner_gone(lock: Whole, context: Context) -> Steps:
 
 
 def delete_ownerless(facts: Ownerless, context: Context) -> Steps:
-    namespace, snapshot = facts.lock.view.namespace, context.snapshot
-    oldest = snapshot.derived(lambda: _oldest_live_pod(namespace, snapshot), namespace)
+    oldest = _oldest_live_pod(facts.lock.view.namespace, context.snapshot)
     if oldest and (oldest.created or LONG_AGO) <= (facts.written or LONG_AGO):
         raise Refused(LockKept.MAY_LEAD, pod=oldest.name)
     return Steps([delete(facts.lock)], "Delete the lock, which is older than every running pod.")
@@ -55,6 +55,7 @@ def _require_last_write(lock: Lock) -> None:
         raise Unknown("it has no managedFields, so its last write is not known", lock.KIND)
 
 
+@memoized
 def _oldest_live_pod(namespace: str, snapshot: Snapshot) -> Pod | None:
     live = (pod for pod in snapshot.list(Pod, namespace) if not pod.ended)
     return min(live, key=lambda pod: pod.created or LONG_AGO, default=None)
@@ -67,12 +68,14 @@ def _release(lock: Lock, now: datetime) -> Change:
         return {"holderIdentity": "", **duration, "acquireTime": moment, "renewTime": moment}
 
     if isinstance(lock, Lease):
-        return patch(lock, "spec", lock.spec, released(micro_stamp(now), {"leaseDurationSeconds": 1}))
+        return patch(lock, "spec", lock.spec, released(stamp(now, "microseconds"), {"leaseDurationSeconds": 1}))
     assert isinstance(lock, AnnotatedLock) and lock.leader_annotation
     old = json.loads(lock.leader_annotation)
     if FABRIC8_DURATION in old and "leaseDurationSeconds" not in old:
         # fabric8 reads back only its own spelling, and only times with six decimals.
-        new = released(micro_stamp(now), {FABRIC8_DURATION: "PT1S" if isinstance(old[FABRIC8_DURATION], str) else 1})
+        new = released(
+            stamp(now, "microseconds"), {FABRIC8_DURATION: "PT1S" if isinstance(old[FABRIC8_DURATION], str) else 1}
+        )
     else:
         new = released(stamp(now), {"leaseDurationSeconds": 1})
     record = json.dumps(old | new, separators=(",", ":"))

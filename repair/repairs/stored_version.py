@@ -12,7 +12,7 @@ from repair.model.change import Change, RewriteAll, patch, why_excluded
 from repair.model.crds import CRD
 from repair.model.custom import CustomObject
 from repair.model.resource import Detail, Namespace
-from repair.model.snapshot import Snapshot, Unknown
+from repair.model.snapshot import Snapshot
 from repair.olm.controllers import Controller
 from repair.preflight.crds import STORED_VERSION
 from repair.preflight.objects import erased_by_rewrite
@@ -64,7 +64,9 @@ def migrate(facts: DroppedVersions, context: Context) -> Steps:
 
 
 def _migration(crd: CRD) -> list[Change]:
-    rewrite = RewriteAll.of(crd.objects(crd.storage), f"Store every one of them again, in version {crd.storage}")
+    rewrite = RewriteAll.of(
+        CustomObject.of(crd.kind_in(crd.storage)), f"Store every one of them again, in version {crd.storage}"
+    )
     trim = patch(crd, "status", {"storedVersions": crd.stored}, {"storedVersions": [crd.storage]})
     # If the CRD changes during the rewrite, the check before the trim finds another repair, and there is no trim.
     return [replace(rewrite, aim=f"{crd.uid} {crd.version}"), trim]
@@ -72,10 +74,7 @@ def _migration(crd: CRD) -> list[Change]:
 
 def _excluded(crd: CRD, snapshot: Snapshot, settings: CheckSettings) -> list[str]:
     """Tells early what the rewrite would run into. The rewrite checks for itself, so it can do without this."""
-    try:
-        objects = snapshot.seen(_OnePerNamespace.of(crd.objects(crd.storage).KIND))
-    except Unknown:
-        return []
+    objects = snapshot.seen(_OnePerNamespace.of(crd.kind_in(crd.storage)), optional=True)
     namespace_of = partial(snapshot.get, Namespace, None, optional=True)
     return [f"{each} {why}" for each in objects if (why := why_excluded(each, settings.scope, namespace_of))]
 

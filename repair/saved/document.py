@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from repair.bad_input import BadInput
 from repair.decoding import truncated
 from repair.model import objects
 from repair.model.apiserver import APIService
@@ -17,7 +18,7 @@ from repair.model.resource import Kind, Resource
 from repair.model.times import newest, parse_time
 from repair.model.views import WHOLE_VIEWS, kind_called, view_for
 from repair.saved.layout import PathHint, Place
-from repair.saved.limits import SAVE_AGAIN, BadInput
+from repair.saved.limits import SAVE_AGAIN
 
 _KIND_NAMES = frozenset(kind.name for kind in WHOLE_VIEWS)
 _CONDITION_TIMES = ("lastTransitionTime", "lastUpdateTime", "lastProbeTime", "lastHeartbeatTime")
@@ -186,7 +187,7 @@ def _refuse_wrapped(unread: Any) -> None:
         elif isinstance(value, dict) and not Fields(value).child("metadata").text("uid"):
             pending += value.values()
         elif isinstance(value, dict):
-            view = view_for(value.get("apiVersion"), value.get("kind"))
+            view = view_for(Fields(value).text("apiVersion"), Fields(value).text("kind"))
             if view and view.KIND.group in _NEVER_WRAPPED:
                 raise BadInput(f"its {view.KIND.name} is inside something that is not a List; {SAVE_AGAIN}")
 

@@ -3,15 +3,15 @@
 import io
 import os
 import re
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from repair.bad_input import BadInput, OverLimit, standard_input
 from repair.saved import archives, limits
-from repair.saved.limits import GIB, BadInput, OverLimit
+from repair.saved.limits import GIB
 
 #: The first block of a file decides whether the rest is read.
 BLOCK = 1 << 16
@@ -53,8 +53,8 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except archives.ERRORS as error:
-        if isinstance(error, OSError) and error.strerror:
-            raise BadInput(f"it cannot be read: {error.strerror}") from None
+        if isinstance(error, BadInput) or getattr(error, "strerror", None):
+            raise
         raise BadInput(f"the archive is cut off or damaged: {error}") from None
 
 
@@ -65,9 +65,7 @@ def of_source(source: str, name: str, stack: ExitStack) -> Iterator[File]:
             # With the folder's own place, in case it is itself `namespaces/NS` or a part of that.
             yield from _in_folder(str(Path(source)), "/".join(Path(source).resolve().parts[-3:]))
             return
-        if source == "-" and (sys.stdin is None or sys.stdin.isatty()):
-            raise BadInput("nothing is piped in")
-        stream: IO[bytes] = sys.stdin.buffer if source == "-" else stack.enter_context(Path(source).open("rb"))  # noqa: SIM115
+        stream: IO[bytes] = standard_input() if source == "-" else stack.enter_context(Path(source).open("rb"))  # noqa: SIM115
         if source == "-" or not stream.seekable():
             stream = io.BytesIO(_read_on(stream, b"", 0))
         yield from _unpacked(stream, File(name, "", stream.seek(0, os.SEEK_END), partial(_rewound, stream)))

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from functools import partial
 from itertools import chain, count, islice
 
+from repair.bad_input import BadInput, OverLimit, blaming
 from repair.model.report import Error
 from repair.model.resource import Kind
 from repair.model.snapshot import Query, Snapshot
@@ -16,7 +17,7 @@ from repair.saved import archives, files, layout, limits, parsing, triage
 from repair.saved.deferred import Deferred, Entry
 from repair.saved.document import Document
 from repair.saved.files import File
-from repair.saved.limits import MIB, BadInput, OverLimit, Tally, blaming
+from repair.saved.limits import MIB, Tally
 from repair.saved.store import Store
 
 _YAML_SUFFIXES = (".yaml", ".yml")

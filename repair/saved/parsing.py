@@ -10,9 +10,10 @@ from itertools import pairwise
 from typing import Any
 
 from repair import decoding
+from repair.bad_input import BadInput
 from repair.jsonstream import JsonStream
 from repair.saved.document import Document
-from repair.saved.limits import SAVE_AGAIN, BadInput
+from repair.saved.limits import SAVE_AGAIN
 
 _KEY = r"""["']?(?!(?:error|warning|bash|zsh|sh):)([a-z][\w./-]*+)["']? *+:(?:\s|$)"""
 _YAML = re.compile(rf"{_KEY}|-(?:\s|$)")
@@ -104,7 +105,7 @@ def _read_json(text: str, start: int, document: Document) -> int:
         cut = error.msg.startswith("Unterminated string") or not ("\n" in rest or rest.endswith(("}", "]")))
         raise BadInput("it is cut off" if cut else f"it is not valid JSON: {error.msg}", error.lineno) from None
     except RecursionError:
-        raise BadInput(decoding.too_deep().cause) from None
+        raise decoding.too_deep() from None
     except BadInput as bad:
         raise BadInput(bad.cause, _line_at(text, stream.position)) from None
     except ValueError as error:
@@ -154,7 +155,7 @@ def _parse(text: str, start: int, end: int, without: tuple[int, int] | None = No
     piece = text[start : without[0]] + text[without[1] : end] if without else text[start:end]
     try:
         return decoding.first_document(_DEEP_LINE.sub(r"\1", piece), sys.maxsize, _NESTING)
-    except decoding.Unreadable as bad:
+    except BadInput as bad:
         lines = piece.rstrip().split("\n")
         line, cause = min(bad.line or 1, len(lines)), bad.cause
         if "end of stream" in cause or (bad.line or 1) > len(lines):

@@ -105,7 +105,7 @@ NOT_REPORTS = {
     "at findings.0": json.dumps(REPORT | {"findings": [{}]}),
     "a fleet": json.dumps({"schemaVersion": 1, "clusters": [REPORT]}),
     "not a repair of this release": json.dumps(REPORT | {"findings": [ODD]}),
-    "cannot read": None,
+    "it cannot be read": None,
 }
 
 

@@ -1,9 +1,9 @@
 """The repairs that have no component succeed under exactly the rights that `explain` gives."""
 
+from repair.checks.upgrades.stored_versions import DROPPED
 from repair.engine.rights import to_check, to_repair
 from repair.repairs.pinned_version import APPROVE
 from repair.repairs.rollback import ROLLBACK
-from repair.repairs.stored_version import DROPPED
 from tests.cluster.test_upgrades import assert_migrated, assert_rolled_back, migration, playing_olm
 from tests.support import approvals
 from tests.support import objects as o

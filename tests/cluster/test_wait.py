@@ -137,7 +137,7 @@ def test_it_ends_at_once_if_the_version_cannot_come(world, objects, version, cau
     world.load(objects)
     done = world.command(*WAIT, f"--operator-version={version}", "--timeout=45m")
     assert done.status == 3
-    assert done.out.splitlines()[-1].startswith(f"Version {version} cannot come")
+    assert done.out.splitlines()[-1].startswith(f"Version {version} cannot be reached")
     assert cause in done.out
 
 

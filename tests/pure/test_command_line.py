@@ -47,7 +47,7 @@ def refusal(capsys, *flags):
         (["--contexts=*"], "--contexts needs --dry-run or status"),
         (["status", "--contexts=*", "--context=a"], "--contexts cannot go with --context"),
         (["status", "--contexts=*", "--from", HEALTHY], "--contexts cannot go with --from"),
-        (["status", "--contexts=*"], "cannot read kubeconfig"),
+        (["status", "--contexts=*"], "kubeconfig /nonexistent/kubeconfig: it cannot be read"),
         (["status", "team-a"], "status takes no argument"),
         (["status", "--dry-run=server"], "status takes --dry-run only with the value client"),
         (["rollback", "a", "-n", "b", "--min-age=1h"], "rollback takes --min-age only with the value 0s"),
@@ -69,7 +69,7 @@ def refusal(capsys, *flags):
         (["status", "--stable-for=1m"], "it goes with wait"),
         (["explian"], "did you mean explain?"),
         (["explain", "csv-stuk"], "did you mean csv-stuck?"),
-        ([], "cannot read kubeconfig /nonexistent/kubeconfig"),
+        ([], "kubeconfig /nonexistent/kubeconfig: it cannot be read: No such file or directory"),
     ],
 )
 def test_a_wrong_flag_exits_2_with_one_line(capsys, flags, cause):

@@ -2,7 +2,8 @@ import gzip
 
 import pytest
 
-from repair.decoding import NESTING, Unreadable, documents, first_document, gunzip
+from repair.bad_input import BadInput
+from repair.decoding import NESTING, documents, first_document, gunzip
 
 
 @pytest.mark.parametrize(
@@ -56,21 +57,21 @@ def bomb(value):
     ],
 )
 def test_what_cannot_be_plain_data_is_refused(text, cause):
-    with pytest.raises(Unreadable, match=cause):
+    with pytest.raises(BadInput, match=cause):
         first_document(text.encode())
 
 
 def test_an_error_has_the_line_and_not_its_text():
-    with pytest.raises(Unreadable, match=r"^line 2: (?!.*s3cret)"):
+    with pytest.raises(BadInput, match=r"^line 2: (?!.*s3cret)"):
         first_document(b"a: b\ntoken: s3cret: c\n")
 
 
 def test_gunzip_stops_at_its_limit():
     assert gunzip(gzip.compress(b"x" * 10), 10) == b"x" * 10
-    with pytest.raises(Unreadable, match="more than 10 bytes"):
+    with pytest.raises(BadInput, match="more than 10 bytes"):
         gunzip(gzip.compress(b"x" * 11), 10)
 
 
 def test_gzip_that_is_cut_off_is_refused():
-    with pytest.raises(Unreadable, match="cut off"):
+    with pytest.raises(BadInput, match="cut off"):
         gunzip(gzip.compress(b"x" * 100)[:-4])

@@ -75,5 +75,5 @@ def test_what_a_container_is_given_is_masked_at_any_depth_and_in_json_that_is_ke
 
 
 def test_a_probe_is_named_by_its_program_alone():
-    probe = Probe.read("liveness", Fields({"exec": {"command": ["redis-cli", "-a", "hunter2", "ping"]}}))
+    probe = Probe("liveness", Fields({"exec": {"command": ["redis-cli", "-a", "hunter2", "ping"]}}))
     assert str(probe) == "liveness probe (exec redis-cli)"

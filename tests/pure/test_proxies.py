@@ -1,7 +1,7 @@
 import pytest
 
+from repair.bad_input import BadInput
 from repair.gateway import proxies
-from repair.gateway.kubeconfig import BadConfig
 
 PROXY = "http://proxy.example.test:3128"
 NAME, IPV4, IPV6 = "https://api.prod.example.test:6443", "https://192.0.2.7", "https://[2001:db8::7]:6443"
@@ -47,5 +47,5 @@ def test_the_upper_case_variable_of_the_servers_scheme_wins():
 
 @pytest.mark.parametrize("proxy", ["ftp://me:s3cr3t@proxy", "http://me:s3cr3t@proxy:port", "http://", 7])
 def test_a_proxy_that_cannot_be_used_is_refused_without_its_password(proxy):
-    with pytest.raises(BadConfig, match=r"^the proxy for context 'prod' is not an http, https or socks5 address$"):
+    with pytest.raises(BadInput, match=r"^the proxy for context 'prod' is not an http, https or socks5 address$"):
         proxies.checked(proxy, "prod")

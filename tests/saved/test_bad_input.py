@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from repair.cli.options import UsageError
+from repair.bad_input import BadInput
 from repair.saved import limits
 from tests.support import objects as o
 from tests.support import scenes
@@ -108,7 +108,7 @@ BAD = {
 
 @pytest.mark.parametrize(("content", "cause"), BAD.values(), ids=BAD)
 def test_a_named_file_that_cannot_be_used_is_refused_with_its_name_and_the_cause(tmp_path, content, cause):
-    with pytest.raises(UsageError) as refusal:
+    with pytest.raises(BadInput) as refusal:
         from_path(write_files(tmp_path, {"dump": content}) / "dump")
     assert str(refusal.value).startswith(str(tmp_path / "dump"))
     refusal.match(cause)
@@ -117,13 +117,13 @@ def test_a_named_file_that_cannot_be_used_is_refused_with_its_name_and_the_cause
 @pytest.mark.parametrize("text", [YAML[: YAML.rindex("kind: List") + 9], JSON], ids=["YAML", "JSON"])
 def test_a_list_that_is_cut_anywhere_is_refused(tmp_path, text):
     for length in [*range(1, len(text), 37), *range(len(text) - 12, len(text))]:
-        with pytest.raises(UsageError):
+        with pytest.raises(BadInput):
             from_path(write_files(tmp_path, {"dump": text[:length]}) / "dump")
 
 
 def test_what_unpacks_beyond_its_declared_size_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "FILE_SIZE", limits.MIB)
-    with pytest.raises(UsageError, match="limit for one file"):
+    with pytest.raises(BadInput, match="limit for one file"):
         from_path(write_files(tmp_path, {"dump": gzip.compress(YAML.encode() * 1000)}) / "dump")
 
 
@@ -131,7 +131,7 @@ def test_a_tree_with_no_object_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "logs.zip", "w") as archive:
         archive.writestr("a.log", "text")
     for path in (tmp_path, tmp_path / "logs.zip"):
-        with pytest.raises(UsageError, match="holds no Kubernetes object"):
+        with pytest.raises(BadInput, match="holds no Kubernetes object"):
             from_path(path)
 
 

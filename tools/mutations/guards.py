@@ -5,13 +5,13 @@ GUARDS = {
         ("index < settings.max_changes", "True"),
         ("for each in case.steps.affects)", "for each in ())"),
         ("if may_wait and min_age and", "if False and"),
-        ("if restrictions.opted_out:", "if False:"),
-        ("if not may_repair(settings, fault.code):", "if False:"),
-        ("if restrictions.local_instance:", "if False:"),
+        ("(restrictions.opted_out,", "(False,"),
+        ("(not may_repair(settings, case.fault.code),", "(False,"),
+        ("(restrictions.local_instance,", "(False,"),
         ("if each.damaged)", "if False)"),
         ('if change.verb == "delete" and set(change.target.finalizers) - _PASSING_FINALIZERS', "if False"),
     ],
-    ("engine/policy.py", "saved/test_partial.py"): [("if restrictions.unknown:", "if False:")],
+    ("engine/policy.py", "saved/test_partial.py"): [("(restrictions.unknown,", "(False,")],
     ("engine/scanning/restrictions.py", "pure --ignore=tests/pure/test_properties.py"): [
         ("if namespace and namespace.terminating", "if False and namespace.terminating")
     ],

@@ -16,8 +16,11 @@ def served_by(api: APIService) -> ServiceName | None:
 
 
 def claimants(api: APIService, snapshot: Snapshot, namespaces: Iterable[str | None]) -> list[CSV]:
-    indexes = [indexed(snapshot, CSV, namespace, lambda csv: csv.claims, complete=True) for namespace in namespaces]
-    return [csv for index in indexes for csv in index.get(api.name, ())]
+    return [
+        csv
+        for namespace in namespaces
+        for csv in indexed(snapshot, CSV, namespace, lambda csv: csv.claims, complete=True)[api.name]
+    ]
 
 
 def require_owner_in_scope(api: APIService, scope: Scope) -> None:

@@ -44,5 +44,5 @@ def examine(api: APIService, snapshot: Snapshot, settings: CheckSettings) -> Fau
     )
     if not api.fully_labelled or api.installed_by:
         return fault
-    evidence = [*fault.evidence, f"OLM made it, for CSV {api.owner_namespace}/{api.owner}"]
-    return replace(fault, evidence=evidence, advice="Delete the APIService.", facts=api)
+    made_by_olm = f"OLM made it, for CSV {api.owner_namespace}/{api.owner}"
+    return replace(fault, evidence=[*fault.evidence, made_by_olm], advice="Delete the APIService.", facts=api)

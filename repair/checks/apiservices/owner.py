@@ -14,8 +14,8 @@ from repair.model import kubectl
 from repair.model.apiserver import APIService, Service
 from repair.model.olm import OWNER, OWNER_KIND, OWNER_NAMESPACE
 from repair.model.olm.csv import CSV
-from repair.model.resource import Namespace
 from repair.model.snapshot import Snapshot, Unknown
+from repair.olm.named_objects import is_terminating
 from repair.olm.replacement_chains import Chains, chains_in
 
 _READS = may("list", APIService, CSV) + may("get", Service)
@@ -65,10 +65,8 @@ def examine(api: APIService, snapshot: Snapshot, settings: CheckSettings) -> Fau
         fault = _with_live_owner(api, owner, claiming)
     else:
         fault = _without_owner(api, owner, claiming, snapshot)
-    if fault is None:
-        return None
-    # The policy reads it too, and writes nothing without it.
-    if (namespace := snapshot.get(Namespace, None, service.namespace, optional=True)) and namespace.terminating:
+    # The policy reads the namespace too, and writes nothing without it.
+    if fault is None or is_terminating(service.namespace, snapshot):
         return None
     if not fault.facts or api.owner_namespace:
         return fault
@@ -82,9 +80,8 @@ def examine(api: APIService, snapshot: Snapshot, settings: CheckSettings) -> Fau
 
 def _with_live_owner(api: APIService, owner: CSV, claiming: list[CSV]) -> Fault | None:
     chains = Chains(list(dict.fromkeys([owner, *claiming])))
-    newer_csvs = chains.successors(owner)
-    if len(newer_csvs) == 1 and owner.namespace == api.home and not api.installed_by:
-        [successor] = newer_csvs
+    if len(chains.successors(owner)) == 1 and owner.namespace == api.home and not api.installed_by:
+        [successor] = chains.successors(owner)
         cannot_adopt = successor.phase == "Failed" and any(words in successor.message for words in _CANNOT_ADOPT)
         # Past a Failed predecessor, the successor would wait forever.
         stuck = (successor.phase == "Succeeded" and owner.phase != "Failed") or (
@@ -127,10 +124,9 @@ def _why_not_ours(api: APIService, named: CSV | None, chain: list[CSV], snapshot
         return f"its Service is in {api.home}"
     if named and named not in chain:
         return f"its labels name {named}"
-    if not api.fully_labelled:
-        backend = snapshot.get(Service, *api.service) if api.service else None
-        if backend is None or not any(backend.owned_by(each.name) for each in chain):
-            return f"no CSV of that replacement chain owns its Service {api.service}, so something else installed it"
+    backend = None if api.fully_labelled or not api.service else snapshot.get(Service, *api.service)
+    if not (api.fully_labelled or (backend and any(backend.owned_by(each.name) for each in chain))):
+        return f"no CSV of that replacement chain owns its Service {api.service}, so something else installed it"
     return ""
 
 
@@ -170,12 +166,17 @@ def _contested(api: APIService, summary: str, losers: list[CSV], owners: Sequenc
 
 def _evidence(api: APIService, csvs: list[CSV]) -> list[str]:
     labels = ", ".join(f"{key}={api.labels[key]}" for key in (OWNER, OWNER_NAMESPACE, OWNER_KIND) if key in api.labels)
-    facts = [f"Its owner labels are {labels}" if labels else "It has no owner labels", f"Its Service is {api.service}"]
-    for csv in sorted(csvs, key=str):
-        lineage = f" replaces {csv.replaces} and" if csv.replaces else ""
-        trouble = f": {csv.message}" if csv.phase == "Failed" else ""
-        facts.append(f"CSV {csv.full_name}{lineage} is {csv.phase or 'new'}{trouble}")
-    return facts
+    return [
+        f"Its owner labels are {labels}" if labels else "It has no owner labels",
+        f"Its Service is {api.service}",
+        *map(_described, sorted(csvs, key=str)),
+    ]
+
+
+def _described(csv: CSV) -> str:
+    lineage = f" replaces {csv.replaces} and" if csv.replaces else ""
+    trouble = f": {csv.message}" if csv.phase == "Failed" else ""
+    return f"CSV {csv.full_name}{lineage} is {csv.phase or 'new'}{trouble}"
 
 
 def _list(csvs: list[CSV]) -> str:

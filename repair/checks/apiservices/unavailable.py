@@ -54,7 +54,7 @@ UNAVAILABLE = Code(
     '"unable to retrieve the complete list of server APIs", and namespaces hang in Terminating.',
     cause="No pod is ready behind its Service, its certificate has expired or is not trusted, it refuses the "
     "front proxy's certificate, or the API server cannot reach it.",
-    remedy="Follow the finding.",
+    remedy="Get the operator's pod ready, renew its certificate, or let the API server reach it.",
     reads=may("list", APIService, CSV) + may("get", Service) + context.READS,
 )
 

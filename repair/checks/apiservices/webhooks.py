@@ -1,6 +1,6 @@
 """Admission and conversion webhooks of OLM's that nothing answers."""
 
-from dataclasses import replace
+from collections.abc import Hashable
 
 from repair.checks import services, symptoms
 from repair.checks.ages import is_young
@@ -8,7 +8,13 @@ from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.pods import context
 from repair.checks.services import Outage
 from repair.model import kubectl
-from repair.model.apiserver import MutatingByOLM, Service, ServiceName, ValidatingByOLM, WebhookConfiguration
+from repair.model.apiserver import (
+    MutatingByOLM,
+    Service,
+    ServiceName,
+    ValidatingByOLM,
+    WebhookConfiguration,
+)
 from repair.model.crds import CRD, CRDSummary
 from repair.model.custom import CustomObject
 from repair.model.olm import CSV_KIND
@@ -16,7 +22,7 @@ from repair.model.olm.csv import CSV
 from repair.model.resource import Detail, Resource
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import newest
-from repair.model.workloads import Deployment, Pod
+from repair.model.workloads import Pod
 
 CONFIGURATIONS = (ValidatingByOLM, MutatingByOLM)
 
@@ -44,7 +50,7 @@ def examine_admission(configuration: WebhookConfiguration, snapshot: Snapshot, s
     if not dead:
         return None
     _, service, outage = dead[0]
-    fault = _dead(
+    return _dead(
         configuration,
         service,
         outage,
@@ -55,9 +61,8 @@ def examine_admission(configuration: WebhookConfiguration, snapshot: Snapshot, s
             *context.context_behind(service, snapshot),
         ],
         "Install the operator again, or delete the webhook configuration if the operator was uninstalled.",
+        symptoms.operator(configuration.owner_namespace, configuration.owner),
     )
-    owner = symptoms.operator(configuration.owner_namespace, configuration.owner)
-    return replace(fault, explains=[*fault.explains, owner])
 
 
 def examine_conversion(summary: CRDSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
@@ -108,7 +113,7 @@ def _failed_list(crd: CRD, service: ServiceName, snapshot: Snapshot, settings: C
     if any(is_young(each.changed, snapshot, settings) for each in snapshot.seen(CSV, service.namespace, optional=True)):
         return ""
     try:
-        snapshot.seen(snapshot.derived(lambda: type(crd.kind, (_Converted,), {"KIND": crd.objects(version).KIND}), crd))
+        snapshot.seen(_Converted.of(crd.kind_in(version)))
     except Unknown as gap:
         return gap.reason if "conversion webhook for" in gap.reason else ""
     return ""
@@ -120,18 +125,20 @@ def _outage(service: ServiceName, hook: Resource, snapshot: Snapshot, settings: 
         return outage
     # A Service has no endpoints for a moment whenever its only pod starts: in an install, an upgrade or a restart.
     backend = snapshot.get(Service, *service)
-    down_since = snapshot.derived(
-        lambda: {
-            services.service_of(each): each.unavailable_since
-            for each in snapshot.seen(Deployment, service.namespace, optional=True)
-        },
-        service.namespace,
-    )
-    began = newest(hook.created, backend.created if backend else None, down_since.get(service.name))
+    down_since = (each.unavailable_since for each in services.deployments_behind(service, snapshot))
+    began = newest(hook.created, backend.created if backend else None, *down_since)
     return None if is_young(began, snapshot, settings) else outage
 
 
-def _dead(on: Resource, service: ServiceName, outage: Outage, summary: str, evidence: list[str], if_gone: str) -> Fault:
+def _dead(
+    on: Resource,
+    service: ServiceName,
+    outage: Outage,
+    summary: str,
+    evidence: list[str],
+    if_gone: str,
+    *explains: Hashable,
+) -> Fault:
     gone = outage is Outage.GONE
     return Fault(
         DEAD,
@@ -143,5 +150,5 @@ def _dead(on: Resource, service: ServiceName, outage: Outage, summary: str, evid
         dated=False,
         next_steps=[kubectl.show(on), *([] if gone else [kubectl.listing(Pod.KIND, service.namespace)])],
         home=service.namespace,
-        explains=[symptoms.service(*service)],
+        explains=[symptoms.service(*service), *explains],
     )

@@ -39,18 +39,20 @@ def explain_collision(extension: ClusterExtension, snapshot: Snapshot, settings:
         )
     owner, by_v0 = _owner(existing, extension, snapshot, settings)
     correct = "correct spec.source.catalog.packageName"
+    advice = f"An object can have only one owner. Remove one of the two installs, or {correct}."
     if by_v0:
         advice = (
             f"Keep the operator under OLM v0 and delete this extension, or {correct}. "
             "OLM v1 takes over nothing that OLM v0 installed."
         )
-    else:
-        advice = f"An object can have only one owner. Remove one of the two installs, or {correct}."
     if kind == "CustomResourceDefinition":
         advice += " Deleting the CRD would delete all its objects."
     whose = f"belongs to {owner}" if owner else "does not belong to this extension"
-    summary = f"{full_name(kind, namespace, name)} already exists, and {whose}."
-    return Cause(summary, advice, brief=f"{kind} {name} already exists")
+    return Cause(
+        f"{full_name(kind, namespace, name)} already exists, and {whose}.",
+        advice,
+        brief=f"{kind} {name} already exists",
+    )
 
 
 def _owner(

@@ -8,7 +8,7 @@ from repair.model.snapshot import Snapshot
 
 PENDING = Code(
     "extension-release-pending",
-    "A ClusterExtension is held by a Helm release that was cut off",
+    "A pending Helm release blocks a ClusterExtension",
     symptom='Its Progressing condition says "another operation (install/upgrade/rollback) is in progress" forever.',
     cause="operator-controller died while it applied a release. Helm's record of it stays pending.",
     reads=may("list", ClusterExtension),
@@ -24,10 +24,10 @@ def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSett
     return Fault(
         PENDING,
         extension,
-        "The controller was cut off while it applied a release, and Helm's pending record now blocks it.",
+        "The controller was interrupted while it applied a release, and Helm's pending record now blocks it.",
         failures.seen(extension),
         f"Delete the newest release record if its status is pending, or run with --repair={PENDING.name}.",
-        gist="a release was cut off",
+        gist="a release was interrupted",
         began=began,
         dated=dated,
         next_steps=[

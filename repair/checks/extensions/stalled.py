@@ -17,22 +17,21 @@ from repair.olm.indexes import memoized
 
 #: The controller takes extensions in turn, so an answer this soon after a change may have been under way.
 _QUEUE = timedelta(minutes=1)
+_CONTROLLER = Controller.OPERATOR_CONTROLLER
 
 
 def unanswered(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    if extension.is_current("Progressing") or extension.deleting:
-        return None
     began = failures.unanswered_since(extension)
     # The controller takes a moment to get to every change.
-    if is_young(began, snapshot, settings):
+    if extension.is_current("Progressing") or extension.deleting or is_young(began, snapshot, settings):
         return None
     is_new = extension.progressing is None
     dated = is_new or extension.spec_written is not None
     if fault := _status_not_written(extension, began, dated, snapshot, settings):
         return fault
     lack = "never written a status for" if is_new else "not answered the last change to"
-    fault = stalled(extension, f"it has {lack} {extension}", Controller.OPERATOR_CONTROLLER, began)
-    return with_controllers(replace(fault, dated=dated), [Controller.OPERATOR_CONTROLLER], snapshot, settings)
+    fault = stalled(extension, f"it has {lack} {extension}", _CONTROLLER, began)
+    return with_controllers(replace(fault, dated=dated), [_CONTROLLER], snapshot, settings)
 
 
 def _status_not_written(
@@ -43,11 +42,9 @@ def _status_not_written(
     other = _last_answered(snapshot)
     # If the change has no time, only an answer of just now is surely later.
     after = began + _QUEUE if began and dated else snapshot.now - _QUEUE
-    if other is None or other.answered is None or other.answered <= after:
+    if not (other and other.answered and other.answered > after) or down(_CONTROLLER, snapshot, settings.scope):
         return None
-    if down(Controller.OPERATOR_CONTROLLER, snapshot, settings.scope):
-        return None
-    running = deployments_running(Controller.OPERATOR_CONTROLLER, snapshot, settings.scope)
+    running = deployments_running(_CONTROLLER, snapshot, settings.scope)
     return Fault(
         STUCK,
         extension,

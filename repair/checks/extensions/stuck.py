@@ -23,7 +23,7 @@ STUCK = Code(
     '"validating upgrade for CRD", "already exists" or "is forbidden". Or its status stays at an old generation.',
     cause="No such version, a forbidden upgrade, an unsafe CRD change, an unsupported bundle, an object with another "
     "owner, the installer's rights, an image or a bad configuration.",
-    remedy="Follow the finding.",
+    remedy="Change the field of the ClusterExtension that the finding names, or grant the rights that it lists.",
     reads=may("list", ClusterExtension, Subscription, Deployment, ClusterCatalog) + may("get", CRD, ServiceAccount),
     terminating=True,
 )
@@ -32,16 +32,13 @@ STUCK = Code(
 def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     if extension.deleting:
         return _deletion_hangs(extension, snapshot, settings)
-    if extension.failure is None:
-        return None
-    if failures.release_is_pending(extension) and "extension-release-pending" in settings.codes:
+    has_its_own_code = failures.release_is_pending(extension) and "extension-release-pending" in settings.codes
+    if extension.failure is None or has_its_own_code:
         return None
     cause = explain_failure(extension, snapshot, settings)
     rolling_out = extension.failure.reason == "RollingOut"
     began, dated = failures.failing_since(extension, cause.retryable or rolling_out)
-    roots = [symptoms.cluster_catalog(failures.unreadable_catalog(extension))]
-    if rolling_out or extension.failure.reason == "ProgressDeadlineExceeded":
-        roots.append(symptoms.extension_pods(extension.name))
+    waits_for_pods = rolling_out or extension.failure.reason == "ProgressDeadlineExceeded"
     return Fault(
         STUCK,
         extension,
@@ -52,7 +49,10 @@ def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSett
         began=began,
         dated=dated,
         next_steps=[kubectl.show(extension)],
-        explained_by=roots,
+        explained_by=[
+            symptoms.cluster_catalog(failures.unreadable_catalog(extension)),
+            *[symptoms.extension_pods(extension.name)] * waits_for_pods,
+        ],
     )
 
 

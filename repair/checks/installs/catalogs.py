@@ -11,7 +11,6 @@ from repair.checks.pods.failure import FailingPod
 from repair.checks.pods.policies import cut_off_from_olm
 from repair.checks.pods.reasons import READS, why_failing
 from repair.model import kubectl
-from repair.model.cause import Cause
 from repair.model.olm.catalogs import CatalogSource
 from repair.model.olm.subscription import Subscription
 from repair.model.scope import Scope
@@ -78,27 +77,33 @@ def _why(catalog: CatalogSource, snapshot: Snapshot, settings: CheckSettings) ->
     pods = catalog_pods(catalog, snapshot)
     why = why_failing(pods, snapshot)
     if why and why.pod and not (why.normal_at_first and is_young(why.pod.created, snapshot, settings)):
-        return why.reworded(summary=f"Its pod {why.pod.name} does not work. {why.cause.summary}")
+        return replace(why, summary=f"Its pod {why.pod.name} does not work. {why.summary}")
     pod = next((each for each in pods if each.ready), None)
     if pod is None:
         return None
     if cut := cut_off_from_olm(pod, snapshot):
-        advice = f"Add a NetworkPolicy in {pod.namespace} that lets OLM's catalog-operator reach the catalog's pod."
         return FailingPod(
-            Cause(f"Its pod {pod.name} is ready, but {cut}.", advice, brief="a NetworkPolicy blocks OLM"), pod
+            f"Its pod {pod.name} is ready, but {cut}.",
+            f"Add a NetworkPolicy in {pod.namespace} that lets OLM's catalog-operator reach the catalog's pod.",
+            brief="a NetworkPolicy blocks OLM",
+            pod=pod,
         )
-    advice = f"Check Service {catalog.full_name}, DNS and any proxy, and read the log of OLM's catalog-operator."
-    summary = f"Its pod {pod.name} is ready, so the fault is on the way to it."
-    return FailingPod(Cause(summary, advice, context_of(pod, snapshot), brief="OLM cannot reach its pod"), pod)
+    return FailingPod(
+        f"Its pod {pod.name} is ready, so the fault is on the way to it.",
+        f"Check Service {catalog.full_name}, DNS and any proxy, and read the log of OLM's catalog-operator.",
+        context_of(pod, snapshot),
+        brief="OLM cannot reach its pod",
+        pod=pod,
+    )
 
 
 def _with_cause(fault: Fault, sub: Subscription, why: FailingPod) -> Fault:
     fault = replace(
         fault,
-        summary=f"{fault.summary} {why.cause.summary}",
-        evidence=[*fault.evidence, *why.cause.evidence],
-        advice=why.advice("Set that in the CatalogSource's spec.grpcPodConfig."),
-        gist=f"catalog {sub.source}: {why.cause.brief}",
+        summary=f"{fault.summary} {why.summary}",
+        evidence=[*fault.evidence, *why.evidence],
+        advice=why.full_advice("Set that in the CatalogSource's spec.grpcPodConfig."),
+        gist=f"catalog {sub.source}: {why.brief}",
         next_steps=why.next_steps,
     )
     # OLM connects between two crashes, so its own times stay young.

@@ -1,14 +1,15 @@
 """Turns what OLM says of a CSV into a cause in plain words, and checks the objects that it names."""
 
 import re
-from contextlib import suppress
+from functools import partial
 
 from repair.model import kubectl
+from repair.model.apiserver import service_of
 from repair.model.cause import Cause
 from repair.model.command import Hint
 from repair.model.crds import CRD
 from repair.model.olm.csv import CSV, Requirement
-from repair.model.snapshot import Snapshot, Unknown, unless_unknown
+from repair.model.snapshot import Snapshot, unless_unknown
 from repair.model.words import some
 from repair.olm.crd_users import users_of
 from repair.olm.indexes import indexed
@@ -21,7 +22,6 @@ from repair.preflight.trials import CORRECTED_BUNDLE
 NAMES_TAKEN = "crd-names-taken"
 _EXISTS = re.compile(r'\b([a-z]{1,63})(?:\.[a-z0-9.]{1,253})? "([^"]{1,253})" already exists')
 _ABSENT = ("CRD is not present", "Service account does not exist")
-_WAIT = "Change nothing. If OLM does not notice soon, read the log of olm-operator."
 _MANAGED = "olm.managed"
 
 #: By the message of any requirement.
@@ -71,12 +71,13 @@ def explain_csv(csv: CSV, message: str, other_advice: str, snapshot: Snapshot) -
     if exists := _EXISTS.search(message):
         return _unlabelled(csv, exists[1], exists[2], message, snapshot)
     owners = indexed(snapshot, CSV, csv.namespace, lambda each: each.owned_crds)
-    rivals = {each.name for crd in csv.owned_crds for each in owners.get(crd, ())} - {csv.name, csv.replaces}
+    rivals = {each.name for crd in csv.owned_crds for each in owners[crd]} - {csv.name, csv.replaces}
     return explain(
         message,
         _KNOWN,
         namespace=csv.namespace,
-        secrets=" and ".join(f"{each.replace('.', '-')}-service-cert" for each in csv.servers) or "of its Service",
+        secrets=" and ".join(f"{service_of(each)}-cert" for each in [*filter(None, csv.servers)] or csv.deployments)
+        or "of its Service",
         apis=some(sorted(csv.claims)) or "of this CSV",
         rivals=some(sorted(rivals)) or "of another operator",
     ) or _as_it_is(message, other_advice)
@@ -86,9 +87,17 @@ def _as_it_is(message: str, advice: str) -> Cause:
     return Cause(f"OLM says: {quoted(message)}.", advice, brief=quoted(message))
 
 
+def _out_of_date(claim: str) -> Cause:
+    return Cause(
+        f"OLM says that {claim}.",
+        "Change nothing. If OLM does not notice soon, read the log of olm-operator.",
+        brief="OLM is behind",
+    )
+
+
 def _unmet(csv: CSV, need: Requirement, snapshot: Snapshot) -> Cause:
     if need.message in _ABSENT and (found := named_object(need.kind, csv.namespace, need.name, snapshot)):
-        return Cause(f"OLM says that {found} is missing, but it exists by now.", _WAIT, brief="OLM is behind")
+        return _out_of_date(f"{found} is missing, but it exists by now")
     if need.rules or need.message.startswith("Policy rule not satisfied"):
         return Cause(
             f"Its service account {need.name} lacks rights: {'; '.join(need.rules[:5]) or 'OLM does not say which'}.",
@@ -96,10 +105,14 @@ def _unmet(csv: CSV, need: Requirement, snapshot: Snapshot) -> Cause:
             brief=f"service account {need.name} lacks rights",
         )
     if "installed alongside other" in need.message or "owned by another" in need.message:
-        advice = "Its InstallPlan has not taken that over from the other CSV. Find out why that plan did not finish."
-        return Cause(f"It waits for {need}.", advice, brief=f"it waits for {need.kind} {need.name}")
-    advice = "Supply what it lacks. OLM then continues."
-    return Cause(f"It lacks {need}.", advice, brief=f"it lacks {need.kind} {need.name}")
+        return Cause(
+            f"It waits for {need}.",
+            "Its InstallPlan has not taken that over from the other CSV. Find out why that plan did not finish.",
+            brief=f"it waits for {need.kind} {need.name}",
+        )
+    return Cause(
+        f"It lacks {need}.", "Supply what it lacks. OLM then continues.", brief=f"it lacks {need.kind} {need.name}"
+    )
 
 
 def _names_taken(csv: CSV, snapshot: Snapshot) -> Cause | None:
@@ -107,10 +120,7 @@ def _names_taken(csv: CSV, snapshot: Snapshot) -> Cause | None:
     for need in (each for each in csv.unmet if "Established condition is False" in each.message):
         crd = snapshot.get(CRD, None, need.name, optional=True)
         if crd and crd.names_refused:
-            others = []
-            with suppress(Unknown):
-                group = filter(None, (snapshot.get(CRD, None, each) for each in crds_of_group(crd.group, snapshot)))
-                others = [each.name for each in group if each.names & crd.names and not each.names_refused]
+            others = unless_unknown(partial(_sharing_a_name, crd, snapshot), ())
             other = f"CRD {some(others)}" if others else f"another CRD in the group {crd.group}"
             return Cause(
                 f"CRD {crd.name} is not served, because {other} has one of its names: {quoted(crd.names_refused)}.",
@@ -120,6 +130,11 @@ def _names_taken(csv: CSV, snapshot: Snapshot) -> Cause | None:
                 brief=f"a name of CRD {crd.name} is taken",
             )
     return None
+
+
+def _sharing_a_name(crd: CRD, snapshot: Snapshot) -> list[str]:
+    group = filter(None, (snapshot.get(CRD, None, each) for each in crds_of_group(crd.group, snapshot)))
+    return [each.name for each in group if each.names & crd.names and not each.names_refused]
 
 
 def _without_successor(csv: CSV, snapshot: Snapshot) -> Cause:
@@ -140,8 +155,7 @@ def _unserved(csv: CSV, snapshot: Snapshot) -> Cause | None:
     listed = [version for each, version in csv.crds if each == name]
     lacking = [each for each in listed if crd is None or each not in crd.served]
     if crd and listed and not lacking:
-        summary = f"OLM says that CRD {name} does not serve {some(listed)}, but it does by now."
-        return Cause(summary, _WAIT, brief="OLM is behind")
+        return _out_of_date(f"CRD {name} does not serve {some(listed)}, but it does by now")
     users = [
         each
         for each in unless_unknown(lambda: users_of(name, snapshot), ())
@@ -163,11 +177,14 @@ def _unlabelled(csv: CSV, plural: str, name: str, message: str, snapshot: Snapsh
     namespace = "kube-system" if name.endswith("-auth-reader") else csv.namespace
     found = named_object(plural, namespace, name, snapshot)
     if found is None:
-        advice = f"If {name} is this operator's, it may lack the label {_MANAGED}=true. OLM cannot see it without that."
-        return _as_it_is(message, advice)
+        return _as_it_is(
+            message,
+            f"If {name} is this operator's, it may lack the label {_MANAGED}=true. OLM cannot see it without that.",
+        )
     if found.labels.get(_MANAGED) == "true":
-        advice = f"{found} has the label {_MANAGED}, so OLM should see it. If this stays, restart olm-operator."
-        return _as_it_is(message, advice)
+        return _as_it_is(
+            message, f"{found} has the label {_MANAGED}, so OLM should see it. If this stays, restart olm-operator."
+        )
     label = kubectl.command("label", found.KIND, found.namespace, found.name, f"{_MANAGED}=true", "--overwrite")
     return Cause(
         f"OLM keeps trying to create {found}, which exists, but which it cannot see without the label {_MANAGED}.",

@@ -73,14 +73,16 @@ def _cause(csv: CSV, group: OperatorGroup | None, snapshot: Snapshot, scope: Sco
         problem, advice = _install_mode(csv, named, targets, snapshot, scope)
         return Cause(f"{problem}.", advice, brief="it lacks its OperatorGroup's install mode")
     rivals = [each for each in _providers(csv, snapshot, scope) if group is None or each.intersects(group)]
-    names = {
-        "group": named,
-        "lacking": ", ".join(sorted(csv.provides - group.provides if group else csv.provides)) or "its APIs",
-        "elsewhere": some(sorted({each.namespace for each in rivals}), 5) or "another namespace",
-        "shared": ", ".join(sorted({api for each in rivals for api in each.provides & csv.provides}))
-        or "the same APIs",
-    }
-    return filled(_CAUSES[csv.reason], names)
+    return filled(
+        _CAUSES[csv.reason],
+        {
+            "group": named,
+            "lacking": ", ".join(sorted(csv.provides - group.provides if group else csv.provides)) or "its APIs",
+            "elsewhere": some(sorted({each.namespace for each in rivals}), 5) or "another namespace",
+            "shared": ", ".join(sorted({api for each in rivals for api in each.provides & csv.provides}))
+            or "the same APIs",
+        },
+    )
 
 
 def _install_mode(csv: CSV, group: str, targets: str, snapshot: Snapshot, scope: Scope) -> tuple[str, str]:
@@ -120,13 +122,7 @@ def _install_mode(csv: CSV, group: str, targets: str, snapshot: Snapshot, scope:
 def _providers(csv: CSV, snapshot: Snapshot, scope: Scope) -> list[OperatorGroup]:
     """The groups elsewhere that list one of its APIs, as far as they can be seen."""
     indexes = [indexed(snapshot, OperatorGroup, at, lambda group: group.provides, optional=True) for at in scope.lists]
-    return [
-        each
-        for index in indexes
-        for api in csv.provides
-        for each in index.get(api, ())
-        if each.namespace != csv.namespace
-    ]
+    return [each for index in indexes for api in csv.provides for each in index[api] if each.namespace != csv.namespace]
 
 
 def examine_group(group: OperatorGroup, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:

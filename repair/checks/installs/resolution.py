@@ -21,7 +21,7 @@ from repair.model.workloads import Job
 from repair.olm import resolver_messages
 from repair.olm.indexes import memoized
 from repair.olm.neighbours import neighbours_in
-from repair.olm.offers import offer
+from repair.olm.offers import channel_of, offer
 from repair.olm.stale_failure import gone_csv, only_waits_for_plans
 from repair.olm.victims import is_replaced, is_upgrade
 
@@ -46,17 +46,17 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         return None
     message = condition.message
     cause = _checked(message, namespace, snapshot)
-    if cause.retryable and snapshot.derived(lambda: _upgrading(sub, snapshot, settings), namespace):
+    if cause.retryable and _upgrading(namespace, settings, snapshot):
         return None
     gone = snapshot.derived(lambda: gone_csv(sub, snapshot), namespace, message)
     if gone and only_waits_for_plans(namespace, snapshot):
         return None
     if gone:
-        advice = (
-            "OLM makes no new plan here until its next resync, within 15 minutes. Any change to the Subscription, such "
-            "as a new annotation, makes it resolve at once."
+        cause = replace(
+            _outdated(cause, f"CSV {gone} no longer exists"),
+            advice="OLM makes no new plan here until its next resync, within 15 minutes. Any change to the "
+            "Subscription, such as a new annotation, makes it resolve at once.",
         )
-        cause = replace(_outdated(cause, f"CSV {gone} no longer exists"), advice=advice)
     elif cause.code == "outdated" and is_unpacking(sub, snapshot, settings):
         return None
     subs = snapshot.seen(Subscription, namespace, optional=True)
@@ -82,9 +82,9 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     )
 
 
-def _upgrading(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> bool:
+@memoized
+def _upgrading(namespace: str, settings: CheckSettings, snapshot: Snapshot) -> bool:
     """Whether an upgrade in the namespace is young. An old one must not hide a failure forever."""
-    namespace = sub.namespace
     for csv in snapshot.seen(CSV, namespace, optional=True):
         moving = csv.phase in _MOVING or csv.deleting or is_upgrade(csv, snapshot)
         is_new = not csv.phase and has_just_begun(csv.created, snapshot)
@@ -144,9 +144,9 @@ def _changed_since(names: dict[str, str], sub: Subscription, snapshot: Snapshot)
         if value and names.get(key, "") not in ("", value):
             return f"Subscription {sub.name} now asks for {key} {value}"
     # The package server also shows catalogs that this namespace may not use. Its catalogHealth does not.
-    offered = offer(sub, snapshot) if sub.catalog_healthy else None
-    if offered and offered.channel and (sub.starting_csv in ("", *offered.channel.entries)):
-        return f"its catalog offers {offered.channel.head} in channel {offered.channel.name} of package {sub.package}"
+    channel = sub.catalog_healthy and channel_of(sub, snapshot)
+    if channel and sub.starting_csv in ("", *channel.entries):
+        return f"its catalog offers {channel.head} in channel {channel.name} of package {sub.package}"
     return ""
 
 
@@ -190,20 +190,29 @@ def _with_catalog_down(cause: Cause, catalog: str, namespace: str, snapshot: Sna
 def _with_csv(cause: Cause, name: str, namespace: str, snapshot: Snapshot) -> Cause | None:
     """None if the CSV really has no Subscription. Otherwise, removing it would stop an operator that is wanted."""
     neighbours = neighbours_in(snapshot, namespace)
-    if holder := next((each for each in neighbours.recording(name) if each.installed_csv == name), None):
+    if holder := next((each for each in neighbours.recording[name] if each.installed_csv == name), None):
         return _outdated(cause, f"Subscription {holder.name} does record CSV {name}")
     cause = replace(cause, brief=f"no Subscription records CSV {name}")
     try:
         csv = snapshot.get(CSV, namespace, name)
     except Unknown:
-        advice = f"Look at CSV {name}. If it is a Subscription's operator, run olm-repair on the cluster to bind it."
-        return replace(cause, summary=f"OLM finds no Subscription that records CSV {name}.", advice=advice)
+        return replace(
+            cause,
+            summary=f"OLM finds no Subscription that records CSV {name}.",
+            advice=f"Look at CSV {name}. If it is a Subscription's operator, run olm-repair on the cluster to bind it.",
+        )
     if csv is None:
         return _outdated(cause, f"CSV {name} no longer exists")
     if csv.terminating or is_replaced(csv, snapshot):
-        summary = f"CSV {name} is being replaced or deleted, and OLM resolves nothing here until it is gone."
-        return replace(cause, summary=summary, advice="Find out why its upgrade or its removal does not finish.")
-    if sub := next((sub for package in sorted(csv.bundle.packages) for sub in neighbours.of_package(package)), None):
-        summary = f"Subscription {sub.name} does not record CSV {name}, which is of its package."
-        return replace(cause, summary=summary, advice="Run the subscription-* checks, which say how to bind it.")
+        return replace(
+            cause,
+            summary=f"CSV {name} is being replaced or deleted, and OLM resolves nothing here until it is gone.",
+            advice="Find out why its upgrade or its removal does not finish.",
+        )
+    if sub := next((sub for package in sorted(csv.bundle.packages) for sub in neighbours.of_package[package]), None):
+        return replace(
+            cause,
+            summary=f"Subscription {sub.name} does not record CSV {name}, which is of its package.",
+            advice="Run the subscription-* checks, which say how to bind it.",
+        )
     return None

@@ -39,7 +39,7 @@ STUCK = Code(
     'served", "already exists", InstallCheckFailed or "install timeout". Or it is flapping between phases.',
     cause="It lacks a CRD, an API or a right, its Deployment is not ready, an older CSV blocks it, an object lacks the "
     "label olm.managed, or a certificate has expired.",
-    remedy="Follow the finding.",
+    remedy="Supply what the finding says is missing, or remove what is in the way. OLM then continues by itself.",
     reads=may("list", CSV, Subscription, InstallPlan, OperatorGroup, Deployment, Pod, CRD)
     + may("get", CRD, ClusterRoleBinding, RoleBinding, ServiceAccount),
 )
@@ -101,10 +101,8 @@ def _pods_steady_since(csv: CSV, snapshot: Snapshot) -> datetime | None:
 
 def _blocks_successor(old: CSV, new: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     """A new CSV waits in silence until the old one is Replacing, which only a Succeeded one becomes."""
-    if old.phase == "Replacing" or new.phase != "Pending" or new.is_held or _lacks_something(new, snapshot):
-        return None
-    fault = _unsettled(old, snapshot, settings)
-    if fault is None:
+    waits = old.phase != "Replacing" and new.phase == "Pending" and not (new.is_held or _lacks_something(new, snapshot))
+    if not (fault := waits and _unsettled(old, snapshot, settings)):
         return None
     remove_old = (
         f"Delete CSV {old.name}, and OLM installs {new.name} without it. The operator does not run in between, but "
@@ -136,9 +134,9 @@ def _not_collected(csv: CSV, chains: Chains, snapshot: Snapshot, settings: Check
         chain += successors
     *old, head = chain
     # Where the chain forks, no CSV is the newest.
-    if successors or head.phase != "Succeeded" or head.terminating:
-        return None
-    if any(each.terminating or each.phase not in _STUCK for each in old) or is_young(head.changed, snapshot, settings):
+    has_succeeded = not successors and head.phase == "Succeeded" and not head.terminating
+    are_left = all(each.phase in _STUCK and not each.terminating for each in old)
+    if not (has_succeeded and are_left) or is_young(head.changed, snapshot, settings):
         return None
     names = ", ".join(each.name for each in old)
     return Fault(
@@ -162,16 +160,16 @@ def _not_collected(csv: CSV, chains: Chains, snapshot: Snapshot, settings: Check
 def _stuck(csv: CSV, how: str, cause: Cause, seen: list[str], snapshot: Snapshot) -> Fault:
     namespace, upgrade = csv.namespace, is_upgrade(csv, snapshot)
     unready = [symptoms.not_ready(namespace, csv.name), *(symptoms.workload(namespace, n) for n in csv.deployments)]
-    evidence = [
-        *([f"{csv.reason}: {csv.message}"] if csv.reason else []),
-        *(f"Unmet requirement: {each}" for each in csv.unmet),
-        *([f"CSV {csv.replaces}, which it replaces, is still there"] if upgrade else []),
-        *seen,
-    ]
     cause = replace(
         cause,
         summary=f"It is {how}. {cause.summary}",
-        evidence=[*evidence, *cause.evidence],
+        evidence=[
+            *([f"{csv.reason}: {csv.message}"] if csv.reason else []),
+            *(f"Unmet requirement: {each}" for each in csv.unmet),
+            *([f"CSV {csv.replaces}, which it replaces, is still there"] if upgrade else []),
+            *seen,
+            *cause.evidence,
+        ],
         brief=f"CSV is {how}: {cause.brief}",
     )
     # A plan waits for each of its CRDs to be served, and gives no message.
@@ -194,11 +192,8 @@ def _stuck(csv: CSV, how: str, cause: Cause, seen: list[str], snapshot: Snapshot
 
 def _retry(csv: CSV) -> Hint:
     """OLM does this itself only when it sees an RBAC object change, and it watches only those that it made."""
-    flags = (
-        "--subresource=status",
-        "--type=merge",
-        "-p",
-        '{"status":{"phase":"Pending","reason":"RequirementsUnknown"}}',
+    status = '{"status":{"phase":"Pending","reason":"RequirementsUnknown"}}'
+    patch = kubectl.command(
+        "patch", csv.KIND, csv.namespace, csv.name, "--subresource=status", "--type=merge", "-p", status
     )
-    patch = kubectl.command("patch", csv.KIND, csv.namespace, csv.name, *flags)
     return Hint("If the CSV stays Failed after that", [patch])

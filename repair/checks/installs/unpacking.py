@@ -12,7 +12,6 @@ from repair.checks.pods.failure import FailingPod
 from repair.checks.pods.policies import ALLOW_API, cut_off_from_api
 from repair.checks.pods.reasons import READS, why_failing
 from repair.model import kubectl
-from repair.model.cause import Cause
 from repair.model.events import Event
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
@@ -26,6 +25,9 @@ from repair.olm.plans import unsettled_plan
 from repair.olm.pods import events_about, job_pods
 
 CONDITION = "BundleUnpackFailed"
+_FIX_OR_REPORT = (
+    "Fix what the message names. If it is about the bundle's content, report it to the operator's publisher."
+)
 #: OLM uses the condition for these too. No Job has failed then, and deleting one would not help.
 _OTHER_REASONS = {
     "EnsureInstallPlanFailed": (
@@ -34,7 +36,7 @@ _OTHER_REASONS = {
     ),
     "ErrorPreventedUnpacking": (
         "An error keeps OLM from unpacking a bundle, and it installs nothing in the namespace until that is fixed.",
-        "Fix what the message names. If it is about the bundle's content, report it to the operator's publisher.",
+        _FIX_OR_REPORT,
     ),
 }
 #: A pod's name is this much of its Job's, or a little more, and five random characters.
@@ -104,9 +106,13 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         fault, evidence=[*fault.evidence, *(line for job in failed for line in _evidence(job, failures[job]))]
     )
     if why := next(filter(None, failures.values()), None):
-        advice = f"{why.advice(_CONFIG)} Then delete the failed unpack Jobs in {', '.join(sources)}, and OLM retries."
-        steps = [*fault.next_steps, *why.next_steps]
-        fault = replace(fault, advice=advice, gist=f"cannot unpack a bundle: {why.cause.brief}", next_steps=steps)
+        fault = replace(
+            fault,
+            advice=f"{why.full_advice(_CONFIG)} Then delete the failed unpack Jobs in {', '.join(sources)}, "
+            "and OLM retries.",
+            gist=f"cannot unpack a bundle: {why.brief}",
+            next_steps=[*fault.next_steps, *why.next_steps],
+        )
     jobs = [job for job in failed if job.namespace in settings.scope]
     if not jobs:
         return fault
@@ -122,7 +128,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
 
 def _evidence(job: Job, why: FailingPod | None) -> list[str]:
     what = f"{job} {'failed' if job.failed else 'still tries'} to unpack {job.bundle_image or 'a bundle'}"
-    return [f"{what}. {why.cause.summary}", *why.cause.evidence] if why else [what]
+    return [f"{what}. {why.summary}", *why.evidence] if why else [what]
 
 
 def _still_trying(sub: Subscription, snapshot: Snapshot) -> Fault | None:
@@ -139,16 +145,14 @@ def _still_trying(sub: Subscription, snapshot: Snapshot) -> Fault | None:
     if job is None or not (failure or cannot_pull):
         return None
     # OLM blames the bundle for any image of the pod, and two of the three are its own.
-    why = failure or FailingPod(
-        Cause("An image of its pod cannot be pulled.", CHECK_IMAGE, brief="cannot pull a bundle")
-    )
+    why = failure or FailingPod("An image of its pod cannot be pulled.", CHECK_IMAGE, brief="cannot pull a bundle")
     return Fault(
         UNPACK_FAILED,
         sub,
-        f"OLM cannot unpack a bundle, and installs nothing in the namespace until it can. {why.cause.summary}",
-        [*_evidence(job, None), *(why.cause.evidence if failure else [f"BundleUnpacking: {condition.message}"])],
-        f"{why.advice(_CONFIG)} OLM then continues by itself.",
-        gist=why.cause.brief,
+        f"OLM cannot unpack a bundle, and installs nothing in the namespace until it can. {why.summary}",
+        [*_evidence(job, None), *(why.evidence if failure else [f"BundleUnpacking: {condition.message}"])],
+        f"{why.full_advice(_CONFIG)} OLM then continues by itself.",
+        gist=why.brief,
         began=newest(sub.created, job.created),
         dated=False,
         blocks=snapshot.seen(Subscription, sub.namespace, optional=True),
@@ -206,20 +210,19 @@ def _failure(job: Job, snapshot: Snapshot) -> FailingPod | None:
         return why
     labels = pods[-1].labels if pods else job.pod_labels
     if (why or job.failed) and (cut := cut_off_from_api(job.namespace, labels, snapshot)):
-        return _lasting(why or FailingPod(Cause(f"{cut}.", brief="a NetworkPolicy cuts its pod off")), ALLOW_API)
+        return _lasting(why or FailingPod(f"{cut}.", brief="a NetworkPolicy cuts its pod off"), ALLOW_API)
     last = why.container.last_exit if why and why.container else None
     if why and last and last.message and not _PASSING.search(last.message):
-        advice = "Fix what the message names. If it is about the bundle's content, tell the operator's publisher."
-        return _lasting(why, advice)
+        return _lasting(why, _FIX_OR_REPORT)
     return why
 
 
 def _lasting(why: FailingPod, advice: str) -> FailingPod:
-    return why.with_advice(advice).reworded(code="lasting")
+    return replace(why.with_advice(advice), code="lasting")
 
 
 def _would_fail_again(why: FailingPod) -> bool:
-    return why.cause.code == "lasting" or bool(why.container and why.container.waiting == "InvalidImageName")
+    return why.code == "lasting" or bool(why.container and why.container.waiting == "InvalidImageName")
 
 
 def _from_events(job: Job, snapshot: Snapshot) -> FailingPod | None:
@@ -228,7 +231,7 @@ def _from_events(job: Job, snapshot: Snapshot) -> FailingPod | None:
         snapshot, Event, job.namespace, lambda each: [each.about_name[:-5].removesuffix("-")[:_STEM]], optional=True
     )
     events = [each for each in events_about(job, snapshot) if each.reason == "FailedCreate"]
-    events += [each for each in by_stem.get(job.name[:_STEM], ()) if each.warning and each.about_kind == "Pod"]
+    events += [each for each in by_stem[job.name[:_STEM]] if each.warning and each.about_kind == "Pod"]
     # OLM gives each try at a bundle the same name.
     events = [each for each in events if each.last >= (job.created or LONG_AGO)]
     if not events:
@@ -236,5 +239,5 @@ def _from_events(job: Job, snapshot: Snapshot) -> FailingPod | None:
     told = max(events, key=lambda each: (each.message.startswith("Failed to pull"), each.last))
     summary = f"An Event says {quoted(told.message)}."
     if told.message.startswith("Failed to pull"):
-        return FailingPod(Cause(summary, CHECK_IMAGE, brief="cannot pull an image"))
-    return FailingPod(Cause(summary, "Fix what the Event names.", brief=told.reason))
+        return FailingPod(summary, CHECK_IMAGE, brief="cannot pull an image")
+    return FailingPod(summary, "Fix what the Event names.", brief=told.reason)

@@ -12,7 +12,7 @@ from repair.model import kubectl
 from repair.model.locks import LOCKS, LONG_DURATION, ConfigMap, Endpoints, Lock, Record
 from repair.model.resource import Owner
 from repair.model.snapshot import Snapshot, Unknown
-from repair.model.times import brief, stamp
+from repair.model.times import LONG_AGO, brief, stamp
 from repair.model.workloads import Pod
 
 #: A holder that wrote this recently is at work, whatever `--min-age` says.
@@ -67,7 +67,6 @@ def abandoned(lock: Lock, snapshot: Snapshot, settings: CheckSettings) -> Fault 
         return None
     # Until it expires, a holder has no duty to renew. So silence shows nothing, however long it is.
     timed_out = silent and expired
-    show = kubectl.command("get", lock.KIND, lock.namespace, lock.name, "--show-managed-fields", "-o", "yaml")
     fault = Fault(
         ABANDONED,
         lock,
@@ -75,7 +74,9 @@ def abandoned(lock: Lock, snapshot: Snapshot, settings: CheckSettings) -> Fault 
         [f"It was last written at {stamp(written)}"] if written else [],
         f"Release it from {record.holder}.",
         began=written,
-        next_steps=[show],
+        next_steps=[
+            kubectl.command("get", lock.KIND, lock.namespace, lock.name, "--show-managed-fields", "-o", "yaml")
+        ],
         # Where a ready pod cannot take it, a release would only hide that.
         explained_by=[lock],
     )
@@ -136,8 +137,7 @@ def _search(holder: Holder, here: str, timed_out: bool, settings: CheckSettings)
         return _Search(f"Pod {ended.full_name} is {ended.phase}", True, ended)
     # Where the holder is known to belong here, the proof does not rest on the other namespaces.
     if not (waiting and timed_out):
-        for namespace in namespaces:
-            holder.require_all_namesakes(namespace)
+        holder.require_all_namesakes(*namespaces)
     if waiting:
         return _Search(f"Pod {home}/{holder.name} no longer exists, and pod {waiting.name} has replaced it", True)
     searched = f" in {', '.join(settings.scope.namespaces)}" if settings.scope.namespaces else ""
@@ -147,10 +147,7 @@ def _search(holder: Holder, here: str, timed_out: bool, settings: CheckSettings)
 def _live_owner(lock: Lock, snapshot: Snapshot) -> Owner | None:
     """Only a pod can end and still exist. Were any other owner gone, the garbage collector would take the lock."""
     for owner in lock.owners:
-        if owner.kind != "Pod":
-            return owner
-        pod = snapshot.get(Pod, lock.namespace, owner.name)
-        if pod and not pod.ended:
+        if owner.kind != "Pod" or ((pod := snapshot.get(Pod, lock.namespace, owner.name)) and not pod.ended):
             return owner
     return None
 
@@ -164,12 +161,14 @@ def unused(summary: Lock, snapshot: Snapshot, settings: CheckSettings) -> Fault 
     if not (lock and lock.whole and _is_idle(lock, snapshot.now)):
         return None
     written = lock.last_write(snapshot.now)
-    when = [f"It was last written at {stamp(written)}"] if written else []
     return Fault(
         UNUSED,
         lock,
         "This released lock has not been used for 30 days or more.",
-        ["It has no holder, no owner and no content", *when],
+        [
+            "It has no holder, no owner and no content",
+            *([f"It was last written at {stamp(written)}"] if written else []),
+        ],
         "Delete it by hand if its controller is gone.",
         began=written,
         next_steps=[kubectl.show(lock)],
@@ -178,17 +177,17 @@ def unused(summary: Lock, snapshot: Snapshot, settings: CheckSettings) -> Fault 
 
 
 def _is_idle(lock: Lock, now: datetime) -> bool:
-    if not (lock.record and lock.record.is_released) or lock.owners:
-        return False
-    written = lock.last_write(now)
-    return written is None or now - written >= _UNUSED_AFTER
+    is_released = lock.record is not None and lock.record.is_released and not lock.owners
+    return is_released and now - (lock.last_write(now) or LONG_AGO) >= _UNUSED_AFTER
 
 
 def misplaced(lock: Lock, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     record = lock.record
-    if lock.namespace != "default" or not (record and record.holder and record.is_election):
-        return None
-    if is_protected(lock, settings):
+    if (
+        lock.namespace != "default"
+        or not (record and record.holder and record.is_election)
+        or is_protected(lock, settings)
+    ):
         return None
     holder = Holder(record.holder, snapshot)
     pods = holder.live_namesakes(None)

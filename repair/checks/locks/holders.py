@@ -1,7 +1,7 @@
 """The pods behind a lock: the one that holds it, and those that wait for it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from repair.checks import symptoms
@@ -53,18 +53,19 @@ class Holder:
         )
         words = list(_WORD.finditer(text))
         starts = [word.start() for word in words if not text.endswith("-", 0, word.start())]
-        return [pod for start in starts for word in words for pod in pods.get(text[start : word.end()], ())]
+        return [pod for start in starts for word in words for pod in pods[text[start : word.end()]]]
 
     def live_namesakes(self, namespace: str | None) -> list[Pod]:
         """Those that were seen. Only a name that may have been cut needs a list of all pods."""
         if len(self.name) in (_HOSTNAME_LENGTH - 1, _HOSTNAME_LENGTH):
-            return alive(indexed(self._snapshot, Pod, namespace, _host_names).get(self.name, ()))
+            return alive(indexed(self._snapshot, Pod, namespace, _host_names)[self.name])
         return alive(self._snapshot.seen(Pod, namespace, self.name)) if self.name else []
 
-    def require_all_namesakes(self, namespace: str | None) -> None:
+    def require_all_namesakes(self, *namespaces: str | None) -> None:
         """Raises `Unknown` if `live_namesakes` may have missed a pod."""
-        if self.name and (gap := self._snapshot.gap(Pod, namespace)):
-            raise gap
+        for namespace in namespaces:
+            if self.name and (gap := self._snapshot.gap(Pod, namespace)):
+                raise gap
 
     def replacement(self, namespace: str) -> Pod | None:
         """A running pod of the Deployment or DaemonSet that must have given it its name."""
@@ -72,8 +73,7 @@ class Holder:
         if not (self.deployment or daemon_set):
             return None
         pods = indexed(self._snapshot, Pod, namespace, _workloads, complete=True)
-        of_daemon_set = pods.get(("DaemonSet", daemon_set[1]), ()) if daemon_set else ()
-        return next(iter(pods.get(("Deployment", self.deployment)) or of_daemon_set), None)
+        return next(iter(pods["Deployment", self.deployment] or pods["DaemonSet", daemon_set and daemon_set[1]]), None)
 
 
 def alive(pods: Iterable[Pod]) -> list[Pod]:
@@ -88,7 +88,7 @@ def naming_waiters(fault: Fault, holder_name: str, holder: Pod | None, snapshot:
         # Any pod of the holder's workload may be waiting, so its operator must not pass for healthy.
         return replace(fault, explains=[symptoms.workload(fault.on.namespace, workload_of(holder_name))])
     marks = [holder.workload, _labels(holder)] if holder else [workload_of(holder_name)]
-    found = {pod.name: pod for mark in (*marks, fault.on.name.removesuffix("-lock")) for pod in pods.get(mark, ())}
+    found = {pod.name: pod for mark in (*marks, fault.on.name.removesuffix("-lock")) for pod in pods[mark]}
     waiting = [found[name] for name in sorted(found) if name != holder_name]
     return replace(fault, blocks=waiting, explains=[symptoms.workload(pod.namespace, pod.workload) for pod in waiting])
 
@@ -102,14 +102,12 @@ def _aliases(pod: Pod) -> tuple[str, ...]:
     return (*_host_names(pod), pod.uid, pod.hostname, node)
 
 
-def _workloads(pod: Pod) -> list[tuple[str, str]]:
-    if pod.phase != "Running" or pod.deleting:
-        return []
-    found = [(ref.kind, ref.name) for ref in pod.owners if ref.kind == "DaemonSet"]
-    # The pods of a Job are named in the same way, and one of them does not replace another.
-    if (generated := _OF_A_DEPLOYMENT.fullmatch(pod.name)) and all(ref.kind == "ReplicaSet" for ref in pod.owners):
-        found.append(("Deployment", generated[1]))
-    return found
+def _workloads(pod: Pod) -> Iterator[tuple[str, str | None]]:
+    if pod.phase == "Running" and not pod.deleting:
+        yield from ((ref.kind, ref.name) for ref in pod.owners if ref.kind == "DaemonSet")
+        # The pods of a Job are named in the same way, and one of them does not replace another.
+        if (generated := _OF_A_DEPLOYMENT.fullmatch(pod.name)) and all(ref.kind == "ReplicaSet" for ref in pod.owners):
+            yield "Deployment", generated[1]
 
 
 def _marks(pod: Pod) -> tuple[str, ...]:

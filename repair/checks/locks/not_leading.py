@@ -137,8 +137,7 @@ def examine(deployment: Deployment, snapshot: Snapshot, settings: CheckSettings)
 
 def _may_be_standby(deployment: Deployment, by_workload: dict[str | None, list[_Held]], snapshot: Snapshot) -> bool:
     """Another Deployment of the same image leads, and the two may share that lock."""
-    by_images = indexed(snapshot, Deployment, deployment.namespace, lambda each: [_images(each)])
-    twins = by_images.get(_images(deployment), ())
+    twins = indexed(snapshot, Deployment, deployment.namespace, lambda each: [_images(each)])[_images(deployment)]
     return any(not held.expired for twin in twins for held in by_workload.get(twin.name[:_KEPT], ()))
 
 

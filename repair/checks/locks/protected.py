@@ -79,14 +79,12 @@ _OWNERS = tuple(glob for rule in PROTECTED for glob in rule.owners)
 
 
 def is_protected(lock: Lock, settings: CheckSettings) -> bool:
-    # With spec.strategy or spec.preferredHolder, the API server picks the leader.
-    if isinstance(lock, Lease) and lock.coordinated:
-        return True
     marks = [f"{key}={value}" for pairs in (lock.labels, lock.annotations) for key, value in pairs.items()]
     owners = [f"{ref.api_version}/{ref.kind}" for ref in lock.owners]
     return (
-        _any_match([lock.full_name], settings.protected_locks)
-        or _any_match([lock.full_name], _NAMES)
+        # With spec.strategy or spec.preferredHolder, the API server picks the leader.
+        (isinstance(lock, Lease) and lock.coordinated)
+        or _any_match([lock.full_name], _NAMES + settings.protected_locks)
         or _any_match(marks, _MARKS)
         or _any_match(owners, _OWNERS)
     )

@@ -8,11 +8,11 @@ from repair.model.olm import package_label
 from repair.model.olm.csv import CSV
 from repair.model.olm.operator import OperatorObject, OperatorSummary
 from repair.model.olm.subscription import Subscription
-from repair.model.resource import Namespace
 from repair.model.scope import Scope
 from repair.model.snapshot import Snapshot
 from repair.model.words import some
 from repair.olm.indexes import memoized
+from repair.olm.named_objects import is_terminating
 
 #: A name this long may have lost the end of its namespace.
 _CUT = 62
@@ -36,11 +36,9 @@ def examine(summary: OperatorSummary, snapshot: Snapshot, settings: CheckSetting
     in_scope = home in settings.scope if home else settings.scope == Scope()
     if not in_scope or is_young(summary.changed, snapshot, settings) or summary.label in _labels(home, snapshot):
         return None
-    # The uninstall has not finished, and may need the operator back.
-    if (namespace := snapshot.get(Namespace, None, home, optional=True)) and namespace.terminating:
-        return None
     operator = snapshot.get(OperatorObject, None, summary.name)
-    if operator is None or not operator.has_status or operator.is_installed:
+    # An uninstall that has not finished may need the operator back.
+    if operator is None or not operator.has_status or operator.is_installed or is_terminating(home, snapshot):
         return None
     label = operator.label
     removed = "Its operator was removed, but OLM still lists it"

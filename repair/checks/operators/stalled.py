@@ -20,7 +20,7 @@ def examine(subject: Subscription | CSV, snapshot: Snapshot, settings: CheckSett
     if isinstance(subject, Subscription):
         fault = _untouched_subscription(subject, snapshot) or _endless_plan(subject, snapshot, settings)
     else:
-        fault = None if has_just_begun(subject.created, snapshot) else _untouched_csv(subject)
+        fault = _untouched_csv(subject, snapshot)
     if fault is None or is_young(fault.since, snapshot, settings):
         return None
     return with_controllers(fault, V0, snapshot, settings)
@@ -43,8 +43,8 @@ def _untouched_subscription(sub: Subscription, snapshot: Snapshot) -> Fault | No
     )
 
 
-def _untouched_csv(csv: CSV) -> Fault | None:
-    if csv.phase:
+def _untouched_csv(csv: CSV, snapshot: Snapshot) -> Fault | None:
+    if csv.phase or has_just_begun(csv.created, snapshot):
         return None
     return replace(
         stalled(csv, f"it has never written a status for {csv}", Controller.OLM_OPERATOR, csv.created),
@@ -55,10 +55,8 @@ def _untouched_csv(csv: CSV) -> Fault | None:
 
 def _endless_plan(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     # Plans are big, and a Subscription says when it waits for one.
-    if sub.state == "AtLatestKnown" and "InstallPlanPending" not in sub.conditions:
-        return None
-    plan = snapshot.get(InstallPlan, sub.namespace, sub.plan)
-    if plan is None or not plan.under_way or plan.message or plan.awaits_approval:
+    plan = sub.waits_for_plan and snapshot.get(InstallPlan, sub.namespace, sub.plan)
+    if not plan or not plan.under_way or plan.message or plan.awaits_approval:
         return None
     began = plan.running_since
     if has_just_begun(began, snapshot) or is_young(began, snapshot, settings, UNPACK_DEADLINE):

@@ -109,5 +109,8 @@ def examine_namespace(namespace: TerminatingNamespace, snapshot: Snapshot, setti
 
 
 def _has_operator(crd: str, namespace: str, snapshot: Snapshot, settings: CheckSettings) -> bool:
-    owners = [indexed(snapshot, CSV, each, lambda csv: csv.owned_crds, complete=True) for each in settings.scope.lists]
-    return any(csv.watches(namespace) and not csv.terminating for index in owners for csv in index.get(crd, ()))
+    return any(
+        csv.watches(namespace) and not csv.terminating
+        for place in settings.scope.lists
+        for csv in indexed(snapshot, CSV, place, lambda csv: csv.owned_crds, complete=True)[crd]
+    )

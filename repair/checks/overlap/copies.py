@@ -37,17 +37,16 @@ def examine(deployment: Deployment, snapshot: Snapshot, settings: CheckSettings)
     controller = controller_of(deployment, snapshot)
     if controller is None:
         return None
-    if fault := _as_the_wider(controller, _groups(settings.scope.lists, snapshot), snapshot):
-        return fault
+    if own := _as_the_wider(controller, _groups(settings.scope.lists, snapshot), snapshot):
+        return own
     if not (settings.scope.namespaces and controller.looks_like_an_operator() and controller.watched):
         return None
     # The global copy is the one that a tenant suffers from, and it runs outside --namespace.
     everywhere = _groups((None,), snapshot)
     for peer in (each for identity in controller.identities for each in everywhere.get(identity, ())):
-        if not settings.scope.sees(peer.deployment.namespace):
-            fault = _as_the_wider(peer, everywhere, snapshot)
-            if fault and deployment in fault.involves:
-                return fault
+        fault = not settings.scope.sees(peer.deployment.namespace) and _as_the_wider(peer, everywhere, snapshot)
+        if fault and deployment in fault.involves:
+            return fault
     return None
 
 
@@ -55,19 +54,17 @@ def _as_the_wider(wide: RunningCopy, groups: _Groups, snapshot: Snapshot) -> Fau
     identities = [each for each in wide.identities if len(groups.get(each, ())) > 1]
     if not (identities and wide.watched):
         return None
-    certain: set[RunningCopy] = set()
-    possible: set[RunningCopy] = set()
-    doubt = None
+    # Each rival, with the reason why it is not certain.
+    rivals: dict[RunningCopy, Unknown | None] = {}
     for identity in identities:
         for other in _narrower(wide, groups[identity], snapshot):
             try:
                 if _fight(wide, other, identity, snapshot):
-                    certain.add(other)
+                    rivals[other] = None
             except Unknown as gap:
-                possible.add(other)
-                doubt = gap
-    rivals = sorted(certain or possible, key=lambda each: each.deployment.full_name)
-    return _fault(wide, rivals, identities[0], None if certain else doubt) if rivals else None
+                rivals.setdefault(other, gap)
+    named = sorted([each for each in rivals if not rivals[each]] or rivals, key=lambda each: each.deployment.full_name)
+    return _fault(wide, named, identities[0], rivals[named[0]]) if named else None
 
 
 @memoized
@@ -88,7 +85,7 @@ def _narrower(wide: RunningCopy, group: list[RunningCopy], snapshot: Snapshot) -
 
     index = snapshot.derived(by_namespace, id(group))
     for namespace in wide.watched:
-        watchers = index.get(namespace, [])
+        watchers = index[namespace]
         after = bisect_right(watchers, _rank(wide), key=_rank)
         yield from watchers[after : after + _MOST_COMPARED if after > _MOST_COMPARED else None]
 
@@ -105,14 +102,15 @@ def _rank(controller: RunningCopy) -> tuple[bool, int, str]:
 
 def _fight(one: RunningCopy, other: RunningCopy, identity: Identity, snapshot: Snapshot) -> bool:
     """Raises `Unknown` if they do, unless something that could not be read keeps them apart."""
-    if identity.is_image and one.program and other.program and one.program != other.program:
-        return False
-    if one.is_sharded or other.is_sharded:
-        return False
-    # One install may have several Deployments, such as a controller and its webhook.
-    if one.deployment.namespace == other.deployment.namespace and one.packages and one.packages == other.packages:
-        return False
-    return not (_are_peers(one, other) or _share_a_lock(one, other, snapshot))
+    return not (
+        (identity.is_image and one.program and other.program and one.program != other.program)
+        or one.is_sharded
+        or other.is_sharded
+        # One install may have several Deployments, such as a controller and its webhook.
+        or (one.deployment.namespace == other.deployment.namespace and one.packages and one.packages == other.packages)
+        or _are_peers(one, other)
+        or _share_a_lock(one, other, snapshot)
+    )
 
 
 def _are_peers(one: RunningCopy, other: RunningCopy) -> bool:
@@ -132,7 +130,7 @@ def _share_a_lock(one: RunningCopy, other: RunningCopy, snapshot: Snapshot) -> b
         return ours.name == theirs.name or not (ours.name and theirs.name)
     # A lock namespace may be compiled in. Then the only Lease that either holds is somewhere else.
     held = indexed(snapshot, Lease, None, lambda each: [workload_of(host_of(each.record.holder))])
-    held_in = {lease.namespace for each in (one, other) for lease in held.get(each.deployment.name, ())}
+    held_in = {lease.namespace for each in (one, other) for lease in held[each.deployment.name]}
     if not held_in.isdisjoint({ours.namespace, theirs.namespace}):
         return False
     if not held_in.isdisjoint({"default", "kube-system"}):

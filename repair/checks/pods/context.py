@@ -1,12 +1,11 @@
 """What may be behind any failure of a pod, and does not show in its own status."""
 
 from repair.checks.check import may
-from repair.checks.services import service_of
+from repair.checks.services import deployments_behind
 from repair.model.apiserver import ServiceName
 from repair.model.snapshot import Snapshot, unless_unknown
 from repair.model.words import some
 from repair.model.workloads import Deployment, Node, Pod
-from repair.olm.indexes import indexed
 from repair.olm.pods import pods_of
 
 READS = may("list", Deployment, Pod) + may("get", Node)
@@ -26,8 +25,7 @@ def context_of(pod: Pod, snapshot: Snapshot) -> list[str]:
 
 def context_behind(service: ServiceName, snapshot: Snapshot) -> list[str]:
     """The same, for the first pods behind a Service that OLM has made."""
-    by_service = indexed(snapshot, Deployment, service.namespace, lambda each: [service_of(each)], optional=True)
     pods = unless_unknown(
-        lambda: [pod for each in by_service.get(service.name, ()) for pod in pods_of(each, snapshot)[:3]], ()
+        lambda: [pod for each in deployments_behind(service, snapshot) for pod in pods_of(each, snapshot)[:3]], ()
     )
     return [line for pod in pods for line in context_of(pod, snapshot)]

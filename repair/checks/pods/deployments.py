@@ -13,7 +13,6 @@ from repair.checks.pods.loops import Since
 from repair.checks.pods.own_lock import waiting_for_own_lock
 from repair.checks.pods.reasons import READS, node_down, why_failing, why_looping
 from repair.model import kubectl
-from repair.model.cause import Cause
 from repair.model.locks import ConfigMap
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
@@ -40,13 +39,13 @@ POD_FAILING = Code(
 
 
 _REFUSALS = {
-    "quota": Cause(
+    "quota": FailingPod(
         "The API server refuses to create it: {message}.",
         "Raise the ResourceQuota, or give the pod resources that fit.",
-        code="quota",
         brief="a quota refuses its pod",
+        needs_settings=True,
     ),
-    "": Cause(
+    "": FailingPod(
         "The API server refuses to create it: {message}.",
         "Supply what the message names, or have that policy admit the pod.",
         brief="its pod is refused",
@@ -77,7 +76,7 @@ def _fault(
         why = _with_memory_asked_for(why, deployment, csv, snapshot)
     namespace, old = deployment.namespace, _old_pods(deployment, why, snapshot)
     why = next(filter(None, (waiting_for_own_lock(why, each, snapshot) for each in old)), why)
-    fails = f"{'keeps failing' if why.loop else 'does not run'}. {why.cause.summary}"
+    fails = f"{'keeps failing' if why.loop else 'does not run'}. {why.summary}"
     broken_install = [symptoms.csv(namespace, csv.name)] if csv and not why.unrelated_to_olm else []
     return Fault(
         POD_FAILING,
@@ -86,11 +85,11 @@ def _fault(
         [
             f"Deployment {deployment.name} has {deployment.ready_pods} of {deployment.replicas} pods ready",
             *([f"{why.pod} is {why.pod.phase or 'new'}"] if why.pod else []),
-            *why.cause.evidence,
+            *why.evidence,
         ],
-        why.advice(config),
-        gist=why.cause.brief,
-        hints=why.cause.hints,
+        why.full_advice(config),
+        gist=why.brief,
+        hints=why.hints,
         began=began,
         dated=dated,
         state=State.STUCK if why.loop or deployment.rolling_out or not deployment.available else None,
@@ -102,10 +101,11 @@ def _fault(
 
 def why_not_running(deployment: Deployment, snapshot: Snapshot, outages: Sequence[datetime] = ()) -> FailingPod | None:
     if not deployment.replicas:
-        advice = "Scale it up again, unless it is meant to be off."
-        return FailingPod(Cause("The Deployment is scaled to 0.", advice, brief="scaled to 0"))
-    if cause := deployment.refusal and explain(deployment.refusal, _REFUSALS):
-        return FailingPod(cause, needs_settings=cause.code == "quota")
+        return FailingPod(
+            "The Deployment is scaled to 0.", "Scale it up again, unless it is meant to be off.", brief="scaled to 0"
+        )
+    if deployment.refusal:
+        return explain(deployment.refusal, _REFUSALS)
     pods = pods_of(deployment, snapshot)
     if pods or deployment.complete:
         return (why_looping if deployment.complete else why_failing)(pods, snapshot, outages)
@@ -117,9 +117,7 @@ def _began(deployment: Deployment, why: FailingPod) -> Since:
     since = deployment.unavailable_since
     if why.loop and why.loop.began and not (since and since < why.loop.began):
         return why.loop
-    if since:
-        return Since(since, True)
-    return Since(newest(why.pod.created if why.pod else None, deployment.created), False)
+    return Since(since or newest(why.pod.created if why.pod else None, deployment.created), dated=bool(since))
 
 
 def _old_pods(deployment: Deployment, why: FailingPod, snapshot: Snapshot) -> list[Pod]:
@@ -135,7 +133,7 @@ def _with_memory_asked_for(why: FailingPod, deployment: Deployment, csv: CSV, sn
     container = why.container
     if not (container and container.last_exit and container.last_exit.reason == "OOMKilled"):
         return why
-    sub = next((each for each in neighbours_in(snapshot, csv.namespace).recording(csv.name) if each.memory_limit), None)
+    sub = next((each for each in neighbours_in(snapshot, csv.namespace).recording[csv.name] if each.memory_limit), None)
     limit = next((each.memory_limit for each in deployment.containers if each.name == container.name), None)
     if limit is None:
         advice = "A Subscription sets no limit on an init container, or on an injected one. Ask its maker to raise it."

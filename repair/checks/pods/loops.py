@@ -27,7 +27,7 @@ class Since(NamedTuple):
 
 def keeps_restarting(pod: Pod, container: ContainerStatus, now: datetime) -> bool:
     """Whether it has restarted twice lately. While it is down, the restart that is due counts as one of them."""
-    if container.done or container.restarts + (not container.running and bool(container.exits)) < _RESTARTS:
+    if container.done or container.restarts + (not container.running and bool(container.last_exit)) < _RESTARTS:
         return False
     # The last run that ended began with the restart before the last, however many came earlier.
     began = container.last_exit.started if container.last_exit else None
@@ -67,7 +67,7 @@ def losing_readiness_since(pod: Pod, outages: Sequence[datetime], snapshot: Snap
 
 def _probe_failures(pod: Pod, changed: datetime, snapshot: Snapshot) -> Iterator[tuple[Event, Probe]]:
     for container in pod.containers:
-        probe, started = container.probe("readiness"), container.running_since
+        probe, started = container.probes.get("readiness"), container.running_since
         # A pod that became ready soon after its start has had no time to lose that, and costs no read of Events.
         if probe and started and changed - started > _LOSSES * probe.period:
             for each in container_events(pod, container, snapshot, ProbeFailure):

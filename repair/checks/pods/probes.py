@@ -3,7 +3,6 @@
 from repair.checks.pods.failure import FailingPod
 from repair.checks.pods.loops import RECENT
 from repair.checks.pods.policies import with_policy
-from repair.model.cause import Cause
 from repair.model.events import Event
 from repair.model.pods import ContainerStatus, Probe
 from repair.model.snapshot import Snapshot
@@ -20,14 +19,17 @@ def probe_fails(pod: Pod, container: ContainerStatus, probe: Probe, snapshot: Sn
     if probe.kind == "startup":
         allowed = brief(probe.period * probe.threshold)
         advice = f"It has {allowed} to start. Read its log. If it is only slow, request more CPU."
-    cause = Cause(
+    why = FailingPod(
         f"Container {container.name} fails its {probe}.",
         advice,
         [quoted(each.message) for each in failures_of(pod, container, probe, snapshot)[-1:]],
         code=PROBE_FAILS,
         brief=f"its {probe.kind} probe fails",
+        pod=pod,
+        container=container,
+        needs_settings=probe.kind == "startup",
     )
-    return with_policy(FailingPod(cause, pod, container, needs_settings=probe.kind == "startup"), pod, snapshot)
+    return with_policy(why, pod, snapshot)
 
 
 def failures_of(pod: Pod, container: ContainerStatus, probe: Probe, snapshot: Snapshot) -> list[Event]:
@@ -40,7 +42,7 @@ def killed_by(pod: Pod, container: ContainerStatus, snapshot: Snapshot) -> Probe
     since = ((last.started if last else None) or snapshot.now) - RECENT
     signalled = last is None or last.code == 0 or last.signalled
     for event in reversed([each for each in container_events(pod, container, snapshot) if each.last > since]):
-        for probe in container.probes:
+        for probe in container.probes.values():
             killed = f"failed {probe.kind} probe" in event.message
             if probe.kind != "readiness" and (killed or (signalled and probe.is_failure(event.message))):
                 return probe

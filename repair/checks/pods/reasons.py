@@ -1,6 +1,7 @@
 """What a pod's status, its Events and its node say is wrong with it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from repair.checks.check import may
@@ -9,7 +10,6 @@ from repair.checks.pods.containers import STARTING, why_ending, why_not_ready
 from repair.checks.pods.failure import FailingPod
 from repair.checks.pods.loops import RECENT, keeps_restarting, losing_readiness_since
 from repair.checks.pods.probes import failures_of, probe_fails
-from repair.model.cause import Cause
 from repair.model.events import Event
 from repair.model.locks import ConfigMap
 from repair.model.network import NetworkPolicy
@@ -45,31 +45,36 @@ def _live(pods: Sequence[Pod]) -> list[Pod]:
 def _reasons(pod: Pod, outages: Sequence[datetime], snapshot: Snapshot) -> Iterator[FailingPod]:
     due = [each for each in pod.containers if not each.done]
     if pod.gates:
-        cause = Cause(
+        yield FailingPod(
             f"The scheduling gate {some(pod.gates)} holds it, so the scheduler has not tried any node.",
             "Find the controller that has to remove that gate, and read its log.",
             brief=f"scheduling gate {pod.gates[0]} holds its pod",
+            pod=pod,
+            normal_at_first=True,
+            unrelated_to_olm=True,
         )
-        yield FailingPod(cause, pod, normal_at_first=True, unrelated_to_olm=True)
     elif pod.unschedulable:
-        cause = Cause(
+        yield FailingPod(
             f"No node can take it: {quoted(pod.unschedulable)}.",
             "Make room on a node, or change the pod's resources, nodeSelector or tolerations.",
             brief="no node for its pod",
+            pod=pod,
+            unrelated_to_olm=True,
+            needs_settings=True,
         )
-        yield FailingPod(cause, pod, unrelated_to_olm=True, needs_settings=True)
     elif pod.phase == "Failed" and pod.reason:
-        cause = Cause(
+        yield FailingPod(
             f"It ended as {pod.reason}: {quoted(pod.message) or 'it has no message'}.",
             "Look at the pod's node, and at the resources that it requests.",
             brief=f"its pod was {pod.reason}",
+            pod=pod,
+            needs_settings=True,
         )
-        yield FailingPod(cause, pod, needs_settings=True)
     elif down := node_down(pod, snapshot):
         # What the pod says of its containers is from before that.
         yield down
     elif all(each.waiting in STARTING for each in due) if due else pod.phase == "Pending":
-        yield FailingPod(_not_started(pod, snapshot), pod, normal_at_first=True)
+        yield _not_started(pod, snapshot)
     else:
         unready = [why_not_ready(pod, each, snapshot) for each in pod.containers if not each.ready]
         yield from filter(None, [*unready, _loop(pod, outages, snapshot)])
@@ -81,12 +86,12 @@ def _loop(pod: Pod, outages: Sequence[datetime], snapshot: Snapshot) -> FailingP
     since = losing_readiness_since(pod, outages, snapshot)
     if since is None:
         return None
-    why = FailingPod(Cause("Its readiness is flapping.", "Read the pod's Events and its log."), pod)
-    if probed := [(each, probe) for each in pod.containers if (probe := each.probe("readiness"))]:
+    why = FailingPod("Its readiness is flapping.", "Read the pod's Events and its log.", pod=pod)
+    if probed := [(each, probe) for each in pod.containers if (probe := each.probes.get("readiness"))]:
         container, probe = max(probed, key=lambda each: len(failures_of(pod, each[0], each[1], snapshot)))
         why = probe_fails(pod, container, probe, snapshot)
     why = why.with_more(f"It has lost readiness three times or more in {brief(RECENT)}.")
-    return why.reworded(brief="its readiness is flapping")._replace(loop=since)
+    return replace(why, brief="its readiness is flapping", loop=since)
 
 
 def node_down(pod: Pod, snapshot: Snapshot) -> FailingPod | None:
@@ -96,15 +101,16 @@ def node_down(pod: Pod, snapshot: Snapshot) -> FailingPod | None:
     if not (node.not_ready if node else pod.marked_not_ready):
         return None
     said = quoted(node.message) or "it gives no reason" if node else "only its containers still say that they are ready"
-    cause = Cause(
+    return FailingPod(
         f"Its node {pod.node} is not ready: {said}.",
         f"Bring node {pod.node} back, or drain it. The pod's log will not show the cause.",
         brief=f"node {pod.node} is not ready",
+        pod=pod,
+        unrelated_to_olm=True,
     )
-    return FailingPod(cause, pod, unrelated_to_olm=True)
 
 
-def _not_started(pod: Pod, snapshot: Snapshot) -> Cause:
+def _not_started(pod: Pod, snapshot: Snapshot) -> FailingPod:
     """A volume or a network that cannot be set up shows only in Events, and Secrets are never read."""
     waiting = next((each.waiting for each in pod.containers if each.waiting), pod.phase)
     summary = f"Its containers are never created ({waiting})."
@@ -118,4 +124,4 @@ def _not_started(pod: Pod, snapshot: Snapshot) -> Cause:
         advice = "Fix what the message names."
     elif secrets := sorted({name for kind, name in pod.mounts if kind == "Secret"}):
         advice = f"Make sure that Secret {', '.join(secrets)} exists, since the pod mounts it. {advice}"
-    return Cause(summary, advice, brief="its pod does not start")
+    return FailingPod(summary, advice, brief="its pod does not start", pod=pod, normal_at_first=True)

@@ -79,7 +79,7 @@ def disputed(sub: Subscription, csv: CSV, snapshot: Snapshot) -> Fault | None:
 
 
 def other_holders(sub: Subscription, csv: CSV, snapshot: Snapshot) -> list[Subscription]:
-    return [each for each in neighbours_in(snapshot, sub.namespace).recording(csv.name) if each != sub]
+    return [each for each in neighbours_in(snapshot, sub.namespace).recording[csv.name] if each != sub]
 
 
 def rolled_back(sub: Subscription, csv: CSV, recorded: Sequence[str], snapshot: Snapshot) -> Fault | None:

@@ -16,24 +16,22 @@ from repair.olm.replacement_chains import seen_chains
 def examine(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Fault | None:
     chains = seen_chains(snapshot, sub.namespace)
     # Only the CSVs that say by themselves which package they are of.
-    by_package = indexed(
+    of_package = indexed(
         snapshot, CSV, sub.namespace, lambda csv: csv.bundle.packages or labelled_packages(csv, snapshot)
-    )
-    of_package = by_package.get(sub.package, ())
+    )[sub.package]
     others = [each for each in of_package if each.name not in sub.recorded]
     linked = set(chains.chain_of(installed)) if others else set()
     unrelated = [each for each in others if each not in linked]
     lacks_plan = sub.generated_by is not None and not sub.plan
     # Plans are big, and so are read only if something else looks wrong.
-    if not (
+    looks_wrong = (
         (installed.bundle.packages and sub.package not in installed.bundle.packages)
         or ambiguous.other_holders(sub, installed, snapshot)
         or unrelated
         or sub.current_csv not in ("", installed.name)
         or lacks_plan
-    ):
-        return None
-    if any(each.terminating for each in (installed, *of_package)):
+    )
+    if not looks_wrong or any(each.terminating for each in (installed, *of_package)):
         return None
     if fault := ambiguous.other_package(sub, installed, snapshot):
         return fault
@@ -54,7 +52,7 @@ def _upgrade_lost(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Faul
         return None
     plans = plans_in(snapshot, sub.namespace)
     # An upgrade that awaits approval is healthy. Binding again would make a new plan every run.
-    if plans.named(sub.plan) or any(plan.under_way for plan in plans.listing(sub.current_csv)):
+    if plans.named(sub.plan) or any(plan.under_way for plan in plans.listing[sub.current_csv]):
         return None
     fault = on_subscription(
         PLAN_LOST,
@@ -69,7 +67,7 @@ def _upgrade_lost(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Faul
 
 def _origin_lost(sub: Subscription, installed: CSV, snapshot: Snapshot) -> Fault | None:
     plans = plans_in(snapshot, sub.namespace)
-    if not plans.named(sub.generated_by):
+    if not plans.named(sub.generated_by or ""):
         lost = f"InstallPlan {sub.generated_by}, which generated it,"
     elif sub.starting_csv and snapshot.get(CSV, sub.namespace, sub.starting_csv) is None:
         lost = f"its starting CSV {sub.starting_csv}"

@@ -14,7 +14,7 @@ from repair.olm.neighbours import neighbours_in
 def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     if not sub.package:
         return None
-    twins = neighbours_in(snapshot, sub.namespace).of_package(sub.package)
+    twins = neighbours_in(snapshot, sub.namespace).of_package[sub.package]
     if len(twins) > 1:
         fault = snapshot.derived(lambda: ambiguous.twins(twins, snapshot), sub.namespace, sub.package)
         return fault and replace(fault, on=sub)

@@ -37,10 +37,9 @@ def examine(sub: Subscription, snapshot: Snapshot) -> Fault | None:
             return None
         return ambiguous.unrelated(sub, [*members, *strangers], snapshot)
     [csv] = heads
-    if csv.phase == "Replacing":
-        if rolled_back := ambiguous.rolled_back(sub, csv, [], snapshot):
-            return rolled_back
-    elif chains.predecessor(csv) and csv.phase != "Succeeded":
+    if csv.phase == "Replacing" and (rolled_back := ambiguous.rolled_back(sub, csv, [], snapshot)):
+        return rolled_back
+    if chains.predecessor(csv) and csv.phase not in ("Succeeded", "Replacing"):
         # The new CSV is held up while the old one is still there. Binding would free nothing.
         return None
     return ambiguous.disputed(sub, csv, snapshot) or _rebind(sub, csv, snapshot)
@@ -106,8 +105,7 @@ def _csv_missing(sub: Subscription, snapshot: Snapshot) -> Fault | None:
 
 def _covering(sub: Subscription, snapshot: Snapshot) -> CSV | None:
     """A running install of its package in another namespace that watches this one, if one is seen."""
-    by_package = indexed(snapshot, CSV, None, _packages_served_elsewhere, optional=True)
-    others = by_package.get(sub.package, ())
+    others = indexed(snapshot, CSV, None, _packages_served_elsewhere, optional=True)[sub.package]
     return next((each for each in others if each.namespace != sub.namespace and each.watches(sub.namespace)), None)
 
 

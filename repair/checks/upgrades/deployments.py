@@ -37,10 +37,9 @@ IMMUTABLE = Code(
 
 
 def examine(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    if csv.phase not in ("Pending", "InstallReady", "Failed") or chains_in(snapshot, csv.namespace).successors(csv):
-        return None
+    is_refused = csv.phase in ("Pending", "InstallReady", "Failed") and any(map(is_refusal, csv.failures[-1:]))
     # While a requirement or the old operator holds it back, OLM would not create the Deployment again.
-    if csv.unmet or csv.is_held or not (csv.failures and is_refusal(csv.failures[-1])):
+    if not is_refused or csv.unmet or csv.is_held or chains_in(snapshot, csv.namespace).successors(csv):
         return None
     cause = Cause(
         "It changes the selector of the operator's Deployment, which Kubernetes does not allow.",

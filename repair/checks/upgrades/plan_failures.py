@@ -176,11 +176,15 @@ def _missing_api(plan: InstallPlan, snapshot: Snapshot) -> list[str]:
 
 def _webhooks_down(plan: InstallPlan, snapshot: Snapshot) -> list[str]:
     """A webhook that has been removed, or that may now be ignored, is no longer in the way."""
-    named = _ADMISSION.search(plan.error)
-    if named is None:
-        return []
-    hooks = [hook for view in WEBHOOKS for each in snapshot.list(view) for hook in each.webhooks]
-    return _outages([hook.service for hook in hooks if hook.name == named[1] and hook.fails_closed], snapshot)
+    backends = [
+        hook.service
+        for name in _ADMISSION.findall(plan.error)[:1]
+        for view in WEBHOOKS
+        for each in snapshot.list(view)
+        for hook in each.webhooks
+        if hook.name == name and hook.fails_closed
+    ]
+    return _outages(backends, snapshot)
 
 
 def _outages(backends: list[ServiceName | None], snapshot: Snapshot) -> list[str]:

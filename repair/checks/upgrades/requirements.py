@@ -40,9 +40,8 @@ DELETED = Code(
 
 def examine(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     namespace = csv.namespace
-    if csv.phase not in ("Pending", "Failed") or chains_in(snapshot, namespace).successors(csv):
-        return None
-    if not any(each.kind in _VIEWS for each in csv.unmet):
+    lacks_one = csv.phase in ("Pending", "Failed") and any(each.kind in _VIEWS for each in csv.unmet)
+    if not lacks_one or chains_in(snapshot, namespace).successors(csv):
         return None
     plan = plans_in(snapshot, namespace).latest_for(csv.name)
     gone, gap = _deleted_steps(csv, plan, snapshot) if plan else ([], None)
@@ -86,5 +85,4 @@ def _deleted_steps(csv: CSV, plan: InstallPlan, snapshot: Snapshot) -> tuple[Seq
 
 
 def is_deleted(step: Step, namespace: str, snapshot: Snapshot) -> bool:
-    view = _VIEWS[step.kind]
-    return snapshot.get(view, namespace if view.KIND.namespaced else None, step.name) is None
+    return snapshot.get(_VIEWS[step.kind], namespace, step.name) is None

@@ -78,9 +78,12 @@ def _with_newer_copies(fault: Fault, plan: InstallPlan, dropped: dict[CRD, list[
         with suppress(Unknown):
             csv = snapshot.get(CSV, plan.namespace, name)
             if csv and (copies := newer_copies(csv, csv.bundle.packages, snapshot)):
-                advice = f"Bring this copy of the operator up to {copies[0].name}, without the versions between."
                 shared = [f"{each} is a newer copy of the operator, and shares CRD {crd.name}" for each in copies[:3]]
-                return replace(fault, evidence=[*fault.evidence, *shared], advice=advice)
+                return replace(
+                    fault,
+                    evidence=[*fault.evidence, *shared],
+                    advice=f"Bring this copy of the operator up to {copies[0].name}, without the versions between.",
+                )
     return fault
 
 

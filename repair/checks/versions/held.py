@@ -33,7 +33,7 @@ HELD = Code(
 
 
 def examine_subscription(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    if sub.manual or not sub.plan or (sub.state == "AtLatestKnown" and "InstallPlanPending" not in sub.conditions):
+    if sub.manual or not (sub.plan and sub.waits_for_plan):
         return None
     manual = snapshot.derived(
         lambda: some([each.name for each in snapshot.seen(Subscription, sub.namespace) if each.manual], 5),

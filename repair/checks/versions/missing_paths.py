@@ -13,7 +13,7 @@ from repair.model.snapshot import Snapshot
 from repair.model.times import newest
 from repair.model.workloads import Job, Pod
 from repair.olm.indexes import indexed
-from repair.olm.offers import offer
+from repair.olm.offers import channel_of
 from repair.olm.pods import catalog_pods
 from repair.olm.semantic_versions import is_in_range, is_newer
 from repair.olm.victims import is_replaced, is_upgrade
@@ -37,13 +37,10 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     if sub.state != "AtLatestKnown" or any(each in sub.conditions for each in _BUSY):
         return None
     csv = snapshot.get(CSV, sub.namespace, sub.installed_csv)
-    if csv is None or csv.phase != "Succeeded" or csv.deleting:
-        return None
-    if is_replaced(csv, snapshot) or is_upgrade(csv, snapshot):
+    if not csv or csv.phase != "Succeeded" or csv.deleting or is_replaced(csv, snapshot) or is_upgrade(csv, snapshot):
         return None
     # Hardly any tool saves PackageManifests, so files without them are not incomplete.
-    offered = offer(sub, snapshot, optional=not snapshot.live)
-    channel = offered and offered.channel
+    channel = channel_of(sub, snapshot, optional=not snapshot.live)
     if not channel or channel.head == csv.name or not is_newer(channel.version, csv.release):
         return None
     # OLM needs a moment to act on a catalog that has just changed.
@@ -83,7 +80,18 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         gist=gist,
         began=began,
         dated=False,
-        next_steps=[kubectl.package(PackageManifest.KIND, sub.namespace, sub.package, sub.source)],
+        # A get by name would answer from any catalog.
+        next_steps=[
+            kubectl.listing(
+                PackageManifest.KIND,
+                sub.namespace,
+                f"--field-selector=metadata.name={sub.package}",
+                "-l",
+                f"catalog={sub.source}",
+                "-o",
+                "yaml",
+            )
+        ],
         explained_by=symptoms.nothing_installs(sub.namespace),
     )
 
@@ -101,6 +109,6 @@ def _catalog_changed(sub: Subscription, snapshot: Snapshot, settings: CheckSetti
 
 def _needing_an_older(sub: Subscription, version: str, snapshot: Snapshot) -> tuple[str, str] | None:
     """A CSV of its namespace that requires its package in a range without that version, and that range."""
-    dependents = indexed(snapshot, CSV, sub.namespace, lambda csv: dict(csv.bundle.requires)).get(sub.package, ())
+    dependents = indexed(snapshot, CSV, sub.namespace, lambda csv: dict(csv.bundle.requires))[sub.package]
     ranges = ((csv.name, wanted) for csv in dependents for name, wanted in csv.bundle.requires if name == sub.package)
     return next(((name, wanted) for name, wanted in ranges if is_in_range(version, wanted) is False), None)

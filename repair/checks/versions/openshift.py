@@ -13,7 +13,7 @@ from repair.model.times import LONG_AGO
 from repair.model.workloads import Deployment
 from repair.olm.extension_deployments import deployments_of
 from repair.olm.neighbours import neighbours_in
-from repair.olm.offers import offer
+from repair.olm.offers import channel_of, offer
 from repair.olm.semantic_versions import is_newer
 from repair.olm.victims import is_replaced
 
@@ -56,9 +56,12 @@ def examine_extension(extension: ClusterExtension, snapshot: Snapshot, settings:
         raise Unknown(f"no Deployment of {extension} was found, so its {MAX_VERSION} is not known", Deployment.KIND)
     for each in deployments:
         if why := objection(each.openshift_limits, target, of_extension=True):
-            fact = f"{each}, of bundle {extension.bundle}, has that in its template's annotation olm.properties"
-            advice = f"Set spec.source.catalog.version or channels to a version that allows {target}. {_ask(target)}"
-            return _blocked(extension, why, fact, advice)
+            return _blocked(
+                extension,
+                why,
+                f"{each}, of bundle {extension.bundle}, has that in its template's annotation olm.properties",
+                f"Set spec.source.catalog.version or channels to a version that allows {target}. {_ask(target)}",
+            )
     return None
 
 
@@ -79,8 +82,8 @@ def _upgrade_advice(csv: CSV, target: str, snapshot: Snapshot) -> tuple[str, str
     except Unknown as gap:
         return f"Whether its channel has a version that fits is unknown: {gap.reason}", ask
     subs = [
-        *neighbours.recording(csv.name),
-        *(sub for each in csv.bundle.packages for sub in neighbours.of_package(each)),
+        *neighbours.recording[csv.name],
+        *(sub for each in csv.bundle.packages for sub in neighbours.of_package[each]),
     ]
     if not subs:
         return "No Subscription for it was found, so it has no channel", ask
@@ -92,10 +95,12 @@ def _upgrade_advice(csv: CSV, target: str, snapshot: Snapshot) -> tuple[str, str
     possible = [each for each in newer if not objection(each.openshift_limits, target)]
     # A PackageManifest lacks a bundle's own properties, where the limit often is.
     fitting, unknown = ([each for each in possible if bool(each.openshift_limits) is shown] for shown in (True, False))
-    own, advice = offered.channel, []
+    own, advice = channel_of(sub, snapshot), []
     if own and own in fitting:
-        fact = f"Its channel {own.name} has a version that fits: {own.head}"
-        return fact, f"Upgrade it to {own.head} first, through Subscription {sub.name}."
+        return (
+            f"Its channel {own.name} has a version that fits: {own.head}",
+            f"Upgrade it to {own.head} first, through Subscription {sub.name}.",
+        )
     if own and own in unknown:
         fact = f"Its channel {own.name} has the newer {own.head}, whose limit the catalog does not show"
     else:

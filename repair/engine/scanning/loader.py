@@ -1,14 +1,14 @@
 """Fills a snapshot from a cluster."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 from typing import NamedTuple
 
-from repair.checks.check import Code, Right
+from repair.checks.check import Right
 from repair.engine.observer import Observer
-from repair.engine.rights import NOT_FOR_TENANTS, to_check, to_repair
+from repair.engine.rights import NOT_FOR_TENANTS
 from repair.engine.scanning.selectors import covering
 from repair.gateway.cluster import Cluster, Unserved
 from repair.gateway.failure import ApiFailure, Stopped
@@ -48,15 +48,15 @@ class Loader:
         observer: Observer,
         *,
         consistent: bool,
-        codes: Collection[Code],
+        declared: Callable[[Right], bool],
     ) -> None:
-        """`codes` are the selected checks. It is an error if a read that they declare is refused."""
+        """It is an error if a read is refused that the selected checks have `declared`."""
         self.snapshot = Snapshot(cluster.transport.now())
         self.snapshot.live = True
         self.errors: list[Error] = []
         self._cluster = cluster
         self._scope = scope
-        self._codes = codes
+        self._is_declared = declared
         self._observer = observer
         self._consistent = consistent
         self._failed: dict[Query, str] = {}
@@ -68,8 +68,8 @@ class Loader:
         self._pod_labels: dict[str | None, list[dict[str, str]]] = {}
 
     def load(self, queries: Collection[Query]) -> None:
-        many_csvs = sum(query.view is WholeCSV for query in queries) > _MOST_LISTS_OF_CSVS
-        sources = {query: self._source_of(query, many_csvs and query.view is WholeCSV) for query in queries}
+        counts = Counter(query.view for query in queries)
+        sources = {query: self._source_of(query, counts[query.view]) for query in queries}
         reads = list(dict.fromkeys(_Read(source) for query, source in sources.items() if not _selects_pods(query)))
         # A few lists answer all the lookups of pods by their labels.
         for source, asked in grouped((sources[each], each) for each in sources if _selects_pods(each)).items():
@@ -79,24 +79,24 @@ class Loader:
         optional = [each for each in reads if each.query.view.OPTIONAL and each.query not in self._failed]
         probes = {each.query.view: each for each in optional if each.query.view.KIND not in self._optional}
         first = dict.fromkeys(each for each in reads if probes.get(each.query.view, each) == each)
-        self._fetch(each for each in first if not self._may_be_selected(each.query))
         later = (each for each in reads if each not in first or self._may_be_selected(each.query))
-        self._fetch(each for each in later if not self._answer_from_selected(each.query))
+        with ThreadPoolExecutor(CONCURRENCY) as pool:
+            self._fetch((each for each in first if not self._may_be_selected(each.query)), pool)
+            self._fetch((each for each in later if not self._answer_from_selected(each.query)), pool)
+            self.snapshot.answer_questions(partial(pool.map, self._cluster.ask))
         for query, source in sources.items():
             if source in self._failed:
                 self.snapshot.give_up(query, self._failed[source])
             elif _selects_pods(query):
                 self.snapshot.learn(query, matching(query, self._selected[query.namespace]))
-        with ThreadPoolExecutor(CONCURRENCY) as pool:
-            self.snapshot.answer_questions(partial(pool.map, self._cluster.ask))
         self.snapshot.now = self._cluster.transport.now()
 
-    def _source_of(self, query: Query, is_one_of_many: bool) -> Query:
+    def _source_of(self, query: Query, alike: int) -> Query:
         """The lookup that is sent in order to answer this one."""
         namespace = query.namespace if self._consistent or self._scope.namespaces else None
         if _selects_pods(query):
             return Query(Pod, namespace)
-        is_wide = query.view.WIDE or is_one_of_many
+        is_wide = query.view.WIDE or (query.view is WholeCSV and alike > _MOST_LISTS_OF_CSVS)
         return Query(query.view, namespace) if is_wide and query.name is None and not query.labels else query
 
     def _may_be_selected(self, query: Query) -> bool:
@@ -109,7 +109,7 @@ class Loader:
             self.snapshot.learn(query, found)
         return bool(found)
 
-    def _fetch(self, reads: Iterable[_Read]) -> None:
+    def _fetch(self, reads: Iterable[_Read], pool: ThreadPoolExecutor) -> None:
         due = []
         for read in reads:
             kind = read.query.view.KIND
@@ -121,18 +121,17 @@ class Loader:
                 due.append(read)
         # The server takes longest over these, so it begins with them.
         due.sort(key=lambda each: each.query.view not in (CSV, FailedPlan) and each.selector is None)
-        with ThreadPoolExecutor(CONCURRENCY) as pool:
-            pending = {pool.submit(self._read, each): each for each in due}
-            try:
-                while pending:
-                    plural = next(iter(pending.values())).query.view.KIND.plural
-                    self._observer.progress(f"Reading {plural} ({len(due) - len(pending)} of {len(due)} done)")
-                    for future in wait(pending, timeout=0.2).done:
-                        self._learn(pending.pop(future), future)
-            except KeyboardInterrupt:
-                # In the library, so that leaving the pool does not wait for every read.
-                self._cluster.budget.stop("the run was interrupted")
-                raise
+        pending = {pool.submit(self._read, each): each for each in due}
+        try:
+            while pending:
+                plural = next(iter(pending.values())).query.view.KIND.plural
+                self._observer.progress(f"Reading {plural} ({len(due) - len(pending)} of {len(due)} done)")
+                for future in wait(pending, timeout=0.2).done:
+                    self._learn(pending.pop(future), future)
+        except KeyboardInterrupt:
+            # In the library, so that leaving the pool does not wait for every read.
+            self._cluster.budget.stop("the run was interrupted")
+            raise
 
     def _read(self, read: _Read) -> list[Resource]:
         cluster = self._cluster.best_effort() if read.query.view.OPTIONAL else self._cluster
@@ -171,11 +170,6 @@ class Loader:
         else:
             for pod in found:
                 self._selected[pod.namespace][pod.name] = pod
-
-    def _is_declared(self, right: Right) -> bool:
-        """Around a write, the reads of the repairs count too."""
-        is_recheck = self.snapshot.is_recheck
-        return any(right in to_check(code) or (is_recheck and right in to_repair(code)) for code in self._codes)
 
     def _fail(self, read: Query, failure: ApiFailure) -> None:
         view, namespace, name, _ = self._within_rights(read)

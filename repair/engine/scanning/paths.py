@@ -19,15 +19,14 @@ from repair.model.snapshot import Snapshot, Unknown
 
 
 def upgrade_paths(scan: Scan, catalogs: Mapping[str, Catalog], subscription: str | None = None) -> Report:
-    """Raises `BadCatalog` for a name that stands for no CatalogSource."""
-    scope = scan.evaluator.settings.scope
-    subjects = list_subjects([Subscription], scope, scan.evaluator)
+    """Raises `BadInput` for a name that stands for no CatalogSource."""
+    subjects = list_subjects([Subscription], scan.evaluator)
     subs = [each for each in subjects.by_view[Subscription] if isinstance(each, Subscription)]
     results = preflight_results(subjects, "paths")
     # Where nothing could be read, no CatalogSource would be found, and that is not the name's fault.
     if results.not_judged:
         return scan.report(results)
-    [given] = scan.evaluate([partial(by_source, catalogs, subs, scope, scan.snapshot)])
+    [given] = scan.evaluate([partial(by_source, catalogs, subs, scan.evaluator.settings.scope, scan.snapshot)])
     if isinstance(given, Unknown):
         return scan.report(replace(results, not_judged=given.reason))
     if subscription:

@@ -36,8 +36,7 @@ def _judged(
 def diagnose(scan: Scan) -> Report:
     """What is wrong, and what a repair would change. It only reads."""
     results = scan.everything()
-    results.plans = waiting_plans(scan, results.operators)
-    return scan.report(results)
+    return scan.report(results, waiting_plans(scan, results.operators))
 
 
 def waiting_plans(scan: Scan, operators: Iterable[Operator]) -> list[Preflight]:
@@ -52,7 +51,7 @@ def waiting_plans(scan: Scan, operators: Iterable[Operator]) -> list[Preflight]:
 def preflight(scan: Scan, subscription: str | None = None) -> Report:
     """Judges the plans that await approval, or the one that a Subscription of that name waits for."""
     view = Subscription if subscription else WaitingPlan
-    subjects = list_subjects([view], scan.evaluator.settings.scope, scan.evaluator)
+    subjects = list_subjects([view], scan.evaluator)
     plans = [each for each in subjects.by_view[view] if isinstance(each, InstallPlan)]
     if subscription:
         for sub in the_one_named(subscription, subjects, scan):
@@ -61,8 +60,7 @@ def preflight(scan: Scan, subscription: str | None = None) -> Report:
             plans = [plan] if isinstance(plan, InstallPlan) else []
         subjects.not_judged = next((gap.reason for *_, gap in subjects.gaps), subjects.not_judged)
     results = preflight_results(subjects, "plans")
-    results.plans = _judged(plans, scan.evaluator, dry_runs=True, missing=results.missing)
-    return scan.report(results)
+    return scan.report(results, _judged(plans, scan.evaluator, dry_runs=True, missing=results.missing))
 
 
 def preflight_results(subjects: Subjects, judged: Judged) -> Results:

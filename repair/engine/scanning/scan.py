@@ -37,7 +37,6 @@ class Results:
     #: The kinds that were wanted and unknown.
     missing: set[Kind] = field(default_factory=set)
     operators: list[Operator] = field(default_factory=list)
-    plans: list[Preflight] = field(default_factory=list)
     not_judged: str = ""
     judged: Judged = "operators"
 
@@ -53,7 +52,7 @@ class Scan:
         self._codes = set(selected_codes(settings))
         self._results = Results()
 
-    def report(self, results: Results) -> Report:
+    def report(self, results: Results, plans: Iterable[Preflight] = ()) -> Report:
         source, why = self.source, self.source.stopped()
         line = collect(results.missing) if source.load and not self.snapshot.live else ""
         findings = [case.finding(self.settings, self.snapshot.live, line) for case in results.cases]
@@ -68,7 +67,7 @@ class Scan:
             examined=dict(sorted(results.examined.items())),
             collect=line or None,
             operators=sorted(results.operators, key=lambda each: each.identity),
-            plans=results.plans,
+            plans=list(plans),
             not_judged=results.not_judged or None,
             judged=results.judged,
         )
@@ -81,7 +80,7 @@ class Scan:
         silent = [check for check in skipped if check in ESSENTIAL and UNEXPLAINED in self._codes]
         codes = self._codes_by_subject([*checks, *silent])
         asked = [view for view, its in codes.items() if not self._codes.isdisjoint(its)]
-        subjects = list_subjects(codes, self._check_settings.scope, self.evaluator, asked)
+        subjects = list_subjects(codes, self.evaluator, asked)
         results.examined, results.not_judged = subjects.examined, subjects.not_judged
         for view, namespace, gap in subjects.gaps:
             self._note_unchecked(codes[view], namespace, gap)
@@ -91,7 +90,7 @@ class Scan:
             self._note_unchecked([UNEXPLAINED], subject.namespace or None, gap)
         results.cases, causes = root_causes(cases)
         for case in (*results.cases, *unreported):
-            self._decide(case)
+            policy.decide(case, self.settings, self.snapshot.now)
         results.missing.update(case.gap.kind for case in results.cases if case.gap and case.gap.kind)
         operators = [each for view in OPERATORS for each in subjects.by_view.get(view, ())]
         self._judge(
@@ -141,7 +140,7 @@ class Scan:
                     faults[subject] = judged.unexplained
         check = Check((UNEXPLAINED,), (), lambda subject, *_: faults[subject])
         for case in self._cases(self._case, ((check, each) for each in faults))[0]:
-            self._decide(case)
+            policy.decide(case, self.settings, self.snapshot.now)
             self._results.cases.append(case)
 
     def again(self, earlier: Sequence[Case], written: Iterable[Resource] = ()) -> list[Case | Unknown | None]:
@@ -161,7 +160,7 @@ class Scan:
         results = self.evaluate([partial(case_of, *pair) for pair in pairs])
         for result in results:
             if isinstance(result, Case):
-                self._decide(result)
+                policy.decide(result, self.settings, self.snapshot.now)
         return results
 
     def open_to_writes(self, case: Case, objects: Sequence[Resource]) -> list[Resource]:
@@ -172,9 +171,6 @@ class Scan:
             each for each, restrictions in zip(objects, surveys, strict=True) if restrictions == WriteRestrictions()
         ]
 
-    def _decide(self, case: Case) -> None:
-        policy.decide(case, self.settings, self.snapshot.now)
-
     def _note_unchecked(self, codes: Iterable[Code], namespace: str | None, gap: Unknown) -> None:
         noted = {Unchecked(code.name, namespace, gap.reason) for code in codes if code in self._codes}
         self._results.unchecked |= noted
@@ -182,9 +178,9 @@ class Scan:
             self._results.missing.add(gap.kind)
 
     def _fault(self, check: Check, subject: Resource) -> Fault | None:
-        if subject.deleting and not any(code.terminating for code in check.codes):
-            return None
-        if subject.home is not None and subject.home not in self._check_settings.scope:
+        if (subject.deleting and not any(code.terminating for code in check.codes)) or (
+            subject.home is not None and subject.home not in self._check_settings.scope
+        ):
             return None
         fault = self.evaluator.guarded(check.examine, subject, subject)
         return fault if fault and (fault.code.terminating or not fault.on.deleting) else None

@@ -40,5 +40,8 @@ class Aborted(Exception):
         )
 
 
-def run_error(message: str) -> Error:
-    return Error("run", "olm-repair", None, None, message)
+def run_error(
+    message: str, command: str = "olm-repair", namespace: str | None = None, status: int | None = None
+) -> Error:
+    """An error that is about the run itself, and no request."""
+    return Error("run", command, namespace, status, message)

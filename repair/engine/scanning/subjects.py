@@ -10,7 +10,7 @@ from repair.checks.evaluator import Evaluator
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.olm_v1 import ClusterExtension
-from repair.model.resource import Namespace, Resource
+from repair.model.resource import Kind, Namespace, Resource
 from repair.model.scope import Scope
 from repair.model.snapshot import Snapshot, Unknown
 
@@ -25,8 +25,6 @@ class Subjects:
     #: The lists that may lack objects, each with its namespace.
     gaps: list[tuple[View, str | None, Unknown]] = field(default_factory=list)
     examined: Counter[str] = field(default_factory=Counter)
-    #: The names of the kinds that could be listed somewhere.
-    read: set[str] = field(default_factory=set)
     #: Why they are too few for any verdict, if they are.
     not_judged: str = ""
 
@@ -34,9 +32,9 @@ class Subjects:
         return ((check, each) for check in checks for view in check.subjects for each in self.by_view[view])
 
 
-def list_subjects(views: Iterable[View], scope: Scope, evaluator: Evaluator, asked: Sequence[View] = ()) -> Subjects:
+def list_subjects(views: Iterable[View], evaluator: Evaluator, asked: Sequence[View] = ()) -> Subjects:
     """`asked` are those of the views that the run is about, if not all."""
-    snapshot, subjects = evaluator.snapshot, Subjects({view: [] for view in views})
+    snapshot, scope, subjects = evaluator.snapshot, evaluator.settings.scope, Subjects({view: [] for view in views})
     places = [
         (view, namespace)
         for view in subjects.by_view
@@ -44,8 +42,10 @@ def list_subjects(views: Iterable[View], scope: Scope, evaluator: Evaluator, ask
         if namespace is None or namespace in scope
     ]
     lists = evaluator.evaluate([partial(_listed, *place, snapshot) for place in places])
-    read = {view.KIND for (view, _), each in zip(places, lists, strict=True) if not isinstance(each, Unknown)}
-    has_olm = bool({Subscription.KIND, ClusterExtension.KIND} & (read - snapshot.unserved))
+    read = {
+        view.KIND for (view, _), it in zip(places, lists, strict=True) if not isinstance(it, Unknown)
+    } - snapshot.unserved
+    has_olm = not read.isdisjoint({Subscription.KIND, ClusterExtension.KIND})
     for (view, namespace), listed in zip(places, lists, strict=True):
         if isinstance(listed, Unknown):
             gap: Unknown | None = listed
@@ -55,25 +55,25 @@ def list_subjects(views: Iterable[View], scope: Scope, evaluator: Evaluator, ask
             gap = snapshot.gap(view, namespace, scope)
             kept = [each for each in listed if _is_in(each, scope)]
             subjects.by_view[view] += kept
-            subjects.read.add(view.KIND.name)
             if view.COUNTED:
                 subjects.examined[view.KIND.name] += sum(not each.deleting for each in kept)
         if gap:
             subjects.gaps.append((view, namespace, gap))
-    subjects.not_judged = _why_not_judged(subjects, asked or list(subjects.by_view), scope, evaluator)
+    subjects.not_judged = _why_not_judged(list(subjects.by_view), asked, read, evaluator)
     return subjects
 
 
-def _why_not_judged(subjects: Subjects, asked: Sequence[View], scope: Scope, evaluator: Evaluator) -> str:
+def _why_not_judged(views: Sequence[View], asked: Sequence[View], read: set[Kind], evaluator: Evaluator) -> str:
     """With no finding, such a run would pass for a healthy cluster."""
     snapshot = evaluator.snapshot
-    needed = [view.KIND.name for view in [each for each in OPERATORS if each in asked] or asked]
-    if subjects.read.isdisjoint(needed):
-        return f"no {' or '.join(dict.fromkeys(needed))} could be read"
+    needed = dict.fromkeys(
+        view.KIND for view in [each for each in OPERATORS if each in (asked or views)] or asked or views
+    )
+    if read.isdisjoint(needed):
+        return f"no {' or '.join(each.name for each in needed)} could be read"
     # A cluster is asked for the namespace itself. In files, a misspelt name only gives empty lists.
-    for name in () if snapshot.live else scope.namespaces:
-        views: list[View] = [Namespace, Subscription, *subjects.by_view]
-        lookups = [partial(_listed, view, name, snapshot) for view in views]
+    for name in () if snapshot.live else evaluator.settings.scope.namespaces:
+        lookups = [partial(_listed, view, name, snapshot) for view in list[View]((Namespace, Subscription, *views))]
         lists = [each for each in evaluator.evaluate(lookups) if not isinstance(each, Unknown)]
         if not any(name in (each.namespace, each.name, each.home) for found in lists for each in found):
             return f"nothing was saved of namespace {name}"

@@ -6,12 +6,10 @@ and describes a fault only if all its objects are in that namespace.
 
 import hashlib
 import json
-from datetime import datetime
 from functools import partial
 
 from repair.engine.access import Access
 from repair.engine.case import Case
-from repair.gateway.cluster import Cluster
 from repair.gateway.failure import ApiFailure
 from repair.model.change import Change
 from repair.model.command import olm_repair
@@ -30,7 +28,7 @@ _LONGEST_BEFORE = 16384
 
 def record_repair(case: Case, access: Access) -> None:
     """With the values from before, whole or not at all: half of a JSON text is of no use."""
-    fault, cluster = case.fault, access.cluster.closing()
+    fault = case.fault
     shown = [change for change in case.applied if _is_beside(change.target, fault.on)]
     before = json.dumps([values_before(change) for change in shown], separators=(",", ":"))
     if len(before) > _LONGEST_BEFORE:
@@ -38,15 +36,14 @@ def record_repair(case: Case, access: Access) -> None:
     steps = [f"{change.verb} {change.target}" for change in shown]
     steps += sorted({f"{each.verb} {each.kind} objects elsewhere" for each in case.applied if each not in shown})
     text = f"{_description(case, fault.on)} Steps: {', '.join(steps)}."
-    identity = f"{fault.code.name} {fault.on.version} {cluster.transport.now()}"
+    identity = f"{fault.code.name} {fault.on.version} {access.cluster.transport.now()}"
     how = ("Normal", "Repaired") if case.outcome is Outcome.REPAIRED else ("Warning", "RepairFailed")
-    message = f"{text[:_LONGEST_TEXT]} Before: {before}"
-    _create(_event(fault.on, identity, *how, message, cluster.transport.now()), fault.on, cluster, access)
+    _record(fault.on, identity, *how, f"{text[:_LONGEST_TEXT]} Before: {before}", access)
 
 
 def warn_once(case: Case, access: Access) -> None:
     """The name comes from the objects involved, so no second one is made while the first stands."""
-    fault, code, cluster = case.fault, case.fault.code, access.cluster
+    fault, code = case.fault, case.fault.code
     # A code that has a repair warns only of a refusal, and only where that repair is enabled.
     is_due = (case.refusal and may_repair(access.settings, code)) if code in REPAIRS else True
     if not (code.warns and is_due) or case.outcome is Outcome.WAITING:
@@ -55,16 +52,13 @@ def warn_once(case: Case, access: Access) -> None:
     identity = " ".join([code.name, *sorted(each.uid for each in objects)])
     identity += f" {case.summary} {case.refusal.why.name}" if case.refusal else ""
     reason = code.name.title().replace("-", "")
-    scan = access.new_scan(access.settings, consistent=True, closing=True)
+    scan = access.new_scan(access.settings, is_recheck=True)
     for on in scan.open_to_writes(case, [each for each in objects if each.namespace in access.instance.scope]):
         # A repair that is off gives no refusal.
-        details = olm_repair("--dry-run", "-n", on.namespace, *(["--repair", code.name] if case.refusal else ())).line(
-            ()
-        )
-        message = f"{_description(case, on)[:_LONGEST_TEXT]} For the details, run `{details}`."
+        details = olm_repair("--dry-run", "-n", on.namespace, *(["--repair", code.name] if case.refusal else ()))
+        message = f"{_description(case, on)[:_LONGEST_TEXT]} For the details, run `{details.line(())}`."
         if access.may_write():
-            event = _event(on, identity, "Warning", reason, message, cluster.transport.now())
-            _create(event, on, cluster, access, once=True)
+            _record(on, identity, "Warning", reason, message, access, once=True)
 
 
 def _description(case: Case, on: Resource) -> str:
@@ -85,9 +79,29 @@ def _is_beside(other: Resource, on: Resource) -> bool:
     return other == on or other.namespace == on.namespace != ""
 
 
-def _create(event: Json, on: Resource, cluster: Cluster, access: Access, *, once: bool = False) -> None:
-    """A failure is only logged."""
-    namespace, name = event["metadata"]["namespace"], event["metadata"]["name"]
+def _record(
+    on: Resource, identity: str, severity: str, reason: str, message: str, access: Access, *, once: bool = False
+) -> None:
+    """A failure is only logged. The Event of a repair is sent even after a stop."""
+    cluster, now = access.cluster if once else access.cluster.closing(), stamp(access.cluster.transport.now())
+    name = f"{on.name[:200].rstrip('.-')}.{hashlib.sha256(f'{on.uid} {identity}'.encode()).hexdigest()[:16]}"
+    # The API server keeps the Events of cluster-scoped objects in `default`.
+    namespace = on.namespace or "default"
+    involved = {"apiVersion": on.KIND.api_version, "kind": on.KIND.name, "name": on.name, "uid": on.uid}
+    event = {
+        "apiVersion": "v1",
+        "kind": "Event",
+        "metadata": {"name": name, "namespace": namespace},
+        "involvedObject": involved | {"namespace": on.namespace},
+        "type": severity,
+        "reason": reason,
+        "message": message,
+        "source": {"component": FIELD_MANAGER},
+        "reportingComponent": FIELD_MANAGER,
+        "firstTimestamp": now,
+        "lastTimestamp": now,
+        "count": 1,
+    }
     try:
         if not (once and cluster.get(Event.KIND, namespace, name)):
             cluster.retry("events", partial(cluster.create, Event.KIND, namespace, event))
@@ -96,26 +110,6 @@ def _create(event: Json, on: Resource, cluster: Cluster, access: Access, *, once
         if failure.status != 409:
             error = failure.as_error("create", Event.KIND, namespace)
             access.observer.warn(f"No Event was recorded on {on}: {error.message}")
-
-
-def _event(on: Resource, identity: str, severity: str, reason: str, message: str, now: datetime) -> Json:
-    digest = hashlib.sha256(f"{on.uid} {identity}".encode()).hexdigest()[:16]
-    involved = {"apiVersion": on.KIND.api_version, "kind": on.KIND.name, "name": on.name, "uid": on.uid}
-    return {
-        "apiVersion": "v1",
-        "kind": "Event",
-        # The API server keeps the Events of cluster-scoped objects in `default`.
-        "metadata": {"name": f"{on.name[:200].rstrip('.-')}.{digest}", "namespace": on.namespace or "default"},
-        "involvedObject": involved | ({"namespace": on.namespace} if on.namespace else {}),
-        "type": severity,
-        "reason": reason,
-        "message": message,
-        "source": {"component": FIELD_MANAGER},
-        "reportingComponent": FIELD_MANAGER,
-        "firstTimestamp": stamp(now),
-        "lastTimestamp": stamp(now),
-        "count": 1,
-    }
 
 
 def values_before(change: Change) -> Json:

@@ -5,7 +5,6 @@ from enum import Enum, auto
 from repair.gateway.cluster import Cluster
 from repair.model.change import Change, satisfies
 from repair.model.fields import Fields, Json
-from repair.model.resource import Detail
 from repair.model.snapshot import Query
 
 
@@ -29,8 +28,7 @@ def read_back(change: Change, cluster: Cluster) -> WriteState:
             if any(each == target and not each.deleting for each in listed)
             else WriteState.APPLIED
         )
-    detail = Detail.METADATA if target.DETAIL is Detail.METADATA else Detail.WHOLE
-    raw = cluster.closing().get(target.KIND, target.namespace, target.name, detail)
+    raw = cluster.closing().get(target.KIND, target.namespace, target.name, target.DETAIL)
     metadata = Fields(raw or {}).child("metadata")
     exists = raw is not None and metadata.text("uid") == change.uid
     if change.after is None:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from repair.model.fields import embedded
+from repair.model.fields import Fields, embedded
 
 _PACKAGE, _REQUIRED = "olm.package", "olm.package.required"
 
@@ -19,9 +19,7 @@ class Bundle(NamedTuple):
 
 def read_bundle(properties: str) -> Bundle | None:
     """What a properties annotation says of packages, or None if it is not JSON."""
-    if not properties:
-        return Bundle()
-    document = embedded(properties)
+    document = embedded(properties) if properties else Fields({})
     if document is None:
         return None
     packages, requires = {}, []

@@ -1,7 +1,5 @@
 """Views of catalogs, and of what they offer."""
 
-from typing import NamedTuple
-
 from repair.model.fields import Fields
 from repair.model.olm import GROUP
 from repair.model.openshift import openshift_limits
@@ -28,23 +26,17 @@ class CatalogSource(Resource):
         self.renewed = newest(status.child("registryService").time("createdAt"), status.time("latestImageRegistryPoll"))
 
 
-class Channel(NamedTuple):
-    name: str
-    #: The newest CSV, and its version.
-    head: str
-    version: str
-    #: The head's `olm.maxOpenShiftVersion`, if its CSV declares one. The bundle's own properties are not shown.
-    openshift_limits: tuple[str, ...]
-    #: The names of its CSVs. Older package servers do not list them.
-    entries: tuple[str, ...]
-
-    @classmethod
-    def read(cls, channel: Fields) -> "Channel":
-        head, described = channel.text("currentCSV"), channel.child("currentCSVDesc")
-        entries = {each.text("name"): each.text("version") for each in channel.children("entries")}
-        version = described.text("version") or entries.get(head, "")
-        limit = openshift_limits(described.mapping("annotations"))
-        return cls(channel.text("name"), head, version, limit, tuple(entries))
+class Channel:
+    def __init__(self, channel: Fields) -> None:
+        described = channel.child("currentCSVDesc")
+        self.name = channel.text("name")
+        #: The version of each of its CSVs, by name. Older package servers do not list them.
+        self.entries = {each.text("name"): each.text("version") for each in channel.children("entries")}
+        #: The newest CSV, and its version.
+        self.head = channel.text("currentCSV")
+        self.version = described.text("version") or self.entries.get(self.head, "")
+        #: The head's `olm.maxOpenShiftVersion`, if its CSV declares one. The bundle's own properties are not shown.
+        self.openshift_limits = openshift_limits(described.mapping("annotations"))
 
 
 class PackageManifest(Resource):
@@ -55,7 +47,7 @@ class PackageManifest(Resource):
         status = top.child("status")
         self.labels.setdefault(CATALOG, status.text("catalogSource"))
         self.labels.setdefault(CATALOG_NAMESPACE, status.text("catalogSourceNamespace"))
-        self.channels = {each.name: each for each in map(Channel.read, status.children("channels"))}
+        self.channels = {each.name: each for each in map(Channel, status.children("channels"))}
         self.default_channel = status.text("defaultChannel")
 
     @property

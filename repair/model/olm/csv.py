@@ -22,24 +22,18 @@ _RENEW_LEASES = (("resources", {"leases", "*"}), ("verbs", {"update", "patch", "
 _INSTALLED = ("install", "webhookdefinitions", "apiservicedefinitions", "nativeAPIs")
 
 
-class Requirement(NamedTuple):
+class Requirement:
     """Something that a CSV needs, as OLM last judged it."""
 
-    kind: str
-    name: str
-    status: str
-    message: str
-    #: For a service account: the RBAC rules of the CSV that it does not hold, in words.
-    rules: tuple[str, ...]
-
-    @classmethod
-    def read(cls, entry: Fields) -> "Requirement":
+    def __init__(self, entry: Fields) -> None:
+        self.kind, self.name = entry.text("kind"), entry.text("name")
+        self.message = entry.text("message") or entry.text("status")
         lacking = [each for each in entry.children("dependents") if each.text("status") == "NotSatisfied"]
-        rules = tuple(_rule(each.text("message")) for each in lacking)
-        return cls(entry.text("kind"), entry.text("name"), entry.text("status"), entry.text("message"), rules)
+        #: For a service account: the RBAC rules of the CSV that it does not hold, in words.
+        self.rules = [_rule(each.text("message")) for each in lacking]
 
     def __str__(self) -> str:
-        return f"{self.kind} {self.name}: {'; '.join((self.message or self.status, *self.rules))}"
+        return f"{self.kind} {self.name}: {'; '.join((self.message, *self.rules))}"
 
 
 def _rule(message: str) -> str:
@@ -66,6 +60,12 @@ def _grants_leases(install: Fields) -> bool | None:
         for rule in rules
         if isinstance(groups := rule.get("apiGroups"), list) and ("coordination.k8s.io" in groups or "*" in groups)
     )
+
+
+def _api(described: Fields) -> str:
+    """As `Kind.version.group`. Of a CRD, only the name has the group."""
+    group = described.text("group") or described.text("name").partition(".")[2]
+    return f"{described.text('kind')}.{described.text('version')}.{group}"
 
 
 class Departure(NamedTuple):
@@ -100,13 +100,13 @@ class CSV(Resource):
     SELECTOR = f"!{COPIED_FROM}"
 
     def _read(self, top: Fields, meta: Fields) -> None:
-        status = top.child("status")
-        self.replaces = top.child("spec").text("replaces")
+        spec, status = top.child("spec"), top.child("status")
+        self.replaces = spec.text("replaces")
         self.phase = status.text("phase")
         self.terminating = self.deleting or self.phase == "Deleting"
         bundle = read_bundle(self.annotations.get(PROPERTIES, ""))
         self.bundle = bundle or Bundle()
-        self.release = top.child("spec").text("version") or self.bundle.version
+        self.release = spec.text("version") or self.bundle.version
         self.openshift_limits = openshift_limits(self.annotations)
         self.broken_properties = bundle is None
         if bundle is None:
@@ -115,7 +115,7 @@ class CSV(Resource):
             self._warn("has no status")
         if self.replaces and self.phase != "Succeeded":
             self.whole = Whole(self, top.raw)
-        self._read_installation(top.child("spec"), status)
+        self._read_installation(spec, status)
 
     @classmethod
     def matters(cls, raw: Json) -> bool:
@@ -130,26 +130,22 @@ class CSV(Resource):
         )
 
     def _read_installation(self, spec: Fields, status: Fields) -> None:
-        self.claims = frozenset(
-            f"{api.text('version')}.{api.text('group')}"
-            for api in spec.child("apiservicedefinitions").children("owned")
-        )
-        deployments = spec.child("install").child("spec").children("deployments")
-        self.grants_leases = _grants_leases(spec.child("install").child("spec"))
+        apis, install = spec.child("apiservicedefinitions").children("owned"), spec.child("install").child("spec")
+        self.claims = frozenset(f"{api.text('version')}.{api.text('group')}" for api in apis)
+        deployments = install.children("deployments")
+        self.grants_leases = _grants_leases(install)
         #: The selector of each of its Deployments, by name.
         self.deployments = {each.text("name"): each.child("spec").child("selector").raw for each in deployments}
         #: Those that are meant to have no pod.
         self.dormant = {each.text("name") for each in deployments if each.child("spec").number("replicas") == 0}
         self.install_modes = [each.text("type") for each in spec.children("installModes") if each.flag("supported")]
         hooks = spec.children("webhookdefinitions")
-        served = [*spec.child("apiservicedefinitions").children("owned"), *hooks]
         #: The Deployments that serve its APIs and webhooks, for which OLM issues certificates.
-        self.servers = sorted({each.text("deploymentName") for each in served} - {""}) or list(self.deployments)
+        self.servers = sorted({each.text("deploymentName") for each in (*apis, *hooks)})
         #: The CRDs whose conversion webhook it serves.
         self.converts = tuple(name for each in hooks for name in each.texts("conversionCRDs"))
         self.min_kube_version = spec.text("minKubeVersion")
-        targets = self.annotations.get("olm.targetNamespaces", "")
-        self._targets = frozenset(targets.split(",") if targets else ())
+        self._targets = frozenset(self.annotations.get("olm.targetNamespaces", "").split(",")) - {""}
         definitions = spec.child("customresourcedefinitions")
         #: The CRDs that it owns or requires, each with the version that it uses.
         self.crds = [
@@ -158,10 +154,8 @@ class CSV(Resource):
             for each in definitions.children(key)
         ]
         self.owned_crds = [each.text("name") for each in definitions.children("owned")]
-        owned = [(each, each.text("name").partition(".")[2]) for each in definitions.children("owned")]
-        owned += [(each, each.text("group")) for each in spec.child("apiservicedefinitions").children("owned")]
         #: Its APIs, as an OperatorGroup's annotation lists them.
-        self.provides = frozenset(f"{each.text('kind')}.{each.text('version')}.{group}" for each, group in owned)
+        self.provides = frozenset(map(_api, (*definitions.children("owned"), *apis)))
         self.reason = status.text("reason")
         #: The operator that it replaces says `Upgradeable=False`.
         self.is_held = self.reason == "OperatorConditionNotUpgradeable"
@@ -175,11 +169,11 @@ class CSV(Resource):
         #: Whether that is known to be the very time.
         self.dated = not flapping
         self.departures = _departures(history, phases)
-        self.has_succeeded = self.phase == "Succeeded" or any(each.text("phase") == "Succeeded" for each in history)
+        self.has_succeeded = self.phase == "Succeeded" or "Succeeded" in phases
         #: The messages of its last failures, the newest last. A CSV that OLM retries is seldom seen in Failed.
         self.failures = [each.text("message") for each in (*history[-4:], status) if each.text("phase") == "Failed"]
         self.unmet = [
-            Requirement.read(each)
+            Requirement(each)
             for each in status.children("requirementStatus")
             if each.text("status") not in ("Present", "DeploymentFound")
         ]
@@ -215,7 +209,7 @@ class WholeCSV(CSV):
         #: What OLM's resolver knows of it, as JSON. Without that, the resolver goes by the APIs in the spec.
         self.properties = self.annotations.get(PROPERTIES, "")
         self.requires = [
-            f"{each.text('kind')}.{each.text('version')}.{each.text('group') or each.text('name').partition('.')[2]}"
+            _api(each)
             for key in ("customresourcedefinitions", "apiservicedefinitions")
             for each in top.child("spec").child(key).children("required")
         ]

@@ -18,38 +18,29 @@ _PROGRESS = ("phase", "startTime", "conditions", "message", "plan")
 _RETRYING = "retrying execution due to error: "
 
 
-class Step(NamedTuple):
+class Step:
     """One object that the plan creates or updates."""
 
-    #: The CSV that it belongs to.
-    resolving: str
-    group: str
-    version: str
-    kind: str
-    name: str
-    status: str
-    raw: Json
-
-    @classmethod
-    def read(cls, step: Fields) -> "Step":
-        group, version, kind, name = map(step.child("resource").text, ("group", "version", "kind", "name"))
-        return cls(step.text("resolving"), group, version, kind, name, step.text("status"), step.raw)
-
-    @property
-    def done(self) -> bool:
-        return self.status in ("Created", "Present")
+    def __init__(self, step: Fields) -> None:
+        self.raw = step.raw
+        #: The CSV that it belongs to.
+        self.resolving = step.text("resolving")
+        resource = step.child("resource")
+        self.group, self.version, self.kind, self.name = map(resource.text, ("group", "version", "kind", "name"))
+        self.status = step.text("status")
+        self.done = self.status in ("Created", "Present")
+        self.manifest_text = resource.text("manifest")
 
     @property
     def manifest(self) -> Fields:
         """The object itself, or a reference to the ConfigMap that holds it."""
-        return embedded(Fields(self.raw).child("resource").text("manifest")) or Fields({})
+        return embedded(self.manifest_text) or Fields({})
 
     @property
     def config_map(self) -> tuple[str, str] | None:
         """The namespace and name of the ConfigMap that its bundle was unpacked into."""
-        manifest = self.manifest
-        is_reference = manifest.text("kind") == "ConfigMap" and manifest.text("name") and manifest.text("namespace")
-        return (manifest.text("namespace"), manifest.text("name")) if is_reference else None
+        kind, namespace, name = map(self.manifest.text, ("kind", "namespace", "name"))
+        return (namespace, name) if kind == "ConfigMap" and namespace and name else None
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name}"
@@ -86,7 +77,11 @@ class InstallPlan(Resource):
         #: Sorts the oldest first.
         self.order = (self.generation, self.created or LONG_AGO, self.name)
         self.message = status.text("message") or next((c.message for c in conditions if c.message), "")
-        self.steps = [Step.read(each) for each in status.children("plan")]
+        retried = self.message.removeprefix(_RETRYING) if self.under_way and self.message.startswith(_RETRYING) else ""
+        #: Why it failed, or why OLM tries it again and again. Empty if neither.
+        self.error = self.message if self.phase == "Failed" else retried
+        self.steps = [Step(each) for each in status.children("plan")]
+        self.steps_left = [step for step in self.steps if not step.done]
         self.progress: Json = {key: status.raw.get(key) for key in _PROGRESS}
         self.attempts = self.annotations.get(ATTEMPTS)
         #: Before 0.25, OLM unpacked bundles for a plan, and recorded a failure there.
@@ -120,17 +115,6 @@ class InstallPlan(Resource):
             self.bundles[name] = Bundle(
                 old.packages | new.packages, old.version or new.version, old.replaces or replaces
             )
-
-    @property
-    def steps_left(self) -> list[Step]:
-        return [step for step in self.steps if not step.done]
-
-    @property
-    def error(self) -> str:
-        """Why it failed, or why OLM tries it again and again. Empty if neither."""
-        if self.phase == "Failed":
-            return self.message
-        return self.message.removeprefix(_RETRYING) if self.under_way and self.message.startswith(_RETRYING) else ""
 
     def installed(self, csv_name: str) -> bool:
         """Whether it has created that CSV. A plan creates the CSV first, and may fail afterwards."""

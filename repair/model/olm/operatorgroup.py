@@ -16,9 +16,11 @@ class OperatorGroup(Resource):
         #: OLM then goes past a failed CSV or plan as soon as the catalog has a later version.
         self.fails_forward = top.child("spec").text("upgradeStrategy") == "TechPreviewUnsafeFailForward"
         spec, status = top.child("spec"), top.child("status")
-        self.selects = not spec.texts("targetNamespaces") and any(spec.child("selector").raw.values())
+        selects = not spec.texts("targetNamespaces") and any(spec.child("selector").raw.values())
         #: The namespaces that its operators watch. An empty name stands for all of them.
-        self.targets = spec.texts("targetNamespaces") or (status.texts("namespaces") if self.selects else [""])
+        self.targets = spec.texts("targetNamespaces") or (status.texts("namespaces") if selects else [""])
+        #: The same, for people.
+        self.watched = "all namespaces" if self.targets == [""] else some(self.targets, 5) or "no namespace"
         self.static = spec.flag("staticProvidedAPIs")
         self.provides = frozenset(filter(None, self.annotations.get("olm.providedAPIs", "").split(",")))
         self.service_account = spec.text("serviceAccountName")
@@ -39,8 +41,3 @@ class OperatorGroup(Resource):
         """As OLM counts it, where a group's own namespace is one of its targets."""
         ours, theirs = ({each.namespace, *each.targets} for each in (self, other))
         return "" in ours | theirs or not ours.isdisjoint(theirs)
-
-    @property
-    def watched(self) -> str:
-        """Its targets, for people."""
-        return "all namespaces" if self.targets == [""] else some(self.targets, 5) or "no namespace"

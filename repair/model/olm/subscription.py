@@ -44,6 +44,7 @@ class Subscription(Resource):
         self.plan = status.child("installPlanRef").text("name") or status.child("installplan").text("name")
         self.generated_by = self.annotations.get(GENERATED_BY)
         self.conditions = {name: each for name, each in read_conditions(status).items() if each.true}
+        self.waits_for_plan = self.state != "AtLatestKnown" or "InstallPlanPending" in self.conditions
         self.resolution_failed = "ResolutionFailed" in self.conditions
         #: The catalog's message for each thing that it has deprecated.
         self.deprecations = {name: self.conditions[name].message for name in DEPRECATIONS if name in self.conditions}
@@ -57,11 +58,9 @@ class Subscription(Resource):
             for ref in [each.child("catalogSourceRef")]
         }
         self.catalog_healthy = self.catalogs.get((self.source_namespace, self.source), False)
-        self._read_managers(meta)
         if not self.package:
             self._warn("names no package")
 
-    def _read_managers(self, meta: Fields) -> None:
         entries = meta.children("managedFields")
         self.managers = [each.text("manager") for each in entries]
         owners = [each for each in entries if "f:installPlanApproval" in each.child("fieldsV1").child("f:spec").raw]

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from repair.bad_input import BadInput
 from repair.catalogs import reading
 from repair.catalogs.reading import read_catalog
-from repair.saved.limits import BadInput
 from tests.support import catalogs as c
 from tests.support.catalogs import package, v
 
