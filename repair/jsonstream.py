@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from repair.bad_input import BadInput
 from repair.decoding import NESTING
 from repair.model.fields import Json
 
@@ -85,6 +86,13 @@ class JsonStream:
                 if end < len(self._text) or not self._more():
                     self.position = end
                     return value
+
+
+def broken(error: json.JSONDecodeError, lines_before: int = 0) -> BadInput:
+    """For a file: whether it was cut off, or is no JSON."""
+    rest = error.doc[error.pos :].strip()
+    is_cut = error.msg.startswith("Unterminated string") or not ("\n" in rest or rest.endswith(("}", "]")))
+    return BadInput("it is cut off" if is_cut else f"it is not valid JSON: {error.msg}", lines_before + error.lineno)
 
 
 def _decode(text: str, start: int) -> tuple[Any, int]:

@@ -14,7 +14,7 @@ from pathspec import GitIgnoreSpec
 from repair import decoding
 from repair.bad_input import BadInput, blaming, standard_input
 from repair.catalogs.graph import SCHEMAS, Catalog, check
-from repair.jsonstream import JsonStream
+from repair.jsonstream import JsonStream, broken
 from repair.model.fields import Fields
 from repair.saved.limits import MIB
 
@@ -113,9 +113,7 @@ class _Text:
         try:
             yield from JsonStream(chunks).values()
         except json.JSONDecodeError as error:
-            is_cut = error.msg.startswith("Unterminated string") or "\n" not in error.doc[error.pos :].strip()
-            line = self._lines - error.doc.count("\n") + error.lineno
-            raise BadInput("it is cut off" if is_cut else f"it is not valid JSON: {error.msg}", line) from None
+            raise broken(error, self._lines - error.doc.count("\n")) from None
 
     def _yaml(self, chunks: Iterator[str]) -> Iterator[Any]:
         rest = ""

@@ -49,8 +49,8 @@ class Evaluator:
                     self.snapshot.require_time()
                     result: _T | Unknown = work(item)
                 except NotLoaded as lack:
-                    assert loaded.isdisjoint(lack.queries[:1]), f"{lack.queries[0]} was neither answered nor given up"
-                    wanted.update(dict.fromkeys(lack.queries))
+                    assert loaded.isdisjoint(lack.args[:1]), f"{lack.args[0]} was neither answered nor given up"
+                    wanted.update(dict.fromkeys(lack.args))
                     waiting.append(item)
                     continue
                 except Unknown as gap:

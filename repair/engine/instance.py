@@ -20,10 +20,6 @@ class Instance:
     namespace: str = ""
     defers: bool = True
 
-    @property
-    def is_local(self) -> bool:
-        return self.scope.namespaces == (self.namespace,)
-
     def yields_in(self, namespace: str, snapshot: Snapshot) -> bool:
         """Whether a tenant's own instance is active there. The preconditions keep two from both making a repair."""
         # A person who names a namespace from outside the cluster means it, and defers to nobody.

@@ -114,7 +114,11 @@ class OwnLease:
         return Lease(raw) if raw else None
 
     def _write(self, cluster: Cluster, lease: Lease | None, spec: Json, limits: Attempt) -> None:
-        mark = {"annotations": {SCOPE_MARK: "local" if self._instance.is_local else "cluster"}}
+        mark = {
+            "annotations": {
+                SCOPE_MARK: "local" if self._instance.scope.namespaces == (self._instance.namespace,) else "cluster"
+            }
+        }
         body: Json = {"metadata": mark, "spec": spec | {"renewTime": stamp(cluster.transport.now(), "microseconds")}}
         self.verb = "patch" if lease else "create"
         try:

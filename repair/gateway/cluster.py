@@ -164,9 +164,14 @@ class Cluster:
         propagation: str = "Background",
     ) -> None:
         # A Job's pods would be orphaned by default.
-        body: Json = {"preconditions": preconditions, "propagationPolicy": propagation}
-        # With a body, the API server ignores dryRun in the URL and deletes for real.
-        body |= {"kind": "DeleteOptions", "apiVersion": "v1"} | ({"dryRun": ["All"]} if dry else {})
+        body: Json = {
+            "kind": "DeleteOptions",
+            "apiVersion": "v1",
+            "preconditions": preconditions,
+            "propagationPolicy": propagation,
+            # With a body, the API server ignores dryRun in the URL and deletes for real.
+            **({"dryRun": ["All"]} if dry else {}),
+        }
         path = target.KIND.path(target.namespace, target.name)
         request = Request("DELETE", path, {"dryRun": "All"} if dry else {}, body, accept(target.DETAIL))
         self._write(request, attempt)

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, wait
+from contextlib import closing
 from dataclasses import dataclass, field
 from http.client import HTTPException
 from typing import TypeVar
@@ -95,7 +96,6 @@ class Transport:
         if time.monotonic() >= deadline:
             # The caller has given up, and must not be surprised by a late write.
             raise self._timed_out()
-        response = None
         try:
             response = self._pool.request(
                 request.method,
@@ -107,10 +107,12 @@ class Transport:
                 redirect=False,
                 preload_content=False,
             )
-            if not 200 <= response.status < 300:
-                raise self._refusal(response, authorization)
-            received, self._next_renewal = time.monotonic(), 0.0
-            result = read(self._text(response, deadline, "watch" in request.query))
+            # That drops a connection with an unread answer on it. One that was read to its end is back in the pool.
+            with closing(response):
+                if not 200 <= response.status < 300:
+                    raise self._refusal(response, authorization)
+                received, self._next_renewal = time.monotonic(), 0.0
+                result = read(self._text(response, deadline, "watch" in request.query))
             if "Date" not in response.headers:
                 raise ValueError("it has no Date header")
             self._clock.observe(response.headers["Date"], received)
@@ -120,23 +122,21 @@ class Transport:
         except ValueError as error:
             reason = "it is not JSON, or was cut short" if isinstance(error, json.JSONDecodeError) else error
             raise ApiFailure(f"the answer from {self.server} is unusable: {reason}", retryable=True) from None
-        finally:
-            if response is not None:
-                # A connection with an unread answer on it must not serve the next request.
-                if not response.closed:
-                    response.close()
-                response.release_conn()
 
     def _headers(self, request: Request, authorization: str) -> HTTPHeaderDict:
         given = self._common_headers()
         headers = HTTPHeaderDict([each for each in given if self._is_https or each[0].lower() not in _SECRET_HEADERS])
-        headers.update({"User-Agent": f"olm-repair/{__version__}", "Accept": request.accept, "Accept-Encoding": "gzip"})
-        if request.body is not None:
-            headers["Content-Type"] = f"application/{'merge-patch+json' if request.method == 'PATCH' else 'json'}"
-        if request.user:
-            headers["Impersonate-User"] = request.user
-        if authorization:
-            headers["Authorization"] = authorization
+        own = {
+            "User-Agent": f"olm-repair/{__version__}",
+            "Accept": request.accept,
+            "Accept-Encoding": "gzip",
+            "Content-Type": {"GET": "", "PATCH": "application/merge-patch+json"}.get(
+                request.method, "application/json"
+            ),
+            "Impersonate-User": request.user,
+            "Authorization": authorization,
+        }
+        headers.update({name: value for name, value in own.items() if value})
         return headers
 
     def _authorization(self, renew: bool = False) -> str:
@@ -176,8 +176,11 @@ class Transport:
             self._clock.observe(response.headers["Date"], time.monotonic())
         if status == 401:
             cause = "the token has expired or is invalid" if self._is_https else "they are sent only over https"
-            message = f"{self.server} refused the credentials (401 Unauthorized): {cause}"
-            return ApiFailure(message, status, retryable=self._is_https and self._is_renewed(authorization))
+            return ApiFailure(
+                f"{self.server} refused the credentials (401 Unauthorized): {cause}",
+                status,
+                retryable=self._is_https and self._is_renewed(authorization),
+            )
         said = body.text("message") if body else f"{response.reason}, and not from the Kubernetes API"
         retry_after = response.headers.get("Retry-After", "")
         return ApiFailure(

@@ -27,7 +27,6 @@ from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import newest
 from repair.model.workloads import Deployment, Pod
 from repair.olm.controllers import Controller
-from repair.olm.deployments import deployments_of
 from repair.olm.indexes import indexed
 from repair.olm.installations import Installation
 from repair.olm.pins import pin_of
@@ -233,7 +232,7 @@ class _Chain:
         subject, deployments = self.installation.subject, self.installation.deployments(self.snapshot)
         # OLM makes none until the CSV's requirements are met.
         for csv in (each for each in self.installation.csvs if each.phase in ("Succeeded", "Installing")):
-            for name in deployments_of(csv, self.snapshot).missing:
+            for name in (each for each in csv.active if not self.snapshot.get(Deployment, csv.namespace, each)):
                 yield self._unfinished(
                     Missing(Deployment.KIND, csv.namespace, name), f"Deployment {name} does not exist", csv.changed
                 )

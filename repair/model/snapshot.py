@@ -1,9 +1,9 @@
 """An indexed view of a cluster that tells what is absent from what is unknown."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from copy import copy
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar, cast
@@ -64,19 +64,19 @@ def by_name(groups: Iterable[Mapping[str, Resource]]) -> dict[str, list[Mapping[
 
 
 class NotLoaded(Exception):
-    """The lookup has not been fetched yet. Checks never catch this: the scan fetches it and runs them again."""
+    """The lookup has not been fetched yet. Checks never catch this: the scan fetches it and runs them again.
 
-    def __init__(self, *queries: Query) -> None:
-        """Without a query, it waits for the answer to a question."""
-        self.queries = queries
+    Its `args` are the queries. With none, it waits for the answer to a question.
+    """
 
 
+@dataclass(eq=False)
 class Unknown(Exception):
     """The lookup could not be answered. Nothing may be concluded from it, least of all absence."""
 
-    def __init__(self, reason: str, kind: Kind | None = None) -> None:
-        self.reason = reason
-        self.kind = kind
+    reason: str
+    #: What would have to be read or saved.
+    kind: Kind | None = None
 
 
 def unless_unknown(compute: Callable[[], _T], otherwise: _D) -> _T | _D:
@@ -128,14 +128,12 @@ class Snapshot:
     def from_objects(cls, objects: Iterable[Mapping[str, Any]], now: datetime | str | None = None) -> "Snapshot":
         """A cluster that holds just these objects, given as plain dicts. Whatever is not passed is absent."""
         snapshot = cls(datetime.now(UTC) if now is None else checked_time(now))
-        found: dict[Kind, list[Resource]] = defaultdict(list)
-        snapshot._other_objects = []
-        for raw in flatten([objects] if isinstance(objects, Mapping) else objects):
-            view = view_for(raw["apiVersion"], raw["kind"])
-            if view is None:
-                snapshot._other_objects.append(raw)
-            elif resource := read_as(view, raw):
-                found[view.KIND].append(resource)
+        read = [
+            (raw, view_for(raw["apiVersion"], raw["kind"]))
+            for raw in flatten([objects] if isinstance(objects, Mapping) else objects)
+        ]
+        snapshot._other_objects = [raw for raw, view in read if view is None]
+        found = grouped((view.KIND, each) for raw, view in read if view and (each := read_as(view, raw)))
         for kind, view in WHOLE_VIEWS.items():
             snapshot.learn(Query(view), sorted(found[kind], key=recency))
             if view.ADD_ON and not found[kind]:

@@ -12,7 +12,6 @@ from repair.model.olm_v1 import ClusterExtension
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.workloads import Deployment
-from repair.olm import extension_deployments
 from repair.olm.deployments import deployments_of
 from repair.olm.indexes import memoized
 from repair.olm.neighbours import Neighbours
@@ -41,9 +40,8 @@ class Installation:
 
     def deployments(self, snapshot: Snapshot) -> Sequence[Deployment]:
         """Those that exist, under either OLM."""
-        if isinstance(self.subject, ClusterExtension):
-            return extension_deployments.deployments_of(self.subject, snapshot)
-        return list(dict.fromkeys(each for csv in self.csvs for each in deployments_of(csv, snapshot).found))
+        owners = [each for each in (self.subject, *self.parts) if isinstance(each, CSV | ClusterExtension)]
+        return list(dict.fromkeys(each for owner in owners for each in deployments_of(owner, snapshot)))
 
     def version_of(self, csv_name: str, plan: InstallPlan | None) -> str:
         """Of one of its CSVs, or of one that the plan would install. Empty if neither tells."""

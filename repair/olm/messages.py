@@ -60,4 +60,4 @@ def filled(cause: _C, names: Mapping[str, str]) -> _C:
 
 def quoted(message: str) -> str:
     """To end a sentence with. Of a long one it keeps the start, which says what failed, and the end, which says why."""
-    return shortened(" ".join(message.split()).rstrip("."), _HEAD, _TAIL)
+    return shortened(" ".join(message.split()).rstrip(".:"), _HEAD, _TAIL)

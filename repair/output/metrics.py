@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from prometheus_client import CollectorRegistry, Gauge, delete_from_gateway, push_to_gateway
@@ -36,12 +36,8 @@ def grouping(report: Report, settings: Settings, pod_namespace: str, cluster_id:
     return {"instance": pod_namespace or "external", "scope": digest}
 
 
-class _Metric(NamedTuple):
-    name: str
-    about: str
-    labels: Sequence[str]
-    #: By the values of the labels.
-    series: Mapping[Any, float]
+#: Its name, its help, the names of its labels, and its value by the values of those.
+_Metric = tuple[str, str, Sequence[str], Mapping[Any, float]]
 
 
 def push(url: str, report: Report, seconds: float, group: dict[str, str]) -> None:
@@ -50,7 +46,7 @@ def push(url: str, report: Report, seconds: float, group: dict[str, str]) -> Non
     if not report.errors:
         # In a group of its own, so that a run with errors does not wipe it.
         name, about = "last_complete_run_timestamp_seconds", "When a run last ended without errors."
-        _put(url, group | _COMPLETE, [_Metric(name, about, [], {(): report.now.timestamp()})])
+        _put(url, group | _COMPLETE, [(name, about, [], {(): report.now.timestamp()})])
 
 
 def _metrics(report: Report, seconds: float) -> list[_Metric]:
@@ -60,16 +56,16 @@ def _metrics(report: Report, seconds: float) -> list[_Metric]:
     unchecked = Counter((each.code,) for each in report.unchecked)
     left = sum(each.needs_attention and each.outcome == Outcome.REPORTED for each in report.findings)
     return [
-        _Metric("findings", "Findings of the last run.", ["code", "outcome"], findings),
-        _Metric("open_finding", "Findings that need attention, by object.", _FINDING, Counter(_open_findings(report))),
-        _Metric("operators", "Operators in each state.", ["state"], states),
-        _Metric("operator_info", "Each operator, with its versions.", _OPERATOR, dict.fromkeys(_operators(report), 1)),
-        _Metric("waiting_plans", "InstallPlans that await approval.", ["verdict"], verdicts),
-        _Metric("failing_plan", "Waiting plans that would fail, by name.", _PLAN, Counter(_failing_plans(report))),
-        _Metric("unchecked", "Places where a check could not run.", ["code"], unchecked),
-        _Metric("needs_a_person", "Reported findings that did not opt out.", [], {(): left}),
-        _Metric("errors", "Errors of the last run.", [], {(): len(report.errors)}),
-        _Metric("duration_seconds", "How long the last run took.", [], {(): seconds}),
+        ("findings", "Findings of the last run.", ["code", "outcome"], findings),
+        ("open_finding", "Findings that need attention, by object.", _FINDING, Counter(_open_findings(report))),
+        ("operators", "Operators in each state.", ["state"], states),
+        ("operator_info", "Each operator, with its versions.", _OPERATOR, dict.fromkeys(_operators(report), 1)),
+        ("waiting_plans", "InstallPlans that await approval.", ["verdict"], verdicts),
+        ("failing_plan", "Waiting plans that would fail, by name.", _PLAN, Counter(_failing_plans(report))),
+        ("unchecked", "Places where a check could not run.", ["code"], unchecked),
+        ("needs_a_person", "Reported findings that did not opt out.", [], {(): left}),
+        ("errors", "Errors of the last run.", [], {(): len(report.errors)}),
+        ("duration_seconds", "How long the last run took.", [], {(): seconds}),
     ]
 
 

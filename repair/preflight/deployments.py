@@ -73,7 +73,7 @@ def admission(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot, *, dry_runs:
     for name, manifest in deployments_of(csv, csv.name, snapshot).items():
         if dry_runs:
             yield partial(of_deployment, name, manifest)
-        if name not in csv.dormant:
+        if name in csv.active:
             yield partial(of_pod, name, manifest)
 
 

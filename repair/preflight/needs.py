@@ -81,7 +81,7 @@ def _needed(csv: WholeCSV, subscribed: str, snapshot: Snapshot) -> dict[tuple[st
     return {
         each: name
         for name, deployment in deployments_of(csv, subscribed, snapshot).items()
-        if name not in csv.dormant
+        if name in csv.active
         for each in _references(pod_of(deployment))
         if each[1] and each not in made_by_olm
     }

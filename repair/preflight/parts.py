@@ -41,7 +41,7 @@ def run(parts: Iterable[tuple[str, Part]], key: object, snapshot: Snapshot) -> R
         try:
             return [each for result in _within_limit(list(_to_the_end(item))) for each in expanded(result)]
         except NotLoaded as lack:
-            wanted.extend(lack.queries)
+            wanted.extend(lack.args)
             return [item]
 
     items: list[tuple[str, Result]] = snapshot.derived(lambda: list(parts), key)

@@ -32,8 +32,8 @@ def bind(facts: Installed, context: Context) -> Steps:
     return _steps(sub, changes, advice, csv.uid, [f"{which} lists {csv.name}"])
 
 
-def find_plan(facts: Installed | OriginLost, context: Context) -> Steps:
-    if isinstance(facts, Installed):
+def find_plan(facts: Installed, context: Context) -> Steps:
+    if not isinstance(facts, OriginLost):
         return bind(facts, context)
     (sub, csv), snapshot = facts, context.snapshot
     if plan := plans_in(snapshot, sub.namespace).latest_for(csv.name):

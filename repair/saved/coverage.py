@@ -109,10 +109,9 @@ class Coverage:
         return any(kind.group == group for kind in (*self._kinds, *(place.kind for place in self._broken)))
 
     def covers(self, place: Place) -> bool:
-        if _within(place, self.listed):
-            return True
         implied = self.has_all_of_olm and place.kind.group == GROUP and place.namespace not in self._outside_the_tree
-        return (implied or place in self._gathered) and not _within(place, self._broken)
+        is_gathered = (implied or place in self._gathered) and not _within(place, self._broken)
+        return is_gathered or _within(place, self.listed)
 
     def lacking(self, kind: Kind) -> list[str]:
         """The namespaces that a search of the whole cluster cannot answer for.
@@ -120,9 +119,7 @@ class Coverage:
         A list with objects from several namespaces was made with `--all-namespaces`. That is enough for a search.
         To call an object of one namespace gone, `covers` asks that the kind itself shows it.
         """
-        if kind in self._searchable:
-            return []
-        return [each for each in sorted(self.namespaces) if not self.covers(Place(kind, each))]
+        return [it for it in sorted(self.namespaces) if not (kind in self._searchable or self.covers(Place(kind, it)))]
 
     def saved_by(self, place: Place) -> datetime | None:
         """The newest time in the files that list it."""

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
+from repair.model.grouping import grouped
 from repair.model.resource import Kind, Resource
 from repair.model.snapshot import Query
 from repair.model.views import WHOLE_VIEWS
@@ -75,12 +76,14 @@ class Deferred:
 
     def _of_known_kinds(self, queries: Collection[Query]) -> Iterator[Entry]:
         places = {Place(query.view.KIND, query.namespace or "") for query in queries}
-        searches: dict[Kind, set[bytes]] = defaultdict(set)
-        for query in queries:
-            if query.view.KIND.namespaced and not query.namespace:
-                searches[query.view.KIND].add((query.name or "").encode(errors="replace"))
+        searches = grouped(
+            (query.view.KIND, (query.name or "").encode(errors="replace"))
+            for query in queries
+            if query.view.KIND.namespaced and not query.namespace
+        )
+        names_of = {kind: set(names) for kind, names in searches.items()}
         for place, entries in self._by_place.items():
-            names = searches.get(place.kind, set())
+            names = names_of.get(place.kind, set())
             if place in places or b"" in names:
                 yield from entries.values()
             elif names:

@@ -80,9 +80,8 @@ class SavedFiles(ExitStack):
             return
         self._walk(chain(first, tree), Tally(name), 0)
         if before == (self._store.count, len(self._without_kind)):
-            if self.errors[errors:]:
-                raise BadInput(f"no file in it can be read; the first: {self.errors[errors].message}")
-            raise BadInput("it holds no Kubernetes object")
+            broken = (f"no file in it can be read; the first: {each.message}" for each in self.errors[errors:])
+            raise BadInput(next(broken, "it holds no Kubernetes object"))
 
     def _read_named(self, entry: Entry) -> None:
         data = entry.file.read(triage.is_text)

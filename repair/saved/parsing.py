@@ -11,7 +11,7 @@ from typing import Any
 
 from repair import decoding
 from repair.bad_input import BadInput
-from repair.jsonstream import JsonStream
+from repair.jsonstream import JsonStream, broken
 from repair.saved.document import Document
 from repair.saved.limits import SAVE_AGAIN
 
@@ -101,14 +101,10 @@ def _read_json(text: str, start: int, document: Document) -> int:
         else:
             document.finish_json(stream.read_object(document.take, "items"))
     except json.JSONDecodeError as error:
-        rest = text[error.pos :].rstrip()
-        cut = error.msg.startswith("Unterminated string") or not ("\n" in rest or rest.endswith(("}", "]")))
-        raise BadInput("it is cut off" if cut else f"it is not valid JSON: {error.msg}", error.lineno) from None
-    except RecursionError:
-        raise decoding.too_deep() from None
+        raise broken(error) from None
     except BadInput as bad:
         raise BadInput(bad.cause, _line_at(text, stream.position)) from None
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise BadInput(f"it is not valid JSON: {error}") from None
     return stream.position
 

@@ -34,7 +34,7 @@ def asking(path):
             try:
                 return lookup(saved.snapshot)
             except NotLoaded as lack:
-                saved.load([lack.queries[0]])
+                saved.load([lack.args[0]])
                 return lookup(saved.snapshot)
 
         yield ask
@@ -83,7 +83,7 @@ def test_a_list_that_was_not_parsed_answers_a_search_only_if_it_is_whole(tmp_pat
         saved.survey([str(write_files(tmp_path, files))])
         with pytest.raises(NotLoaded) as lack:
             saved.snapshot.seen(Pod, None, "one")
-        saved.load([lack.value.queries[0]])
+        saved.load([lack.value.args[0]])
         assert len(saved.snapshot.seen(Pod, None, "one")) == 1
         assert bool(saved.snapshot.gap(Pod, None)) == bool(flaw)
 

@@ -7,7 +7,7 @@ from repair.checks.check import CheckSettings, Fault
 from repair.checks.pods import pod_failing
 from repair.model.olm_v1 import ClusterExtension
 from repair.model.snapshot import Snapshot
-from repair.olm.extension_deployments import deployments_of
+from repair.olm.deployments import deployments_of
 
 _CONFIG = "Set that in the ClusterExtension's spec.config.inline.deploymentConfig."
 _NO_CONFIG = "A ClusterExtension has no setting for that, so it takes a change to the bundle. Tell its publisher."

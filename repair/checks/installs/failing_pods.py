@@ -20,7 +20,7 @@ def examine(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | No
         return None
     namespace = csv.namespace
     # The two CSVs of an upgrade name the same Deployment. Its pods are those of the one that OLM has labelled.
-    found = deployments_of(csv, snapshot).found
+    found = deployments_of(csv, snapshot)
     own = [each for each in found if each.owner == csv.name or each.owner not in csv_names(snapshot, namespace)]
     fault = pod_failing(own, snapshot, settings, _CONFIG, csv)
     if fault is None or (fault.state is None and csv.phase == "Succeeded"):

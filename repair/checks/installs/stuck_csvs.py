@@ -95,7 +95,7 @@ def _flapping(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | 
 
 def _pods_steady_since(csv: CSV, snapshot: Snapshot) -> datetime | None:
     """None if no pod is seen."""
-    pods = [pod for each in deployments_of(csv, snapshot).found for pod in pods_of(each, snapshot)]
+    pods = [pod for each in deployments_of(csv, snapshot) for pod in pods_of(each, snapshot)]
     return newest(*(newest(pod.created, pod.readiness_changed) if pod.ready else snapshot.now for pod in pods))
 
 

@@ -25,11 +25,8 @@ class Installed(NamedTuple):
     csv: CSV
 
 
-class OriginLost(NamedTuple):
+class OriginLost(Installed):
     """A generated Subscription that is bound to its CSV, and to no plan."""
-
-    sub: Subscription
-    csv: CSV
 
 
 class Missing(NamedTuple):

@@ -11,7 +11,7 @@ from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import LONG_AGO
 from repair.model.workloads import Deployment
-from repair.olm.extension_deployments import deployments_of
+from repair.olm.deployments import deployments_of
 from repair.olm.neighbours import neighbours_in
 from repair.olm.offers import channel_of, offer
 from repair.olm.semantic_versions import is_newer

@@ -136,8 +136,8 @@ class CSV(Resource):
         self.grants_leases = _grants_leases(install)
         #: The selector of each of its Deployments, by name.
         self.deployments = {each.text("name"): each.child("spec").child("selector").raw for each in deployments}
-        #: Those that are meant to have no pod.
-        self.dormant = {each.text("name") for each in deployments if each.child("spec").number("replicas") == 0}
+        #: Without those that are meant to have no pod.
+        self.active = [each.text("name") for each in deployments if each.child("spec").number("replicas") != 0]
         self.install_modes = [each.text("type") for each in spec.children("installModes") if each.flag("supported")]
         hooks = spec.children("webhookdefinitions")
         #: The Deployments that serve its APIs and webhooks, for which OLM issues certificates.

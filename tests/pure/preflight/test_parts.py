@@ -35,7 +35,7 @@ def test_the_lookups_of_all_parts_are_asked_for_together():
     parts = [("alpha", lambda: [partial(one, name) for name in "abc"])]
     with pytest.raises(NotLoaded) as lack:
         run(parts, "key", snapshot)
-    for query in lack.value.queries:
+    for query in lack.value.args:
         snapshot.learn(query, [])
     found = run(parts, "key", snapshot).blockers
     assert [(each.csv, each.summary) for each in found] == [("alpha", f"{name}: None") for name in "abc"]

@@ -102,6 +102,6 @@ def test_behind_a_ready_service_a_list_of_the_kind_decides(answer, changed, dead
     try:
         fault = examine_conversion(crd, snapshot, settings)
     except NotLoaded as lack:
-        snapshot.give_up(lack.queries[0], answer) if answer else snapshot.learn(lack.queries[0], [])
+        snapshot.give_up(lack.args[0], answer) if answer else snapshot.learn(lack.args[0], [])
         fault = examine_conversion(crd, snapshot, settings)
     assert bool(fault) == dead

@@ -32,7 +32,7 @@ def test_whether_plans_are_read_for_a_subscription_that(fields, csvs, expected):
     try:
         unsettled_plan(Subscription(o.installed(**fields)[0]), snapshot)
     except NotLoaded as lack:
-        read.append(lack.queries[0].view)
+        read.append(lack.args[0].view)
     assert read == [InstallPlan] * expected
 
 
