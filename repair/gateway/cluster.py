@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TypeVar
 
 from repair.decoding import truncated
 from repair.gateway.budget import Budget, Pace
 from repair.gateway.failure import ApiFailure, Stopped
 from repair.gateway.listing import Filter, accept, read_page
 from repair.gateway.questions import ask
-from repair.gateway.retry import Attempt, retrying
+from repair.gateway.retry import Attempt, T, retrying
 from repair.gateway.transport import Request, Transport
 from repair.jsonstream import JsonStream
 from repair.model.answers import Answer, Question
@@ -19,9 +18,8 @@ from repair.model.fields import Fields, Json
 from repair.model.resource import FIELD_MANAGER, Detail, Kind, Resource
 from repair.model.snapshot import Query
 
-_T = TypeVar("_T")
 _PAGE = 500
-_LIST_STARTS = 3
+LIST_STARTS = 3
 #: After this many operations on one kind have failed in a row despite retries, the rest are not sent.
 _FAILURES_IN_A_ROW = 3
 
@@ -48,7 +46,7 @@ class Cluster:
         """The same cluster, for reads that the run can do without. Each gets two short tries."""
         return replace(self, _best_effort=True)
 
-    def retry(self, topic: str, operation: Callable[[Attempt], _T]) -> _T:
+    def retry(self, topic: str, operation: Callable[[Attempt], T]) -> T:
         """Runs the operation under the retry policy. For a `topic` that keeps failing, nothing more is sent."""
         if len(failures := self._failures.setdefault(topic, [])) >= _FAILURES_IN_A_ROW:
             raise failures[-1]
@@ -60,11 +58,11 @@ class Cluster:
         failures.clear()
         return result
 
-    def _fetch(self, topic: str, request: Request, read: Callable[[Iterator[str]], _T]) -> _T:
+    def _fetch(self, topic: str, request: Request, read: Callable[[Iterator[str]], T]) -> T:
         return self.retry(topic, lambda attempt: self.send(request, attempt, read))
 
     def read(
-        self, query: Query, cached: bool, selector: str = "", wanted: Filter = bool, starts: int = _LIST_STARTS
+        self, query: Query, cached: bool, selector: str = "", wanted: Filter = bool, starts: int = LIST_STARTS
     ) -> list[Resource]:
         """All that matches. A list may come from the server's cache if `cached`; one object never does."""
         view = query.view
@@ -182,7 +180,7 @@ class Cluster:
         # Once it is on its way, it is waited for, so that the report can say what became of it.
         return self.closing().send(request, attempt, partial(_object, name=name))
 
-    def send(self, request: Request, attempt: Attempt, read: Callable[[Iterator[str]], _T]) -> _T:
+    def send(self, request: Request, attempt: Attempt, read: Callable[[Iterator[str]], T]) -> T:
         def abort() -> str:
             return "" if self._closing and self.budget.left() > 0 else self.budget.ended
 

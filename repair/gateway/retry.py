@@ -17,7 +17,7 @@ from tenacity import (
 from repair.gateway.budget import Budget, Pace
 from repair.gateway.failure import ApiFailure
 
-_T = TypeVar("_T")
+T = TypeVar("T")
 ATTEMPTS = 5
 _SILENCE = 10.0
 _SHORT_TRY = 5.0
@@ -30,7 +30,7 @@ class Attempt(NamedTuple):
     silence: float
 
 
-def retrying(operation: Callable[[Attempt], _T], budget: Budget, pace: Pace, best_effort: bool = False) -> _T:
+def retrying(operation: Callable[[Attempt], T], budget: Budget, pace: Pace, best_effort: bool = False) -> T:
     """Runs the operation until it succeeds, fails for good, or has had its attempts or its share of the time."""
     share = min(2 * _SHORT_TRY, budget.share() / 2) if best_effort else budget.share()
     attempts, backoff = (2, pace.backoff / 10) if best_effort else (ATTEMPTS, pace.backoff)
@@ -40,7 +40,7 @@ def retrying(operation: Callable[[Attempt], _T], budget: Budget, pace: Pace, bes
         asked_for: float = getattr(state.outcome and state.outcome.exception(), "retry_after", 0)
         return asked_for + (wait_exponential(backoff) + wait_random(0, backoff))(state)
 
-    def attempt() -> _T:
+    def attempt() -> T:
         seconds = max(0.05, min(share / 2, pace.attempt, deadline - time.monotonic()))
         return operation(Attempt(seconds, min(seconds, _SILENCE * policy.statistics["attempt_number"])))
 

@@ -10,7 +10,6 @@ from concurrent.futures import Future, wait
 from contextlib import closing
 from dataclasses import dataclass, field
 from http.client import HTTPException
-from typing import TypeVar
 from urllib.parse import urlencode
 
 from urllib3 import BaseHTTPResponse, HTTPHeaderDict, PoolManager, Timeout
@@ -19,12 +18,11 @@ from urllib3.exceptions import TimeoutError as SocketTimeout
 
 from repair.gateway.clock import ServerClock
 from repair.gateway.failure import ApiFailure, Stopped
-from repair.gateway.retry import Attempt
+from repair.gateway.retry import Attempt, T
 from repair.model.fields import Json, embedded
 from repair.model.urls import without_credentials
 from repair.version import __version__
 
-_T = TypeVar("_T")
 #: Gives the value of the Authorization header. It is told when the server has refused the last one.
 Credentials = Callable[[bool], str]
 #: Gives the further headers of a request. A name may come several times, and a caller may renew a value.
@@ -47,9 +45,9 @@ class Request:
     user: str = ""
 
 
-def in_background(work: Callable[[], _T]) -> Future[_T]:
+def in_background(work: Callable[[], T]) -> Future[T]:
     """On a daemon thread, which can be abandoned. A pool's threads are joined at exit."""
-    future: Future[_T] = Future()
+    future: Future[T] = Future()
 
     def run() -> None:
         try:
@@ -76,8 +74,8 @@ class Transport:
         self.now = self._clock.now
 
     def send(
-        self, request: Request, attempt: Attempt, read: Callable[[Iterator[str]], _T], abort: Callable[[], str]
-    ) -> _T:
+        self, request: Request, attempt: Attempt, read: Callable[[Iterator[str]], T], abort: Callable[[], str]
+    ) -> T:
         """Hands a successful answer's text to `read`. Gives up early when `abort` gives a reason."""
         if why := abort():
             raise Stopped(why)
@@ -91,7 +89,7 @@ class Transport:
                 raise self._timed_out()
         return exchange.result()
 
-    def _exchange(self, request: Request, attempt: Attempt, deadline: float, read: Callable[[Iterator[str]], _T]) -> _T:
+    def _exchange(self, request: Request, attempt: Attempt, deadline: float, read: Callable[[Iterator[str]], T]) -> T:
         authorization = self._authorization() if self._is_https else ""
         if time.monotonic() >= deadline:
             # The caller has given up, and must not be surprised by a late write.

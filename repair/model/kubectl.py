@@ -25,11 +25,6 @@ def listing(kind: Kind, namespace: str, *flags: str) -> Command:
     return command("get", kind, namespace, "", *flags)
 
 
-def named_listing(resource: str, namespace: str) -> Command:
-    """For a kind that is known only by a name from the cluster, which must not be read as a flag."""
-    return Command(["kubectl", "get", "-n", namespace, "--", resource])
-
-
 def logs(namespace: str, of: str, *flags: str) -> Command:
     return Command(["kubectl", "logs", "-n", namespace, *flags, f"pod/{of}" if of.startswith("-") else of])
 

@@ -148,7 +148,7 @@ class Snapshot:
             if each.name and (each.namespace or not each.KIND.namespaced):
                 answer.setdefault(each.namespace, {})[each.key] = each
             else:
-                self.warnings.add(f"A {each.KIND.name} without a name or a namespace was skipped")
+                self.warnings.add(f"{each} has no name or no namespace, and was skipped")
         self._answers[query] = answer
         self._underived.clear()
 

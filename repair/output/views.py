@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from repair.model.report import SCHEMA_VERSION, Outcome, Report, Waited
 from repair.model.words import counted
@@ -13,9 +13,11 @@ from repair.output.terminal import PLAIN, WIDTH, Pen
 
 
 class View(NamedTuple):
-    blocks: Callable[[Report, Pen], list[Block]]
+    """Each takes the report of its command."""
+
+    blocks: Callable[[Any, Pen], list[Block]]
     #: The verdict and the counts.
-    closing: Callable[[Report], list[Line]]
+    closing: Callable[[Any], list[Line]]
     table: Callable[[Report], Table]
 
 
@@ -28,13 +30,11 @@ def _operators(report: Report, pen: Pen) -> list[Block]:
     return [tables.operators(report), summary.brief_gaps(report)]
 
 
-def _waited(report: Report, pen: Pen) -> list[Block]:
-    assert isinstance(report, Waited)
+def _waited(report: Waited, pen: Pen) -> list[Block]:
     return [*findings.entries(report, pen), list(summary.errors(report))] if report.unmet else []
 
 
-def _verdict(report: Report) -> list[Line]:
-    assert isinstance(report, Waited)
+def _verdict(report: Waited) -> list[Line]:
     return [Line(report.verdict, "red" if report.unmet else "green")]
 
 

@@ -24,6 +24,5 @@ def tool_of(sub: Subscription) -> str:
 def keeps_automatic(sub: Subscription, now: datetime) -> bool:
     """A tool leaves a field alone that Git does not set."""
     # Argo CD applies nothing if a person has made the same change as Git, so what it last applied can be out of date.
-    if not tool_of(sub) or (sub.manual and sub.approval_set and now - sub.approval_set > _SELF_HEAL_TIME):
-        return False
-    return sub.applied_approval == "Automatic"
+    has_stayed_manual = sub.manual and sub.approval_set and now - sub.approval_set > _SELF_HEAL_TIME
+    return bool(tool_of(sub)) and sub.applied_approval == "Automatic" and not has_stayed_manual

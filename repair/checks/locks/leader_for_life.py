@@ -59,10 +59,8 @@ def owner_gone(lock: ConfigMapSummary, snapshot: Snapshot, settings: CheckSettin
         return None
     pod = snapshot.get(Pod, lock.namespace, owner.name)
     # A Job's pod that has ended is no dead leader. Its lock may be what keeps the work from being done twice.
-    if pod and (pod.runs_to_completion or not (pod.uid == owner.uid and pod.ended)):
-        return None
-    whole = _empty(lock, snapshot)
-    if whole is None:
+    is_dead = pod is None or (pod.uid == owner.uid and pod.ended and not pod.runs_to_completion)
+    if not (whole := is_dead and _empty(lock, snapshot)):
         return None
     state = f"is {pod.phase}{f' ({pod.reason})' if pod.reason else ''}" if pod else "no longer exists"
     fault = Fault(
@@ -118,10 +116,8 @@ def _doubt(lock: ConfigMapSummary, owner: Owner, pod: Pod | None, snapshot: Snap
 
 
 def ownerless(lock: ConfigMapSummary, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    if lock.owners or not (lock.is_for_life and lock.name.endswith("-lock")) or is_protected(lock, settings):
-        return None
-    whole = _empty(lock, snapshot)
-    if whole is None:
+    is_ownerless = lock.is_for_life and lock.name.endswith("-lock") and not lock.owners
+    if not is_ownerless or is_protected(lock, settings) or not (whole := _empty(lock, snapshot)):
         return None
     written = newest(lock.created, lock.written, cast(ConfigMap, whole.view).written)
     fault = Fault(

@@ -6,6 +6,7 @@ from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.model import kubectl
+from repair.model.command import Command
 from repair.model.olm.csv import CSV
 from repair.model.resource import TerminatingNamespace
 from repair.model.snapshot import Snapshot, Unknown
@@ -102,7 +103,8 @@ def examine_namespace(namespace: TerminatingNamespace, snapshot: Snapshot, setti
         began=namespace.deleted,
         next_steps=[
             kubectl.show(namespace),
-            *(kubectl.named_listing(each, namespace.name) for each in orphans or remaining),
+            # The kind is text from the cluster, and must not be read as a flag.
+            *(Command(["kubectl", "get", "-n", namespace.name, "--", each]) for each in orphans or remaining),
         ],
         home=namespace.name,
     )

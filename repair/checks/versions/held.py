@@ -4,20 +4,17 @@ from repair.checks import symptoms
 from repair.checks.ages import is_young
 from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.model import kubectl
-from repair.model.olm import GROUP
 from repair.model.olm.csv import CSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
 from repair.model.report import State
-from repair.model.resource import Kind
 from repair.model.snapshot import Snapshot
 from repair.model.words import some
 from repair.olm.messages import quoted
 from repair.olm.plans import plan_that_matters
 from repair.olm.victims import blocked_by
-
-_CONDITION = Kind("OperatorCondition", f"{GROUP}/v2", "operatorconditions")
+from repair.preflight.requirements import OperatorCondition
 
 HELD = Code(
     "upgrade-held",
@@ -75,6 +72,6 @@ def examine_csv(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault 
         began=csv.unsettled_since,
         dated=csv.dated,
         blocks=blocked_by(csv, snapshot),
-        next_steps=[kubectl.command("get", _CONDITION, csv.namespace, csv.replaces, "-o", "yaml")],
+        next_steps=[kubectl.command("get", OperatorCondition.KIND, csv.namespace, csv.replaces, "-o", "yaml")],
         explains=[symptoms.stuck(csv.namespace, csv.name), symptoms.mid_upgrade(csv.namespace)],
     )

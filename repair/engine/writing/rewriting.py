@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 
 from repair.engine.access import Access
+from repair.gateway.cluster import LIST_STARTS
 from repair.gateway.failure import ApiFailure, Stopped
 from repair.gateway.retry import Attempt
 from repair.model.change import why_excluded
@@ -16,11 +17,10 @@ from repair.model.resource import Detail, Namespace, Resource
 from repair.model.snapshot import Query
 
 _CONCURRENCY = 4
-_LIST_STARTS = 3
 _MOST_NAMED = 5
 
 
-def rewrite_all(view: type[Resource], access: Access, starts_left: int = _LIST_STARTS) -> str:
+def rewrite_all(view: type[Resource], access: Access, starts_left: int = LIST_STARTS) -> str:
     """Returns a sentence for the evidence. Raises `ApiFailure` unless every object was rewritten."""
     try:
         # A first pass that only reads, so that nothing is written for a repair that cannot be finished.
