@@ -253,14 +253,13 @@ def may_repair(settings: Settings, code: Code) -> bool:
 
 def check_settings(settings: Settings) -> CheckSettings:
     codes = frozenset(code.name for code in selected_codes(settings))
-    repairs = frozenset(name for name in codes if may_repair(settings, CODES[name]))
     return CheckSettings(
         Scope(settings.namespace, settings.exclude_namespace),
         settings.min_age,
         settings.lease_ttl,
         settings.protect_lock,
         codes,
-        repairs,
+        frozenset(name for name in codes if may_repair(settings, CODES[name])),
         settings.olm_v1_namespace or CONTROLLER_NAMESPACES,
         settings.hold_upgrades,
         settings.openshift_version or "",

@@ -97,8 +97,7 @@ def _need(constraint: Fields) -> Need:
         versions = parse_range(wanted)
         return Need(f"the package {name} {wanted}", lambda b: b.package == name and contains(versions, b.version), name)
     for word in _COMPOUNDS.keys() & constraint.raw.keys():
-        parts = [_need(each) for each in constraint.child(word).children("constraints")]
-        return _compound(word, parts)
+        return _compound(word, [_need(each) for each in constraint.child(word).children("constraints")])
     raise ValueError("a constraint is empty")
 
 

@@ -64,10 +64,22 @@ def blockers(sub: Subscription, operator: Operator, path: Sequence[Bundle], run:
     channel = sub.channel or package.default_channel
     summary = f"OLM would stop at {last.name}, short of {head.name} ({head.version}), the head of channel {channel}."
     if denied := run.denied.get(operator):
-        advice = "Add what is needed to the catalog, or first upgrade or uninstall the operator that is in the way."
-        return [Cause(summary, advice, denied[:3], "hop-blocked")]
-    evidence = [f"No entry that OLM would install has {last.name} in its replaces, skips or skipRange"]
-    return [Cause(summary, _way_on(sub, package, last), evidence, "no-upgrade-path")]
+        return [
+            Cause(
+                summary,
+                "Add what is needed to the catalog, or first upgrade or uninstall the operator that is in the way.",
+                denied[:3],
+                "hop-blocked",
+            )
+        ]
+    return [
+        Cause(
+            summary,
+            _way_on(sub, package, last),
+            [f"No entry that OLM would install has {last.name} in its replaces, skips or skipRange"],
+            "no-upgrade-path",
+        )
+    ]
 
 
 def _way_on(sub: Subscription, package: Package, at: Bundle) -> str:

@@ -59,8 +59,13 @@ def require_no_upgrade(namespace: str, snapshot: Snapshot) -> None:
 
 def awaited(sub: Subscription) -> Bundle:
     """What stands in for the CSV of a Subscription that has none."""
-    why = f"OLM finds nothing to install for {sub}"
-    return Bundle(str(sub), sub.package, Version(0), prohibited=why, starting_csv=sub.starting_csv)
+    return Bundle(
+        str(sub),
+        sub.package,
+        Version(0),
+        prohibited=f"OLM finds nothing to install for {sub}",
+        starting_csv=sub.starting_csv,
+    )
 
 
 def _bundle(csv: WholeCSV, subscribed: str) -> Bundle:

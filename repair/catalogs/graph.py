@@ -113,11 +113,7 @@ class Catalog:
 
 def _require(holds: object, otherwise: str) -> None:
     if not holds:
-        raise _not_served(otherwise)
-
-
-def _not_served(fault: str) -> BadInput:
-    return BadInput(f"{fault}. opm refuses that, so the whole catalog would not be served")
+        raise BadInput(f"{otherwise}. opm refuses that, so the whole catalog would not be served")
 
 
 def _require_none(names: Collection[str], fault: str) -> None:
@@ -158,5 +154,5 @@ def _installable(entries: list[Entry], what: str) -> list[Entry]:
         try:
             parse_range(entry.skip_range or "0.0.0")
         except ValueError as error:
-            raise _not_served(f"the skipRange of {entry.name} in {what} is not valid: {error}") from None
+            _require(False, f"the skipRange of {entry.name} in {what} is not valid: {error}")
     return chain

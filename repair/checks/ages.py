@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from repair.checks.check import CheckSettings
-from repair.model.olm.installplan import UNPACK_DEADLINE
+from repair.model.olm.installplan import UNPACK_DEADLINE, InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
@@ -20,6 +20,12 @@ def is_young(
 def has_just_begun(since: datetime | None, snapshot: Snapshot) -> bool:
     """For a CSV or a plan. OLM made it a moment ago and so is at work, whatever `--min-age` says."""
     return since is not None and snapshot.now - since < timedelta(seconds=30)
+
+
+def is_in_time(plan: InstallPlan, snapshot: Snapshot, settings: CheckSettings) -> bool:
+    """Whether a plan that OLM runs is young. Before 0.25, a plan first waited for its bundles to be unpacked."""
+    since = plan.running_since
+    return has_just_begun(since, snapshot) or is_young(since, snapshot, settings, UNPACK_DEADLINE)
 
 
 def is_unpacking(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> bool:

@@ -75,9 +75,11 @@ def with_namespace_hint(report: Report, options: Options) -> Report:
     if not is_tenant or options.namespace or pod_namespace():
         return report
     why = "you may not list subscriptions in all namespaces; pass -n NAMESPACE"
-    unchecked = sorted({Unchecked(each.code, None, why) for each in report.unchecked}, key=lambda each: each.code)
     return replace(
-        report, errors=[Error("list", Subscription.KIND.plural, None, 403, why)], unchecked=unchecked, not_judged=why
+        report,
+        errors=[Error("list", Subscription.KIND.plural, None, 403, why)],
+        unchecked=sorted({Unchecked(each.code, None, why) for each in report.unchecked}, key=lambda each: each.code),
+        not_judged=why,
     )
 
 

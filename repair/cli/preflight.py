@@ -14,8 +14,7 @@ def main(words: list[str], options: catalogs.CatalogOptions, console: Console) -
     if len(words) > 1 or "" in words:
         raise BadInput("preflight takes the name of one Subscription, or none: preflight [SUBSCRIPTION] [-n NS]")
     if options.catalog:
-        judged = catalogs.judge("".join(words), options, console)
-        return reporting.finish(judged, views.PATHS, options, console)
+        return reporting.finish(catalogs.judge("".join(words), options, console), views.PATHS, options, console)
     if options.openshift_version:
         console.warn("--openshift-version is not used, since preflight needs --catalog for it")
     report = sources.read(partial(preflight, subscription="".join(words)), options, console)

@@ -91,9 +91,16 @@ def approve(name: str, pin: Pin, to: Connection, settings: Settings) -> Report:
         poll = wait_for(goal, to, settings)
         report = replace(poll.report, dry_run="none")
         if poll.unmet and not poll.is_final:
-            why = f"version {pin.limit} was not reached, since {to.budget.stopped or TIMED_OUT}: {poll.unmet}"
             return replace(
-                report, findings=[*made, *report.findings], errors=[*report.errors, run_error(why, "approve")]
+                report,
+                findings=[*made, *report.findings],
+                errors=[
+                    *report.errors,
+                    run_error(
+                        f"version {pin.limit} was not reached, since {to.budget.stopped or TIMED_OUT}: {poll.unmet}",
+                        "approve",
+                    ),
+                ],
             )
         if not poll.unmet:
             to.observer.info(f"{name} is healthy at version {report.operators[0].version}")

@@ -12,6 +12,7 @@ from repair.gateway.budget import TIMED_OUT
 from repair.gateway.cluster import Cluster
 from repair.gateway.failure import ApiFailure, Stopped
 from repair.gateway.retry import Attempt
+from repair.gateway.transport import in_background
 from repair.model.fields import Json
 from repair.model.kubectl import guarded, preconditions
 from repair.model.locks import Lease
@@ -34,7 +35,6 @@ class OwnLease:
         self._valid_until = 0.0
         self._wrote = False
         self._done = threading.Event()
-        self._renewer = threading.Thread(target=self._keep_renewed, daemon=True)
         #: The request that is being made, for an error to name.
         self.verb = "get"
 
@@ -51,7 +51,7 @@ class OwnLease:
             observer.info(f"Waiting to see whether {holder} still renews the Lease {seen.full_name}")
             abandoned = self._outwait(seen)
         self._cluster.retry("own lease", lambda attempt: self._hold(attempt, abandoned))
-        self._renewer.start()
+        in_background(self._keep_renewed)
 
     def release(self) -> None:
         """`renewTime` stays as the time of the last run. A failure is harmless, since the Lease expires."""
@@ -71,8 +71,7 @@ class OwnLease:
     def _outwait(self, seen: Lease) -> str | None:
         """Watches for one duration, by this machine's stopwatch. Returns the version that nobody renewed."""
         budget = self._cluster.budget
-        duration = min(seen.record.duration or self._seconds, _LONGEST_WAIT)
-        until = time.monotonic() + duration
+        until = time.monotonic() + min(seen.record.duration or self._seconds, _LONGEST_WAIT)
         while (left := until - time.monotonic()) > 0:
             budget.pause(min(left, self._seconds / 10))
             if budget.stopped or budget.left() < 1:

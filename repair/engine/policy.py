@@ -156,5 +156,8 @@ def _list_victims_once(cases: Sequence[Case]) -> None:
         if len(victims) > _MOST_REPEATED_VICTIMS:
             listing = first.setdefault((victims[0], victims[-1], len(victims)), case.fault)
             if listing is not case.fault and listing.blocks == victims:
-                evidence = [*case.fault.evidence, f"It blocks the same objects as the finding on {listing.on}"]
-                case.fault = replace(case.fault, blocks=[listing.on], evidence=evidence)
+                case.fault = replace(
+                    case.fault,
+                    blocks=[listing.on],
+                    evidence=[*case.fault.evidence, f"It blocks the same objects as the finding on {listing.on}"],
+                )

@@ -9,7 +9,6 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, ValidationError
-from pydantic.alias_generators import to_camel
 
 from repair.bad_input import BadInput
 from repair.engine import policy
@@ -19,13 +18,13 @@ from repair.engine.executor import execute
 from repair.model.change import Change, without_times
 from repair.model.fields import Json
 from repair.model.masking import masked, masked_text
-from repair.model.report import Finding, Outcome, Reason, Report
+from repair.model.report import Finding, Outcome, Reason, Report, Upgrade, json_name
 from repair.registry import CODES, REPAIRS
 from repair.settings import Settings
 
 
 class _Stored(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel, frozen=True)
+    model_config = ConfigDict(alias_generator=json_name, frozen=True)
 
 
 class _Object(_Stored):
@@ -43,19 +42,13 @@ class _Change(_Object):
     after: Json | None
 
 
-class _Upgrade(_Stored):
-    subscription: str
-    to: str
-    approval: str
-
-
 class _Finding(_Object):
     code: str
     outcome: str
     summary: str = ""
     evidence: list[str] = []
     changes: list[_Change] = []
-    upgrades: list[_Upgrade] | None = None
+    upgrades: list[Upgrade] | None = None
     approval: str | None = None
 
 

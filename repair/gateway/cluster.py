@@ -15,7 +15,7 @@ from repair.gateway.transport import Request, Transport
 from repair.jsonstream import JsonStream
 from repair.model.answers import Answer, Question
 from repair.model.fields import Fields, Json
-from repair.model.resource import FIELD_MANAGER, Detail, Kind, Resource
+from repair.model.resource import FIELD_MANAGER, Kind, Resource
 from repair.model.snapshot import Query
 
 _PAGE = 500
@@ -68,9 +68,9 @@ class Cluster:
         view = query.view
         try:
             if query.name and query.is_one_object:
-                raw = self.get(view.KIND, query.namespace, query.name, view.DETAIL)
+                raw = self.get(view.KIND, query.namespace, query.name, view.METADATA_ONLY)
                 return [view(raw)] if raw and view.matters(raw) else []
-            return [each for page in self.pages(query, view.DETAIL, cached, selector, wanted) for each in page]
+            return [each for page in self.pages(query, view.METADATA_ONLY, cached, selector, wanted) for each in page]
         except ApiFailure as failure:
             # The list's version has expired. Pages of two versions do not make one list.
             if failure.status == 410 and starts > 1:
@@ -87,9 +87,9 @@ class Cluster:
     def ask(self, question: Question) -> Answer:
         return ask(question, lambda request: self._fetch(f"ask {request.path}", request, _object))
 
-    def get(self, kind: Kind, namespace: str | None, name: str, detail: Detail = Detail.WHOLE) -> Json | None:
+    def get(self, kind: Kind, namespace: str | None, name: str, metadata_only: bool = False) -> Json | None:
         """The object, or None if the API server says that there is none."""
-        request = Request("GET", kind.path(namespace, name), accept=accept(detail))
+        request = Request("GET", kind.path(namespace, name), accept=accept(metadata_only))
         try:
             return self._fetch(f"get {kind.plural}", request, partial(_object, name=name))
         except ApiFailure as failure:
@@ -100,7 +100,7 @@ class Cluster:
     def pages(
         self,
         query: Query,
-        detail: Detail,
+        metadata_only: bool,
         cached: bool,
         selector: str = "",
         wanted: Filter = bool,
@@ -114,7 +114,9 @@ class Cluster:
         options = {"limit": str(_PAGE)} | {key: value for key, value in selectors.items() if value}
         position = {"resourceVersion": "0"} if cached else {}
         while True:
-            request = Request("GET", view.KIND.path(namespace), options | position, accept=accept(detail, listed=True))
+            request = Request(
+                "GET", view.KIND.path(namespace), options | position, accept=accept(metadata_only, listed=True)
+            )
             try:
                 objects, token = self._fetch(f"list {view.KIND.plural}", request, partial(read_page, view, wanted))
             except ApiFailure as failure:
@@ -145,13 +147,15 @@ class Cluster:
     # The answer can be the whole object, so it is asked for in the view's detail: that of a Secret must not hold data.
 
     def create(self, kind: Kind, namespace: str, body: Json, attempt: Attempt) -> Json:
-        request = Request("POST", kind.path(namespace), _write_options(False), body)
-        return self._write(request, attempt, body["metadata"]["name"])
+        return self._write(
+            Request("POST", kind.path(namespace), _write_options(False), body), attempt, body["metadata"]["name"]
+        )
 
     def patch(self, target: Resource, subresource: str | None, body: Json, attempt: Attempt, dry: bool = False) -> Json:
         path = target.KIND.path(target.namespace, target.name) + (f"/{subresource}" if subresource else "")
-        request = Request("PATCH", path, _write_options(dry), body, accept(target.DETAIL))
-        return self._write(request, attempt, target.name)
+        return self._write(
+            Request("PATCH", path, _write_options(dry), body, accept(target.METADATA_ONLY)), attempt, target.name
+        )
 
     def delete(
         self,
@@ -171,8 +175,9 @@ class Cluster:
             **({"dryRun": ["All"]} if dry else {}),
         }
         path = target.KIND.path(target.namespace, target.name)
-        request = Request("DELETE", path, {"dryRun": "All"} if dry else {}, body, accept(target.DETAIL))
-        self._write(request, attempt)
+        self._write(
+            Request("DELETE", path, {"dryRun": "All"} if dry else {}, body, accept(target.METADATA_ONLY)), attempt
+        )
 
     def _write(self, request: Request, attempt: Attempt, name: str = "") -> Json:
         if self.budget.stopped and not self._closing:

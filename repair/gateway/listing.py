@@ -6,14 +6,14 @@ from typing import Any
 from repair.decoding import truncated
 from repair.jsonstream import JsonStream
 from repair.model.fields import Fields, Json
-from repair.model.resource import Detail, Resource
+from repair.model.resource import Resource
 
 #: Whether to keep an item, where a label selector cannot say it exactly.
 Filter = Callable[[Json], bool]
 
 
-def accept(detail: Detail, listed: bool = False) -> str:
-    if detail is Detail.WHOLE:
+def accept(metadata_only: bool, listed: bool = False) -> str:
+    if not metadata_only:
         return "application/json"
     return f"application/json;as=PartialObjectMetadata{'List' if listed else ''};g=meta.k8s.io;v=v1,application/json"
 

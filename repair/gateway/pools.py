@@ -72,5 +72,9 @@ def pool_manager(tls: ssl.SSLContext, server_name: str, proxy: str) -> PoolManag
         return SOCKSProxyManager(f"socks5h://{address}", user or None, password or None, **settings)
     headers = {"Proxy-Authorization": basic_auth(user, password)} if user else {}
     # As in Go, a proxy that speaks TLS is checked against the cluster's certificate authority.
-    proxy_tls = tls if url.scheme == "https" else None
-    return ProxyManager(f"{url.scheme}://{address}", proxy_headers=headers, proxy_ssl_context=proxy_tls, **settings)
+    return ProxyManager(
+        f"{url.scheme}://{address}",
+        proxy_headers=headers,
+        proxy_ssl_context=(tls if url.scheme == "https" else None),
+        **settings,
+    )

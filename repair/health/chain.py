@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from repair.checks import symptoms
-from repair.checks.ages import has_just_begun, is_unpacking, is_young
+from repair.checks.ages import has_just_begun, is_in_time, is_unpacking, is_young
 from repair.checks.check import CheckSettings
 from repair.checks.extensions import failures
 from repair.checks.installs.catalogs import vouches_for_catalog
@@ -17,7 +17,7 @@ from repair.health.link import Link, Missing
 from repair.model.apiserver import APIService
 from repair.model.olm.catalogs import CatalogSource
 from repair.model.olm.csv import CSV
-from repair.model.olm.installplan import UNPACK_DEADLINE, InstallPlan
+from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
 from repair.model.olm_v1 import ClusterCatalog, ClusterExtension
@@ -111,8 +111,11 @@ class _Chain:
         csvs, plan = self.installation.csvs, plan_that_matters(sub, self.snapshot)
         since = newest(sub.created, plan.changed if plan else None, *(each.created for each in csvs))
         if plan and plan.awaits_approval and sub.installed_csv and not csvs:
-            cause = f"its CSV {sub.installed_csv} is gone, and nothing runs until InstallPlan {plan.name} is approved"
-            return self._failing(sub, cause, since)
+            return self._failing(
+                sub,
+                f"its CSV {sub.installed_csv} is gone, and nothing runs until InstallPlan {plan.name} is approved",
+                since,
+            )
         if (plan and plan.under_way) or (
             self._is_bound(sub) and sub.state not in ("UpgradeAvailable", "UpgradeFailed")
         ):
@@ -164,13 +167,15 @@ class _Chain:
             if pin and pin.holds_at(self.installation.version, offered):
                 yield Link(plan, cause=f"at its pin {pin}, so {sub.current_csv} is not approved")
             else:
-                cause = f"InstallPlan {plan.name} for {sub.current_csv or sub.package} waits"
-                yield Link(plan, State.AWAITING_APPROVAL, cause)
+                yield Link(
+                    plan, State.AWAITING_APPROVAL, f"InstallPlan {plan.name} for {sub.current_csv or sub.package} waits"
+                )
         elif plan.under_way:
-            cause, since = f"InstallPlan {plan.name} is {plan.phase or 'new'}", plan.running_since
-            in_time = has_just_begun(since, snapshot) or is_young(since, snapshot, self.settings, UNPACK_DEADLINE)
-            failing = self._failing(plan, cause, since, dated=True)
-            yield failing._replace(state=State.PROGRESSING) if in_time and not plan.message else failing
+            link = self._failing(
+                plan, f"InstallPlan {plan.name} is {plan.phase or 'new'}", plan.running_since, dated=True
+            )
+            is_at_work = is_in_time(plan, snapshot, self.settings) and not plan.message
+            yield link._replace(state=State.PROGRESSING) if is_at_work else link
         else:
             # OLM never runs a failed plan again, so it is broken at any age.
             yield Link(plan, State.STUCK, f"InstallPlan {plan.name} has failed", plan.changed, dated=True)
@@ -200,13 +205,22 @@ class _Chain:
             return self._failing(csv, cause, since, dated=all(each.dated for each in waits_for))
         if len(csvs) > 1 and all(each.phase == "Succeeded" and not each.deleting for each in csvs):
             return self._failing(csv, f"it has {len(csvs)} CSVs", newest(*(each.changed for each in csvs)))
-        return Link(csv) if self.installation.subscription else Link(csv, State.UNMANAGED, "it has no Subscription")
+        return (
+            Link(csv)
+            if isinstance(self.installation.subject, Subscription)
+            else Link(csv, State.UNMANAGED, "it has no Subscription")
+        )
 
     def _extension(self, extension: ClusterExtension) -> Link:
         controller, installed = [Controller.OPERATOR_CONTROLLER], extension.installed
         if extension.deleting:
-            cause = f"it is terminating, and waits for {', '.join(extension.finalizers) or 'its finalizers'}"
-            return self._failing(extension, cause, extension.deleted, dated=True, explained_by=controller)
+            return self._failing(
+                extension,
+                f"it is terminating, and waits for {', '.join(extension.finalizers) or 'its finalizers'}",
+                extension.deleted,
+                dated=True,
+                explained_by=controller,
+            )
         if not extension.is_current("Progressing"):
             return self._failing(
                 extension,
@@ -217,10 +231,13 @@ class _Chain:
         if failure := extension.failure:
             return self._failing(extension, f"Progressing has the reason {failure.reason}", extension.changed)
         if not (extension.is_installed and extension.is_current("Installed")):
-            cause = ": ".join(
-                filter(None, ["Installed is not True for its current spec", installed and installed.message])
+            return self._failing(
+                extension,
+                ": ".join(
+                    filter(None, ["Installed is not True for its current spec", installed and installed.message])
+                ),
+                newest(extension.changed, installed.since if installed else None),
             )
-            return self._failing(extension, cause, newest(extension.changed, installed.since if installed else None))
         return Link(extension)
 
     def _cluster_catalogs(self) -> Iterator[Link]:

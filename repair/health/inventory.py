@@ -7,6 +7,7 @@ from repair.checks.versions.missing_paths import PATH_MISSING
 from repair.health.link import Link
 from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
+from repair.model.olm_v1 import ClusterExtension
 from repair.model.report import Operator, State
 from repair.model.snapshot import Snapshot
 from repair.model.words import shortened
@@ -29,19 +30,20 @@ def as_operator(
     return Operator(
         namespace=installation.namespace,
         package=installation.package or None,
-        subscription=installation.subscription or None,
+        subscription=sub.name if sub else None,
         csv=installation.csv or None,
         version=installation.version or None,
         channel=installation.channel or None,
         state=verdict.state.value,
         findings=[],
-        extension=installation.extension or None,
+        extension=installation.subject.name if installation.subject.KIND is ClusterExtension.KIND else None,
         cause=shortened(verdict.cause, _LONGEST_CAUSE),
         running=_running(installation, links) or None,
         available=(sub and _available(sub, installation, plan, snapshot, settings)) or None,
         approval=(sub.approval or "Automatic") if sub else None,
         pin=pin.text if pin else None,
         plan=plan.name if plan else "",
+        subject=installation.subject,
     )
 
 
@@ -51,7 +53,7 @@ def _running(installation: Installation, links: Sequence[Link]) -> str:
     ready = [each.of for each in workloads if isinstance(each.of, Deployment) and each.of.ready_pods]
     if workloads and not ready:
         return ""
-    if installation.extension:
+    if isinstance(installation.subject, ClusterExtension):
         return "" if any(each.rolling_out for each in ready) else installation.version
     csvs = sorted(installation.csvs, key=lambda each: each.phase != "Replacing")
     owners = {each.owner for each in ready if not each.rolling_out}

@@ -62,7 +62,7 @@ def judge(subject: Resource, explanations: Explanations, evaluator: Evaluator) -
             links = [Link.unknown(subject, gap)]
     own = [*installation.parts, subject]
     deployments = [each.of for each in links if isinstance(each.of, Deployment)]
-    nearby = [subject.namespace] if installation.subscription else []
+    nearby = [subject.namespace] if isinstance(subject, Subscription) else []
     # The checks themselves are listed as unchecked.
     links += [Link(subject, State.UNKNOWN, gap.reason) for gap in explanations.gaps([*own, *deployments, *nearby])]
     cases = explanations.about([*own, *_symptoms(installation, links, deployments)])
@@ -126,7 +126,7 @@ def _symptoms(installation: Installation, links: list[Link], deployments: list[D
     namespace = installation.namespace
     yield from (each for link in links for each in link.explained_by)
     yield from (symptoms.workload(namespace, each.name) for each in deployments)
-    if not installation.extension:
+    if not isinstance(installation.subject, ClusterExtension):
         yield symptoms.every_csv(namespace)
         yield from (of(namespace, csv.name) for csv in installation.csvs for of in (symptoms.csv, symptoms.operator))
         yield from (symptoms.service(namespace, service_of(each.name)) for each in deployments)

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from repair.model.fields import Fields
 from repair.model.olm import CSV_KIND, OWNER, OWNER_KIND, OWNER_NAMESPACE
-from repair.model.resource import FIELD_MANAGER, Kind, Resource, Whole, read_conditions
-from repair.model.times import newest
+from repair.model.resource import FIELD_MANAGER, Kind, Resource, last_written, read_conditions
 
 
 class ServiceName(NamedTuple):
@@ -65,13 +64,12 @@ class APIService(Labelled):
 
     def _read(self, top: Fields, meta: Fields) -> None:
         super()._read(top, meta)
-        self.whole: Whole = Whole(self, top.raw)
+        self.manifest = top.raw
         self.service = service_in(top.child("spec"))
         self.home = self.service.namespace if self.service else None
         self.available = read_conditions(top.child("status")).get("Available")
-        ours = [each for each in meta.children("managedFields") if each.text("manager") == FIELD_MANAGER]
         #: When this tool last set labels that are still in place.
-        self.relabelled = newest(*(each.time("time") for each in ours))
+        self.relabelled = last_written(meta, manager=FIELD_MANAGER)
 
     @property
     def installed_by(self) -> str:

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from repair.model.fields import Json, plain
 from repair.model.masking import masked
-from repair.model.resource import Namespace, Resource, Whole
+from repair.model.resource import Namespace, Resource
 from repair.model.scope import Scope
 from repair.model.snapshot import Snapshot
 
@@ -80,11 +80,11 @@ def patch(target: Resource, path: str, old: Json, new: Json) -> Change:
     return Change("patch", *_address(target), subresource, plain(before), plain(after), target, aim)
 
 
-def delete(whole: Whole, propagation: Literal["Background", "Orphan"] = "Background") -> Change:
-    kind = whole.view.KIND
+def delete(target: Resource, propagation: Literal["Background", "Orphan"] = "Background") -> Change:
+    assert target.manifest, f"{target} is not kept whole, so it could not be created again"
     # The items of a list come without these two.
-    before = masked(plain(whole.raw | {"apiVersion": kind.api_version, "kind": kind.name}))
-    return Change("delete", *_address(whole.view), None, before, None, whole.view, propagation=propagation)
+    before = masked(plain(target.manifest | {"apiVersion": target.KIND.api_version, "kind": target.KIND.name}))
+    return Change("delete", *_address(target), None, before, None, target, propagation=propagation)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from repair.model.apiserver import ServiceName, service_in
 from repair.model.fields import Fields
 from repair.model.olm import GROUP
 from repair.model.packed import Packed
-from repair.model.resource import Detail, Kind, Resource, read_conditions
+from repair.model.resource import Kind, Resource, read_conditions
 
 #: Begins each annotation that names a CSV whose plan has written the CRD.
 INSTALLED_ALONGSIDE = "operatorframework.io/installed-alongside-"
@@ -27,7 +27,7 @@ class CRDSummary(Resource):
     """Its metadata. All of a cluster's CRDs, whole, are tens of megabytes."""
 
     KIND = Kind("CustomResourceDefinition", "apiextensions.k8s.io/v1", "customresourcedefinitions", namespaced=False)
-    DETAIL = Detail.METADATA
+    METADATA_ONLY = True
     COUNTED = False
 
     def _read(self, top: Fields, meta: Fields) -> None:
@@ -39,7 +39,7 @@ class CRDSummary(Resource):
 
 
 class CRD(CRDSummary):
-    DETAIL = Detail.WHOLE
+    METADATA_ONLY = False
 
     def _read(self, top: Fields, meta: Fields) -> None:
         super()._read(top, meta)

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from repair.model.fields import Fields, Json, embedded
-from repair.model.resource import Detail, Kind, Resource, Whole, last_written
+from repair.model.resource import Kind, Resource, last_written
 from repair.model.times import newest
 
 LEADER = "control-plane.alpha.kubernetes.io/leader"
@@ -88,13 +88,13 @@ class Lease(Lock):
         self.record: Record = Record.read(spec)
         self.coordinated = bool(spec.raw.get("strategy") or spec.raw.get("preferredHolder"))
         if self.record.is_released:
-            self.whole = Whole(self, top.raw)
+            self.manifest = top.raw
 
 
 class AnnotatedLock(Lock):
     """A ConfigMap or Endpoints, read as metadata. A few of them are locks."""
 
-    DETAIL = Detail.METADATA
+    METADATA_ONLY = True
 
     def _read(self, top: Fields, meta: Fields) -> None:
         super()._read(top, meta)
@@ -106,8 +106,8 @@ class AnnotatedLock(Lock):
         self.leader = next(pods, None) if self.is_for_life else None
         #: Whether it holds anything besides the lock. Only a whole object shows that.
         self.has_content = any(map(top.raw.get, ("data", "binaryData", "subsets")))
-        if self.DETAIL is Detail.WHOLE and not self.has_content:
-            self.whole = Whole(self, top.raw)
+        if not self.METADATA_ONLY and not self.has_content:
+            self.manifest = top.raw
         if self.leader_annotation:
             fields = embedded(self.leader_annotation)
             record = Record.read(fields) if fields is not None else None
@@ -120,14 +120,14 @@ class AnnotatedLock(Lock):
     def matters(cls, raw: Json) -> bool:
         meta = Fields(raw).child("metadata")
         is_marked = LEADER in meta.child("annotations").raw or _LOCK_NAME.search(meta.text("name"))
-        return cls.DETAIL is Detail.WHOLE or bool(is_marked)
+        return not cls.METADATA_ONLY or bool(is_marked)
 
     @classmethod
     def lists(cls, resource: Resource) -> bool:
         is_lock = isinstance(resource, AnnotatedLock) and (
             resource.is_for_life or resource.leader_annotation is not None
         )
-        return cls.DETAIL is Detail.WHOLE or is_lock
+        return not cls.METADATA_ONLY or is_lock
 
 
 class ConfigMapSummary(AnnotatedLock):
@@ -135,7 +135,7 @@ class ConfigMapSummary(AnnotatedLock):
 
 
 class ConfigMap(ConfigMapSummary):
-    DETAIL = Detail.WHOLE
+    METADATA_ONLY = False
     WIDE = False
 
     def _read(self, top: Fields, meta: Fields) -> None:
@@ -152,7 +152,7 @@ class EndpointsSummary(AnnotatedLock):
 
 
 class Endpoints(EndpointsSummary):
-    DETAIL = Detail.WHOLE
+    METADATA_ONLY = False
     WIDE = False
 
     def _read(self, top: Fields, meta: Fields) -> None:

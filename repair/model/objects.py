@@ -7,7 +7,7 @@ from typing import Any
 
 from repair.decoding import TRUNCATED
 from repair.model.fields import Fields, Json
-from repair.model.resource import LAST_APPLIED, Detail, Resource
+from repair.model.resource import LAST_APPLIED, Resource
 from repair.model.times import LONG_AGO
 
 
@@ -48,7 +48,7 @@ def flatten(objects: Iterable[object], envelope: Mapping[str, Any] | None = None
 
 def read_as(view: type[Resource], raw: Json) -> Resource | None:
     """None if no check wants it. A view of the metadata sees no more than that, so a Secret's data is never kept."""
-    if view.DETAIL is Detail.METADATA:
+    if view.METADATA_ONLY:
         meta = dict(Fields(raw).child("metadata").raw)
         if isinstance(meta.get("annotations"), dict):
             meta["annotations"] = {key: value for key, value in meta["annotations"].items() if key != LAST_APPLIED}

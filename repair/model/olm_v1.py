@@ -1,11 +1,10 @@
 """Views of OLM v1's objects."""
 
 import re
-from datetime import datetime
 
 from repair.model.fields import Fields, Json
 from repair.model.olm.subscription import DEPRECATIONS
-from repair.model.resource import Detail, Kind, Resource, Whole, read_conditions
+from repair.model.resource import Kind, Resource, last_written, read_conditions
 from repair.model.times import newest
 
 API_VERSION = "olm.operatorframework.io/v1"
@@ -18,11 +17,6 @@ _RECORD_LABELS = {"owner": "operator-controller", "type": "index"}
 def owning_extension(each: Resource) -> str:
     """The name of the ClusterExtension that installed this object, if one did."""
     return each.labels.get(_OWNER_NAME, "") if each.labels.get(_OWNER_KIND) == ClusterExtension.KIND.name else ""
-
-
-def _last_write(meta: Fields, subresource: str) -> datetime | None:
-    entries = meta.children("managedFields")
-    return newest(*(each.time("time") for each in entries if each.text("subresource") == subresource))
 
 
 class ClusterExtension(Resource):
@@ -62,7 +56,7 @@ class ClusterExtension(Resource):
         # With this one, the error itself goes into the other condition.
         if self.error == "retrying to get installed bundle" and self.installed and self.installed.message:
             self.error += f": {self.installed.message}"
-        self.spec_written, self.status_written = _last_write(meta, ""), _last_write(meta, "status")
+        self.spec_written, self.status_written = (last_written(meta, subresource=each) for each in ("", "status"))
         self.phase_changed = self.progressing.since if self.progressing else None
         #: The last time that the controller is known to have written its status.
         self.answered = newest(
@@ -92,7 +86,7 @@ class ReleaseRecord(Resource):
     """The Secret in which Helm records one release of an extension. Only its metadata is ever read or kept."""
 
     KIND = Kind("Secret", "v1", "secrets")
-    DETAIL = Detail.METADATA
+    METADATA_ONLY = True
     SELECTOR = ",".join(f"{key}={value}" for key, value in _RECORD_LABELS.items())
     LIST_ONLY = True
 
@@ -110,4 +104,4 @@ class ReleaseRecord(Resource):
         self.pending = self.status in ("pending-install", "pending-upgrade", "pending-rollback")
         # Helm writes no annotation, and the one that `kubectl apply` leaves holds a copy of the data.
         self.annotations = {key: value for key, value in self.annotations.items() if key.startswith("olm-repair/")}
-        self.whole = Whole(self, {"metadata": {key: value for key, value in meta.raw.items() if key != "annotations"}})
+        self.manifest = {"metadata": {key: value for key, value in meta.raw.items() if key != "annotations"}}

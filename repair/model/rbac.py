@@ -2,14 +2,14 @@
 
 from repair.model.fields import Fields
 from repair.model.olm import OWNER
-from repair.model.resource import Detail, Kind, Resource, Whole
+from repair.model.resource import Kind, Resource
 
 _RBAC = "rbac.authorization.k8s.io/v1"
 
 
 class ServiceAccount(Resource):
     KIND = Kind("ServiceAccount", "v1", "serviceaccounts")
-    DETAIL = Detail.METADATA
+    METADATA_ONLY = True
 
 
 class _Rights(Resource):
@@ -18,7 +18,7 @@ class _Rights(Resource):
         self.rules = top.children("rules")
         self.role = (top.child("roleRef").text("kind"), top.child("roleRef").text("name"))
         if OWNER in self.labels:
-            self.whole = Whole(self, top.raw)
+            self.manifest = top.raw
 
 
 class Role(_Rights):

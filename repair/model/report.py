@@ -78,6 +78,8 @@ class Operator:
     pin: str | None = None
     #: The InstallPlan that it waits for.
     plan: str = field(default="", repr=False)
+    #: The Subscription, ClusterExtension or CSV that stands for it.
+    subject: Resource | None = field(default=None, repr=False, compare=False)
 
     @property
     def name(self) -> str:
@@ -275,13 +277,13 @@ def _as_json(value: Any) -> Any:
     if value is None or isinstance(value, str):
         return value
     if is_dataclass(value):
-        return {_camel(each.name): _as_json(getattr(value, each.name)) for each in fields(value) if each.repr}
+        return {json_name(each.name): _as_json(getattr(value, each.name)) for each in fields(value) if each.repr}
     if isinstance(value, list | tuple):
         return [_as_json(each) for each in value]
     return stamp(value) if isinstance(value, datetime) else value
 
 
 @cache
-def _camel(name: str) -> str:
+def json_name(name: str) -> str:
     first, *rest = name.split("_")
     return first + "".join(word.title() for word in rest)

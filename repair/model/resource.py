@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from enum import Enum
 from typing import ClassVar, NamedTuple
 from urllib.parse import quote
 
@@ -43,13 +42,6 @@ class Kind:
         return "/".join(["/apis" if self.group else "/api", self.api_version, *parts])
 
 
-class Detail(Enum):
-    """How much of an object a view needs."""
-
-    METADATA = "metadata"
-    WHOLE = "whole"
-
-
 class Owner(NamedTuple):
     api_version: str
     kind: str
@@ -77,24 +69,18 @@ def read_conditions(status: Fields) -> dict[str, Condition]:
     }
 
 
-def last_written(meta: Fields) -> datetime | None:
-    """By the API server's clock, if `managedFields` was kept."""
-    return newest(*(each.time("time") for each in meta.children("managedFields")))
-
-
-@dataclass(frozen=True)
-class Whole:
-    """An object with all its fields, so that it can be created again. Only this can be deleted."""
-
-    view: "Resource"
-    raw: Json
+def last_written(meta: Fields, **where: str) -> datetime | None:
+    """By the API server's clock, if `managedFields` was kept. `where` can name the `manager` or the `subresource`."""
+    entries = meta.children("managedFields")
+    return newest(*(it.time("time") for it in entries if not where or all(it.text(key) == where[key] for key in where)))
 
 
 class Resource:
     """A small typed view of one object. It keeps what checks use and lets the JSON go."""
 
     KIND: ClassVar[Kind]
-    DETAIL: ClassVar[Detail] = Detail.WHOLE
+    #: The view needs no more of an object, so no more is read.
+    METADATA_ONLY: ClassVar[bool] = False
     #: Small enough that a scan lists it once for the whole cluster. Other kinds are read only for suspects.
     WIDE: ClassVar[bool] = False
     #: A label selector that leaves out objects that no check wants.
@@ -114,8 +100,8 @@ class Resource:
     #: Whether the report counts it among what was examined. Not where a check looks at only a few of the kind.
     COUNTED: ClassVar[bool] = True
 
-    #: Kept only where a repair may delete the object.
-    whole: Whole | None = None
+    #: The whole object, so that a person can create it again. Kept only where a repair may delete it.
+    manifest: Json | None = None
     phase_changed: datetime | None = None
     #: For a cluster-scoped object: the namespace that it serves. No check gets it if that is out of the run's scope.
     home: str | None = None

@@ -8,7 +8,7 @@ from repair.model.olm import OWNER, PROPERTIES
 from repair.model.olm.bundle import Bundle, read_bundle
 from repair.model.openshift import openshift_limits
 from repair.model.pods import all_containers, memory_limit, read_containers, read_mounts
-from repair.model.resource import Kind, Resource, Whole, read_conditions
+from repair.model.resource import Kind, Resource, read_conditions
 from repair.model.times import newest
 
 _GENERATED_SUFFIX = re.compile(r"(-[a-z0-9]{5,10})?-[a-z0-9]{5}$")
@@ -98,7 +98,7 @@ class Job(Resource):
         #: Kubernetes deletes it some time after its end.
         self.expires = top.child("spec").number("ttlSecondsAfterFinished") is not None
         if self.unpacks and self.failed:
-            self.whole = Whole(self, top.raw)
+            self.manifest = top.raw
 
 
 class Variable(NamedTuple):
@@ -115,8 +115,7 @@ class Variable(NamedTuple):
         if not source:
             return cls(entry.text("value"))
         reference = source.child("configMapKeyRef")
-        field = source.child("fieldRef").text("fieldPath")
-        return cls(None, field, reference.text("name"), reference.text("key"))
+        return cls(None, source.child("fieldRef").text("fieldPath"), reference.text("name"), reference.text("key"))
 
 
 class Container:
@@ -188,7 +187,7 @@ class WholeDeployment(Deployment):
     def _read(self, top: Fields, meta: Fields) -> None:
         super()._read(top, meta)
         if OWNER in self.labels:
-            self.whole = Whole(self, top.raw)
+            self.manifest = top.raw
 
 
 class ReplicaSet(Resource):
@@ -198,4 +197,4 @@ class ReplicaSet(Resource):
     def _read(self, top: Fields, meta: Fields) -> None:
         # Only one that still asks for pods is ever deleted.
         if top.child("spec").number("replicas") != 0 and not self.deleting:
-            self.whole = Whole(self, top.raw)
+            self.manifest = top.raw

@@ -26,11 +26,9 @@ class Installation:
     subject: Resource
     namespace: str
     package: str = ""
-    subscription: str = ""
     csv: str = ""
     version: str = ""
     channel: str = ""
-    extension: str = ""
     #: Its other objects. A fault that is on the subject or one of these, or blocks one, is this operator's.
     parts: Sequence[Resource] = ()
 
@@ -59,7 +57,6 @@ def installation_of(subject: Resource, snapshot: Snapshot) -> Installation | Non
             csv=subject.bundle,
             version=subject.bundle_version,
             channel=",".join(subject.channels),
-            extension=subject.name,
         )
     return _installations(subject.namespace, snapshot).get(subject)
 
@@ -97,10 +94,14 @@ def _packages(csv: CSV, subs: Sequence[Subscription], snapshot: Snapshot) -> fro
 
 
 def _alone(csv: CSV, successors: list[CSV], packages: set[str]) -> Installation:
-    package = min(csv.bundle.packages or packages, default="")
     # One that is being replaced waits for its successor, and shares its fate.
     return Installation(
-        subject=csv, namespace=csv.namespace, package=package, csv=csv.name, version=csv.release, parts=successors
+        subject=csv,
+        namespace=csv.namespace,
+        package=min(csv.bundle.packages or packages, default=""),
+        csv=csv.name,
+        version=csv.release,
+        parts=successors,
     )
 
 
@@ -111,7 +112,6 @@ def _subscribed(sub: Subscription, csvs: list[CSV]) -> Installation:
         subject=sub,
         namespace=sub.namespace,
         package=sub.package,
-        subscription=sub.name,
         csv=shown.name if shown else sub.installed_csv,
         version=shown.release if shown else "",
         channel=sub.channel,

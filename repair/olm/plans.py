@@ -64,10 +64,9 @@ def plan_that_matters(sub: Subscription, snapshot: Snapshot) -> InstallPlan | No
 
 def unsettled_plan(sub: Subscription, snapshot: Snapshot) -> InstallPlan | None:
     """The plan that a Subscription refers to, unless that is known to be Complete."""
-    if not sub.plan or not (snapshot.holds(InstallPlan, sub.namespace) or _looks_unsettled(sub, snapshot)):
-        return None
-    plan = snapshot.get(InstallPlan, sub.namespace, sub.plan)
-    if plan is None or plan.complete:
+    is_worth_reading = sub.plan and (snapshot.holds(InstallPlan, sub.namespace) or _looks_unsettled(sub, snapshot))
+    plan = is_worth_reading and snapshot.get(InstallPlan, sub.namespace, sub.plan)
+    if not plan or plan.complete:
         return None
     latest = plan_that_matters(sub, snapshot)
     # A later plan has installed the CSV, and running this one could only undo that.

@@ -46,9 +46,11 @@ def _link(link: DescribedLink, is_first: bool) -> Entry:
     mark = link.mark.upper() if link.mark == Mark.BROKEN else link.mark
     elsewhere = f"{link.namespace}/" if link.kind == "CatalogSource" and link.name else ""
     title = f"{link.kind} {elsewhere}{link.name or ''}".strip()
-    details = [Section("", [shortened(each, _LONGEST_DETAIL) for each in link.details])] if link.details else []
     return Entry(
-        mark.ljust(len(Mark.AFFECTED)), f"{title}: {link.summary}", details, "<- the first broken link" * is_first
+        mark.ljust(len(Mark.AFFECTED)),
+        f"{title}: {link.summary}",
+        ([Section("", [shortened(each, _LONGEST_DETAIL) for each in link.details])] if link.details else []),
+        "<- the first broken link" * is_first,
     )
 
 

@@ -66,7 +66,7 @@ def new_csv(plan: InstallPlan, name: str, snapshot: Snapshot) -> WholeCSV:
     # The catalog decides its properties and what it replaces, whatever the bundle says.
     source = (_packed(step, snapshot), step.manifest.text("properties"))
     csv = copy(snapshot.derived(lambda: _read_csv(*source), source))
-    csv.name, csv.namespace, csv.replaces, csv.whole = name, plan.namespace, plan.bundles[name].replaces, None
+    csv.name, csv.namespace, csv.replaces, csv.manifest = name, plan.namespace, plan.bundles[name].replaces, None
     return csv
 
 

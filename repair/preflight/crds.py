@@ -55,8 +55,12 @@ def stored_version(old: CRD, dropped: list[str], snapshot: Snapshot) -> Cause:
             f"Store every object again, and then set the CRD's status.storedVersions to {old.storage}. Once the "
             "plan has failed, `--repair crd-stored-version` does both and resumes it."
         )
-    summary = f"The new CRD {old.name} drops version {some(dropped)}, in which objects may still be stored."
-    return Cause(summary, advice, evidence, code=STORED_VERSION)
+    return Cause(
+        f"The new CRD {old.name} drops version {some(dropped)}, in which objects may still be stored.",
+        advice,
+        evidence,
+        code=STORED_VERSION,
+    )
 
 
 def _known_refusals(old: CRD | None, new: CRD, snapshot: Snapshot) -> Iterator[str]:

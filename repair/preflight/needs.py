@@ -11,7 +11,7 @@ from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan
 from repair.model.pods import all_containers, read_mounts, required
 from repair.model.rbac import ServiceAccount
-from repair.model.resource import Detail, Kind, Resource
+from repair.model.resource import Kind, Resource
 from repair.model.snapshot import Snapshot, Unknown
 from repair.preflight.contents import manifest_of, old_csv
 from repair.preflight.installed import deployments_of, pod_of
@@ -25,7 +25,7 @@ class SecretName(Resource):
     """Only that it exists. An annotation can hold a copy of its data."""
 
     KIND = Kind("Secret", "v1", "secrets")
-    DETAIL = Detail.METADATA
+    METADATA_ONLY = True
 
     def _read(self, top: Fields, meta: Fields) -> None:
         self.annotations = {}

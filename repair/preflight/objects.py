@@ -9,7 +9,6 @@ from repair.model.crds import CRD
 from repair.model.custom import CustomObject
 from repair.model.fields import Fields
 from repair.model.packed import Packed
-from repair.model.resource import Detail
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.words import counted, some
 from repair.olm.indexes import memoized
@@ -60,7 +59,7 @@ def compared(crd: CRD, version: str, schema: Packed, snapshot: Snapshot) -> Sequ
 
 
 class _Counted(CustomObject):
-    DETAIL = Detail.METADATA
+    METADATA_ONLY = True
     EXCUSED = True
 
     def _read(self, top: Fields, meta: Fields) -> None:
@@ -87,8 +86,9 @@ def erasure(crd: CRD, moves: list[tuple[str, Packed]], snapshot: Snapshot) -> li
             used |= {path: each for each in compared(crd, old, new, snapshot) for path in sorted(each.erased)}
     except Unknown as gap:
         if at_risk := [each for each in lost if each.partition(".")[0] != "status"]:
-            why = f"CRD {crd.name} loses {some(at_risk, 3)}, and its objects could not be read: {gap.reason}"
-            raise Unknown(why, gap.kind) from None
+            raise Unknown(
+                f"CRD {crd.name} loses {some(at_risk, 3)}, and its objects could not be read: {gap.reason}", gap.kind
+            ) from None
     unused = [each for each in lost if each not in used and not each.endswith("*")]
     erased = Cause(
         "Existing objects would lose values, without any error.",

@@ -8,7 +8,7 @@ from repair.repairs.repair import Context, Repair, Steps
 
 
 def remove(api: APIService, context: Context) -> Steps:
-    return Steps([delete(api.whole)])
+    return Steps([delete(api)])
 
 
 REPAIRS = (

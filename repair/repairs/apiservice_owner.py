@@ -23,8 +23,9 @@ def relabel(rightful: RightfulOwner, context: Context) -> Steps:
     labels = {OWNER: csv.name, OWNER_NAMESPACE: csv.namespace, OWNER_KIND: CSV_KIND}
     steps = Steps([patch(api, "metadata.labels", api.labels, labels)], acceptance=partial(_reaction, api, csv, chain))
     if has_owner and api.relabelled:
-        began = newest(api.relabelled, *(each.changed for each in (api, *chain)))
-        return replace(steps, began=began, patience=_HANDOVER_TIME)
+        return replace(
+            steps, began=newest(api.relabelled, *(each.changed for each in (api, *chain))), patience=_HANDOVER_TIME
+        )
     return steps
 
 

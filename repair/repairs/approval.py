@@ -122,8 +122,12 @@ def _described(new: Install, old: CSV | None) -> str:
 
 def _require_within(limit: Limit, own: Install, sub: Subscription, plan: InstallPlan) -> None:
     if not limit.allows(own.version):
-        why = NotApproved.PAST if sub.installed_csv else NotApproved.STARTS_PAST
-        raise Refused(why, offered=f"{own.csv} ({own.version})", limit=limit, plan=plan.name)
+        raise Refused(
+            (NotApproved.PAST if sub.installed_csv else NotApproved.STARTS_PAST),
+            offered=f"{own.csv} ({own.version})",
+            limit=limit,
+            plan=plan.name,
+        )
 
 
 def _require_others_may_move(sub: Subscription, pin: Pin, moves: Moves) -> None:

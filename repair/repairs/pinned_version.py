@@ -92,8 +92,13 @@ def examine_annotation(sub: Subscription, snapshot: Snapshot, settings: CheckSet
 
 
 def _bad_value(sub: Subscription, annotation: str, wanted: str, advice: str) -> Fault:
-    summary = f"Its annotation {annotation} is {sub.annotations.get(annotation, '')[:100]!r}, which is not a {wanted}."
-    return _fault(PINNED, sub, summary, OutOfReach(f"no {wanted} is given"), advice)
+    return _fault(
+        PINNED,
+        sub,
+        f"Its annotation {annotation} is {sub.annotations.get(annotation, '')[:100]!r}, which is not a {wanted}.",
+        OutOfReach(f"no {wanted} is given"),
+        advice,
+    )
 
 
 def examine_for(pin: Pin, sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
@@ -137,8 +142,15 @@ def _next(sub: Subscription, pin: Pin, snapshot: Snapshot, settings: CheckSettin
         return None
     unhealthy = {name: health.cause for name, health in healths.items() if health.state is State.STUCK}
     where = f"It is at {running}" if running else "Nothing is installed yet"
-    summary = f"{where}, and InstallPlan {plan.name} for {sub.current_csv} waits for approval."
-    return replace(_fault(code, sub, summary, Hop(sub, pin, plan, unhealthy)), next_steps=[kubectl.show(plan)])
+    return replace(
+        _fault(
+            code,
+            sub,
+            f"{where}, and InstallPlan {plan.name} for {sub.current_csv} waits for approval.",
+            Hop(sub, pin, plan, unhealthy),
+        ),
+        next_steps=[kubectl.show(plan)],
+    )
 
 
 def _stalled(code: Code, sub: Subscription, gone: str, snapshot: Snapshot) -> Fault:

@@ -51,12 +51,11 @@ def remove(extension: ClusterExtension, context: Context) -> Steps:
     # An earlier extension of the same name may have left it, and then nothing is known of what it stands for.
     if not extension.uid or extension.uid not in [each.uid for each in record.owners]:
         raise Refused(RecordKept.NOT_OWNED, record=record, status=record.status)
-    assert record.whole
     written = extension.status_written
     # The message may be about a record that has gone since, while the controller is applying this one.
     is_newer = bool(written and record.created and record.created - written > _APPLY_TIME)
     return Steps(
-        [delete(record.whole)],
+        [delete(record)],
         f"Delete the pending record {record.name}, so that the controller applies the release again.",
         [f"Its newest record, {record}, is {record.status}, and the extension owns it"],
         began=record.created,

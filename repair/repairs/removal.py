@@ -20,14 +20,13 @@ WRITES = (
 
 def remove_deployment(deployment: WholeDeployment, snapshot: Snapshot, is_enabled: bool = True) -> list[Change]:
     """Its pods are stopped first. An orphaned ReplicaSet would keep them running beside the next Deployment's."""
-    assert deployment.whole
     stop = []
     # A run that will not write need not have the right to list them, and saved files need not have them.
     if is_enabled:
         found = snapshot.seen(ReplicaSet, deployment.namespace, None, deployment.pod_labels, optional=not snapshot.live)
-        stop = [delete(it.whole) for it in found if it.whole and deployment.uid in [ref.uid for ref in it.owners]]
+        stop = [delete(it) for it in found if it.manifest and deployment.uid in [ref.uid for ref in it.owners]]
     if deployment.replicas:
         # It goes first, or the Deployment makes its ReplicaSet again.
         scale = patch(deployment, "spec", {"replicas": deployment.replicas}, {"replicas": 0})
         stop.insert(0, replace(scale, subresource="scale"))
-    return [*(replace(each, prepares_delete=True) for each in stop), delete(deployment.whole, "Orphan")]
+    return [*(replace(each, prepares_delete=True) for each in stop), delete(deployment, "Orphan")]

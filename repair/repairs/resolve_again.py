@@ -21,9 +21,13 @@ def touch(sub: Subscription, context: Context) -> Steps:
     """Any write to a Subscription will do. One to its status leaves nothing for a GitOps tool to undo."""
     # Earlier and not later: before 0.20, OLM does not resolve while this is later than the catalog's last change.
     earlier = (parse_time(sub.binding["lastUpdated"]) or sub.created or context.snapshot.now) - timedelta(seconds=1)
-    change = patch(sub, "status", sub.binding, {"lastUpdated": stamp(earlier)})
     return Steps(
-        [replace(change, description="Set status.lastUpdated one second back, which OLM notices")],
+        [
+            replace(
+                patch(sub, "status", sub.binding, {"lastUpdated": stamp(earlier)}),
+                description="Set status.lastUpdated one second back, which OLM notices",
+            )
+        ],
         "Touch the Subscription's status, so that OLM resolves the namespace again.",
         acceptance=partial(_reaction, sub),
         frees_upgrades=True,

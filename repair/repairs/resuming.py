@@ -181,8 +181,10 @@ def run_again(plan: InstallPlan, redo: Sequence[Step] = ()) -> Change:
             raise Refused(NotRun.HOLDS_A_SECRET)
         status["plan"] = [step.raw | {"status": "Unknown"} if step in redo else step.raw for step in plan.steps]
     steps = ", ".join(map(str, redo or plan.steps_left))
-    description = f"Set it to Installing, so that OLM runs these steps again: {steps or 'none is left'}"
-    return replace(patch(plan, "status", plan.progress, status), description=description)
+    return replace(
+        patch(plan, "status", plan.progress, status),
+        description=f"Set it to Installing, so that OLM runs these steps again: {steps or 'none is left'}",
+    )
 
 
 def plan_reaction(before: InstallPlan, snapshot: Snapshot) -> Reaction:

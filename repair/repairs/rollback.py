@@ -91,7 +91,7 @@ def _replace_new(sub: Subscription, versions: Versions, context: Context) -> lis
     (old, new), snapshot = versions, context.snapshot
     if not (new or old.phase == "Replacing"):
         return []
-    changes = [delete(new.whole, "Orphan")] if new and new.whole else []
+    changes = [delete(new, "Orphan")] if new and new.manifest else []
     names = {each.name for each in (new, *context.written) if isinstance(each, CSV) and each != old}
     names |= {name for name in sub.recorded if not snapshot.get(CSV, old.namespace, name)}
     for each in _labelled(WholeDeployment, names, old, snapshot):
@@ -99,7 +99,7 @@ def _replace_new(sub: Subscription, versions: Versions, context: Context) -> lis
         if each.name not in old.deployments or changes_selector(old.deployments[each.name], each):
             changes += removal.remove_deployment(each, snapshot)
     rights = [each for view in (RoleBinding, Role) for each in _labelled(view, names, old, snapshot)]
-    changes += [delete(each.whole) for each in rights if each.whole]
+    changes += [delete(each) for each in rights if each.manifest]
     return [*map(_until_gone, changes), _install_again(old)]
 
 

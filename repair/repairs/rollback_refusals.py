@@ -64,8 +64,11 @@ def versions_of(sub: Subscription, context: Context) -> Versions:
             raise Refused(NoWayBack.NEEDS_CONVERSION, old=old.name, version=version, crd=name, storage=crd.storage)
     for plan in plans_in(snapshot, old.namespace).listing[old.name]:
         if plan.installed(old.name) and plan.under_way:
-            why = f"it says: {plan.error}" if plan.error else "it has not finished"
-            raise Refused(NoWayBack.PLAN_RUNS, plan=plan.name, state=why)
+            raise Refused(
+                NoWayBack.PLAN_RUNS,
+                plan=plan.name,
+                state=(f"it says: {plan.error}" if plan.error else "it has not finished"),
+            )
     if new and not new.deleting:
         resuming.require_one_group(sub.namespace, snapshot)
         _refuse_harmful_delete(old, new, snapshot)
@@ -111,7 +114,7 @@ def _left_by_a_deleted_upgrade(sub: Subscription, csv: CSV, snapshot: Snapshot) 
 
 
 def _refuse_harmful_delete(old: CSV, new: CSV, snapshot: Snapshot) -> None:
-    if new.has_succeeded or new.whole is None:
+    if new.has_succeeded or new.manifest is None:
         raise Refused(NoWayBack.NEW_SUCCEEDED, new=new.name)
     # OLM deletes an APIService when its labelled owner goes.
     for api in snapshot.list(APIService) if new.claims else ():

@@ -6,13 +6,12 @@ from datetime import datetime
 
 from repair.checks.check import may
 from repair.checks.locks.elections import ABANDONED, UNUSED
-from repair.checks.locks.leader_for_life import OWNER_GONE, OWNERLESS, Ownerless
+from repair.checks.locks.leader_for_life import OWNER_GONE, OWNERLESS
 from repair.model.change import Change, delete, patch
 from repair.model.fields import Json
 from repair.model.locks import FABRIC8_DURATION, LEADER, LOCKS, AnnotatedLock, ConfigMap, Lease, Lock
-from repair.model.resource import Whole
 from repair.model.snapshot import Snapshot, Unknown
-from repair.model.times import LONG_AGO, stamp
+from repair.model.times import LONG_AGO, newest, stamp
 from repair.model.workloads import Pod
 from repair.olm.indexes import memoized
 from repair.repairs.repair import Context, Refused, Repair, Steps, Why
@@ -30,23 +29,23 @@ def release(lock: Lock, context: Context) -> Steps:
     return Steps([_release(lock, context.snapshot.now)], aim=lock.record and lock.record.holder)
 
 
-def delete_with_its_owner_gone(lock: Whole, context: Context) -> Steps:
-    return Steps([delete(lock)], aim=lock.view.owners[0].uid)
+def delete_with_its_owner_gone(lock: ConfigMap, context: Context) -> Steps:
+    return Steps([delete(lock)], aim=lock.owners[0].uid)
 
 
-def delete_ownerless(facts: Ownerless, context: Context) -> Steps:
-    oldest = _oldest_live_pod(facts.lock.view.namespace, context.snapshot)
-    if oldest and (oldest.created or LONG_AGO) <= (facts.written or LONG_AGO):
+def delete_ownerless(lock: ConfigMap, context: Context) -> Steps:
+    oldest = _oldest_live_pod(lock.namespace, context.snapshot)
+    # A restore gives it a new creation time, and can keep the old times of its writes.
+    if oldest and (oldest.created or LONG_AGO) <= (newest(lock.created, lock.written) or LONG_AGO):
         raise Refused(LockKept.MAY_LEAD, pod=oldest.name)
-    return Steps([delete(facts.lock)], "Delete the lock, which is older than every running pod.")
+    return Steps([delete(lock)], "Delete the lock, which is older than every running pod.")
 
 
 def delete_unused(lock: Lock, context: Context) -> Steps:
     _require_last_write(lock)
     if isinstance(lock, ConfigMap) and not _SAYS_LOCK.search(lock.name):
         raise Refused(LockKept.MAY_BE_NO_LOCK)
-    assert lock.whole
-    return Steps([delete(lock.whole)], "Delete the lock.")
+    return Steps([delete(lock)], "Delete the lock.")
 
 
 def _require_last_write(lock: Lock) -> None:

@@ -11,7 +11,7 @@ from repair.checks.upgrades.stored_versions import DROPPED, DroppedVersions
 from repair.model.change import Change, RewriteAll, patch, why_excluded
 from repair.model.crds import CRD
 from repair.model.custom import CustomObject
-from repair.model.resource import Detail, Namespace
+from repair.model.resource import Namespace
 from repair.model.snapshot import Snapshot
 from repair.olm.controllers import Controller
 from repair.preflight.crds import STORED_VERSION
@@ -33,7 +33,7 @@ class NotStored(Why):
 class _OnePerNamespace(CustomObject):
     """And those that have opted out. So memory does not grow with the objects."""
 
-    DETAIL = Detail.METADATA
+    METADATA_ONLY = True
 
     @property
     def key(self) -> str:

@@ -50,8 +50,12 @@ def clear(facts: Missing, context: Context) -> Steps:
     if unattributed:
         raise Refused(NotCleared.MAY_BE_INSTALLED, csvs=unattributed)
     target = sub.starting_csv or "the head of its channel"
-    advice = f"Clear its record of {gone}, so that OLM installs {target}."
-    return _steps(sub, binding.unbind(sub, context.snapshot.now), advice, (gone, target))
+    return _steps(
+        sub,
+        binding.unbind(sub, context.snapshot.now),
+        f"Clear its record of {gone}, so that OLM installs {target}.",
+        (gone, target),
+    )
 
 
 def _steps(

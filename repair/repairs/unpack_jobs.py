@@ -26,8 +26,7 @@ def remove(jobs: FailedJobs, context: Context) -> Steps:
     # A read that failed may hide the pod that says so. Saved files need not have pods.
     for job in jobs.retryable if context.snapshot.live else ():
         context.snapshot.require(Pod, job.namespace)
-    changes = [delete(job.whole) for job in jobs.retryable if job.whole]
-    return Steps(changes, acceptance=partial(_reaction, jobs.sub, jobs.listed))
+    return Steps([delete(job) for job in jobs.retryable], acceptance=partial(_reaction, jobs.sub, jobs.listed))
 
 
 def _reaction(before: Subscription, jobs: Sequence[Job], snapshot: Snapshot) -> Reaction:

@@ -88,13 +88,19 @@ def _with_live_owner(api: APIService, owner: CSV, claiming: list[CSV]) -> Fault 
             owner.phase == "Replacing" and cannot_adopt
         )
         if stuck and not successor.deleting:
-            summary = f"It still names {owner.name} as its owner, so its successor {successor.name} cannot adopt it."
-            return _stale(RightfulOwner(api, successor, [owner, successor], has_owner=True), summary)
+            return _stale(
+                RightfulOwner(api, successor, [owner, successor], has_owner=True),
+                f"It still names {owner.name} as its owner, so its successor {successor.name} cannot adopt it.",
+            )
     outsiders = [each for each in claiming if each not in chains.chain_of(owner) and not each.terminating]
     if not outsiders or owner.terminating:
         return None
-    summary = f"It belongs to {owner}, but {_list(outsiders)} claims it too and does not replace that CSV."
-    return _contested(api, summary, outsiders, [owner])
+    return _contested(
+        api,
+        f"It belongs to {owner}, but {_list(outsiders)} claims it too and does not replace that CSV.",
+        outsiders,
+        [owner],
+    )
 
 
 def _without_owner(api: APIService, named: CSV | None, claiming: list[CSV], snapshot: Snapshot) -> Fault | None:

@@ -19,7 +19,7 @@ from repair.model.crds import CRD, CRDSummary
 from repair.model.custom import CustomObject
 from repair.model.olm import CSV_KIND
 from repair.model.olm.csv import CSV
-from repair.model.resource import Detail, Resource
+from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import newest
 from repair.model.workloads import Pod
@@ -96,7 +96,7 @@ def examine_conversion(summary: CRDSummary, snapshot: Snapshot, settings: CheckS
 class _Converted(CustomObject):
     """Only whether the list succeeds matters, so all its objects count as one."""
 
-    DETAIL = Detail.METADATA
+    METADATA_ONLY = True
     OPTIONAL = True
 
     @property

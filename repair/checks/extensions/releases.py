@@ -20,7 +20,6 @@ def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSett
     if not failures.release_is_pending(extension):
         return None
     began, dated = failures.failing_since(extension, retryable=True)
-    selector = f"--selector={ReleaseRecord.SELECTOR},name={extension.name}"
     return Fault(
         PENDING,
         extension,
@@ -31,7 +30,12 @@ def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSett
         began=began,
         dated=dated,
         next_steps=[
-            kubectl.listing(ReleaseRecord.KIND, each, selector, "--label-columns=status,version")
+            kubectl.listing(
+                ReleaseRecord.KIND,
+                each,
+                f"--selector={ReleaseRecord.SELECTOR},name={extension.name}",
+                "--label-columns=status,version",
+            )
             for each in settings.olm_v1_namespaces
         ],
         facts=extension,

@@ -103,8 +103,12 @@ def abandoned(lock: Lock, snapshot: Snapshot, settings: CheckSettings) -> Fault 
         doubt = f"its owner, {owner.kind} {owner.name}, may still need it"
     else:
         return replace(fault, facts=lock)
-    summary = f"The lock is not being renewed, but releasing it could make two leaders: {doubt}."
-    return replace(fault, code=SUSPECT, summary=summary, advice=SUSPECT.remedy)
+    return replace(
+        fault,
+        code=SUSPECT,
+        summary=f"The lock is not being renewed, but releasing it could make two leaders: {doubt}.",
+        advice=SUSPECT.remedy,
+    )
 
 
 def _why_it_blocks(record: Record, now: datetime) -> str:
@@ -158,7 +162,7 @@ def unused(summary: Lock, snapshot: Snapshot, settings: CheckSettings) -> Fault 
     view = {ConfigMap.KIND: ConfigMap, Endpoints.KIND: Endpoints}.get(summary.KIND)
     lock = snapshot.get(view, summary.namespace, summary.name) if view else summary
     # Only a lock without content is kept whole.
-    if not (lock and lock.whole and _is_idle(lock, snapshot.now)):
+    if not (lock and lock.manifest and _is_idle(lock, snapshot.now)):
         return None
     written = lock.last_write(snapshot.now)
     return Fault(

@@ -4,7 +4,6 @@ A leader never looks at its lock again, so deleting a live one makes two leaders
 """
 
 from datetime import datetime
-from typing import NamedTuple, cast
 
 from repair.checks.check import CheckSettings, Code, Fault, may
 from repair.checks.locks.holders import naming_waiters
@@ -12,17 +11,12 @@ from repair.checks.locks.protected import is_protected
 from repair.checks.pods import context
 from repair.model import kubectl
 from repair.model.locks import ConfigMap, ConfigMapSummary, Endpoints, Lease
-from repair.model.resource import Owner, Whole
+from repair.model.resource import Owner
 from repair.model.snapshot import Snapshot
 from repair.model.times import newest
 from repair.model.workloads import Node, Pod
 
 _READS = may("list", ConfigMap, Pod) + may("get", ConfigMap)
-
-
-class Ownerless(NamedTuple):
-    lock: Whole
-    written: datetime | None
 
 
 OWNER_GONE = Code(
@@ -65,7 +59,7 @@ def owner_gone(lock: ConfigMapSummary, snapshot: Snapshot, settings: CheckSettin
     state = f"is {pod.phase}{f' ({pod.reason})' if pod.reason else ''}" if pod else "no longer exists"
     fault = Fault(
         OWNER_GONE,
-        whole.view,
+        whole,
         f"Its owner, pod {owner.name}, {state}, so no other pod can become the leader.",
         [f"Pod {owner.name} {state}{', and none of its containers runs' if pod else ''}", "The ConfigMap has no data"],
         f"Delete the lock of pod {owner.name}.",
@@ -119,22 +113,21 @@ def ownerless(lock: ConfigMapSummary, snapshot: Snapshot, settings: CheckSetting
     is_ownerless = lock.is_for_life and lock.name.endswith("-lock") and not lock.owners
     if not is_ownerless or is_protected(lock, settings) or not (whole := _empty(lock, snapshot)):
         return None
-    written = newest(lock.created, lock.written, cast(ConfigMap, whole.view).written)
     fault = Fault(
         OWNERLESS,
-        whole.view,
+        whole,
         "The lock has no owner, so nothing will ever release it.",
         ["The ConfigMap has no data, no owner and no leader annotation"],
         "Restart the operator's pods, so that none of them can be leading. The lock can then be deleted.",
-        began=written,
+        began=newest(whole.created, whole.written),
         next_steps=[kubectl.listing(Pod.KIND, lock.namespace)],
-        facts=Ownerless(whole, written),
+        facts=whole,
     )
     return naming_waiters(fault, "", None, snapshot)
 
 
-def _empty(lock: ConfigMapSummary, snapshot: Snapshot) -> Whole | None:
+def _empty(lock: ConfigMapSummary, snapshot: Snapshot) -> ConfigMap | None:
     """The whole object, if it has no data and is still the version that was judged."""
     whole = snapshot.get(ConfigMap, lock.namespace, lock.name)
     same = whole and (whole.uid, whole.owners, whole.leader_annotation) == (lock.uid, lock.owners, None)
-    return whole.whole if whole and same else None
+    return whole if whole and same and whole.manifest else None

@@ -3,12 +3,12 @@
 from dataclasses import replace
 
 from repair.checks import symptoms
-from repair.checks.ages import has_just_begun, is_young
+from repair.checks.ages import has_just_begun, is_in_time, is_young
 from repair.checks.check import CheckSettings, Fault
 from repair.checks.stalls import V0, stalled, with_controllers
 from repair.model.olm.catalogs import CatalogSource
 from repair.model.olm.csv import CSV
-from repair.model.olm.installplan import UNPACK_DEADLINE, InstallPlan
+from repair.model.olm.installplan import InstallPlan
 from repair.model.olm.subscription import Subscription
 from repair.model.snapshot import Snapshot
 from repair.model.workloads import Deployment
@@ -56,14 +56,15 @@ def _untouched_csv(csv: CSV, snapshot: Snapshot) -> Fault | None:
 def _endless_plan(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
     # Plans are big, and a Subscription says when it waits for one.
     plan = sub.waits_for_plan and snapshot.get(InstallPlan, sub.namespace, sub.plan)
-    if not plan or not plan.under_way or plan.message or plan.awaits_approval:
+    if not plan or not plan.under_way or plan.message or plan.awaits_approval or is_in_time(plan, snapshot, settings):
         return None
-    began = plan.running_since
-    if has_just_begun(began, snapshot) or is_young(began, snapshot, settings, UNPACK_DEADLINE):
-        return None
-    sign = f"{plan} stays {plan.phase or 'without a status'}, and gives no message"
     return replace(
-        stalled(plan, sign, Controller.CATALOG_OPERATOR, began),
+        stalled(
+            plan,
+            f"{plan} stays {plan.phase or 'without a status'}, and gives no message",
+            Controller.CATALOG_OPERATOR,
+            plan.running_since,
+        ),
         blocks=[sub],
         explained_by=[
             *symptoms.nothing_installs(sub.namespace),

@@ -136,8 +136,13 @@ def _with_memory_asked_for(why: FailingPod, deployment: Deployment, csv: CSV, sn
     sub = next((each for each in neighbours_in(snapshot, csv.namespace).recording[csv.name] if each.memory_limit), None)
     limit = next((each.memory_limit for each in deployment.containers if each.name == container.name), None)
     if limit is None:
-        advice = "A Subscription sets no limit on an init container, or on an injected one. Ask its maker to raise it."
-        return why.with_advice(advice) if container.memory_limit else why
+        return (
+            why.with_advice(
+                "A Subscription sets no limit on an init container, or on an injected one. Ask its maker to raise it."
+            )
+            if container.memory_limit
+            else why
+        )
     if sub is None:
         return why
     asks = f"Subscription {sub.name} asks for a memory limit of {sub.memory_limit}"

@@ -121,7 +121,14 @@ def _fault(
     **details: Any,
 ) -> Fault:
     stuck = [symptoms.csv(sub.namespace, each.name) for each in involves if isinstance(each, CSV)]
-    explains = [symptoms.resolution(sub.namespace), *stuck]
     return on_subscription(
-        AMBIGUOUS, sub, snapshot, summary, evidence, advice=advice, involves=involves, explains=explains, **details
+        AMBIGUOUS,
+        sub,
+        snapshot,
+        summary,
+        evidence,
+        advice=advice,
+        involves=involves,
+        explains=[symptoms.resolution(sub.namespace), *stuck],
+        **details,
     )

@@ -99,8 +99,11 @@ def _csv_missing(sub: Subscription, snapshot: Snapshot) -> Fault | None:
             advice="Delete this Subscription. The operator keeps running in the other namespace.",
             gist=f"already installed in {elsewhere.namespace}",
         )
-    facts = Missing(sub, gone, names(_by_package(sub.namespace, snapshot).get(_NO_PACKAGE, ())))
-    return replace(fault, advice="Recreate the Subscription, or clear its status.", facts=facts)
+    return replace(
+        fault,
+        advice="Recreate the Subscription, or clear its status.",
+        facts=Missing(sub, gone, names(_by_package(sub.namespace, snapshot).get(_NO_PACKAGE, ()))),
+    )
 
 
 def _covering(sub: Subscription, snapshot: Snapshot) -> CSV | None:

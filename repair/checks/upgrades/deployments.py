@@ -47,8 +47,10 @@ def examine(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault | No
         [f"OLM says: {csv.failures[-1]}"],
         brief="the upgrade changes its Deployment's selector",
     )
-    steps = [kubectl.listing(WholeDeployment.KIND, csv.namespace, "-o", "wide")]
-    fault = replace(on_csv(IMMUTABLE, csv, cause, snapshot), next_steps=steps)
+    fault = replace(
+        on_csv(IMMUTABLE, csv, cause, snapshot),
+        next_steps=[kubectl.listing(WholeDeployment.KIND, csv.namespace, "-o", "wide")],
+    )
     try:
         found = in_the_way(csv, snapshot)
     except Unknown as gap:

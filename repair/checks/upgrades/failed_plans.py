@@ -53,8 +53,13 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         return None
     cause = cause_of(plan.error)
     # With no usable OperatorGroup, OLM retries every plan. One that has failed for good is a fault of its own.
-    causes = [symptoms.plan(plan.namespace, plan.name), *([symptoms.plans(plan.namespace)] if plan.under_way else [])]
-    fault = replace(on_plan(PLAN_FAILED, sub, plan, cause, snapshot), explained_by=causes)
+    fault = replace(
+        on_plan(PLAN_FAILED, sub, plan, cause, snapshot),
+        explained_by=[
+            symptoms.plan(plan.namespace, plan.name),
+            *([symptoms.plans(plan.namespace)] if plan.under_way else []),
+        ],
+    )
     if plan.under_way:
         return replace(fault, advice=f"{cause.advice} OLM then continues by itself.")
     try:

@@ -58,11 +58,10 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
     if not (dropped or has_to_finish):
         return None
     stored = {crd: crds.stored_version(crd, versions, snapshot) for crd, versions in dropped.items()}
-    advice = next((stored[crd].advice for crd in dropped if crd.storage in dropped[crd]), fault.advice)
     fault = replace(
         fault,
         evidence=[*fault.evidence, *([] if said else ["That cause has passed"])],
-        advice=advice,
+        advice=next((stored[crd].advice for crd in dropped if crd.storage in dropped[crd]), fault.advice),
         involves=list(dropped),
         began=plan.changed,
         facts=DroppedVersions(plan, dropped),

@@ -86,8 +86,12 @@ class Confirmation:
             try:
                 self._read_back(repair, reaction)
             except ApiFailure as failure:
-                why = f"it was written, but could not be read back: {failure.message}"
-                self._access.fail(case, case.applied[-1], ApiFailure(why, failure.status), "get")
+                self._access.fail(
+                    case,
+                    case.applied[-1],
+                    ApiFailure(f"it was written, but could not be read back: {failure.message}", failure.status),
+                    "get",
+                )
 
     def _read_back(self, repair: Execution, reaction: Reaction) -> None:
         case = repair.case

@@ -18,5 +18,12 @@ def report_outage(case: Case, access: Access) -> None:
     [now] = scan.evaluate([partial(as_it_is_now, csv, scan.snapshot)])
     if not (isinstance(now, CSV) and now.phase == "Succeeded"):
         command = case.tool_command(access.settings).line(access.settings.cluster_flags)
-        message = f"The operator is down or broken: the repair of {csv} stopped half-way. To go on, run `{command}`."
-        access.errors.append(Error("outage", csv.KIND.plural, csv.namespace, None, message))
+        access.errors.append(
+            Error(
+                "outage",
+                csv.KIND.plural,
+                csv.namespace,
+                None,
+                f"The operator is down or broken: the repair of {csv} stopped half-way. To go on, run `{command}`.",
+            )
+        )

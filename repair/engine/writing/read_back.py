@@ -28,7 +28,7 @@ def read_back(change: Change, cluster: Cluster) -> WriteState:
             if any(each == target and not each.deleting for each in listed)
             else WriteState.APPLIED
         )
-    raw = cluster.closing().get(target.KIND, target.namespace, target.name, target.DETAIL)
+    raw = cluster.closing().get(target.KIND, target.namespace, target.name, target.METADATA_ONLY)
     metadata = Fields(raw or {}).child("metadata")
     exists = raw is not None and metadata.text("uid") == change.uid
     if change.after is None:

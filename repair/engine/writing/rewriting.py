@@ -13,7 +13,7 @@ from repair.gateway.failure import ApiFailure, Stopped
 from repair.gateway.retry import Attempt
 from repair.model.change import why_excluded
 from repair.model.kubectl import guarded, preconditions
-from repair.model.resource import Detail, Namespace, Resource
+from repair.model.resource import Namespace, Resource
 from repair.model.snapshot import Query
 
 _CONCURRENCY = 4
@@ -43,7 +43,7 @@ def _pages(view: type[Resource], access: Access) -> Iterator[list[Resource]]:
     An object that is created meanwhile may be missed, and is in the storage version already.
     """
     scope, namespace_of = access.instance.scope, cache(partial(_namespace, access))
-    for page in access.cluster.pages(Query(view), Detail.METADATA, cached=False, slowly=True):
+    for page in access.cluster.pages(Query(view), metadata_only=True, cached=False, slowly=True):
         access.require_permission()
         _raise_for([f"{each} {why}" for each in page if (why := why_excluded(each, scope, namespace_of))])
         yield page
@@ -83,7 +83,7 @@ def _rewrite_one(access: Access, each: Resource) -> str:
                 return
             if failure.status != 409:
                 raise
-            if raw := cluster.get(each.KIND, each.namespace, each.name, Detail.METADATA):
+            if raw := cluster.get(each.KIND, each.namespace, each.name, metadata_only=True):
                 each, failure.retryable = type(each)(raw), True
                 raise
 

@@ -9,7 +9,7 @@ from repair.model.olm import COPIED_FROM, CSV_KIND, GROUP, PROPERTIES
 from repair.model.olm.bundle import Bundle, read_bundle
 from repair.model.openshift import openshift_limits
 from repair.model.packed import Packed
-from repair.model.resource import Kind, Resource, Whole
+from repair.model.resource import Kind, Resource
 from repair.model.times import newest
 from repair.model.words import some
 
@@ -114,7 +114,7 @@ class CSV(Resource):
         if not self.phase:
             self._warn("has no status")
         if self.replaces and self.phase != "Succeeded":
-            self.whole = Whole(self, top.raw)
+            self.manifest = top.raw
         self._read_installation(spec, status)
 
     @classmethod

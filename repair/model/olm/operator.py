@@ -2,7 +2,7 @@
 
 from repair.model.fields import Fields
 from repair.model.olm import CSV_KIND, GROUP
-from repair.model.resource import Detail, Kind, Resource, last_written
+from repair.model.resource import Kind, Resource, last_written
 from repair.model.words import full_name
 
 
@@ -10,7 +10,7 @@ class OperatorSummary(Resource):
     """Its metadata. Its name is `PACKAGE.NAMESPACE`, cut to fit a label."""
 
     KIND = Kind("Operator", f"{GROUP}/v1", "operators", namespaced=False)
-    DETAIL = Detail.METADATA
+    METADATA_ONLY = True
     COUNTED = False
 
     def _read(self, top: Fields, meta: Fields) -> None:
@@ -19,7 +19,7 @@ class OperatorSummary(Resource):
 
 
 class OperatorObject(OperatorSummary):
-    DETAIL = Detail.WHOLE
+    METADATA_ONLY = False
 
     def _read(self, top: Fields, meta: Fields) -> None:
         super()._read(top, meta)

@@ -80,3 +80,9 @@ def test_an_ownerless_lock_is_deleted_only_on_request():
 def test_an_ownerless_lock_stays_while_a_pod_is_older_than_its_last_write(hours):
     finding = only(o.config_map(written=o.ago(hours=1)), o.pod(created=o.ago(hours=hours)), **ALL)
     assert (finding.code, finding.changes) == ("lock-ownerless", [])
+
+
+def test_a_restored_ownerless_lock_stays_while_a_pod_is_older_than_the_restore():
+    restored = o.config_map(created=o.ago(hours=1), written=o.ago(days=30))
+    finding = only(restored, o.pod(created=o.ago(hours=2)), **ALL)
+    assert (finding.code, finding.changes) == ("lock-ownerless", [])
