@@ -14,6 +14,7 @@ _DECODER = json.JSONDecoder()
 _TOKEN = re.compile(r""""(?:[^"\\]++|\\.)*+"?|[^"\[\]{}]++|.""", re.DOTALL)
 #: Within what the decoder can take, and still too deep for `decoding.truncated` to miss.
 _DEEPEST = 2 * NESTING
+_USUAL_SIZE = 1 << 16
 
 
 class JsonStream:
@@ -75,6 +76,9 @@ class JsonStream:
 
     def read_value(self) -> Any:
         self._peek()
+        # A value that the end of the text cuts off has to be parsed twice.
+        if len(self._text) - self.position < _USUAL_SIZE:
+            self._more()
         while True:
             try:
                 value, end = _decode(self._text, self.position)

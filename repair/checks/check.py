@@ -53,7 +53,7 @@ class Code:
     terminating: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class CheckSettings:
     """The settings that decide what counts as a fault."""
 

@@ -51,7 +51,7 @@ class Budget:
     @property
     def ended(self) -> str:
         """Why the run is over, if it was stopped or has no time left."""
-        return self.stopped or ("" if self.left() > 0 else TIMED_OUT)
+        return self.stopped or ("" if time.monotonic() < self._deadline else TIMED_OUT)
 
     def share(self) -> float:
         """What one operation may take, retries included. One that hangs must leave time for the others."""

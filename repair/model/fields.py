@@ -44,7 +44,7 @@ class Fields:
         return None
 
     def _each(self, key: str, wanted: type[_T]) -> list[_T]:
-        values = self._typed(key, list) or []
+        values = self._typed(key, list) or ()
         kept = [value for value in values if isinstance(value, wanted)]
         if len(kept) < len(values):
             self.mistyped.append(key)

@@ -76,7 +76,10 @@ def last_written(meta: Fields, **where: str) -> datetime | None:
 
 
 class Resource:
-    """A small typed view of one object. It keeps what checks use and lets the JSON go."""
+    """A small typed view of one object. It keeps what checks use and lets the JSON go.
+
+    From 30 attributes on, CPython needs five times the memory for them. That matters for Deployments, which are many.
+    """
 
     KIND: ClassVar[Kind]
     #: The view needs no more of an object, so no more is read.
@@ -107,6 +110,7 @@ class Resource:
     home: str | None = None
     #: Says what was left out of it, if anything was. No check can judge it then, but it is known to exist.
     omitted = ""
+    warnings: tuple[str, ...] = ()
     #: For a saved object: its newest creation, `managedFields` or condition time.
     latest: datetime | None = None
 
@@ -128,7 +132,6 @@ class Resource:
             Owner(ref.text("apiVersion"), ref.text("kind"), ref.text("name"), ref.text("uid"))
             for ref in meta.children("ownerReferences")
         )
-        self.warnings: tuple[str, ...] = ()
         self._read(top, meta)
         for key, value in self.annotations.items():
             if len(value) > _LONGEST_KEPT_ANNOTATION:
@@ -182,13 +185,15 @@ class Resource:
 
     def __eq__(self, other: object) -> bool:
         """One object may be read twice, in a namespace's list and in the cluster's, or as a summary and whole."""
-        return isinstance(other, Resource) and self._identity() == other._identity()
+        return isinstance(other, Resource) and (self.KIND, self.namespace, self.key, self.uid) == (
+            other.KIND,
+            other.namespace,
+            other.key,
+            other.uid,
+        )
 
     def __hash__(self) -> int:
-        return hash(self._identity())
-
-    def _identity(self) -> tuple[Kind, str, str, str]:
-        return (self.KIND, self.namespace, self.key, self.uid)
+        return hash((self.KIND, self.namespace, self.key))
 
 
 class Namespace(Resource):

@@ -54,8 +54,12 @@ def matching(query: Query, by_key: Mapping[str, Resource]) -> list[Resource]:
     """Those of one namespace's objects that the lookup asks for."""
     if query.name and not query.labels:
         return [by_key[query.name]] if query.name in by_key else []
-    wanted = dict(query.labels).items()
-    return [each for each in by_key.values() if query.name in (None, each.name) and wanted <= each.labels.items()]
+    wanted = set(query.labels)
+    return [
+        each
+        for each in by_key.values()
+        if query.name in (None, each.name) and (not wanted or wanted <= each.labels.items())
+    ]
 
 
 def by_name(groups: Iterable[Mapping[str, Resource]]) -> dict[str, list[Mapping[str, Resource]]]:
@@ -178,7 +182,7 @@ class Snapshot:
             namespace = namespace if view.KIND.namespaced else None
             if not (name and view.FROM_LIST):
                 return next(iter(self.list(view, namespace, name)), None) if name else None
-            found = self._answer(Query(view, namespace or None)).get(namespace or "", {}).get(name)
+            found = self._listed(view, namespace or None).get(name)
             if found is None and (gap := self.gap(view, namespace)):
                 raise gap
             return cast("R | None", found)
@@ -218,14 +222,17 @@ class Snapshot:
         optional: bool = False,
     ) -> Sequence[R]:
         """As `list`, but there may be more. If `optional`, it is empty where the list cannot be read."""
-        query = Query(view, namespace or None, name, tuple(sorted(labels.items())) if labels else ())
-        if optional:
-            return unless_unknown(lambda: self.derived(lambda: self._matches(view, query), query), ())
-        return self._matches(view, query)
+        key = (view, namespace or None, name, tuple(sorted(labels.items())) if labels else ())
+        try:
+            return self.derived(lambda: self._matches(view, Query(*key)), key)
+        except Unknown:
+            if optional:
+                return ()
+            raise
 
     def require(self, view: type[Resource], namespace: str) -> None:
         """Raises `Unknown` where `list` would, without making the list."""
-        self._answer(Query(view, namespace))
+        self._listed(view, namespace)
         if gap := self.gap(view, namespace):
             raise gap
 
@@ -255,16 +262,19 @@ class Snapshot:
         The place where `compute` is defined tells one index from another, so two cannot clash.
         """
         key = (id(compute.__code__), *inputs)
-        if key in self._underived:
-            raise copy(self._underived[key])
         if key not in self._derived:
+            if key in self._underived:
+                raise copy(self._underived[key])
             try:
                 self._derived[key] = compute()
             except (NotLoaded, Unknown) as lack:
                 # A copy has no traceback, which would keep all that was being computed in memory.
                 self._underived[key] = copy(lack)
                 raise
-        return cast(_T, self._derived[key])
+        return self._derived[key]  # type: ignore[no-any-return]
+
+    def _listed(self, view: type[Resource], namespace: str | None) -> Mapping[str, Resource]:
+        return self.derived(lambda: self._answer(Query(view, namespace)).get(namespace or "", {}), view, namespace)
 
     def _matches(self, view: type[R], query: Query) -> Sequence[R]:
         answer = self._answer(query)

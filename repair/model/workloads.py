@@ -11,6 +11,7 @@ from repair.model.pods import all_containers, memory_limit, read_containers, rea
 from repair.model.resource import Kind, Resource, read_conditions
 from repair.model.times import newest
 
+TARGET_NAMESPACES, DEFAULT_CONTAINER = "olm.targetNamespaces", "kubectl.kubernetes.io/default-container"
 _GENERATED_SUFFIX = re.compile(r"(-[a-z0-9]{5,10})?-[a-z0-9]{5}$")
 
 
@@ -142,11 +143,11 @@ class Deployment(Resource):
         template = spec.child("template")
         annotations = template.child("metadata").mapping("annotations")
         self.owner = self.labels.get(OWNER, "")
-        self.ready = bool(status.number("readyReplicas"))
         self.packages = (read_bundle(annotations.get(PROPERTIES, "")) or Bundle()).packages
         self.openshift_limits = openshift_limits(annotations) if annotations else ()
-        self.target_namespaces = annotations.get("olm.targetNamespaces")
-        self.default_container = annotations.get("kubectl.kubernetes.io/default-container", "")
+        self.pod_annotations = {
+            key: annotations[key] for key in (TARGET_NAMESPACES, DEFAULT_CONTAINER) if key in annotations
+        }
         self.containers = [Container(each) for each in template.child("spec").children("containers")]
         self.container_names = [each.text("name") for each in all_containers(template.child("spec"))]
         self.selector = spec.child("selector").raw

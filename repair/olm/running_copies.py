@@ -9,8 +9,9 @@ from repair.model.locks import ConfigMap
 from repair.model.olm import OWNER, operators_labelled
 from repair.model.olm.csv import CSV
 from repair.model.snapshot import Snapshot, unless_unknown
-from repair.model.workloads import Container, Deployment, Variable
+from repair.model.workloads import DEFAULT_CONTAINER, TARGET_NAMESPACES, Container, Deployment, Variable
 from repair.olm.controllers import serves_another_cluster
+from repair.olm.indexes import memoized
 
 _SIDECAR = re.compile(r"(rbac|oauth2?|auth)-proxy|proxyv2|linkerd|envoy|sidecar|reload|exporter|fluent|vault-agent")
 #: Images that run whatever they are given. Every image of an OpenShift release shares one repository.
@@ -178,7 +179,7 @@ class RunningCopy:
         if variable.field == "metadata.namespace":
             return self.deployment.namespace
         if _TARGETS_FIELD.fullmatch(variable.field):
-            return self.deployment.target_namespaces
+            return self.deployment.pod_annotations.get(TARGET_NAMESPACES)
         if variable.config_map:
             return self._setting(variable.config_map, variable.key)
         return self._expand(variable.value, depth + 1)
@@ -202,9 +203,10 @@ class RunningCopy:
         return None if text is None else re.sub(r"\$\((\w+)\)", value, text)
 
 
+@memoized
 def controller_of(deployment: Deployment, snapshot: Snapshot) -> RunningCopy | None:
     """None unless it runs, and may say which namespaces it watches."""
-    may_watch = deployment.ready and not deployment.deleting and any(map(_may_have_scope, deployment.containers))
+    may_watch = deployment.ready_pods and not deployment.deleting and any(map(_may_have_scope, deployment.containers))
     # The namespaces that a hosted cluster's controllers watch are that cluster's.
     if not may_watch or serves_another_cluster(deployment):
         return None
@@ -216,7 +218,7 @@ def _main_container(deployment: Deployment) -> Container | None:
     """The container that is the controller, if one stands out. OLM injects variables into sidecars too."""
     containers = [each for each in deployment.containers if not _SIDECAR.search(_repository(each).rpartition("/")[2])]
     narrower = (
-        [each for each in containers if each.name == deployment.default_container],
+        [each for each in containers if each.name == deployment.pod_annotations.get(DEFAULT_CONTAINER)],
         [each for each in containers if _CONTROLLER.search(each.name)],
         [each for each in containers if any(name in each.env for name in _SCOPE_VARIABLES)],
     )

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 
 from semver import Version
 
@@ -10,6 +11,7 @@ from repair.olm.ranges import contains, parse_range
 _LONGEST_RANGE = 1000
 
 
+@lru_cache(maxsize=16)
 def parse_version(text: str) -> Version | None:
     """None if it is not a version."""
     try:

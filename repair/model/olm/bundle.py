@@ -1,5 +1,6 @@
 """What is recorded of a bundle in OLM's properties."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from repair.model.fields import Fields, embedded
@@ -17,6 +18,7 @@ class Bundle(NamedTuple):
     requires: tuple[tuple[str, str], ...] = ()
 
 
+@lru_cache(maxsize=16)
 def read_bundle(properties: str) -> Bundle | None:
     """What a properties annotation says of packages, or None if it is not JSON."""
     document = embedded(properties) if properties else Fields({})
