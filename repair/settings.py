@@ -212,12 +212,13 @@ class Settings(BaseModel):
     @property
     def guard_flags(self) -> list[str]:
         """What a printed `olm-repair` command needs in order to decide as this run did."""
-        flags = ["--hold-upgrades"] * self.hold_upgrades
-        for name in ("min_age", "lease_ttl"):
-            if getattr(self, name) != Settings.model_fields[name].default:
-                flags.append(f"{spelled(name)}={getattr(self, name).total_seconds():.0f}s")
+        durations = self.model_dump(include={"min_age", "lease_ttl"}, exclude_defaults=True)
         lists = ("exclude_namespace", "protect_lock", "olm_v1_namespace", "accept")
-        return flags + [f"{spelled(name)}={each}" for name in lists for each in getattr(self, name)]
+        return [
+            *["--hold-upgrades"] * self.hold_upgrades,
+            *(f"{spelled(name)}={span.total_seconds():.0f}s" for name, span in durations.items()),
+            *(f"{spelled(name)}={each}" for name in lists for each in getattr(self, name)),
+        ]
 
     @model_validator(mode="after")
     def _something_is_checked(self) -> Self:

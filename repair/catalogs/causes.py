@@ -104,9 +104,11 @@ def _way_on(sub: Subscription, package: Package, at: Bundle) -> str:
 
 
 def of_hops(sub: Subscription, package: Package, path: Sequence[Bundle], automatic: bool) -> Iterator[Cause]:
-    for before, after in pairwise(path):
-        if after.version < before.version:
-            yield _warning("lower-version", f"the hop from {before.name} to {after.name} goes to a lower version")
+    yield from (
+        _warning("lower-version", f"the hop from {before.name} to {after.name} goes to a lower version")
+        for before, after in pairwise(path)
+        if after.version < before.version
+    )
     default = package.default_channel
     inside = {each.name for each in package.channels[default]}
     if not sub.channel and (outside := [each.name for each in path[1:] if each.name not in inside]):

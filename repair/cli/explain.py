@@ -16,7 +16,10 @@ def main(codes: list[str], options: Options, console: Console) -> int:
     known = CODES | {code.name: code for code in REPAIRS}
     for code in codes:
         if code not in known:
-            raise BadInput(f"unknown code {code!r}{suggestion(code, list(known)) or '; see olm-repair explain'}")
+            hint = (
+                suggestion(code, list(known)) or "; see olm-repair explain, or docs/preflight.md for a blocker's code"
+            )
+            raise BadInput(f"unknown code {code!r}{hint}")
     pen = streams.pen(sys.stdout)
     pages = [explain.one(known[code], pen, streams.width()) for code in codes]
     sys.stdout.write("\n".join(pages) or explain.overview(pen))

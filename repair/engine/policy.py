@@ -15,7 +15,7 @@ from repair.model.report import Outcome, Reason
 from repair.model.snapshot import Unknown
 from repair.model.times import LONG_AGO
 from repair.olm.controllers import down
-from repair.olm.freed_upgrades import freed_upgrades, needs_approval
+from repair.olm.freed_upgrades import approval_in, freed_upgrades
 from repair.repairs.repair import Context, Refused, Repair, Steps, Why
 from repair.settings import Settings, may_repair
 
@@ -80,9 +80,9 @@ def _with_upgrades(case: Case, context: Context) -> Case:
     held = {*symptoms.nothing_installs(namespace), symptoms.mid_upgrade(namespace)}
     if not case.steps.frees_upgrades and held.isdisjoint(case.fault.explains):
         return case
-    approval = "Manual" if needs_approval(namespace, snapshot) else "Automatic"
     are_needed = context.settings.hold_upgrades or not snapshot.is_recheck
-    return replace(case, approval=approval, upgrades=freed_upgrades(namespace, snapshot) if are_needed else ())
+    upgrades = freed_upgrades(namespace, snapshot) if are_needed else ()
+    return replace(case, approval=approval_in(namespace, snapshot), upgrades=upgrades)
 
 
 def decide(case: Case, settings: Settings, now: datetime) -> None:

@@ -122,13 +122,15 @@ def _is_as_reviewed(case: Case, reviewed: _Finding) -> bool:
     if not set(map(masked_text, case.steps.warnings)) <= set(map(masked_text, reviewed.evidence)):
         return False
     changes = {_essence(each) for each in case.steps.changes if not each.prepares_delete}
-    return bool(changes) and changes <= set(map(_essence, reviewed.changes)) and not _starts_more(case, reviewed)
+    return (
+        bool(changes)
+        and changes <= set(map(_essence, reviewed.changes))
+        and not (case.may_start_an_upgrade and _starts_more(case, reviewed))
+    )
 
 
 def _starts_more(case: Case, reviewed: _Finding) -> bool:
     """Whether it may start an upgrade that the review did not show. Older reports have no `approval`."""
-    if not case.may_start_an_upgrade:
-        return False
     if reviewed.upgrades is None:
         return reviewed.approval == "Manual"
     shown = {(each.subscription, each.to) for each in reviewed.upgrades if each.approval != "Manual"}

@@ -80,8 +80,11 @@ class OperatorGoal:
         except Refused as refusal:
             fault = Fault(APPROVE, sub, f"InstallPlan {plan.name} waits for approval.", [], "")
             case = Case(check_for(Pin(Limit(self.version))), sub, fault, refusal=refusal, reason=Reason.NO_SAFE_REPAIR)
-            findings = [*poll.report.findings, case.finding(self.settings, live=True)]
-            return Poll(replace(poll.report, findings=findings), str(refusal), is_final=True)
+            return Poll(
+                replace(poll.report, findings=[*poll.report.findings, case.finding(self.settings, live=True)]),
+                str(refusal),
+                is_final=True,
+            )
         self._due[key] = time.monotonic() + _BETWEEN_PREFLIGHTS
         return poll
 

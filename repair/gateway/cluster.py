@@ -172,7 +172,7 @@ class Cluster:
             "preconditions": preconditions,
             "propagationPolicy": propagation,
             # With a body, the API server ignores dryRun in the URL and deletes for real.
-            **({"dryRun": ["All"]} if dry else {}),
+            "dryRun": ["All"] * dry,
         }
         path = target.KIND.path(target.namespace, target.name)
         self._write(

@@ -12,7 +12,6 @@ from repair.gateway.transport import Credentials, Transport
 from repair.model.fields import Fields, Json
 from repair.model.urls import is_http
 
-IN_CLUSTER = "in-cluster"
 _OTHER_CREDENTIALS = (
     "token",
     "tokenFile",
@@ -39,7 +38,7 @@ def find_context(path: str | None, name: str | None, environ: Mapping[str, str])
     server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
     cluster = {"server": server, "certificate-authority": str(_SERVICE_ACCOUNT / "ca.crt")}
     # A cluster-wide proxy setting is for the way out, so none is used here.
-    return _with_valid_server(KubeContext(IN_CLUSTER, cluster, {"tokenFile": str(_SERVICE_ACCOUNT / "token")}))
+    return _with_valid_server(KubeContext("in-cluster", cluster, {"tokenFile": str(_SERVICE_ACCOUNT / "token")}))
 
 
 def _with_valid_server(context: KubeContext) -> KubeContext:

@@ -15,8 +15,11 @@ def headers(context: KubeContext) -> list[tuple[str, str]]:
     name, uid, extra = user.text("as"), user.text("as-uid"), user.child("as-user-extra")
     found = [("Impersonate-Uid", uid)] if uid else []
     found += [("Impersonate-Group", group) for group in user.texts("as-groups")]
-    for key in extra.raw:
-        found += [(f"Impersonate-Extra-{quote(str(key), _TOKEN_CHARACTERS)}", value) for value in extra.texts(key)]
+    found += [
+        (f"Impersonate-Extra-{quote(str(key), _TOKEN_CHARACTERS)}", value)
+        for key in extra.raw
+        for value in extra.texts(key)
+    ]
     # Leaving any of it out would act with other rights than were asked for.
     if user.mistyped:
         raise BadInput(f"the user of context {context.name!r} is malformed: {user.mistyped[0]} has the wrong type")

@@ -21,7 +21,11 @@ def from_environment(server: str, environ: Mapping[str, str]) -> str:
     host, port = url.hostname or "", str(url.port or (443 if url.scheme == "https" else 80))
     address, proxy = _address(host), variable(f"{url.scheme}_proxy")
     rules = ["127.0.0.0/8", "::1", *(rule.strip().lower() for rule in variable("no_proxy").split(","))]
-    if not proxy or host == "localhost" or any(_excludes(rule, host, address, port) for rule in rules if rule):
+    if (
+        not proxy
+        or host == "localhost"
+        or any(rule == "*" or _excludes(rule, host, address, port) for rule in rules if rule)
+    ):
         return ""
     return proxy if "://" in proxy else f"http://{proxy}"
 
@@ -34,8 +38,6 @@ def checked(proxy: object, context: str) -> str:
 
 
 def _excludes(rule: str, host: str, address: _Address | None, port: str) -> bool:
-    if rule == "*":
-        return True
     with suppress(ValueError):
         # One address is a network too.
         network = ipaddress.ip_network(rule, strict=False)

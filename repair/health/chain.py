@@ -236,7 +236,7 @@ class _Chain:
                 ": ".join(
                     filter(None, ["Installed is not True for its current spec", installed and installed.message])
                 ),
-                newest(extension.changed, installed.since if installed else None),
+                newest(extension.changed, extension.installed_changed),
             )
         return Link(extension)
 
@@ -254,7 +254,7 @@ class _Chain:
                     Missing(Deployment.KIND, csv.namespace, name), f"Deployment {name} does not exist", csv.changed
                 )
         if isinstance(subject, ClusterExtension) and not deployments and self._lacks_deployment(subject):
-            since = newest(subject.changed, subject.installed.since if subject.installed else None)
+            since = newest(subject.changed, subject.installed_changed)
             yield self._failing(Missing(Deployment.KIND, self.installation.namespace), "it has no Deployment", since)
         yield from map(self._deployment, deployments)
 
@@ -268,7 +268,7 @@ class _Chain:
     def _deployment(self, each: Deployment) -> Link:
         if each.available and not each.timed_out:
             return Link(each)
-        since = None if each.available else each.unavailable_since
+        since = each.unavailable_since
         problem = "does not finish its rollout" if each.available else "is not available"
         return self._unfinished(each, f"Deployment {each.name} {problem}", since or each.created, dated=bool(since))
 

@@ -83,10 +83,10 @@ def describe(named: Target, report: Report, snapshot: Snapshot, settings: CheckS
     try:
         subject, why, status = named.find(snapshot) or _unmanaged(named, report), "does not exist", 404
     except Unknown as gap:
-        subject, why, status = None, f"cannot be read: {gap.reason}", 0
+        subject, why, status = None, f"cannot be read: {gap.reason}", None
     if subject is None:
-        error = Error("run", "describe", named.namespace or None, status or None, f"{named} {why}")
-        return Description(**vars(replace(target.narrowed(report, None, []), errors=[*report.errors, error])))
+        errors = [*report.errors, Error("run", "describe", named.namespace or None, status, f"{named} {why}")]
+        return Description(**vars(replace(target.narrowed(report, None, []), errors=errors)))
     links = links_of(target.installation(subject, snapshot), snapshot, settings, complete=True)
     # Evicted pods pile up. The last one says as much as all.
     ended = set([each.of for each in links if isinstance(each.of, Pod) and each.of.ended][:-1])

@@ -22,7 +22,12 @@ _LONGEST_CAUSE = 400
 
 
 def as_operator(
-    installation: Installation, links: Sequence[Link], verdict: Link, snapshot: Snapshot, settings: CheckSettings
+    installation: Installation,
+    links: Sequence[Link],
+    verdict: Link,
+    findings: list[str],
+    snapshot: Snapshot,
+    settings: CheckSettings,
 ) -> Operator:
     sub = installation.subject if isinstance(installation.subject, Subscription) else None
     plan = next((each.of for each in links if isinstance(each.of, InstallPlan)), None)
@@ -35,7 +40,7 @@ def as_operator(
         version=installation.version or None,
         channel=installation.channel or None,
         state=verdict.state.value,
-        findings=[],
+        findings=findings,
         extension=installation.subject.name if installation.subject.KIND is ClusterExtension.KIND else None,
         cause=shortened(verdict.cause, _LONGEST_CAUSE),
         running=_running(installation, links) or None,

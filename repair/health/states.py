@@ -75,9 +75,10 @@ def judge(subject: Resource, explanations: Explanations, evaluator: Evaluator) -
         )
     # A finding on its Deployment, such as one failing pod of two, is listed with it and does not block it.
     codes = {case.fault.code.name for case in (*cases, *explanations.about(deployments))} & settings.codes
-    operator = as_operator(installation, links, verdict, snapshot, settings)
     return Judged(
-        replace(operator, findings=sorted({*codes, *[UNEXPLAINED.name] * is_unexplained})),
+        as_operator(
+            installation, links, verdict, sorted({*codes, *[UNEXPLAINED.name] * is_unexplained}), snapshot, settings
+        ),
         [each.gap for each in links if each.gap and verdict.state is State.UNKNOWN],
         _unexplained(installation, verdict) if is_unexplained else None,
     )

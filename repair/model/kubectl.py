@@ -46,8 +46,16 @@ def write(change: Change) -> Command:
         options = urlencode(guards | {"propagationPolicy": change.propagation})
         return Command(["kubectl", "delete", "--raw", f"{target.KIND.path(target.namespace, target.name)}?{options}"])
     flags = [f"--subresource={change.subresource}"] if change.subresource else []
-    body = _json(guarded(change.after, guards))
-    return command("patch", target.KIND, target.namespace, target.name, *flags, "--type=merge", "-p", body)
+    return command(
+        "patch",
+        target.KIND,
+        target.namespace,
+        target.name,
+        *flags,
+        "--type=merge",
+        "-p",
+        _json(guarded(change.after, guards)),
+    )
 
 
 def _json(body: object) -> str:

@@ -58,10 +58,9 @@ class ClusterExtension(Resource):
             self.error += f": {self.installed.message}"
         self.spec_written, self.status_written = (last_written(meta, subresource=each) for each in ("", "status"))
         self.phase_changed = self.progressing.since if self.progressing else None
+        self.installed_changed = self.installed.since if self.installed else None
         #: The last time that the controller is known to have written its status.
-        self.answered = newest(
-            self.status_written, self.phase_changed, self.installed.since if self.installed else None
-        )
+        self.answered = newest(self.status_written, self.phase_changed, self.installed_changed)
 
     def is_current(self, condition: str) -> bool:
         """Whether the controller wrote that condition for the spec as it is now."""

@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from itertools import dropwhile, islice
 
 LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
@@ -22,12 +23,9 @@ def parse_duration(text: str) -> timedelta:
 def brief(span: timedelta) -> str:
     """The two largest units of a duration, as in `3d4h`."""
     left = max(0, int(span.total_seconds()))
-    parts: list[str] = []
-    for unit, size in _UNITS.items():
-        count, left = divmod(left, size)
-        if count or parts:
-            parts.append(f"{count}{unit}" if count else "")
-    return "".join(parts[:2]) or "0s"
+    counts = [left // 86400, left // 3600 % 24, left // 60 % 60, left % 60]
+    largest = islice(dropwhile(lambda each: not each[0], zip(counts, _UNITS, strict=True)), 2)
+    return "".join(f"{count}{unit}" for count, unit in largest if count) or "0s"
 
 
 def parse_time(value: object) -> datetime | None:

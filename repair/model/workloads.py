@@ -28,9 +28,10 @@ class Pod(Resource):
         self.node = spec.text("nodeName")
         self.host_network = spec.flag("hostNetwork")
         self.hostname = spec.text("hostname")
-        of_job = any(ref.kind == "Job" for ref in self.owners)
         #: It is meant to end, as the pod of a Job or of a workflow's step is.
-        self.runs_to_completion = of_job or spec.text("restartPolicy") in ("Never", "OnFailure")
+        self.runs_to_completion = spec.text("restartPolicy") in ("Never", "OnFailure") or any(
+            ref.kind == "Job" for ref in self.owners
+        )
         self.replica_set = next((ref.name for ref in self.owners if ref.kind == "ReplicaSet"), "")
         self.workload = self.replica_set.rpartition("-")[0] or workload_of(self.name)
         self.phase = status.text("phase")

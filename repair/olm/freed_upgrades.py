@@ -1,5 +1,7 @@
 """The upgrades that go ahead once a namespace resolves again."""
 
+from typing import Literal
+
 from repair.model.olm.csv import CSV
 from repair.model.report import Upgrade
 from repair.model.snapshot import Snapshot, unless_unknown
@@ -12,9 +14,9 @@ from repair.olm.semantic_versions import is_newer
 
 
 @memoized
-def needs_approval(namespace: str, snapshot: Snapshot) -> bool:
+def approval_in(namespace: str, snapshot: Snapshot) -> Literal["Manual", "Automatic"]:
     """One Manual Subscription makes every plan in its namespace wait."""
-    return any(each.manual for each in neighbours_in(snapshot, namespace).all)
+    return "Manual" if any(each.manual for each in neighbours_in(snapshot, namespace).all) else "Automatic"
 
 
 def freed_upgrades(namespace: str, snapshot: Snapshot) -> list[Upgrade] | None:
@@ -24,7 +26,6 @@ def freed_upgrades(namespace: str, snapshot: Snapshot) -> list[Upgrade] | None:
 
 @memoized
 def _upgrades(namespace: str, snapshot: Snapshot) -> list[Upgrade] | None:
-    approval = "Manual" if needs_approval(namespace, snapshot) else "Automatic"
     subs = neighbours_in(snapshot, namespace).all
     heads = {sub: channel for sub in subs if (channel := channel_of(sub, snapshot)) and channel.head}
     if len(heads) < len(subs):
@@ -43,5 +44,5 @@ def _upgrades(namespace: str, snapshot: Snapshot) -> list[Upgrade] | None:
         # From a version that the channel lacks, only a skipRange leads on, and the package server does not list those.
         if csv and channel.entries and all(each.name not in channel.entries for each in chains.chain_of(csv)):
             return None
-        upgrades.append(Upgrade(sub.name, name, channel.head, approval))
+        upgrades.append(Upgrade(sub.name, name, channel.head, approval_in(namespace, snapshot)))
     return upgrades

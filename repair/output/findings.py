@@ -75,8 +75,12 @@ def entry(finding: Finding, report: Report, pen: Pen) -> Entry:
         Section("Run" if finding.changes else "Next", commands, verbatim=True),
     ]
     outcome = outcome_word(finding) + " (not confirmed)" * finding.unconfirmed
-    since = f"for {age(finding, report)}" if finding.since else ""
-    return Entry(outcome.upper(), title(finding), [each for each in every if any(each.lines)], since)
+    return Entry(
+        outcome.upper(),
+        title(finding),
+        [each for each in every if any(each.lines)],
+        (f"for {age(finding, report)}" if finding.since else ""),
+    )
 
 
 def _needs_command(finding: Finding, report: Report) -> bool:

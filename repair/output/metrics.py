@@ -92,8 +92,9 @@ def _open_findings(report: Report) -> Iterator[tuple[str, ...]]:
 def _operators(report: Report) -> Iterator[tuple[str, ...]]:
     """Over the cap, those that are healthy and up to date are left out first."""
     ranked = sorted(report.operators, key=lambda it: (it.state == State.HEALTHY, it.available in (None, it.running)))
-    for each in ranked[:MOST_OPERATORS]:
-        yield label(each.name), *(label(getattr(each, name) or "") for name in _OPERATOR[1:])
+    return (
+        (label(it.name), *(label(getattr(it, name) or "") for name in _OPERATOR[1:])) for it in ranked[:MOST_OPERATORS]
+    )
 
 
 def _failing_plans(report: Report) -> Iterator[tuple[str, ...]]:

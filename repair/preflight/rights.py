@@ -55,8 +55,13 @@ class Permission(NamedTuple):
     @property
     def rank(self) -> tuple[bool, ...]:
         """Sorts the most dangerous first."""
-        marks = (self.resource == "*", self.group == "*", self.resource == "secrets", self.verb == "*")
-        return tuple(not each for each in (*marks, self.cluster_wide))
+        return (
+            self.resource != "*",
+            self.group != "*",
+            self.resource != "secrets",
+            self.verb != "*",
+            not self.cluster_wide,
+        )
 
 
 _WIDEST = Permission(True, "*", "*", "*", "")

@@ -18,14 +18,15 @@ from repair.preflight.parts import PlanWarning
 def operators(plan: InstallPlan, snapshot: Snapshot) -> Iterator[Cause]:
     snapshot.require(Subscription, plan.namespace)
     neighbours, found = neighbours_in(snapshot, plan.namespace), installs(plan, snapshot)
-    for each in found:
-        if not (each.is_dependency or neighbours.recording[each.csv] or neighbours.of_package[each.package]):
-            yield PlanWarning(
-                f"The plan installs {each.csv}, although its Subscription has been removed.",
-                "It would run again with all its rights, and get no upgrades. Delete that CSV after the plan has run.",
-                [],
-                code="removed-operator",
-            )
+    yield from (
+        PlanWarning(
+            f"The plan installs {each.csv}, although its Subscription has been removed.",
+            "It would run again with all its rights, and get no upgrades. Delete that CSV after the plan has run.",
+            code="removed-operator",
+        )
+        for each in found
+        if not (each.is_dependency or neighbours.recording[each.csv] or neighbours.of_package[each.package])
+    )
     if len(found) > 1:
         lines = [
             f"{each.csv} {f'replaces {each.replaces}' if each.replaces else 'is new'}"

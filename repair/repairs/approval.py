@@ -171,8 +171,12 @@ def _require_no_blocker(
         return next(filter(None, map(pin_of, others)), limit)
 
     gains = [each for each in preflight.warnings if each.code == ADMIN_RIGHTS and not limit_of(each.csv).is_exact]
-    why = NotApproved.FAILS if preflight.blockers else NotApproved.GAINS_RIGHTS
-    return require_accepted([*preflight.blockers, *gains], plan, context, why)
+    return require_accepted(
+        [*preflight.blockers, *gains],
+        plan,
+        context,
+        (NotApproved.FAILS if preflight.blockers else NotApproved.GAINS_RIGHTS),
+    )
 
 
 def check_for(pin: Pin) -> Check:

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from repair.model.change import Change, patch
 from repair.model.fields import embedded
-from repair.model.olm.installplan import ATTEMPTS, InstallPlan
+from repair.model.olm.installplan import InstallPlan
 from repair.model.times import LONG_AGO, stamp
 from repair.repairs.repair import Context, Refused, Why
 
+ATTEMPTS = "olm-repair/attempts"
 #: After the first attempt, and after the second. There is no fourth attempt.
 _PAUSES = (timedelta(minutes=10), timedelta(hours=1))
 _VERSION = 1
@@ -31,9 +32,9 @@ class _Attempts(NamedTuple):
 
 
 def _read(plan: InstallPlan) -> _Attempts | None:
-    if plan.attempts is None:
+    if ATTEMPTS not in plan.annotations:
         return _Attempts()
-    fields = embedded(plan.attempts)
+    fields = embedded(plan.annotations[ATTEMPTS])
     if fields is None or fields.number("version") != _VERSION:
         return None
     count, last = fields.number("count"), fields.time("last")
@@ -61,5 +62,5 @@ def count_attempt(plan: InstallPlan, context: Context) -> list[Change]:
     count = attempts.made + 1
     record = {"version": _VERSION, "count": count, "last": stamp(now), "afterRun": _last_run(plan)}
     text = json.dumps(record, separators=(",", ":"))
-    change = patch(plan, "metadata.annotations", {ATTEMPTS: plan.attempts}, {ATTEMPTS: text})
+    change = patch(plan, "metadata.annotations", plan.annotations, {ATTEMPTS: text})
     return [replace(change, description=f"Count attempt {count} of {len(_PAUSES) + 1} in the annotation {ATTEMPTS}")]

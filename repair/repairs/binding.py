@@ -101,7 +101,6 @@ def _reaction(before: Subscription, written: Json, snapshot: Snapshot) -> Reacti
 def _is_at_work(sub: Subscription, snapshot: Snapshot) -> bool:
     """The resolver can see a binding, plan the upgrade, and still write back the status from before."""
     plan = plans_in(snapshot, sub.namespace).named(sub.plan)
-    if plan is None or not plan.approved:
-        return False
     # OLM records the installed CSV in a later pass, which can come seconds after the plan is complete.
-    return plan.under_way or (plan.complete and sub.state == "UpgradePending" and sub.current_csv in plan.bundles)
+    is_unrecorded = plan and plan.complete and sub.state == "UpgradePending" and sub.current_csv in plan.bundles
+    return bool(plan and plan.approved and (plan.under_way or is_unrecorded))

@@ -16,7 +16,7 @@ from repair.model.olm.subscription import Subscription
 from repair.model.report import State
 from repair.model.snapshot import Snapshot
 from repair.model.times import LONG_AGO, parse_duration
-from repair.olm.freed_upgrades import needs_approval
+from repair.olm.freed_upgrades import approval_in
 from repair.olm.neighbours import neighbours_in
 from repair.olm.offers import channel_of
 from repair.olm.pins import APPROVE_UP_TO, Limit, pin_of
@@ -123,7 +123,7 @@ def _next(sub: Subscription, pin: Pin, snapshot: Snapshot, settings: CheckSettin
     code, running = PINNED if pin.is_annotation else APPROVE, running_version(sub, snapshot)
     gone = "" if only_waits_for_plans(sub.namespace, snapshot) else gone_csv(sub, snapshot)
     has_arrived = pin.limit.holds_at(running, "")
-    if not needs_approval(sub.namespace, snapshot) and (gone or not has_arrived or pin.is_annotation):
+    if approval_in(sub.namespace, snapshot) == "Automatic" and (gone or not has_arrived or pin.is_annotation):
         return _fault(
             code,
             sub,

@@ -206,8 +206,10 @@ def _reaction(old: CSV, bound: Acceptance, snapshot: Snapshot) -> Reaction:
         return Reaction(Sign.REJECTED, f"CSV {old.name} is {f'{csv.phase}: {csv.message}' if csv else 'gone'}")
     if csv.phase != "Succeeded":
         lacks = "".join(f". It lacks {each}" for each in csv.unmet)
-        sign = Sign.NONE if csv.reason == "RequirementsUnknown" else Sign.WORKING
-        return Reaction(sign, f"CSV {old.name} is still {csv.phase}{lacks}")
+        return Reaction(
+            (Sign.NONE if csv.reason == "RequirementsUnknown" else Sign.WORKING),
+            f"CSV {old.name} is still {csv.phase}{lacks}",
+        )
     return Reaction(of_the_binding.sign, f"CSV {old.name} has Succeeded. {of_the_binding.note}".rstrip(". "))
 
 

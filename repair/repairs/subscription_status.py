@@ -6,12 +6,17 @@ from repair.checks.subscriptions.faults import CSV_MISSING, PLAN_LOST, UNBOUND, 
 from repair.model.change import Change
 from repair.model.olm import GENERATED_BY
 from repair.model.olm.subscription import Subscription
-from repair.model.snapshot import Snapshot
 from repair.olm.controllers import Controller
-from repair.olm.freed_upgrades import needs_approval
+from repair.olm.freed_upgrades import approval_in
 from repair.olm.plans import plans_in
 from repair.repairs import binding
 from repair.repairs.repair import Context, Refused, Repair, Steps, Why
+
+#: By the approval in the namespace.
+_UPGRADES = {
+    "Manual": "Upgrades in the namespace still wait for approval.",
+    "Automatic": "Automatic upgrades in the namespace will then go ahead.",
+}
 
 
 class NotCleared(Why):
@@ -27,9 +32,14 @@ def bind(facts: Installed, context: Context) -> Steps:
     plans = plans_in(snapshot, sub.namespace)
     plan = plans.latest_for(csv.name)
     which = f"InstallPlan {plan.name} is the latest Complete plan that" if plan else "No Complete InstallPlan"
-    advice = f"Bind it to {csv.name}{f' and InstallPlan {plan.name}' if plan else ''}. {_upgrades(sub, snapshot)}"
-    changes = binding.bind(sub, csv.name, plans, snapshot.now)
-    return _steps(sub, changes, advice, csv.uid, [f"{which} lists {csv.name}"])
+    return _steps(
+        sub,
+        binding.bind(sub, csv.name, plans, snapshot.now),
+        f"Bind it to {csv.name}{f' and InstallPlan {plan.name}' if plan else ''}. "
+        + _UPGRADES[approval_in(sub.namespace, snapshot)],
+        csv.uid,
+        [f"{which} lists {csv.name}"],
+    )
 
 
 def find_plan(facts: Installed, context: Context) -> Steps:
@@ -40,7 +50,7 @@ def find_plan(facts: Installed, context: Context) -> Steps:
         advice, changes = f"Refer it to InstallPlan {plan.name}.", binding.refer(sub, plan, snapshot.now)
     else:
         advice, changes = f"Remove the {GENERATED_BY} annotation.", binding.forget_origin(sub)
-    return _steps(sub, changes, f"{advice} {_upgrades(sub, snapshot)}")
+    return _steps(sub, changes, f"{advice} {_UPGRADES[approval_in(sub.namespace, snapshot)]}")
 
 
 def clear(facts: Missing, context: Context) -> Steps:
@@ -64,12 +74,6 @@ def _steps(
     # One that is still lost keeps the resolver in the loop that undoes the others.
     together = ("resolution", sub.namespace)
     return Steps(changes, advice, evidence, aim=aim, acceptance=binding.resolved(sub, changes), together=together)
-
-
-def _upgrades(sub: Subscription, snapshot: Snapshot) -> str:
-    if needs_approval(sub.namespace, snapshot):
-        return "Upgrades in the namespace still wait for approval."
-    return "Automatic upgrades in the namespace will then go ahead."
 
 
 REPAIRS = (

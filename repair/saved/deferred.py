@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from typing import NamedTuple
 
-from repair.model.grouping import grouped
 from repair.model.resource import Kind, Resource
 from repair.model.snapshot import Query
 from repair.model.views import WHOLE_VIEWS
@@ -76,14 +75,11 @@ class Deferred:
 
     def _of_known_kinds(self, queries: Collection[Query]) -> Iterator[Entry]:
         places = {Place(query.view.KIND, query.namespace or "") for query in queries}
-        searches = grouped(
-            (query.view.KIND, (query.name or "").encode(errors="replace"))
-            for query in queries
-            if query.view.KIND.namespaced and not query.namespace
-        )
-        names_of = {kind: set(names) for kind, names in searches.items()}
+        searches: dict[Kind, set[bytes]] = defaultdict(set)
+        for query in (each for each in queries if each.view.KIND.namespaced and not each.namespace):
+            searches[query.view.KIND].add((query.name or "").encode(errors="replace"))
         for place, entries in self._by_place.items():
-            names = names_of.get(place.kind, set())
+            names = searches[place.kind]
             if place in places or b"" in names:
                 yield from entries.values()
             elif names:
@@ -92,7 +88,7 @@ class Deferred:
     def _of_other_kinds(self, queries: Collection[Query]) -> Iterator[Entry]:
         for view in {query.view for query in queries if query.view.KIND not in WHOLE_VIEWS} - self._read_with:
             self._read_with.add(view)
-            for entry in self._others.get(view.KIND.name, ()):
-                yield entry._replace(hint=PathHint(), view=view)
-            for entry in self._others.get(view.KIND.resource, ()):
-                yield entry._replace(hint=entry.hint._replace(kind=view.KIND), view=view)
+            yield from (it._replace(hint=PathHint(), view=view) for it in self._others[view.KIND.name])
+            yield from (
+                it._replace(hint=it.hint._replace(kind=view.KIND), view=view) for it in self._others[view.KIND.resource]
+            )

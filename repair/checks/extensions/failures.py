@@ -1,6 +1,7 @@
 """What every finding about an extension's failure shares."""
 
 import re
+from collections.abc import Iterator
 from datetime import datetime
 
 from repair.model.olm_v1 import ClusterExtension
@@ -43,12 +44,10 @@ def unanswered_since(extension: ClusterExtension) -> datetime | None:
     return newest(extension.changed, extension.spec_written)
 
 
-def seen(extension: ClusterExtension) -> list[str]:
+def seen(extension: ClusterExtension) -> Iterator[str]:
     """The controller's own words, and what still runs."""
-    lines = []
     if progressing := extension.progressing:
         said = shortened(extension.error or progressing.message, _LONGEST_EVIDENCE)
-        lines.append(f"Progressing is {progressing.status} ({progressing.reason}): {said}")
+        yield f"Progressing is {progressing.status} ({progressing.reason}): {said}"
     if extension.is_installed and extension.bundle:
-        lines.append(f"{extension.bundle} is installed")
-    return lines
+        yield f"{extension.bundle} is installed"

@@ -24,7 +24,7 @@ def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSett
         PENDING,
         extension,
         "The controller was interrupted while it applied a release, and Helm's pending record now blocks it.",
-        failures.seen(extension),
+        list(failures.seen(extension)),
         f"Delete the newest release record if its status is pending, or run with --repair={PENDING.name}.",
         gist="a release was interrupted",
         began=began,

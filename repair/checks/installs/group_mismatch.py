@@ -58,9 +58,16 @@ def examine_csv(csv: CSV, snapshot: Snapshot, settings: CheckSettings) -> Fault 
     groups = snapshot.seen(OperatorGroup, csv.namespace, optional=True)
     group = groups[0] if len(groups) == 1 else None
     cause = _cause(csv, group, snapshot, settings.scope)
-    evidence = [f"{csv.reason}: {csv.message}", *([f"{group} targets {group.watched}"] if group else [])]
     return replace(
-        on_csv(MISMATCH, csv, replace(cause, evidence=evidence), snapshot),
+        on_csv(
+            MISMATCH,
+            csv,
+            replace(
+                cause,
+                evidence=[f"{csv.reason}: {csv.message}", *([f"{group} targets {group.watched}"] if group else [])],
+            ),
+            snapshot,
+        ),
         next_steps=[kubectl.listing(OperatorGroup.KIND, csv.namespace, "-o", "yaml")],
         explained_by=[symptoms.every_csv(csv.namespace)],
     )

@@ -119,10 +119,11 @@ def _blocks_successor(old: CSV, new: CSV, snapshot: Snapshot, settings: CheckSet
 
 def _lacks_something(new: CSV, snapshot: Snapshot) -> bool:
     """A plan creates the CSV first. What it lacked until the later steps stays in its status while it waits."""
-    if any(each.kind != "ServiceAccount" and "installed alongside" not in each.message for each in new.unmet):
-        return True
     plans = snapshot.seen(InstallPlan, new.namespace, optional=True) if new.unmet else ()
-    return bool(new.unmet) and not any(each.complete and new.name in each.bundles for each in plans)
+    has_run = any(each.complete and new.name in each.bundles for each in plans)
+    return any(
+        not (has_run and (it.kind == "ServiceAccount" or "installed alongside" in it.message)) for it in new.unmet
+    )
 
 
 def _not_collected(csv: CSV, chains: Chains, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:

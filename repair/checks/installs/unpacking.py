@@ -122,7 +122,7 @@ def examine(sub: Subscription, snapshot: Snapshot, settings: CheckSettings) -> F
         began=newest(fault.began, *(job.created if job.expires else job.changed for job in jobs)),
         dated=True,
         involves=jobs,
-        facts=FailedJobs(sub, [job for job in jobs if not ((why := failures[job]) and _would_fail_again(why))], listed),
+        facts=FailedJobs(sub, [job for job in jobs if not _would_fail_again(failures[job])], listed),
     )
 
 
@@ -221,8 +221,8 @@ def _lasting(why: FailingPod, advice: str) -> FailingPod:
     return replace(why.with_advice(advice), code="lasting")
 
 
-def _would_fail_again(why: FailingPod) -> bool:
-    return why.code == "lasting" or bool(why.container and why.container.waiting == "InvalidImageName")
+def _would_fail_again(why: FailingPod | None) -> bool:
+    return bool(why and (why.code == "lasting" or (why.container and why.container.waiting == "InvalidImageName")))
 
 
 def _from_events(job: Job, snapshot: Snapshot) -> FailingPod | None:

@@ -37,9 +37,10 @@ def _untouched_subscription(sub: Subscription, snapshot: Snapshot) -> Fault | No
     operator = installation_of(sub, snapshot)
     if operator and operator.parts:
         return None
-    fault = stalled(sub, f"it has never written a status for {sub}", Controller.CATALOG_OPERATOR, sub.created)
     return replace(
-        fault, explains=[symptoms.untouched(sub.namespace)], explained_by=symptoms.nothing_installs(sub.namespace)
+        stalled(sub, f"it has never written a status for {sub}", Controller.CATALOG_OPERATOR, sub.created),
+        explains=[symptoms.untouched(sub.namespace)],
+        explained_by=symptoms.nothing_installs(sub.namespace),
     )
 
 

@@ -71,8 +71,7 @@ def _may_be_olm(home: str, snapshot: Snapshot, peer: Peer) -> bool:
         return home in places
     for name in places:
         namespace = snapshot.get(Namespace, None, name, optional=True)
-        if namespace is None and any(key != _NAME_LABEL for key, _, _ in peer.namespaces.terms):
-            return True
-        if peer.namespaces.selects((namespace.labels if namespace else {}) | {_NAME_LABEL: name}):
+        cannot_tell = namespace is None and any(key != _NAME_LABEL for key, _, _ in peer.namespaces.terms)
+        if cannot_tell or peer.namespaces.selects((namespace.labels if namespace else {}) | {_NAME_LABEL: name}):
             return True
     return False

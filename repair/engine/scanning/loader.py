@@ -72,8 +72,8 @@ class Loader:
         sources = {query: self._source_of(query, counts[query.view]) for query in queries}
         reads = list(dict.fromkeys(_Read(source) for query, source in sources.items() if not _selects_pods(query)))
         # A few lists answer all the lookups of pods by their labels.
-        for source, asked in grouped((sources[each], each) for each in sources if _selects_pods(each)).items():
-            reads += [_Read(source, selector) for selector in covering(each.labels for each in asked)]
+        by_labels = grouped((sources[each], each.labels) for each in sources if _selects_pods(each))
+        reads += [_Read(source, selector) for source, labels in by_labels.items() for selector in covering(labels)]
         self._pod_labels = grouped((each.namespace, dict(each.labels)) for each in sources if _selects_pods(each))
         # One read shows whether an optional kind can be read at all, which spares the others.
         optional = [each for each in reads if each.query.view.OPTIONAL and each.query not in self._failed]
@@ -104,8 +104,7 @@ class Loader:
         return query.view is Pod and query.is_one_object and not self._consistent
 
     def _answer_from_selected(self, query: Query) -> bool:
-        found = matching(query, self._selected[query.namespace]) if self._may_be_selected(query) else []
-        if found:
+        if found := self._may_be_selected(query) and matching(query, self._selected[query.namespace]):
             self.snapshot.learn(query, found)
         return bool(found)
 

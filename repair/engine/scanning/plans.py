@@ -80,6 +80,9 @@ def the_one_named(name: str, subjects: Subjects, scan: Scan) -> list[Subscriptio
         return subs
     if subs or not subjects.gaps:
         several = f"Subscription {name} is in {some([each.namespace for each in subs])}; choose one with --namespace"
-        message = several if subs else f"no Subscription {name} was found"
-        scan.source.errors.append(Error("list", Subscription.KIND.plural, None, None, message))
+        scan.source.errors.append(
+            Error(
+                "list", Subscription.KIND.plural, None, None, (several if subs else f"no Subscription {name} was found")
+            )
+        )
     return []

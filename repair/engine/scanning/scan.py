@@ -44,10 +44,9 @@ class Results:
 class Scan:
     def __init__(self, source: Source, settings: Settings, instance: Instance | None = None) -> None:
         self.source, self.snapshot, self.settings = source, source.snapshot, settings
-        self._check_settings = check_settings(settings)
-        instance = instance or Instance(self._check_settings.scope)
+        self.evaluator = Evaluator(self.snapshot, source.load, check_settings(settings), source.stopped)
+        instance = instance or Instance(self.evaluator.settings.scope)
         self._restrictions = partial(restrictions_of, snapshot=self.snapshot, settings=settings, instance=instance)
-        self.evaluator = Evaluator(self.snapshot, source.load, self._check_settings, source.stopped)
         self.evaluate = self.evaluator.evaluate
         self._codes = set(selected_codes(settings))
         self._results = Results()
@@ -107,8 +106,7 @@ class Scan:
         # A run that checks only locks, say, may have no right to read operators.
         for views in ((Subscription, CSV), (ClusterExtension,)):
             if UNEXPLAINED in self._codes or not self.snapshot.live or not codes.keys().isdisjoint(views):
-                for view in views:
-                    codes[view].append(UNEXPLAINED)
+                codes |= {view: [*codes[view], UNEXPLAINED] for view in views}
         return codes
 
     def _cases(
@@ -179,7 +177,7 @@ class Scan:
 
     def _fault(self, check: Check, subject: Resource) -> Fault | None:
         if (subject.deleting and not any(code.terminating for code in check.codes)) or (
-            subject.home is not None and subject.home not in self._check_settings.scope
+            subject.home is not None and subject.home not in self.evaluator.settings.scope
         ):
             return None
         fault = self.evaluator.guarded(check.examine, subject, subject)
@@ -198,7 +196,7 @@ class Scan:
             return None
         case = Case(check, subject, fault)
         if repair := REPAIRS.get(fault.code):
-            context = Context(self.snapshot, self._check_settings, written)
+            context = Context(self.snapshot, self.evaluator.settings, written)
             case = self.evaluator.guarded(lambda found, *_: policy.propose(found, repair, context), case, subject)
             if repair.commanded and not (case.steps.changes or case.refusal):
                 return None

@@ -89,7 +89,7 @@ def _departures(history: list[Fields], phases: list[str]) -> list[Departure]:
         if (time := entry.time("lastTransitionTime"))
     ]
     is_cut = found and len(history) >= _HISTORY and phases[0] not in ("Succeeded", "Failed")
-    oldest = history[0].time("lastTransitionTime") if is_cut else None
+    oldest = is_cut and history[0].time("lastTransitionTime")
     return [found[0]._replace(time=oldest), *found] if oldest else found
 
 

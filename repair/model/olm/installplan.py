@@ -9,8 +9,6 @@ from repair.model.olm.bundle import Bundle, read_bundle
 from repair.model.resource import Condition, Kind, Resource, last_written, read_conditions
 from repair.model.times import LONG_AGO, newest
 
-#: On a plan that this tool has resumed. Part of a stored format.
-ATTEMPTS = "olm-repair/attempts"
 #: The default of OLM's --bundle-unpack-timeout.
 UNPACK_DEADLINE = timedelta(minutes=10)
 #: The fields of its status that running it again changes.
@@ -83,7 +81,6 @@ class InstallPlan(Resource):
         self.steps = [Step(each) for each in status.children("plan")]
         self.steps_left = [step for step in self.steps if not step.done]
         self.progress: Json = {key: status.raw.get(key) for key in _PROGRESS}
-        self.attempts = self.annotations.get(ATTEMPTS)
         #: Before 0.25, OLM unpacked bundles for a plan, and recorded a failure there.
         self.unfinished_unpacks: list[Unpack] = []
         #: The CSVs that it lists, by name.
