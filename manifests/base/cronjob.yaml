@@ -32,7 +32,7 @@ spec:
               type: RuntimeDefault
           containers:
             - name: olm-repair
-              image: olm-repair:0.4.0
+              image: olm-repair:0.4.1
               args:
                 - --timeout=4m
               env:
