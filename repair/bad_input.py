@@ -27,7 +27,8 @@ class OverLimit(BadInput):
 
 def standard_input() -> BinaryIO:
     """For the file name `-`. A read from a terminal would seem to hang."""
-    if sys.stdin is None or sys.stdin.isatty():
+    # Python has no `__stdin__` if it was started with that closed.
+    if None in (sys.stdin, sys.__stdin__) or sys.stdin.isatty():
         raise BadInput("nothing is piped in")
     return sys.stdin.buffer
 

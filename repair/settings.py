@@ -222,7 +222,7 @@ class Settings(BaseModel):
 
     @model_validator(mode="after")
     def _something_is_checked(self) -> Self:
-        return self._unless(
+        return self._refuse_first(
             {
                 f"{BLOCKED.name} needs --openshift-version, the version that you will upgrade to": (
                     BLOCKED.name in self.checks and not self.openshift_version
@@ -234,7 +234,7 @@ class Settings(BaseModel):
             }
         )
 
-    def _unless(self, flaws: Mapping[str, object]) -> Self:
+    def _refuse_first(self, flaws: Mapping[str, object]) -> Self:
         """Raises for the first message whose condition holds."""
         if flaw := next(filter(flaws.get, flaws), None):
             raise ValueError(flaw)

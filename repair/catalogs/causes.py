@@ -119,8 +119,11 @@ def of_hops(sub: Subscription, package: Package, path: Sequence[Bundle], automat
         )
     used = [(PACKAGE, ""), (CHANNEL, sub.channel or default), *((BUNDLE, each.name) for each in path)]
     for schema, name in filter(package.deprecations.__contains__, used):
-        brief = f"the {schema.removeprefix('olm.')} {name or package.name} is deprecated"
-        yield _warning("deprecated", brief, evidence=[package.deprecations[schema, name].strip()])
+        yield _warning(
+            "deprecated",
+            f"the {schema.removeprefix('olm.')} {name or package.name} is deprecated",
+            evidence=[package.deprecations[schema, name].strip()],
+        )
     if automatic and path[1:]:
         yield _warning(
             "automatic-approval",

@@ -72,8 +72,9 @@ def _bundle(csv: WholeCSV, subscribed: str) -> Bundle:
     if not (version := parse_version(csv.release or "0")):
         raise Unknown(f"{csv} has a spec.version that is not a version")
     if recorded := embedded(csv.properties):
-        package = min(csv.bundle.packages, default=subscribed)
-        bundle = from_properties(csv.name, package, version, recorded.children("properties"))
+        bundle = from_properties(
+            csv.name, min(csv.bundle.packages, default=subscribed), version, recorded.children("properties")
+        )
     else:
         bundle = Bundle(csv.name, subscribed, version, csv.provides, [api_need(each) for each in csv.requires])
     # The view also reads the author's annotation, and keeps the number 4.20 from turning into 4.2.

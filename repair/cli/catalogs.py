@@ -49,6 +49,7 @@ def judge(subscription: str, options: CatalogOptions, console: Console) -> Repor
         try:
             return upgrade_paths(scan, catalogs, subscription)
         except BadInput as bad:
+            bad.file = "--catalog"
             refusals.append(bad)
             raise
 

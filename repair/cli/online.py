@@ -39,8 +39,9 @@ def connect(options: Options, budget: Budget, observer: Observer) -> Connection:
     try:
         transport = gateway.connect(context.impersonating(options.as_user, options.as_group), budget, observer.warn)
     except ApiFailure as failure:
-        refused = Error("get", "credentials", None, None, failure.message)
-        raise not_reached(refused, options, observer, server, context.name) from None
+        raise not_reached(
+            Error("get", "credentials", None, None, failure.message), options, observer, server, context.name
+        ) from None
     where = f"namespace {', '.join(options.namespace)}" if options.namespace else "all namespaces"
     observer.info(f"Context {context.name}, server {server}, {where}: {_MODES[options.dry_run]}")
     return Connection(transport, budget, observer, namespace, context=context.name)

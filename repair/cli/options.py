@@ -96,7 +96,7 @@ class Options(Settings):
 
     @model_validator(mode="after")
     def _fit_together(self) -> Self:
-        return self._unless(
+        return self._refuse_first(
             {
                 "--now goes with --from; a cluster's time comes from its API server": self.now and not self.sources,
                 "--from opens no connection, so it cannot go with --pushgateway or --dry-run=server": (
@@ -163,4 +163,4 @@ def subscription_of(command: str, effect: str, words: list[str], options: Option
 def pod_namespace() -> str:
     """Where the run's own Lease lives. There is no fallback, least of all to `default`."""
     with blaming("POD_NAMESPACE"):
-        return (name := os.environ.get("POD_NAMESPACE", "")) and check_namespace(name)
+        return check_namespace(name) if (name := os.environ.get("POD_NAMESPACE")) else ""

@@ -81,8 +81,11 @@ def _with_upgrades(case: Case, context: Context) -> Case:
     if not case.steps.frees_upgrades and held.isdisjoint(case.fault.explains):
         return case
     are_needed = context.settings.hold_upgrades or not snapshot.is_recheck
-    upgrades = freed_upgrades(namespace, snapshot) if are_needed else ()
-    return replace(case, approval=approval_in(namespace, snapshot), upgrades=upgrades)
+    return replace(
+        case,
+        approval=approval_in(namespace, snapshot),
+        upgrades=freed_upgrades(namespace, snapshot) if are_needed else (),
+    )
 
 
 def decide(case: Case, settings: Settings, now: datetime) -> None:

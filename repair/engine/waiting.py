@@ -94,7 +94,7 @@ def one_is_healthy(named: Target, version: str, report: Report, evaluator: Evalu
     subject = named.find(evaluator.snapshot)
     if subject is None:
         return Poll(target.narrowed(report, None, []), f"{named} does not exist")
-    operator = target.operator_of(subject, report)
+    operator = target.operator_of(subject, report, evaluator.snapshot)
     if operator is None:
         raise Unknown("it was not judged")
     objects = _objects(subject, evaluator)
@@ -114,11 +114,11 @@ def all_are_healthy(passes: Callable[[Report], bool], stable: bool, report: Repo
     """If they have to be `stable`, restarts count, so every operator's pods are needed."""
     if not passes(report):
         return Poll(report, "the cluster is not proved healthy")
-    subjects = [each.subject for each in report.operators if each.subject and stable]
-    return Poll(report, "", [each for subject in subjects for each in _objects(subject, evaluator)])
+    subjects = [target.subject_of(each, evaluator.snapshot) for each in report.operators if stable]
+    return Poll(report, "", [each for subject in subjects if subject for each in _objects(subject, evaluator)])
 
 
-def _objects(subject: Resource, evaluator: Evaluator) -> list[Resource]:
+def _objects(subject: Subject, evaluator: Evaluator) -> list[Resource]:
     links = evaluator.guarded(links_of, target.installation(subject, evaluator.snapshot), subject)
     return [each.of for each in links if isinstance(each.of, Resource)]
 

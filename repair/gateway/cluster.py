@@ -172,12 +172,10 @@ class Cluster:
             "preconditions": preconditions,
             "propagationPolicy": propagation,
             # With a body, the API server ignores dryRun in the URL and deletes for real.
-            "dryRun": ["All"] * dry,
+            "dryRun": ["All"] if dry else [],
         }
-        path = target.KIND.path(target.namespace, target.name)
-        self._write(
-            Request("DELETE", path, {"dryRun": "All"} if dry else {}, body, accept(target.METADATA_ONLY)), attempt
-        )
+        path, options = target.KIND.path(target.namespace, target.name), {"dryRun": "All"} if dry else {}
+        self._write(Request("DELETE", path, options, body, accept(target.METADATA_ONLY)), attempt)
 
     def _write(self, request: Request, attempt: Attempt, name: str = "") -> Json:
         if self.budget.stopped and not self._closing:

@@ -21,6 +21,9 @@ class ApiFailure(Exception):
     #: The API server's own Status object. A load balancer's error page has none.
     body: Fields | None = None
 
+    def __str__(self) -> str:
+        return self.message
+
     def says_absent(self, name: str) -> bool:
         """Only the API server's word on this very object counts. Any proxy can answer 404."""
         return self.status == 404 and self.body is not None and self.body.child("details").text("name") == name

@@ -75,6 +75,6 @@ def pool_manager(tls: ssl.SSLContext, server_name: str, proxy: str) -> PoolManag
     return ProxyManager(
         f"{url.scheme}://{address}",
         proxy_headers=headers,
-        proxy_ssl_context=(tls if url.scheme == "https" else None),
+        proxy_ssl_context=tls if url.scheme == "https" else None,
         **settings,
     )

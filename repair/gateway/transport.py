@@ -10,6 +10,7 @@ from concurrent.futures import Future, wait
 from contextlib import closing
 from dataclasses import dataclass, field
 from http.client import HTTPException
+from typing import Any
 from urllib.parse import urlencode
 
 from urllib3 import BaseHTTPResponse, HTTPHeaderDict, PoolManager, Timeout
@@ -124,13 +125,12 @@ class Transport:
     def _headers(self, request: Request, authorization: str) -> HTTPHeaderDict:
         given = self._common_headers()
         headers = HTTPHeaderDict([each for each in given if self._is_https or each[0].lower() not in _SECRET_HEADERS])
-        own = {
+        own: dict[str, Any] = {
             "User-Agent": f"olm-repair/{__version__}",
             "Accept": request.accept,
             "Accept-Encoding": "gzip",
-            "Content-Type": {"GET": "", "PATCH": "application/merge-patch+json"}.get(
-                request.method, "application/json"
-            ),
+            "Content-Type": request.body is not None
+            and f"application/{'merge-patch+json' if request.method == 'PATCH' else 'json'}",
             "Impersonate-User": request.user,
             "Authorization": authorization,
         }

@@ -62,6 +62,7 @@ class _Chain:
             ]
         elif isinstance(subject, Subscription):
             parts = [
+                # Lazy like the others, so that its `Unknown` is caught below.
                 (subject, map(self._subscription, [subject])),
                 (Missing(CatalogSource.KIND), self._catalog(subject)),
                 (Missing(OperatorGroup.KIND), self._operator_group()),
@@ -141,8 +142,11 @@ class _Chain:
         if catalog.state == "READY" if catalog else vouched:
             yield Link(of)
         else:
-            since = newest(sub.created, catalog.changed if catalog else None)
-            yield self._failing(of, f"its catalog {sub.source_namespace}/{sub.source} is not ready", since)
+            yield self._failing(
+                of,
+                f"its catalog {sub.source_namespace}/{sub.source} is not ready",
+                newest(sub.created, catalog.changed if catalog else None),
+            )
 
     def _operator_group(self) -> Iterator[Link]:
         subject = self.installation.subject
@@ -254,8 +258,11 @@ class _Chain:
                     Missing(Deployment.KIND, csv.namespace, name), f"Deployment {name} does not exist", csv.changed
                 )
         if isinstance(subject, ClusterExtension) and not deployments and self._lacks_deployment(subject):
-            since = newest(subject.changed, subject.installed_changed)
-            yield self._failing(Missing(Deployment.KIND, self.installation.namespace), "it has no Deployment", since)
+            yield self._failing(
+                Missing(Deployment.KIND, self.installation.namespace),
+                "it has no Deployment",
+                newest(subject.changed, subject.installed_changed),
+            )
         yield from map(self._deployment, deployments)
 
     def _lacks_deployment(self, extension: ClusterExtension) -> bool:

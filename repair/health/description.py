@@ -11,7 +11,7 @@ from repair.health import target
 from repair.health.chain import links_of
 from repair.health.link import Link, Missing
 from repair.health.states import UNEXPLAINED, condition_line
-from repair.health.target import Target
+from repair.health.target import Subject, Target
 from repair.model.events import Event
 from repair.model.olm.catalogs import CatalogSource
 from repair.model.olm.csv import CSV
@@ -81,7 +81,7 @@ class Description(Report):
 
 def describe(named: Target, report: Report, snapshot: Snapshot, settings: CheckSettings) -> Report:
     try:
-        subject, why, status = named.find(snapshot) or _unmanaged(named, report), "does not exist", 404
+        subject, why, status = named.find(snapshot) or _unmanaged(named, report, snapshot), "does not exist", 404
     except Unknown as gap:
         subject, why, status = None, f"cannot be read: {gap.reason}", None
     if subject is None:
@@ -92,7 +92,7 @@ def describe(named: Target, report: Report, snapshot: Snapshot, settings: CheckS
     ended = set([each.of for each in links if isinstance(each.of, Pod) and each.of.ended][:-1])
     links = list({each.of: each for each in links if each.of not in ended}.values())
     objects = [each.of for each in links if isinstance(each.of, Resource)]
-    report = target.narrowed(report, target.operator_of(subject, report), objects)
+    report = target.narrowed(report, target.operator_of(subject, report, snapshot), objects)
     chain = [
         DescribedLink(
             link.of.KIND.name, link.of.namespace or None, link.of.name or None, mark, first, list(filter(None, more))
@@ -103,10 +103,10 @@ def describe(named: Target, report: Report, snapshot: Snapshot, settings: CheckS
     return Description(**vars(report), chain=chain, events=_events(objects, snapshot))
 
 
-def _unmanaged(named: Target, report: Report) -> Resource | None:
+def _unmanaged(named: Target, report: Report, snapshot: Snapshot) -> Subject | None:
     """`status` lists an operator that has no Subscription by the name of its CSV."""
-    csvs = (each.subject for each in report.operators if isinstance(each.subject, CSV))
-    return next((each for each in csvs if (each.namespace, each.name) == (named.namespace, named.name)), None)
+    listed = (each for each in report.operators if (each.namespace, each.name) == (named.namespace, named.name))
+    return next((target.subject_of(each, snapshot) for each in listed if each.name == each.csv), None)
 
 
 def _marks(links: list[Link], report: Report) -> Iterator[Mark]:

@@ -48,7 +48,6 @@ def as_operator(
         approval=(sub.approval or "Automatic") if sub else None,
         pin=pin.text if pin else None,
         plan=plan.name if plan else "",
-        subject=installation.subject,
     )
 
 

@@ -71,11 +71,19 @@ class Target:
         return f"ClusterExtension {self.name}" + (f" in namespace {self.namespace}" if self.namespace else "")
 
 
-def operator_of(subject: Resource, report: Report) -> Operator | None:
-    return next((each for each in report.operators if each.subject == subject), None)
+def operator_of(subject: Subject, report: Report, snapshot: Snapshot) -> Operator | None:
+    named = (it for it in report.operators if it.name == subject.name and subject.namespace in ("", it.namespace))
+    return next((each for each in named if subject_of(each, snapshot) == subject), None)
 
 
-def installation(subject: Resource, snapshot: Snapshot) -> Installation:
+def subject_of(operator: Operator, snapshot: Snapshot) -> Subject | None:
+    if operator.extension:
+        return Target(operator.extension, views=(ClusterExtension,)).find(snapshot)
+    view: type[Subject] = Subscription if operator.subscription else CSV
+    return snapshot.get(view, operator.namespace, operator.name)
+
+
+def installation(subject: Subject, snapshot: Snapshot) -> Installation:
     return installation_of(subject, snapshot) or Installation(subject=subject, namespace=subject.namespace)
 
 

@@ -16,7 +16,7 @@ class ServiceName(NamedTuple):
 
 
 def service_in(parent: Fields) -> ServiceName | None:
-    found = ServiceName(*map(parent.child("service").text, ServiceName._fields))
+    found = ServiceName(parent.child("service").text("namespace"), parent.child("service").text("name"))
     return found if all(found) else None
 
 

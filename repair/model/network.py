@@ -22,14 +22,6 @@ class Selector:
             for key, operator, values in self.terms
         )
 
-    def __str__(self) -> str:
-        return ",".join(
-            f"{key}={values[0]}"
-            if operator == "In" and len(values) == 1
-            else f"{key} {operator.lower()} ({','.join(values)})"
-            for key, operator, values in self.terms
-        )
-
 
 class Peer:
     def __init__(self, peer: Fields) -> None:

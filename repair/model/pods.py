@@ -100,12 +100,14 @@ def read_containers(spec: Fields, status: Fields) -> list[ContainerStatus]:
     ]
 
 
-def read_mounts(spec: Fields) -> list[tuple[str, str]]:
+def read_mounts(spec: Fields, ignored_prefixes: tuple[str, ...] = ()) -> list[tuple[str, str]]:
     """The Secrets and ConfigMaps that its volumes need. The kubelet sets up only those that a container mounts."""
-    mounts = (mount.text("name") for each in all_containers(spec) for mount in each.children("volumeMounts"))
-    # Kubernetes adds that one to every pod, and keeps what it needs in every namespace.
-    mounted = {name for name in mounts if not name.startswith("kube-api-access-")}
-    volumes = [each for each in spec.children("volumes") if each.text("name") in mounted]
+    mounted = {mount.text("name") for each in all_containers(spec) for mount in each.children("volumeMounts")}
+    volumes = [
+        each
+        for each in spec.children("volumes")
+        if each.text("name") in mounted and not each.text("name").startswith(ignored_prefixes)
+    ]
     return required([*volumes, *(source for each in volumes for source in each.child("projected").children("sources"))])
 
 

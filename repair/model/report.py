@@ -78,8 +78,6 @@ class Operator:
     pin: str | None = None
     #: The InstallPlan that it waits for.
     plan: str = field(default="", repr=False)
-    #: The Subscription, ClusterExtension or CSV that stands for it.
-    subject: Resource | None = field(default=None, repr=False, compare=False)
 
     @property
     def name(self) -> str:

@@ -283,8 +283,7 @@ class Snapshot:
             groups = [answer.get(query.namespace, {})]
         elif query.name and (query.labels or len(answer) > 1):
             # The answer is kept with its index, so that no other can take its id.
-            index = self.derived(lambda: (answer, by_name(answer.values())), id(answer))[1]
-            groups = index.get(query.name, ())
+            groups = self.derived(lambda: (answer, by_name(answer.values())), id(answer))[1].get(query.name, ())
         found = [cast(R, each) for group in groups for each in matching(query, group)]
         return found if query.name else [each for each in found if view.lists(each)]
 

@@ -2,7 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
-from itertools import dropwhile, islice
+from itertools import dropwhile
 
 LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
@@ -23,9 +23,9 @@ def parse_duration(text: str) -> timedelta:
 def brief(span: timedelta) -> str:
     """The two largest units of a duration, as in `3d4h`."""
     left = max(0, int(span.total_seconds()))
-    counts = [left // 86400, left // 3600 % 24, left // 60 % 60, left % 60]
-    largest = islice(dropwhile(lambda each: not each[0], zip(counts, _UNITS, strict=True)), 2)
-    return "".join(f"{count}{unit}" for count, unit in largest if count) or "0s"
+    counts = dict(zip(_UNITS, (left // 86400, left // 3600 % 24, left // 60 % 60, left % 60), strict=True))
+    from_the_largest = list(dropwhile(lambda unit: not counts[unit], counts))
+    return "".join(f"{counts[unit]}{unit}" for unit in from_the_largest[:2] if counts[unit]) or "0s"
 
 
 def parse_time(value: object) -> datetime | None:

@@ -51,7 +51,8 @@ class Pod(Resource):
         self.containers = read_containers(spec, status)
         self.restarts = sum(each.restarts for each in self.containers)
         self.gates = [each.text("name") for each in spec.children("schedulingGates")]
-        self.mounts = read_mounts(spec) if self.phase == "Pending" else []
+        # Kubernetes adds that volume to every pod, and saved files seldom have its ConfigMaps.
+        self.mounts = read_mounts(spec, ("kube-api-access-",)) if self.phase == "Pending" else []
         ready, placed = conditions.get("Ready"), conditions.get("PodScheduled")
         self.ready = ready is not None and ready.true
         #: Only the node controller leaves a pod like this: not ready, while all its containers are.

@@ -49,7 +49,7 @@ def _link(link: DescribedLink, is_first: bool) -> Entry:
     return Entry(
         mark.ljust(len(Mark.AFFECTED)),
         f"{title}: {link.summary}",
-        ([Section("", [shortened(each, _LONGEST_DETAIL) for each in link.details])] if link.details else []),
+        [Section("", [shortened(each, _LONGEST_DETAIL) for each in link.details])] if link.details else [],
         "<- the first broken link" * is_first,
     )
 

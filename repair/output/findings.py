@@ -79,7 +79,7 @@ def entry(finding: Finding, report: Report, pen: Pen) -> Entry:
         outcome.upper(),
         title(finding),
         [each for each in every if any(each.lines)],
-        (f"for {age(finding, report)}" if finding.since else ""),
+        f"for {age(finding, report)}" if finding.since else "",
     )
 
 

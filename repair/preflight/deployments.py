@@ -6,7 +6,6 @@ from functools import partial
 
 from repair.model.cause import Cause
 from repair.model.fields import Fields, Json
-from repair.model.network import Selector
 from repair.model.olm import OWNER
 from repair.model.olm.csv import WholeCSV
 from repair.model.olm.installplan import InstallPlan
@@ -44,9 +43,20 @@ def selectors(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[
                     else f"That Deployment belongs to {owner or 'something other than OLM'}. Use another namespace, or "
                     "uninstall that first."
                 ),
-                [f"It is {Selector(Fields(running.selector))}, and would be {Selector(Fields(wanted))}"],
+                [f"It is {_as_text(Fields(running.selector))}, and would be {_as_text(Fields(wanted))}"],
                 code="selector-changed",
             )
+
+
+def _as_text(selector: Fields) -> str:
+    labels = [f"{key}={value}" for key, value in selector.mapping("matchLabels").items()]
+    return ",".join(
+        labels
+        + [
+            f"{it.text('key')} {it.text('operator').lower()} ({','.join(it.texts('values'))})"
+            for it in selector.children("matchExpressions")
+        ]
+    )
 
 
 def admission(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot, *, dry_runs: bool) -> Iterator[Result]:

@@ -73,11 +73,12 @@ def _is_tied_to_the_old_csv(crd: CRD, csv: WholeCSV, snapshot: Snapshot) -> bool
 
 def kubernetes(plan: InstallPlan, csv: WholeCSV, snapshot: Snapshot) -> Iterator[Cause]:
     least = csv.min_kube_version.removeprefix("v")
-    old = old_csv(csv, snapshot)
-    proved = old.min_kube_version if old and old.has_succeeded else ""
     if least and not Version.is_valid(least):
         yield invalid(csv, f"OLM cannot read its minKubeVersion {least}, which must have three numbers")
-    elif is_newer(least, proved or _OLDEST_KUBERNETES) and (running := kubernetes_version(snapshot)) < least:
+        return
+    old = old_csv(csv, snapshot)
+    proved = old.min_kube_version if old and old.has_succeeded else ""
+    if is_newer(least, proved or _OLDEST_KUBERNETES) and (running := kubernetes_version(snapshot)) < least:
         yield Cause(
             f"{csv.name} needs Kubernetes {least} or later.",
             "Upgrade the cluster first.",

@@ -34,7 +34,7 @@ _OTHERS = (
 )
 
 
-def examine(plan: InstallPlan, step: Step, dry_runs: bool, snapshot: Snapshot) -> Iterator[Result]:
+def examine(plan: InstallPlan, step: Step, snapshot: Snapshot, *, dry_runs: bool) -> Iterator[Result]:
     # A dry run does not show this.
     if step.kind != "Subscription" and has_resource_version(step, snapshot):
         yield Cause(

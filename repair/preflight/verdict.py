@@ -60,12 +60,12 @@ def judge(
     dry_runs = dry_runs and snapshot.live
     admission: list[OfCSV] = [partial(deployments.admission, dry_runs=dry_runs), *[definitions.dry_runs] * dry_runs]
     parts = chain(
-        _of_steps(plan, dry_runs, snapshot),
+        _of_steps(plan, partial(steps.examine, dry_runs=dry_runs), snapshot),
         _of_csvs(plan, (*_REQUIREMENTS, *admission), snapshot),
         [("", partial(side_effects.operators, plan, snapshot))],
         _of_csvs(plan, _SIDE_EFFECTS, snapshot),
-        _of_crds(plan, crds.erased_fields, snapshot),
-        _of_crds(plan, crds.lost_versions, snapshot),
+        _of_steps(plan, crds.erased_fields, snapshot, CRD.KIND.name),
+        _of_steps(plan, crds.lost_versions, snapshot, CRD.KIND.name),
     )
     blockers, warnings, gaps = run(parts, (plan, "judge", dry_runs), snapshot)
     if missing is not None:
@@ -79,21 +79,20 @@ def judge(
 
 def outlook(plan: InstallPlan, snapshot: Snapshot) -> Outlook:
     """What the steps that are not done would run into."""
-    left = run(_of_steps(plan, False, snapshot), (plan, "steps"), snapshot)
-    losses = (each for part in (crds.lost_versions, crds.erased_fields) for each in _of_crds(plan, part, snapshot))
+    left = run(_of_steps(plan, partial(steps.examine, dry_runs=False), snapshot), (plan, "steps"), snapshot)
+    losses = (
+        each
+        for part in (crds.lost_versions, crds.erased_fields)
+        for each in _of_steps(plan, part, snapshot, CRD.KIND.name)
+    )
     lost = run(losses, (plan, "losses"), snapshot)
     later = run(_of_csvs(plan, _REQUIREMENTS, snapshot), (plan, "later"), snapshot)
     return Outlook([*left.blockers, *lost.blockers], later.blockers, left.gaps, lost.gaps)
 
 
-def _of_steps(plan: InstallPlan, dry_runs: bool, snapshot: Snapshot) -> Iterator[tuple[str, Part]]:
-    return ((step.resolving, partial(steps.examine, plan, step, dry_runs, snapshot)) for step in plan.steps_left)
-
-
-def _of_crds(plan: InstallPlan, part: OfStep, snapshot: Snapshot) -> Iterator[tuple[str, Part]]:
-    return (
-        (step.resolving, partial(part, plan, step, snapshot)) for step in plan.steps_left if step.kind == CRD.KIND.name
-    )
+def _of_steps(plan: InstallPlan, part: OfStep, snapshot: Snapshot, kind: str = "") -> Iterator[tuple[str, Part]]:
+    """For each step that is left, or each of that kind."""
+    return ((it.resolving, partial(part, plan, it, snapshot)) for it in plan.steps_left if kind in ("", it.kind))
 
 
 def _of_csvs(plan: InstallPlan, parts: Iterable[OfCSV], snapshot: Snapshot) -> Iterator[tuple[str, Part]]:

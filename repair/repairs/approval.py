@@ -123,7 +123,7 @@ def _described(new: Install, old: CSV | None) -> str:
 def _require_within(limit: Limit, own: Install, sub: Subscription, plan: InstallPlan) -> None:
     if not limit.allows(own.version):
         raise Refused(
-            (NotApproved.PAST if sub.installed_csv else NotApproved.STARTS_PAST),
+            NotApproved.PAST if sub.installed_csv else NotApproved.STARTS_PAST,
             offered=f"{own.csv} ({own.version})",
             limit=limit,
             plan=plan.name,
@@ -175,7 +175,7 @@ def _require_no_blocker(
         [*preflight.blockers, *gains],
         plan,
         context,
-        (NotApproved.FAILS if preflight.blockers else NotApproved.GAINS_RIGHTS),
+        NotApproved.FAILS if preflight.blockers else NotApproved.GAINS_RIGHTS,
     )
 
 

@@ -62,5 +62,9 @@ def count_attempt(plan: InstallPlan, context: Context) -> list[Change]:
     count = attempts.made + 1
     record = {"version": _VERSION, "count": count, "last": stamp(now), "afterRun": _last_run(plan)}
     text = json.dumps(record, separators=(",", ":"))
-    change = patch(plan, "metadata.annotations", plan.annotations, {ATTEMPTS: text})
-    return [replace(change, description=f"Count attempt {count} of {len(_PAUSES) + 1} in the annotation {ATTEMPTS}")]
+    return [
+        replace(
+            patch(plan, "metadata.annotations", plan.annotations, {ATTEMPTS: text}),
+            description=f"Count attempt {count} of {len(_PAUSES) + 1} in the annotation {ATTEMPTS}",
+        )
+    ]

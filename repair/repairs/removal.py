@@ -27,6 +27,8 @@ def remove_deployment(deployment: WholeDeployment, snapshot: Snapshot, is_enable
         stop = [delete(it) for it in found if it.manifest and deployment.uid in [ref.uid for ref in it.owners]]
     if deployment.replicas:
         # It goes first, or the Deployment makes its ReplicaSet again.
-        scale = patch(deployment, "spec", {"replicas": deployment.replicas}, {"replicas": 0})
-        stop.insert(0, replace(scale, subresource="scale"))
+        stop.insert(
+            0,
+            replace(patch(deployment, "spec", {"replicas": deployment.replicas}, {"replicas": 0}), subresource="scale"),
+        )
     return [*(replace(each, prepares_delete=True) for each in stop), delete(deployment, "Orphan")]

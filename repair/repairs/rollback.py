@@ -207,7 +207,7 @@ def _reaction(old: CSV, bound: Acceptance, snapshot: Snapshot) -> Reaction:
     if csv.phase != "Succeeded":
         lacks = "".join(f". It lacks {each}" for each in csv.unmet)
         return Reaction(
-            (Sign.NONE if csv.reason == "RequirementsUnknown" else Sign.WORKING),
+            Sign.NONE if csv.reason == "RequirementsUnknown" else Sign.WORKING,
             f"CSV {old.name} is still {csv.phase}{lacks}",
         )
     return Reaction(of_the_binding.sign, f"CSV {old.name} has Succeeded. {of_the_binding.note}".rstrip(". "))

@@ -67,7 +67,7 @@ def versions_of(sub: Subscription, context: Context) -> Versions:
             raise Refused(
                 NoWayBack.PLAN_RUNS,
                 plan=plan.name,
-                state=(f"it says: {plan.error}" if plan.error else "it has not finished"),
+                state=f"it says: {plan.error}" if plan.error else "it has not finished",
             )
     if new and not new.deleting:
         resuming.require_one_group(sub.namespace, snapshot)

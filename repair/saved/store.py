@@ -74,6 +74,9 @@ class Store:
 
     def _keep(self, resource: Resource) -> None:
         self.latest = newest(self.latest, resource.latest)
+        if resource.KIND.namespaced and not resource.namespace:
+            self._snapshot.warnings.add(f"{resource} has no namespace, and was skipped")
+            return
         known = self._objects[_group_of(type(resource))][resource.namespace]
         self._free_to_read.add((resource.KIND, resource.namespace))
         other = known.setdefault(resource.key, resource)

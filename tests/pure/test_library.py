@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 from copy import deepcopy
+from dataclasses import asdict
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -141,3 +142,8 @@ def test_the_pytest_example_in_the_docs_passes(tmp_path):
     (tmp_path / "test_example.py").write_text(example)
     done = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True, text=True)
     assert "1 passed" in done.stdout, done.stdout
+
+
+def test_an_operator_is_plain_data():
+    [operator, *_] = report(scenes.three_faults()).operators
+    assert json.loads(json.dumps(asdict(operator)))["namespace"] == operator.namespace

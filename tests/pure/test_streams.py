@@ -43,6 +43,11 @@ def test_half_a_surrogate_pair_in_a_name_is_shown_escaped(tmp_path, output, comm
     assert (done.status, "ud800pha" in done.out) == (0, True)
 
 
+def test_a_closed_stdin_is_not_an_empty_file():
+    done = olm_repair("--from", "-", preexec_fn=lambda: os.close(0))
+    assert (done.status, done.err) == (2, "olm-repair: stdin: nothing is piped in\n")
+
+
 def test_the_json_log_carries_fields_and_they_cannot_replace_its_own(capsys):
     Console("json", asks=False).info("Sending {it}", before={"a": None}, level="none")
     line = json.loads(capsys.readouterr().err)

@@ -155,11 +155,13 @@ def test_what_is_is_skipped_or_doubtful_gets_a_warning(tmp_path):
         "described.yaml": "Name:   alpha\n",
         "must-gather.tar.gz": b"",
         "failed-redirect.json": "",
+        "manifest.yaml": as_yaml(o.subscription("loose", ns=None)),
         "cut.yaml": as_yaml(o.csv("cut.v1.0.0"))[:-4],
     }
-    done = olm_repair("--from", write_files(tmp_path, files), "--now=2020-01-01T00:00:00Z")
+    done = olm_repair("--from", write_files(tmp_path, files), "--now=2020-01-01T00:00:00Z", "-n", o.NS)
     for words in (
         "two uids",
+        "Subscription loose has no namespace",
         "it is empty",
         "`kubectl describe`",
         "is not a zip",

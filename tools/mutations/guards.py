@@ -69,7 +69,7 @@ GUARDS = {
         ("if why := why_excluded(each, access.instance.scope, partial(_namespace, access)):", 'if why := "":'),
     ],
     ("gateway/questions.py", "cluster/test_preflight.py -k only_dry_runs"): [('"dryRun": "All", ', "")],
-    ("gateway/cluster.py", "cluster/test_writing.py -k server_side"): [('["All"] * dry', "[]")],
+    ("gateway/cluster.py", "cluster/test_writing.py -k server_side"): [('["All"] if dry', "[] if dry")],
     ("gateway/cluster.py", "cluster/test_faults.py -k hammered"): [(">= _FAILURES_IN_A_ROW:", ">= 9999:")],
     ("gateway/cluster.py", "cluster/test_reading.py -k list"): [("if not token:", "if True:")],
     ("gateway/cluster.py", "cluster/test_faults.py -k 404"): [

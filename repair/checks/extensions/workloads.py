@@ -14,8 +14,9 @@ _NO_CONFIG = "A ClusterExtension has no setting for that, so it takes a change t
 
 
 def examine(extension: ClusterExtension, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
-    config = _CONFIG if extension.has_config else _NO_CONFIG
-    fault = pod_failing(deployments_of(extension, snapshot), snapshot, settings, config)
+    fault = pod_failing(
+        deployments_of(extension, snapshot), snapshot, settings, _CONFIG if extension.has_config else _NO_CONFIG
+    )
     if fault is None:
         return None
     fault = replace(fault, evidence=[*fault.evidence, f"{extension} installed it"])

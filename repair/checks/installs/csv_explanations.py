@@ -76,7 +76,9 @@ def explain_csv(csv: CSV, message: str, other_advice: str, snapshot: Snapshot) -
         message,
         _KNOWN,
         namespace=csv.namespace,
-        secrets=" and ".join(f"{service_of(each)}-cert" for each in [*filter(None, csv.servers)] or csv.deployments)
+        secrets=" and ".join(
+            f"{service_of(each)}-cert" for each in [name for name in csv.servers if name] or csv.deployments
+        )
         or "of its Service",
         apis=some(sorted(csv.claims)) or "of this CSV",
         rivals=some(sorted(rivals)) or "of another operator",

@@ -119,11 +119,10 @@ def _blocks_successor(old: CSV, new: CSV, snapshot: Snapshot, settings: CheckSet
 
 def _lacks_something(new: CSV, snapshot: Snapshot) -> bool:
     """A plan creates the CSV first. What it lacked until the later steps stays in its status while it waits."""
+    if any(each.kind != "ServiceAccount" and "installed alongside" not in each.message for each in new.unmet):
+        return True
     plans = snapshot.seen(InstallPlan, new.namespace, optional=True) if new.unmet else ()
-    has_run = any(each.complete and new.name in each.bundles for each in plans)
-    return any(
-        not (has_run and (it.kind == "ServiceAccount" or "installed alongside" in it.message)) for it in new.unmet
-    )
+    return bool(new.unmet) and not any(each.complete and new.name in each.bundles for each in plans)
 
 
 def _not_collected(csv: CSV, chains: Chains, snapshot: Snapshot, settings: CheckSettings) -> Fault | None:
@@ -193,8 +192,12 @@ def _stuck(csv: CSV, how: str, cause: Cause, seen: list[str], snapshot: Snapshot
 
 def _retry(csv: CSV) -> Hint:
     """OLM does this itself only when it sees an RBAC object change, and it watches only those that it made."""
-    status = '{"status":{"phase":"Pending","reason":"RequirementsUnknown"}}'
-    patch = kubectl.command(
-        "patch", csv.KIND, csv.namespace, csv.name, "--subresource=status", "--type=merge", "-p", status
+    flags = (
+        "--subresource=status",
+        "--type=merge",
+        "-p",
+        '{"status":{"phase":"Pending","reason":"RequirementsUnknown"}}',
     )
-    return Hint("If the CSV stays Failed after that", [patch])
+    return Hint(
+        "If the CSV stays Failed after that", [kubectl.command("patch", csv.KIND, csv.namespace, csv.name, *flags)]
+    )

@@ -34,11 +34,12 @@ def examine(summary: OperatorSummary, snapshot: Snapshot, settings: CheckSetting
     home = suffix if package and len(summary.name) < _CUT else ""
     # One whose namespace cannot be told concerns only a run over all of them.
     in_scope = home in settings.scope if home else settings.scope == Scope()
-    if not in_scope or is_young(summary.changed, snapshot, settings) or summary.label in _labels(home, snapshot):
+    is_old = in_scope and not is_young(summary.changed, snapshot, settings)
+    # An uninstall that has not finished may need the operator back.
+    if not is_old or summary.label in _labels(home, snapshot) or is_terminating(home, snapshot):
         return None
     operator = snapshot.get(OperatorObject, None, summary.name)
-    # An uninstall that has not finished may need the operator back.
-    if operator is None or not operator.has_status or operator.is_installed or is_terminating(home, snapshot):
+    if operator is None or not operator.has_status or operator.is_installed:
         return None
     label = operator.label
     removed = "Its operator was removed, but OLM still lists it"

@@ -54,17 +54,17 @@ def _as_the_wider(wide: RunningCopy, groups: _Groups, snapshot: Snapshot) -> Fau
     identities = [each for each in wide.identities if len(groups.get(each, ())) > 1]
     if not (identities and wide.watched):
         return None
-    # Each rival, with the reason why it is not certain.
-    rivals: dict[RunningCopy, Unknown | None] = {}
+    # For each rival: why it is not certain, or None if it is.
+    doubts: dict[RunningCopy, Unknown | None] = {}
     for identity in identities:
         for other in _narrower(wide, groups[identity], snapshot):
             try:
                 if _fight(wide, other, identity, snapshot):
-                    rivals[other] = None
+                    doubts[other] = None
             except Unknown as gap:
-                rivals.setdefault(other, gap)
-    named = sorted([each for each in rivals if not rivals[each]] or rivals, key=lambda each: each.deployment.full_name)
-    return _fault(wide, named, identities[0], rivals[named[0]]) if named else None
+                doubts.setdefault(other, gap)
+    rivals = sorted([it for it in doubts if doubts[it] is None] or doubts, key=lambda it: it.deployment.full_name)
+    return _fault(wide, rivals, identities[0], doubts[rivals[0]]) if rivals else None
 
 
 @memoized

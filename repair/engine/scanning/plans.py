@@ -82,7 +82,7 @@ def the_one_named(name: str, subjects: Subjects, scan: Scan) -> list[Subscriptio
         several = f"Subscription {name} is in {some([each.namespace for each in subs])}; choose one with --namespace"
         scan.source.errors.append(
             Error(
-                "list", Subscription.KIND.plural, None, None, (several if subs else f"no Subscription {name} was found")
+                "list", Subscription.KIND.plural, None, None, several if subs else f"no Subscription {name} was found"
             )
         )
     return []

@@ -1,7 +1,7 @@
 """Lists the objects that a scan examines."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -59,16 +59,14 @@ def list_subjects(views: Iterable[View], evaluator: Evaluator, asked: Sequence[V
                 subjects.examined[view.KIND.name] += sum(not each.deleting for each in kept)
         if gap:
             subjects.gaps.append((view, namespace, gap))
-    subjects.not_judged = _why_not_judged(list(subjects.by_view), asked, read, evaluator)
+    subjects.not_judged = _why_not_judged(subjects.by_view, asked or list(subjects.by_view), read, evaluator)
     return subjects
 
 
-def _why_not_judged(views: Sequence[View], asked: Sequence[View], read: set[Kind], evaluator: Evaluator) -> str:
+def _why_not_judged(views: Collection[View], asked: Sequence[View], read: set[Kind], evaluator: Evaluator) -> str:
     """With no finding, such a run would pass for a healthy cluster."""
     snapshot = evaluator.snapshot
-    needed = dict.fromkeys(
-        view.KIND for view in [each for each in OPERATORS if each in (asked or views)] or asked or views
-    )
+    needed = dict.fromkeys(view.KIND for view in [each for each in OPERATORS if each in asked] or asked)
     if read.isdisjoint(needed):
         return f"no {' or '.join(each.name for each in needed)} could be read"
     # A cluster is asked for the namespace itself. In files, a misspelt name only gives empty lists.

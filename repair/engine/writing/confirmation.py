@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import closing
 
 from repair.engine.access import Access
 from repair.engine.case import Case
@@ -30,12 +31,10 @@ class Confirmation:
         self._watches = Watches(access.cluster, access.pace.work)
 
     def await_all(self, groups: Sequence[Sequence[Execution]]) -> None:
-        try:
+        with closing(self._watches):
             while groups := self._check_once(groups):
                 self._access.observer.progress("Waiting for the repairs to take effect")
                 self._watches.wait(self._access.pace.poll)
-        finally:
-            self._watches.close()
 
     @property
     def _is_over(self) -> bool:

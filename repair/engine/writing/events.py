@@ -52,13 +52,14 @@ def warn_once(case: Case, access: Access) -> None:
     identity = " ".join([code.name, *sorted(each.uid for each in objects)])
     identity += f" {case.summary} {case.refusal.why.name}" if case.refusal else ""
     reason = code.name.title().replace("-", "")
+    # As a recheck, so that its reads go on after a stop.
     scan = access.new_scan(access.settings, is_recheck=True)
     for on in scan.open_to_writes(case, [each for each in objects if each.namespace in access.instance.scope]):
         # A repair that is off gives no refusal.
         details = olm_repair("--dry-run", "-n", on.namespace, *(["--repair", code.name] if case.refusal else ()))
         message = f"{_description(case, on)[:_LONGEST_TEXT]} For the details, run `{details.line(())}`."
         if access.may_write():
-            _record(on, identity, "Warning", reason, message, access, once=True)
+            _record(on, identity, "Warning", reason, message, access, of_repair=False)
 
 
 def _description(case: Case, on: Resource) -> str:
@@ -80,10 +81,11 @@ def _is_beside(other: Resource, on: Resource) -> bool:
 
 
 def _record(
-    on: Resource, identity: str, severity: str, reason: str, message: str, access: Access, *, once: bool = False
+    on: Resource, identity: str, severity: str, reason: str, message: str, access: Access, *, of_repair: bool = True
 ) -> None:
-    """A failure is only logged. The Event of a repair is sent even after a stop."""
-    cluster, now = access.cluster if once else access.cluster.closing(), stamp(access.cluster.transport.now())
+    """A failure is only logged. The Event of a repair is sent even after a stop, and any other only if it is new."""
+    cluster = access.cluster.closing() if of_repair else access.cluster
+    now = stamp(cluster.transport.now())
     name = f"{on.name[:200].rstrip('.-')}.{hashlib.sha256(f'{on.uid} {identity}'.encode()).hexdigest()[:16]}"
     # The API server keeps the Events of cluster-scoped objects in `default`.
     namespace = on.namespace or "default"
@@ -103,7 +105,7 @@ def _record(
         "count": 1,
     }
     try:
-        if not (once and cluster.get(Event.KIND, namespace, name)):
+        if of_repair or not cluster.get(Event.KIND, namespace, name):
             cluster.retry("events", partial(cluster.create, Event.KIND, namespace, event))
     except ApiFailure as failure:
         # With 409 it is there already: an earlier attempt landed, and its answer was lost.

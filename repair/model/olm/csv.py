@@ -136,11 +136,12 @@ class CSV(Resource):
         self.grants_leases = _grants_leases(install)
         #: The selector of each of its Deployments, by name.
         self.deployments = {each.text("name"): each.child("spec").child("selector").raw for each in deployments}
-        #: Without those that are meant to have no pod.
+        #: The names of its Deployments, except those with 0 replicas.
         self.active = [each.text("name") for each in deployments if each.child("spec").number("replicas") != 0]
         self.install_modes = [each.text("type") for each in spec.children("installModes") if each.flag("supported")]
         hooks = spec.children("webhookdefinitions")
-        #: The Deployments that serve its APIs and webhooks, for which OLM issues certificates.
+        #: The Deployments that serve its APIs and webhooks, for which OLM issues certificates. A definition
+        #: that names none gives an empty name.
         self.servers = sorted({each.text("deploymentName") for each in (*apis, *hooks)})
         #: The CRDs whose conversion webhook it serves.
         self.converts = tuple(name for each in hooks for name in each.texts("conversionCRDs"))

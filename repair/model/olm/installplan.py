@@ -98,8 +98,14 @@ class InstallPlan(Resource):
         conditions = {name: each for name, each in read_conditions(lookup).items() if each.true}
         failed = conditions.get("BundleLookupFailed")
         if condition := failed or conditions.get("BundleLookupPending"):
-            namespace = lookup.child("catalogSourceRef").text("namespace")
-            self.unfinished_unpacks.append(Unpack(lookup.text("path"), namespace, condition, is_pending=not failed))
+            self.unfinished_unpacks.append(
+                Unpack(
+                    lookup.text("path"),
+                    lookup.child("catalogSourceRef").text("namespace"),
+                    condition,
+                    is_pending=not failed,
+                )
+            )
 
     def _note_step(self, name: str, manifest: Fields) -> None:
         inline = manifest.child("metadata").child("annotations").text(PROPERTIES)

@@ -17,6 +17,10 @@ MONITORS = u.crd("ServiceMonitor", "monitoring.coreos.com")
 BY_WEBHOOK = {"spec": {"conversion": {"strategy": "Webhook"}}}
 HOOK = {"type": "ValidatingAdmissionWebhook", "generateName": "check.example.test", "deploymentName": "alpha"}
 SETTINGS = {"containers": [o.container(envFrom=[{"configMapRef": {"name": "settings"}}])]}
+OWN_TOKEN = {
+    "containers": [o.container(volumeMounts=[{"name": "kube-api-access-own", "mountPath": "/token"}])],
+    "volumes": [{"name": "kube-api-access-own", "projected": {"sources": [{"configMap": {"name": "own-ca"}}]}}],
+}
 GROUP = {"spec": {"targetNamespaces": None}}
 BINDING = u.rights()["RoleBinding"]
 GROUP_OF_API = {"version": "v1", "group": "metrics.example.test", "kind": "Metric", "deploymentName": "alpha"}
@@ -172,6 +176,7 @@ FAILS = {
     "Upgradeable=False": ("not-upgradeable", [*w.waiting(), condition("True", override="False")]),
     "ConfigMap settings": ("pod-needs-object", with_csv(pod=SETTINGS)),
     "needs ConfigMap settings": ("pod-needs-object", with_csv(pod={"initContainers": SETTINGS["containers"]})),
+    "ConfigMap own-ca": ("pod-needs-object", with_csv(pod=OWN_TOKEN)),
     "ServiceAccount runner": ("pod-needs-object", with_csv(pod={"serviceAccountName": "runner"})),
 }
 

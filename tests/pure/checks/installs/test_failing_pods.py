@@ -28,9 +28,12 @@ def refused(message):
     return workload(ready=0, conditions=[state_of("ReplicaFailure", reason="FailedCreate", message=message)])
 
 
-def mounting(**source):
-    containers = [o.container(volumeMounts=[{"name": "v", "mountPath": "/v"}])]
-    return failing_pod("ContainerCreating", spec={"containers": containers, "volumes": [{"name": "v"} | source]})
+def mounting(volume="v", **source):
+    containers = [o.container(volumeMounts=[{"name": volume, "mountPath": "/v"}])]
+    return failing_pod("ContainerCreating", spec={"containers": containers, "volumes": [{"name": volume} | source]})
+
+
+PROJECTED = {"sources": [{"configMap": {"name": "ca"}}]}
 
 
 @pytest.mark.parametrize("phase", ["Succeeded", "Installing", "Failed"])
@@ -42,6 +45,8 @@ def mounting(**source):
         ([DOWN, failing_pod(last={"reason": "OOMKilled", "exitCode": 137}, restarts=9)], "OOMKilled"),
         ([DOWN, failing_pod("CreateContainerConfigError", 'secret "creds" not found')], 'secret "creds" not found'),
         ([DOWN, mounting(configMap={"name": "settings"})], "ConfigMap settings, which does not exist"),
+        ([DOWN, mounting(projected=PROJECTED)], "ConfigMap ca, which does not exist"),
+        ([DOWN, mounting("kube-api-access-x7k2p", projected=PROJECTED)], "Its containers are never created"),
         ([DOWN, mounting(secret={"secretName": "tls"})], "Secret tls"),
         ([DOWN, with_status(failing_pod(), containerStatuses=[], conditions=[NO_ROOM])], "Insufficient cpu"),
         ([DOWN, with_status(failing_pod(), phase="Failed", reason="Evicted")], "Evicted"),
