@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from repair.model.command import Command, Hint
@@ -112,8 +113,9 @@ class Fault:
     explains: Sequence[Hashable] = ()
     explained_by: Sequence[Hashable] = ()
 
-    @property
+    @cached_property
     def since(self) -> datetime | None:
+        """Kept, since it is asked for once for each object that the fault blocks, and there can be thousands."""
         return self.began or newest(*(each.changed for each in (self.on, *self.involves)))
 
     @property
