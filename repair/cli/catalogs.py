@@ -11,8 +11,7 @@ from repair.cli import sources
 from repair.cli.console import Console
 from repair.cli.options import OWN, Options
 from repair.engine.scanning.scan import Scan
-from repair.engine.scanning.source import run_error
-from repair.model.report import Report
+from repair.model.report import Report, run_error
 from repair.model.words import some
 from repair.olm.pins import Limit
 from repair.settings import Flags

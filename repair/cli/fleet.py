@@ -15,11 +15,11 @@ from repair.cli.options import Options
 from repair.cli.signals import stopping_on_signals
 from repair.engine.observer import Observer
 from repair.engine.scanning.scan import Scan
-from repair.engine.scanning.source import Aborted, run_error
+from repair.engine.scanning.source import Aborted
 from repair.gateway import kubeconfig
 from repair.gateway.budget import Budget
 from repair.gateway.transport import in_background
-from repair.model.report import Error, Report
+from repair.model.report import Error, Report, run_error
 from repair.model.words import counted, some
 from repair.output import summary
 

@@ -8,8 +8,9 @@ from repair.cli.console import Console
 from repair.cli.options import Options
 from repair.cli.signals import stopping_on_signals
 from repair.engine.scanning.scan import Scan
-from repair.engine.scanning.source import Aborted, Source, run_error
+from repair.engine.scanning.source import Aborted, Source
 from repair.gateway.budget import TIMED_OUT, Budget
+from repair.model.report import run_error
 from repair.model.resource import Namespace
 from repair.model.times import stamp
 from repair.registry import CHECKS

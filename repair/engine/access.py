@@ -12,14 +12,14 @@ from repair.engine.own_lease import HeldByAnother, OwnLease
 from repair.engine.rights import to_check, to_repair
 from repair.engine.scanning.loader import Loader
 from repair.engine.scanning.scan import Scan
-from repair.engine.scanning.source import Aborted, Source, run_error
+from repair.engine.scanning.source import Aborted, Source
 from repair.gateway.budget import TIMED_OUT, Budget, Pace
 from repair.gateway.cluster import Cluster
 from repair.gateway.failure import ApiFailure, Stopped
 from repair.gateway.transport import Transport
 from repair.model.change import Change
 from repair.model.locks import Lease
-from repair.model.report import Error, Outcome
+from repair.model.report import Error, Outcome, run_error
 from repair.model.resource import Namespace
 from repair.settings import Settings, check_settings, selected_codes
 

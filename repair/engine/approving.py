@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from repair.checks.evaluator import Evaluator
 from repair.engine.access import Connection
 from repair.engine.runs import run_on_subscription
-from repair.engine.scanning.source import Aborted, run_error
+from repair.engine.scanning.source import Aborted
 from repair.engine.waiting import Poll, one_is_healthy, wait_for
 from repair.gateway.budget import TIMED_OUT, Budget
 from repair.health.target import Target
 from repair.model.olm.subscription import Subscription
-from repair.model.report import Finding, Outcome, Reason, Report
+from repair.model.report import Finding, Outcome, Reason, Report, run_error
 from repair.model.snapshot import Snapshot
 from repair.olm.offers import channel_of
 from repair.olm.semantic_versions import is_newer

@@ -5,13 +5,12 @@ import time
 from repair.engine import policy
 from repair.engine.access import Access
 from repair.engine.scanning.scan import Results
-from repair.engine.scanning.source import run_error
 from repair.engine.writing import events
 from repair.engine.writing.confirmation import Confirmation
 from repair.engine.writing.outages import report_outage
 from repair.engine.writing.steps import make_all
 from repair.health.states import after_repairs
-from repair.model.report import Operator, Outcome, Reason
+from repair.model.report import Operator, Outcome, Reason, run_error
 
 
 def execute(results: Results, access: Access) -> None:

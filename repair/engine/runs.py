@@ -8,9 +8,8 @@ from repair.engine.executor import execute
 from repair.engine.hops import follow_hops
 from repair.engine.scanning.plans import waiting_plans
 from repair.engine.scanning.scan import Results
-from repair.engine.scanning.source import run_error
 from repair.model.olm.subscription import Subscription
-from repair.model.report import Outcome, Reason, Report
+from repair.model.report import Outcome, Reason, Report, run_error
 from repair.model.snapshot import Unknown
 from repair.settings import Settings
 

@@ -144,7 +144,7 @@ class Cluster:
         return Fields(self._fetch("discovery", Request("GET", path), partial(_object, kind=expected)))
 
     # A write is one attempt. Its caller has to read again before the next.
-    # The answer can be the whole object, so it is asked for in the view's detail: that of a Secret must not hold data.
+    # The answer can be the whole object. `METADATA_ONLY` holds for it too, so that a Secret's data is never sent.
 
     def create(self, kind: Kind, namespace: str, body: Json, attempt: Attempt) -> Json:
         return self._write(

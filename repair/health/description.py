@@ -20,7 +20,7 @@ from repair.model.olm.operatorgroup import OperatorGroup
 from repair.model.olm.subscription import Subscription
 from repair.model.olm_v1 import ClusterCatalog, ClusterExtension
 from repair.model.pods import ContainerStatus
-from repair.model.report import Error, Report, State, Verdict
+from repair.model.report import Report, State, Verdict, run_error
 from repair.model.resource import Resource
 from repair.model.snapshot import Snapshot, Unknown
 from repair.model.times import brief
@@ -85,7 +85,7 @@ def describe(named: Target, report: Report, snapshot: Snapshot, settings: CheckS
     except Unknown as gap:
         subject, why, status = None, f"cannot be read: {gap.reason}", None
     if subject is None:
-        errors = [*report.errors, Error("run", "describe", named.namespace or None, status, f"{named} {why}")]
+        errors = [*report.errors, run_error(f"{named} {why}", "describe", named.namespace or None, status)]
         return Description(**vars(replace(target.narrowed(report, None, []), errors=errors)))
     links = links_of(target.installation(subject, snapshot), snapshot, settings, complete=True)
     # Evicted pods pile up. The last one says as much as all.

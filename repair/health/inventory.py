@@ -41,7 +41,7 @@ def as_operator(
         channel=installation.channel or None,
         state=verdict.state.value,
         findings=findings,
-        extension=installation.subject.name if installation.subject.KIND is ClusterExtension.KIND else None,
+        extension=installation.subject.name if isinstance(installation.subject, ClusterExtension) else None,
         cause=shortened(verdict.cause, _LONGEST_CAUSE),
         running=_running(installation, links) or None,
         available=(sub and _available(sub, installation, plan, snapshot, settings)) or None,

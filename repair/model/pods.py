@@ -66,7 +66,7 @@ class ContainerStatus:
         self.last_exit = Exit(last) if (last := ended or entry.child("lastState").child("terminated")) else None
         #: An init container that is no sidecar, and whether it has done its work.
         self.runs_once = is_init and declared.text("restartPolicy") != "Always"
-        self.done = self.runs_once and bool(ended) and not Exit(ended).failed
+        self.done = self.runs_once and bool(ended and self.last_exit and not self.last_exit.failed)
         #: Its startup probe has not passed yet.
         self.starting = entry.raw.get("started") is False
         self.memory_limit = memory_limit(declared)

@@ -224,6 +224,13 @@ class Error:
     message: str
 
 
+def run_error(
+    message: str, command: str = "olm-repair", namespace: str | None = None, status: int | None = None
+) -> Error:
+    """An error that is about the run itself, and no request."""
+    return Error("run", command, namespace, status, message)
+
+
 @dataclass(frozen=True)
 class Report:
     cluster: str | None

@@ -12,6 +12,7 @@ from repair.output import summary
 from repair.output.blocks import Table
 from repair.output.terminal import Pen, printable, wrapped
 
+_STATE_ORDER = {state.value: index for index, state in enumerate(State)}
 #: A Subscription may have a megabyte in its channel. A longer cell than a column is wide pushes only its own row.
 _LONGEST_CELL, _WIDEST_COLUMN = 1000, 63
 _STYLED = ("OUTCOME", "STATE", "RESULT", "VERDICT")
@@ -56,9 +57,7 @@ def operators(report: Report) -> Table:
     header = ["NAMESPACE", "OPERATOR", "RUNNING", "AVAILABLE", "CHANNEL", "APPROVAL", "PIN", "STATE", "CAUSE"]
     rows = [
         [it.namespace, it.name, it.running, it.available, it.channel, it.approval, it.pin, it.state, cause(it)]
-        for it in sorted(
-            report.operators, key=lambda each: (list(State).index(State(each.state)), each.namespace, each.name)
-        )
+        for it in sorted(report.operators, key=lambda each: (_STATE_ORDER[each.state], each.namespace, each.name))
     ]
     return Table(header, rows, wraps=True)
 

@@ -80,8 +80,8 @@ def examine(api: APIService, snapshot: Snapshot, settings: CheckSettings) -> Fau
 
 def _with_live_owner(api: APIService, owner: CSV, claiming: list[CSV]) -> Fault | None:
     chains = Chains(list(dict.fromkeys([owner, *claiming])))
-    if len(chains.successors(owner)) == 1 and owner.namespace == api.home and not api.installed_by:
-        [successor] = chains.successors(owner)
+    if len(newer := chains.successors(owner)) == 1 and owner.namespace == api.home and not api.installed_by:
+        [successor] = newer
         cannot_adopt = successor.phase == "Failed" and any(words in successor.message for words in _CANNOT_ADOPT)
         # Past a Failed predecessor, the successor would wait forever.
         stuck = (successor.phase == "Succeeded" and owner.phase != "Failed") or (

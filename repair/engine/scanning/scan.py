@@ -13,7 +13,7 @@ from repair.engine.case import Case, WriteRestrictions
 from repair.engine.instance import Instance
 from repair.engine.scanning.restrictions import restrictions_of
 from repair.engine.scanning.root_causes import root_causes
-from repair.engine.scanning.source import Source, run_error
+from repair.engine.scanning.source import Source
 from repair.engine.scanning.subjects import OPERATORS, list_subjects
 from repair.health.explanations import ESSENTIAL, Explanations, Unanswered
 from repair.health.states import UNEXPLAINED, judge
@@ -21,7 +21,7 @@ from repair.model.collect import collect
 from repair.model.olm.csv import CSV
 from repair.model.olm.subscription import Subscription
 from repair.model.olm_v1 import ClusterExtension
-from repair.model.report import Judged, Operator, Preflight, Report, State, Unchecked
+from repair.model.report import Judged, Operator, Preflight, Report, State, Unchecked, run_error
 from repair.model.resource import Kind, Resource
 from repair.model.snapshot import Unknown
 from repair.registry import CHECKS, CODES, REPAIRS

@@ -38,10 +38,3 @@ class Aborted(Exception):
         self.report = Report(
             server, datetime.now(UTC), settings.dry_run, [], unchecked, errors, context=context, not_judged=reason
         )
-
-
-def run_error(
-    message: str, command: str = "olm-repair", namespace: str | None = None, status: int | None = None
-) -> Error:
-    """An error that is about the run itself, and no request."""
-    return Error("run", command, namespace, status, message)
